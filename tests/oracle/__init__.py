@@ -1,0 +1,1 @@
+"""Real Apache Kafka as the judge of kwarden's predictions."""

@@ -1,0 +1,124 @@
+"""Storage as a real Kafka wrote it, made once for each flavour and layout and then copied."""
+
+import json
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from . import host, layouts, verdict
+from .flavours import Flavour
+from .layouts import Layout
+from .node import Node, new_node
+
+# The moments at which the storage is kept: before the first start, with the broker in mid-flight, and after its stop.
+FORMATTED, KILLED, STOPPED = "formatted", "killed", "stopped"
+
+# Makes a node that lives for seconds roll its metadata log and take snapshots.
+BUSY_METADATA_LOG = {
+    "metadata.log.segment.ms": 500,
+    "metadata.log.max.record.bytes.between.snapshots": 256,
+    "metadata.max.idle.interval.ms": 100,
+}
+
+
+def _keep(node: Node, target: Path) -> None:
+    """Copy the node's directories, and none of the configuration and output that lie beside them."""
+    target.mkdir()
+    for source in node.root.iterdir():
+        if source.is_dir():
+            host.copy_tree(source, target / source.name)
+    (target / "controller" / "server.properties").unlink(missing_ok=True)
+
+
+def _await_metadata_history(node: Node) -> None:
+    """Wait for two snapshots and three segments, and for a snapshot that makes the first segment dispensable."""
+    log = node.metadata_dir / "__cluster_metadata-0"
+    deadline = time.monotonic() + 60
+    while time.monotonic() < deadline:
+        snapshots, segments = (sorted(int(path.name[:20]) for path in log.glob(f"*.{suffix}"))
+                               for suffix in ("checkpoint", "log"))
+        if len(snapshots) >= 2 and len(segments) >= 3 and snapshots[-1] >= segments[1]:
+            return
+        time.sleep(0.1)
+    raise TimeoutError(f"{node.flavour} wrote too few metadata snapshots or segments")
+
+
+def _write(flavour: Flavour, layout: Layout, target: Path) -> None:
+    with new_node(flavour, layout) as node:
+        node.train = True
+        node.set("initial.broker.registration.timeout.ms", 120000)
+        node.set("broker.session.timeout.ms", 9000)
+        if flavour.kraft:
+            for key, value in BUSY_METADATA_LOG.items():
+                node.set(key, value)
+                if node.controller:
+                    node.controller.set(key, value)
+        node.format()
+        _keep(node, target / FORMATTED)
+
+        broker = node.start()
+        if not verdict.await_serving(node, broker, timeout_s=120):
+            raise RuntimeError(f"{flavour} did not start as {layout.name}:\n{broker.output()[-4000:]}")
+        records = node.write_records() if node.is_broker else []
+        if flavour.kraft:
+            _await_metadata_history(node)
+        # Long enough for the high watermarks to be checkpointed.
+        time.sleep(0.5)
+
+        broker.freeze()
+        (target / KILLED).mkdir()
+        for disk in {path.parent for path in (*node.dirs, node.metadata_dir)}:
+            host.copy_tree(disk, target / KILLED / disk.name)
+        broker.thaw()
+
+        if not broker.stop():
+            raise RuntimeError(f"{flavour} did not stop cleanly:\n{broker.output()[-4000:]}")
+        node.stop_quorum()
+        _keep(node, target / STOPPED)
+        for quorum in {"zookeeper", "controller"} & {path.name for path in (target / STOPPED).iterdir()}:
+            host.copy_tree(target / STOPPED / quorum, target / KILLED / quorum)
+        (target / "facts.json").write_text(json.dumps({"records": records, "quorum_port": node.quorum_port}))
+
+
+class Baselines:
+    """The baselines under one directory, which several processes may share. Each is written when first needed."""
+
+    def __init__(self, root: Path):
+        root.mkdir(exist_ok=True)
+        self.root = root
+
+    def path(self, flavour: Flavour, layout: Layout) -> Path:
+        """Return the directory of one baseline, having Kafka write it if it is not there."""
+        target = self.root / f"{flavour}-{layout.name}"
+        with host.building(target) as draft:
+            if draft:
+                _write(flavour, layout, draft)
+        return target
+
+    def records(self, flavour: Flavour, layout: Layout = layouts.TWO_DIRS) -> list[str]:
+        """Return the records that were produced, to compare with `Node.read_records`."""
+        return self._facts(flavour, layout)["records"]
+
+    @contextmanager
+    def copy(self, flavour: Flavour, layout: Layout = layouts.TWO_DIRS, stage: str = STOPPED) -> Iterator[Node]:
+        """Yield a stopped node on its own copy of a baseline."""
+        # A dynamic quorum has its controller's address in the metadata log.
+        port = self._facts(flavour, layout)["quorum_port"] if layout.dynamic_quorum else None
+        with new_node(flavour, layout, port) as node:
+            host.copy_tree(self.path(flavour, layout) / stage, node.root)
+            node.hand_over()
+            yield node
+
+    def _facts(self, flavour: Flavour, layout: Layout) -> dict:
+        return json.loads((self.path(flavour, layout) / "facts.json").read_text())
+
+
+@contextmanager
+def baselines(keep: bool = False) -> Iterator[Baselines]:
+    """Yield baselines that are written afresh and then removed, or with `keep` those that stay in the cache."""
+    if keep:
+        yield Baselines(host.cache_dir() / "baselines")
+        return
+    with host.scratch() as root:
+        yield Baselines(root)

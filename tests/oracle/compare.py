@@ -1,0 +1,72 @@
+"""Prints the rows of outcomes.tsv on which kwarden's gate and Kafka disagree. Baselines stay in the cache."""
+
+import argparse
+import json
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
+
+from . import gate, table
+from .baseline import Baselines, baselines
+from .flavours import Flavour
+from .scenarios import SCENARIOS
+
+
+def _ask(store: Baselines, binary: Path, row: table.Row) -> gate.Answer:
+    with SCENARIOS[row.scenario].prepare(store, Flavour.named(row.flavour)) as node:
+        return gate.ask(binary, node)
+
+
+def _label(row: table.Row, answer: gate.Answer, listed: bool) -> str:
+    if gate.blocks_wrongly(row, answer):
+        return "BLOCKED"
+    if answer.outcome == gate.right_outcome(row):
+        return "STALE" if listed else "agrees"
+    return "listed" if listed else "DIFFERS"
+
+
+def _parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="python3 -m oracle.compare", description=__doc__,
+        epilog="BLOCKED: Kafka starts and the gate refuses. DIFFERS: any other disagreement, unless it is listed in "
+               "disagreements.tsv. STALE: it is listed, and the two agree.")
+    parser.add_argument("--flavour", nargs="+", action="extend", help="a name or a shell pattern; by default all")
+    parser.add_argument("--scenario", nargs="+", action="extend", help="a name or a shell pattern; by default all")
+    parser.add_argument("--all", action="store_true", help="also print the rows that agree")
+    parser.add_argument("--report", action="store_true", help="print the gate's whole report under each row")
+    parser.add_argument("--fresh", action="store_true", help="have Kafka write new baselines for this run")
+    parser.add_argument("--jobs", type=int, default=2, help="rows at once (default 2)")
+    return parser.parse_args()
+
+
+def main() -> int:
+    """Compare the chosen rows. Return 1 if test_table.py would fail on one of them."""
+    args = _parse_arguments()
+    rows = [row for row in table.load() if table.matches(row.scenario, args.scenario)
+            and table.matches(row.flavour, args.flavour) and not SCENARIOS[row.scenario].obstacle()]
+    if not rows:
+        sys.exit("No row of the table fits.")
+    if not gate.plain_binary().is_file():
+        sys.exit(f"{gate.plain_binary()} does not exist; build it, or set KWARDEN.")
+
+    known = table.known_disagreements()
+    counts = dict.fromkeys(("agrees", "listed", "DIFFERS", "BLOCKED", "STALE"), 0)
+    with (baselines(keep=not args.fresh) as store, gate.installed(gate.plain_binary()) as binary,
+          ProcessPoolExecutor(args.jobs) as pool):
+        for row, answer in zip(rows, pool.map(partial(_ask, store, binary), rows)):
+            label = _label(row, answer, row.key in known)
+            counts[label] += 1
+            if label != "agrees" or args.all:
+                print(f"{label} {row.scenario} {row.flavour}\n    kwarden: {answer}\n"
+                      f"    Kafka:   {row.first}, {row.second}: {row.log_line}", flush=True)
+                if args.report:
+                    print(json.dumps(answer.report, indent=2))
+
+    share = (counts["agrees"] + counts["STALE"]) / len(rows)
+    print(f"{len(rows)} rows, {share:.1%} agree:", ", ".join(f"{count} {label}" for label, count in counts.items()))
+    return 1 if counts["DIFFERS"] or counts["BLOCKED"] or counts["STALE"] else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

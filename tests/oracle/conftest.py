@@ -1,0 +1,64 @@
+"""Fixtures for the tests that run a real Kafka."""
+
+import fcntl
+import os
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import pytest
+
+from . import gate, host
+from .baseline import Baselines
+from .scenarios import SCENARIOS, Scenario
+
+
+def unavailable(reason: str) -> None:
+    """Skip the test, except in CI, where a skip would hide that nothing was tested."""
+    if os.environ.get("CI") == "true":
+        pytest.fail(reason, pytrace=False)
+    pytest.skip(reason)
+
+
+@pytest.fixture(scope="session")
+def baselines() -> Iterator[Baselines]:
+    """Baselines written during this run. The workers of pytest-xdist share them, and the last one removes them."""
+    if host.missing_tools():
+        unavailable(f"needs {', '.join(host.missing_tools())}")
+    root = host.cache_dir() / f"run-{os.environ.get('PYTEST_XDIST_TESTRUNUID') or os.urandom(16).hex()}"
+    store = Baselines(root)
+    with open(root / "users", "w") as users:
+        fcntl.flock(users, fcntl.LOCK_SH)
+        yield store
+        fcntl.flock(users, fcntl.LOCK_UN)
+        try:
+            fcntl.flock(users, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return
+        host.remove_tree(root)
+
+
+@pytest.fixture(scope="session")
+def runnable() -> Callable[[str], Scenario]:
+    """Look a scenario up by name, and skip the test if this machine cannot set it up."""
+    def look_up(name: str) -> Scenario:
+        if obstacle := SCENARIOS[name].obstacle():
+            unavailable(obstacle)
+        return SCENARIOS[name]
+    return look_up
+
+
+@pytest.fixture(scope="session")
+def kwarden() -> Iterator[Path]:
+    """The binary under test, where the broker's user can run it."""
+    with gate.installed(gate.plain_binary()) as binary:
+        yield binary
+
+
+@pytest.fixture(scope="session")
+def kwarden_sanitized() -> Iterator[Path | None]:
+    """$KWARDEN_SANITIZED, where the broker's user can run it, or None if that is not set."""
+    if not os.environ.get("KWARDEN_SANITIZED"):
+        yield None
+        return
+    with gate.installed(Path(os.environ["KWARDEN_SANITIZED"])) as binary:
+        yield binary

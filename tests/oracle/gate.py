@@ -1,0 +1,82 @@
+"""Runs kwarden's gate on a node, and holds its answer against what Kafka did."""
+
+import json
+import os
+import shutil
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import host
+from .node import Node
+from .scenarios import SCENARIOS
+from .table import Row
+from .verdict import DIES, OFFLINE, SERVES, STUCK
+
+DEFAULT_BINARY = Path(__file__).parents[2] / "build" / "kwarden"
+OUTCOME_OF = {SERVES: "starts", OFFLINE: "degraded", DIES: "fails", STUCK: "fails"}
+LETS_THROUGH, BLOCKS = 0, 2
+# Beyond the gate's own time-out of 60 s.
+TIMEOUT_S = 90
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The gate's exit status, its JSON report (empty if it printed none) and its standard error."""
+
+    status: int
+    report: dict
+    stderr: str
+
+    @property
+    def outcome(self) -> str:
+        """The predicted outcome."""
+        return self.report.get("outcome", "no report")
+
+    def __str__(self) -> str:
+        findings = [finding["id"] + (f"({finding['effect']})" if finding.get("effect") else "")
+                    for finding in self.report.get("findings", [])]
+        return " ".join([f"{self.outcome}, exit {self.status}:", *(findings or [self.stderr.strip()[-2000:]])])
+
+
+@contextmanager
+def installed(binary: Path) -> Iterator[Path]:
+    """Yield a copy of a binary that the broker's user can run, as it may be unable to enter the build tree."""
+    with host.scratch() as directory:
+        copy = directory / "kwarden"
+        shutil.copyfile(binary, copy)
+        copy.chmod(0o755)
+        yield copy
+
+
+def plain_binary() -> Path:
+    """Return $KWARDEN, or the one in the build tree."""
+    return Path(os.environ.get("KWARDEN") or DEFAULT_BINARY)
+
+
+def ask(binary: Path, node: Node) -> Answer:
+    """Run the gate as the broker would be run: same user, working directory, environment, limits and overrides."""
+    config, *overrides = node.arguments()
+    argv = [str(binary), "gate", config, "--json", "--kafka-version", node.flavour.version, *overrides]
+    sanitizer_options = {name: value for name, value in os.environ.items() if name.endswith("SAN_OPTIONS")}
+    where = node.surroundings
+    done = subprocess.run(where.command(argv), cwd=where.cwd, env={**where.environment(), **sanitizer_options},
+                          stdin=subprocess.DEVNULL, capture_output=True, timeout=TIMEOUT_S)
+    try:
+        report = json.loads(done.stdout)
+    except ValueError:
+        report = {}
+    return Answer(done.returncode, report, done.stderr.decode(errors="replace"))
+
+
+def right_outcome(row: Row) -> str:
+    """Return the outcome that agrees with the better of Kafka's two tries."""
+    outcome = OUTCOME_OF[row.best]
+    return "unsafe" if outcome != "fails" and SCENARIOS[row.scenario].unsafe else outcome
+
+
+def blocks_wrongly(row: Row, answer: Answer) -> bool:
+    """Whether the gate holds back a Kafka that would have started on the right storage."""
+    return answer.status != LETS_THROUGH and right_outcome(row) in ("starts", "degraded")

@@ -1,0 +1,51 @@
+"""Kafka's jars, fetched by Maven, and the oracle's own client, both kept in the cache."""
+
+import functools
+import hashlib
+import subprocess
+from pathlib import Path
+
+from . import host
+
+HERE = Path(__file__).parent
+COPY_DEPENDENCIES = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies"
+RIVAL_LOG_BACKENDS = "slf4j-reload4j,slf4j-log4j12,logback-classic,log4j-slf4j-impl"
+
+
+def _run(command: list[str | Path]) -> None:
+    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    if done.returncode != 0:
+        raise RuntimeError(f"{command[0]} failed:\n{done.stdout[-4000:]}")
+
+
+def _digest(name: str) -> str:
+    return hashlib.sha256((HERE / name).read_bytes()).hexdigest()[:8]
+
+
+@functools.cache
+def libs(version: str) -> Path:
+    """Return the directory with the jars of one Kafka release, fetching them the first time."""
+    target = host.cache_dir() / f"kafka-{version}-{_digest('pom.xml')}"
+    with host.building(target) as draft:
+        if draft:
+            _run(["mvn", "--batch-mode", "--quiet", "--file", HERE / "pom.xml", COPY_DEPENDENCIES,
+                  f"-Dkafka.version={version}", f"-DoutputDirectory={draft}", "-DincludeScope=runtime",
+                  f"-DexcludeArtifactIds={RIVAL_LOG_BACKENDS}"])
+    return target
+
+
+def classpath(version: str) -> list[Path]:
+    """List the jars of one Kafka release, Kafka's own first, as that is where most classes are found."""
+    return sorted(libs(version).glob("*.jar"), key=lambda jar: (not jar.name.startswith(("kafka", "scala")), jar.name))
+
+
+@functools.cache
+def client_jar(version: str) -> Path:
+    """Return Records.java compiled against one Kafka release."""
+    target = host.cache_dir() / f"client-{version}-{_digest('Records.java')}"
+    with host.building(target) as draft:
+        if draft:
+            _run(["javac", "-J-XX:TieredStopAtLevel=1", "-proc:none", "-d", draft / "classes",
+                  "-cp", libs(version) / f"kafka-clients-{version}.jar", HERE / "Records.java"])
+            _run(["jar", "--create", "--file", draft / "records.jar", "-C", draft / "classes", "."])
+    return target / "records.jar"

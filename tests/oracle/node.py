@@ -1,0 +1,141 @@
+"""One Kafka node in a scratch directory: its files, its configuration and the programs that run on it."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from . import host, jars, layouts
+from .flavours import Flavour
+from .jvm import Jvm, Program, Surroundings
+from .layouts import Layout
+from .zookeeper import ZooKeeper
+
+CLUSTER_ID = "b3JhY2xlLWNsdXN0ZXItMQ"
+TOPICS = {"orders": 4, "payments": 2}
+
+
+class Node:
+    """A node under `root`. Whatever it starts, mounts or reserves is undone when `cleanup` closes.
+
+    The log dirs are root/disk1/kafka and root/disk2/kafka, so that each has a parent to mount a disk on.
+    """
+
+    def __init__(self, flavour: Flavour, layout: Layout, root: Path, cleanup: ExitStack, node_id: int = 1,
+                 quorum_port: int | None = None):
+        """Write the configuration. A given `quorum_port` is one that the caller has reserved."""
+        self.flavour = flavour
+        self.layout = layout
+        self.root = root
+        self.cleanup = cleanup
+        self.node_id = node_id
+        self.port = cleanup.enter_context(host.free_port())
+        self.quorum_port = quorum_port or cleanup.enter_context(host.free_port())
+        self.dirs = [root / f"disk{n + 1}" / "kafka" for n in range(layout.log_dirs)]
+        self.metadata_dir = root / "metadata" / "kafka" if layout.separate_metadata_dir else self.dirs[0]
+        self.config = root / "server.properties"
+        self.overrides: list[str] = []
+        self.surroundings = Surroundings(root)
+        self.train = False
+        self._root_owned: set[Path] = set()
+        self._quorum: Jvm | None = None
+        self._runs = 0
+
+        root.mkdir(exist_ok=True)
+        values = layouts.settings(flavour, layout, node_id, self.dirs, self.metadata_dir, self.port, self.quorum_port)
+        self.config.write_text("".join(f"{key}={value}\n" for key, value in values.items()))
+        self.zookeeper = None if flavour.kraft else ZooKeeper(flavour.version, root / "zookeeper", self.quorum_port)
+        self.controller = None
+        if flavour.kraft and "controller" not in layout.roles and quorum_port is None:
+            self.controller = Node(flavour, layouts.CONTROLLER_ONLY, root / "controller", cleanup,
+                                   layouts.CONTROLLER_ID, self.quorum_port)
+        self.hand_over()
+
+    @property
+    def is_broker(self) -> bool:
+        """Whether the node serves clients, and is not only a controller."""
+        return "broker" in self.layout.roles
+
+    def set(self, key: str, value: object) -> None:
+        """Replace a line of server.properties, or add one. None removes it. The value is written as it is."""
+        lines = dict(line.split("=", 1) for line in self.config.read_text().splitlines())
+        lines[key] = value
+        self.config.write_text("".join(f"{k}={v}\n" for k, v in lines.items() if v is not None))
+
+    def arguments(self) -> list[str]:
+        """Return what follows `kafka.Kafka` on the command line, which is also what follows `kwarden gate`."""
+        return [str(self.config), *(word for override in self.overrides for word in ("--override", override))]
+
+    def give_to_root(self, path: Path, mode: int) -> None:
+        """Make a file root's, as a careless sudo would, and exempt it from `hand_over`."""
+        os.chown(path, 0, 0)
+        path.chmod(mode)
+        self._root_owned.add(path)
+
+    def hand_over(self) -> None:
+        """Give the broker's user the files that the caller has made under the node's root."""
+        for parent, dirs, files in os.walk(self.root):
+            for path in (Path(parent, name) for name in (".", *dirs, *files)):
+                if path not in self._root_owned:
+                    host.give_to_broker(path)
+
+    def storage_tool(self, *args: str) -> str:
+        """Run kafka-storage on the node's configuration, and return what it printed."""
+        program = Program("storage", jars.classpath(self.flavour.version), "kafka.tools.StorageTool")
+        return self._run(program, [*args, "--config", str(self.config)]).finish()
+
+    def format(self, *args: str) -> None:
+        """Format the node's dirs and those of its controller. ZooKeeper mode needs no formatting."""
+        if self.controller:
+            self.controller.format()
+        if self.flavour.kraft:
+            standalone = ["--standalone"] if self.layout.dynamic_quorum else []
+            self.storage_tool("format", "--cluster-id", CLUSTER_ID, *standalone, *args)
+
+    def start(self) -> Jvm:
+        """Start Kafka without waiting for it; `verdict.watch` does that. ZooKeeper or the controller comes first."""
+        if self._quorum is None:
+            if self.zookeeper:
+                self._quorum = self.cleanup.enter_context(self.zookeeper.start(self.train))
+            elif self.controller:
+                self._quorum = self.controller.start()
+        elif self.zookeeper:
+            self.zookeeper.await_no_sessions(self._quorum)
+        program = Program(self.flavour.mode, jars.classpath(self.flavour.version), "kafka.Kafka")
+        # An archive made by a node with one role would lack the classes of the other.
+        return self._run(program, self.arguments(), train=len(self.layout.roles) == 2)
+
+    def stop_quorum(self) -> None:
+        """Stop the ZooKeeper or the separate controller that `start` has started."""
+        if self._quorum:
+            self._quorum.stop()
+            self._quorum = None
+
+    def write_records(self) -> list[str]:
+        """Create TOPICS on the running broker and fill them. Return the records, in the form of `read_records`."""
+        return self._client("write")
+
+    def read_records(self) -> list[str]:
+        """Read every committed record of TOPICS from the running broker, as sorted lines."""
+        return self._client("read")
+
+    def _client(self, command: str) -> list[str]:
+        version = self.flavour.version
+        program = Program("client", [jars.client_jar(version), *jars.classpath(version)], "Records")
+        topics = [f"{topic}:{count}" for topic, count in TOPICS.items()]
+        output = self._run(program, [command, f"{host.LOOPBACK}:{self.port}", *topics]).finish()
+        return sorted(line for line in output.splitlines() if line.startswith("record "))
+
+    def _run(self, program: Program, args: list[str], train: bool = True) -> Jvm:
+        self._runs += 1
+        log = self.root / f"{program.kind}-{self._runs}.out"
+        return self.cleanup.enter_context(Jvm(program, args, self.surroundings, log, self.train and train))
+
+
+@contextmanager
+def new_node(flavour: Flavour, layout: Layout = layouts.TWO_DIRS, quorum_port: int | None = None) -> Iterator[Node]:
+    """Yield a configured node with no storage yet, and leave nothing of it behind."""
+    with ExitStack() as cleanup:
+        if quorum_port:
+            cleanup.enter_context(host.free_port(quorum_port))
+        yield Node(flavour, layout, cleanup.enter_context(host.scratch()), cleanup, quorum_port=quorum_port)

@@ -1,0 +1,204 @@
+"""Log dirs as a whole: absent, not mounted, read-only, full, locked or reached twice."""
+
+import errno
+import fcntl
+import itertools
+import os
+from pathlib import Path
+
+from .. import host, mounts
+from ..baseline import FORMATTED, KILLED
+from ..layouts import CONTROLLER_ONLY, METADATA_DIR
+from ..node import Node
+from .registry import MOUNTS, ROOT, in_each_dir, scenario
+
+
+def _unmount(node: Node, log_dir: Path) -> Path:
+    """Leave an empty mount point that an fstab lists, and show that fstab to kwarden."""
+    disk = log_dir.parent
+    host.remove_tree(log_dir)
+    fstab = node.root / "fstab"
+    fstab.write_text(f"LABEL=kafka-{disk.name} {disk} ext4 defaults,nofail 0 2\n")
+    node.surroundings.env["LIBMOUNT_FSTAB"] = str(fstab)
+    return disk
+
+
+def _hold_lock(node: Node, log_dir: Path) -> None:
+    """Take the POSIX lock that a JVM takes. Closing any descriptor of the file in this process would drop it."""
+    lock = node.cleanup.enter_context(open(log_dir / ".lock", "w"))
+    fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
+def _fill(disk: Path) -> None:
+    """Take every free block, which large writes alone do not."""
+    with open(disk / "ballast", "wb") as ballast:
+        for step in (1 << 20, 4096):
+            try:
+                while True:
+                    os.posix_fallocate(ballast.fileno(), os.fstat(ballast.fileno()).st_size, step)
+            except OSError as error:
+                if error.errno != errno.ENOSPC:
+                    raise
+
+
+@scenario()
+def log_dir_missing(node: Node) -> None:
+    """A log dir is gone, and the broker may create it."""
+    host.remove_tree(node.dirs[1])
+
+
+@scenario()
+def log_dir_is_a_file(node: Node) -> None:
+    """A regular file stands in place of a log dir."""
+    log_dir_missing(node)
+    node.dirs[1].touch()
+
+
+@scenario()
+def log_dir_is_a_symlink(node: Node) -> None:
+    """A log dir has moved, and a symlink leads to it."""
+    node.dirs[1].symlink_to(node.dirs[1].rename(node.root / "moved"))
+
+
+@scenario()
+def log_dir_twice_by_symlink(node: Node) -> None:
+    """A third entry of log.dirs is a symlink to the second."""
+    (node.root / "alias").symlink_to(node.dirs[1])
+    node.set("log.dirs", ",".join(map(str, [*node.dirs, node.root / "alias"])))
+
+
+@scenario(needs=MOUNTS)
+def log_dir_twice_by_bind_mount(node: Node) -> None:
+    """A third entry of log.dirs is a bind mount of the second."""
+    (node.root / "alias").mkdir()
+    mounts.mount(node, node.dirs[1], node.root / "alias", "bind")
+    node.set("log.dirs", ",".join(map(str, [*node.dirs, node.root / "alias"])))
+
+
+@scenario(unsafe=True)
+def unmounted_writable(node: Node) -> None:
+    """A volume is not mounted, and the broker may write to its mount point."""
+    _unmount(node, node.dirs[1])
+
+
+@scenario(needs=ROOT)
+def unmounted_unwritable(node: Node) -> None:
+    """A volume is not mounted, and its mount point is root's."""
+    node.give_to_root(_unmount(node, node.dirs[1]), 0o755)
+
+
+@scenario(needs=ROOT)
+def unmounted_unwritable_log_dir(node: Node) -> None:
+    """A volume is not mounted, and under its mount point is an empty log dir of root's."""
+    unmounted_unwritable(node)
+    node.dirs[1].mkdir()
+    node.give_to_root(node.dirs[1], 0o755)
+
+
+@scenario(mode="kraft", unsafe=True)
+def unmounted_then_formatted(node: Node) -> None:
+    """A volume is not mounted, and format --ignore-formatted has run on its mount point."""
+    _unmount(node, node.dirs[1])
+    node.format("--ignore-formatted")
+
+
+@in_each_dir()
+def log_dir_mode_555(node: Node, log_dir: Path) -> None:
+    """A cleanly stopped log dir may not be written to."""
+    log_dir.chmod(0o555)
+
+
+@scenario(stage=KILLED)
+def log_dir_mode_555_after_kill(node: Node) -> None:
+    """A log dir with a .lock and no shutdown marker may not be written to."""
+    node.dirs[1].chmod(0o555)
+
+
+@scenario(mode="kraft", stage=FORMATTED)
+def log_dir_mode_555_never_started(node: Node) -> None:
+    """A freshly formatted log dir, which has no checkpoint files yet, may not be written to."""
+    node.dirs[1].chmod(0o555)
+
+
+@scenario(needs=ROOT)
+def log_dir_inaccessible(node: Node) -> None:
+    """A log dir is root's, with mode 0700."""
+    node.give_to_root(node.dirs[1], 0o700)
+
+
+@in_each_dir(needs=MOUNTS)
+def disk_read_only(node: Node, log_dir: Path) -> None:
+    """A filesystem was remounted read-only."""
+    mounts.remount_read_only(mounts.move_to_own_disk(node, log_dir))
+
+
+@in_each_dir(needs=MOUNTS)
+def disk_full(node: Node, log_dir: Path) -> None:
+    """A filesystem has no free block."""
+    _fill(mounts.move_to_own_disk(node, log_dir))
+
+
+@scenario(needs=MOUNTS)
+def disk_nearly_full(node: Node) -> None:
+    """A filesystem has 1 MiB free."""
+    disk = mounts.move_to_own_disk(node, node.dirs[1])
+    _fill(disk)
+    os.truncate(disk / "ballast", (disk / "ballast").stat().st_size - (1 << 20))
+    with open(disk / "ballast", "rb") as ballast:
+        os.fsync(ballast.fileno())
+
+
+@scenario(needs=MOUNTS)
+def disk_out_of_inodes(node: Node) -> None:
+    """A filesystem has no free inode."""
+    disk = mounts.move_to_own_disk(node, node.dirs[1], inodes=128)
+    try:
+        for n in itertools.count():
+            (disk / f"ballast-{n}").touch()
+    except OSError as error:
+        if error.errno != errno.ENOSPC:
+            raise
+
+
+@scenario()
+def lock_left_behind(node: Node) -> None:
+    """.lock is there, and nobody holds it."""
+    (node.dirs[1] / ".lock").touch()
+
+
+@scenario()
+def lock_held(node: Node) -> None:
+    """A live process holds .lock."""
+    _hold_lock(node, node.dirs[1])
+
+
+@scenario(layout=CONTROLLER_ONLY)
+def lock_held_on_controller(node: Node) -> None:
+    """A live process holds .lock of a node that is only a controller."""
+    _hold_lock(node, node.metadata_dir)
+
+
+@in_each_dir(needs=ROOT)
+def lock_unwritable(node: Node, log_dir: Path) -> None:
+    """.lock is root's."""
+    (log_dir / ".lock").touch()
+    node.give_to_root(log_dir / ".lock", 0o644)
+
+
+@scenario(layout=METADATA_DIR, needs=ROOT)
+def lock_unwritable_in_separate_metadata_dir(node: Node) -> None:
+    """.lock of the separate metadata dir is root's."""
+    lock_unwritable(node, node.metadata_dir)
+
+
+@scenario(layout=METADATA_DIR, needs=ROOT)
+def lock_unwritable_in_first_data_dir(node: Node) -> None:
+    """.lock of the first log dir is root's, and the metadata log is elsewhere."""
+    lock_unwritable(node, node.dirs[0])
+
+
+@scenario(layout=METADATA_DIR, needs=ROOT)
+def lock_unwritable_in_every_data_dir(node: Node) -> None:
+    """.lock of both log dirs is root's, and the metadata log is elsewhere."""
+    for log_dir in node.dirs:
+        lock_unwritable(node, log_dir)

@@ -1,0 +1,34 @@
+"""A sample of the table, replayed on a live broker, to show that the table and the harness still tell the truth."""
+
+import pytest
+
+from . import table, verdict
+from .baseline import KILLED, STOPPED
+from .flavours import Flavour
+from .record import as_row, try_twice
+
+SAMPLE = [
+    ("foreign-files-in-log-dir", "4.4.0-kraft"),
+    ("meta-empty", "4.4.0-kraft"),
+    ("lock-unwritable", "4.4.0-kraft"),
+    ("tail-zeroed", "3.9.2-kraft"),
+    ("dir-lost-and-found", "3.9.2-zk"),
+    ("recovery-point-checkpoint-nul-filled", "3.9.2-zk"),
+    ("quorum-state-empty", "3.6.2-kraft"),
+    ("partition-in-two-dirs", "3.6.2-zk"),
+]
+
+
+@pytest.mark.parametrize("scenario, flavour", SAMPLE)
+def test_kafka_does_what_the_table_says(scenario, flavour, baselines, runnable):
+    recorded = next(row for row in table.load() if row.key == (scenario, flavour))
+    seen = as_row(scenario, flavour, try_twice(baselines, runnable(scenario), Flavour.named(flavour)))
+    assert (seen.first, seen.second) == (recorded.first, recorded.second), seen.log_line
+
+
+@pytest.mark.parametrize("flavour, stage", [("4.4.0-kraft", KILLED), ("3.6.2-zk", STOPPED)])
+def test_a_copy_of_a_baseline_gives_back_the_records_that_were_produced(flavour, stage, baselines):
+    flavour = Flavour.named(flavour)
+    with baselines.copy(flavour, stage=stage) as node:
+        assert verdict.watch(node, node.start()).result == verdict.SERVES
+        assert node.read_records() == baselines.records(flavour) != []

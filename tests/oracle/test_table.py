@@ -1,0 +1,63 @@
+"""kwarden's gate against every recorded row, on storage that Kafka writes during this run."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from . import gate, table
+from .flavours import MAIN_FLAVOURS, Flavour
+from .scenarios import SCENARIOS
+
+ROWS = table.load()
+KNOWN = table.known_disagreements()
+
+
+@pytest.fixture(scope="module")
+def written(baselines, kwarden, request):
+    """The baselines, with those that the selected rows need written two at a time."""
+    rows = [item.callspec.params["row"] for item in request.session.items if item.originalname == "test_gate_agrees"]
+    needed = {(Flavour.named(row.flavour), SCENARIOS[row.scenario].layout) for row in rows}
+    # The default layout goes first, because it leaves the class archives that make the others quick.
+    in_order = sorted(needed, key=lambda pair: (pair[1].name != "two-dirs", pair[1].name, str(pair[0])))
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(lambda pair: baselines.path(*pair), in_order))
+    return baselines
+
+
+@pytest.mark.parametrize("row", ROWS, ids=lambda row: f"{row.scenario}@{row.flavour}")
+def test_gate_agrees(row, written, runnable, kwarden, kwarden_sanitized):
+    with runnable(row.scenario).prepare(written, Flavour.named(row.flavour)) as node:
+        answer = gate.ask(kwarden, node)
+        sanitized = gate.ask(kwarden_sanitized, node) if kwarden_sanitized else answer
+
+    story = f"\nkwarden: {answer}\nKafka: {row.first}, {row.second}: {row.log_line}"
+    assert answer.report, "The gate printed no report." + story
+    assert answer.status == (gate.BLOCKS if answer.outcome in ("fails", "unsafe") else gate.LETS_THROUGH), story
+    assert not gate.blocks_wrongly(row, answer), "The gate blocks a Kafka that starts." + story
+    assert (sanitized.outcome, sanitized.status) == (answer.outcome, answer.status), sanitized.stderr
+    assert "Sanitizer" not in sanitized.stderr and "runtime error" not in sanitized.stderr, sanitized.stderr
+    if row.key in KNOWN:
+        assert answer.outcome != gate.right_outcome(row), "The row agrees now: take it out of disagreements.tsv."
+    else:
+        assert answer.outcome == gate.right_outcome(row), story
+
+
+def test_at_least_95_percent_of_the_rows_agree():
+    # test_gate_agrees shows that the listed rows are exactly those that disagree.
+    assert len(KNOWN) <= 0.05 * len(ROWS)
+
+
+def test_each_listed_disagreement_is_a_row_and_has_a_reason():
+    assert set(KNOWN) - {row.key for row in ROWS} == set()
+    assert all(reason.strip() for reason in KNOWN.values())
+
+
+def test_every_scenario_is_recorded_on_each_main_flavour_that_it_applies_to():
+    wanted = {(name, str(flavour)) for name, scenario in SCENARIOS.items() for flavour in MAIN_FLAVOURS
+              if scenario.applies_to(flavour)}
+    assert wanted - {row.key for row in ROWS} == set()
+
+
+def test_every_row_belongs_to_a_scenario():
+    assert [row.key for row in ROWS if row.scenario not in SCENARIOS
+            or not SCENARIOS[row.scenario].applies_to(Flavour.named(row.flavour))] == []

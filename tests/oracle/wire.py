@@ -1,0 +1,91 @@
+"""The few Kafka requests that tell whether a node serves. Asking from Python saves a JVM for each question.
+
+Every function talks to a loopback port, and raises OSError if it gets no answer.
+"""
+
+import io
+import socket
+import struct
+
+from .host import LOOPBACK
+
+LIST_OFFSETS, METADATA, DESCRIBE_LOG_DIRS, DESCRIBE_QUORUM = 2, 3, 35, 55
+TIMEOUT_S = 2
+
+
+class _Reply(io.BytesIO):
+    def number(self, code: str) -> int:
+        return struct.unpack(">" + code, self.read(struct.calcsize(">" + code)))[0]
+
+    def string(self) -> str:
+        return self.read(max(self.number("h"), 0)).decode()
+
+    def array(self) -> range:
+        return range(self.number("i"))
+
+
+def _string(text: str) -> bytes:
+    return struct.pack(">h", len(text)) + text.encode()
+
+
+def _ask(port: int, key: int, version: int, body: bytes) -> _Reply:
+    request = struct.pack(">hhi", key, version, 1) + _string("oracle") + body
+    with socket.create_connection((LOOPBACK, port), TIMEOUT_S) as peer, peer.makefile("rb") as stream:
+        peer.sendall(struct.pack(">i", len(request)) + request)
+        size = int.from_bytes(stream.read(4), "big")
+        reply = stream.read(size)
+    if size == 0 or len(reply) < size:
+        raise ConnectionResetError("the node closed the connection")
+    return _Reply(reply[4:])
+
+
+def live_brokers(port: int) -> list[int]:
+    """Return the ids of the brokers that are registered and not fenced."""
+    reply = _ask(port, METADATA, 4, struct.pack(">i?", 0, False))
+    reply.number("i")
+    brokers = []
+    for _ in reply.array():
+        brokers.append(reply.number("i"))
+        reply.string(), reply.number("i"), reply.string()
+    return brokers
+
+
+def unserved_partitions(port: int, topics: dict[str, int]) -> int:
+    """Count the partitions of `topics` (name to partition count) whose end offset the broker does not give."""
+    body = struct.pack(">ibi", -1, 0, len(topics))
+    for topic, count in topics.items():
+        body += _string(topic) + struct.pack(">i", count) + b"".join(struct.pack(">iq", p, -1) for p in range(count))
+    reply = _ask(port, LIST_OFFSETS, 2, body)
+    reply.number("i")
+    unserved = 0
+    for _ in reply.array():
+        reply.string()
+        for _ in reply.array():
+            _, error, _, _ = struct.unpack(">ihqq", reply.read(22))
+            unserved += error != 0
+    return unserved
+
+
+def offline_dirs(port: int) -> list[str]:
+    """Return the log dirs for which DescribeLogDirs gives an error."""
+    reply = _ask(port, DESCRIBE_LOG_DIRS, 1, struct.pack(">i", 0))
+    reply.number("i")
+    offline = []
+    for _ in reply.array():
+        error, path = reply.number("h"), reply.string()
+        if error:
+            offline.append(path)
+        for _ in reply.array():
+            reply.string()
+            reply.read(21 * reply.number("i"))
+    return offline
+
+
+def leads_quorum(port: int) -> bool:
+    """Whether the controller on this port answers DescribeQuorum, which only the leader does."""
+    topic = b"__cluster_metadata"
+    # This request is in the flexible encoding: lengths are one more than they count, and structs end in a zero.
+    one_partition = bytes([2, len(topic) + 1]) + topic + bytes([2]) + struct.pack(">i", 0)
+    reply = _ask(port, DESCRIBE_QUORUM, 0, b"\0" + one_partition + b"\0\0\0")
+    reply.read(1)
+    return reply.number("h") == 0 and reply.read(len(one_partition)) == one_partition and reply.number("h") == 0
