@@ -44,6 +44,7 @@ def move_to_own_disk(node: Node, log_dir: Path, inodes: int = 1024) -> Path:
     mount(node, image, disk, "loop")
     host.copy_tree(contents, disk)
     host.remove_tree(contents)
+    node.hand_over()
     return disk
 
 

@@ -16,8 +16,8 @@ START_TIMEOUT_S = 30
 PARTITIONS_TIMEOUT_S = 3
 # Several rounds of the checkpoint writers and of the cleaner.
 SETTLE_S = 1.0
-# Past log.dir.failure.timeout.ms, at which a broker gives up over a failed dir.
-OFFLINE_SETTLE_S = 2.5
+# With SETTLE_S this is past log.dir.failure.timeout.ms, at which a broker gives up over a failed dir.
+OFFLINE_SETTLE_S = 1.5
 
 
 @dataclass(frozen=True)

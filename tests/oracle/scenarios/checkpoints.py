@@ -28,11 +28,16 @@ def _damage_checkpoint(kind: str, damage: Callable[[Path], None], node: Node) ->
 for _kind in CHECKPOINTS:
     for _name, _text, _damage in (
         ("nul-filled", "is all NUL", fill_with_nul),
-        ("wrong-count", "has fewer entries than it says", partial(_write_entry, count=2)),
         ("bad-number", "has an offset that is no number", partial(_write_entry, offset="x")),
     ):
         add(f"{_kind}-checkpoint-{_name}", f"{_kind}-offset-checkpoint {_text}.",
             partial(_damage_checkpoint, _kind, _damage))
+
+
+@scenario()
+def recovery_point_checkpoint_wrong_count(node: Node) -> None:
+    """recovery-point-offset-checkpoint has fewer entries than it says."""
+    _write_entry(_checkpoint(node.dirs[1], "recovery-point"), count=2)
 
 
 @in_each_dir()

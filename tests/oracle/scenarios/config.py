@@ -342,7 +342,8 @@ def advertised_wildcard(node: Node) -> None:
 @scenario()
 def advertised_unknown_listener(node: Node) -> None:
     """The broker advertises a listener that it does not have."""
-    node.set("advertised.listeners", f"PLAINTEXT://{LOOPBACK}:{node.port},SSL://{LOOPBACK}:{node.quorum_port}")
+    node.set("listener.security.protocol.map", "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,OUTSIDE:PLAINTEXT")
+    node.set("advertised.listeners", f"PLAINTEXT://{LOOPBACK}:{node.port},OUTSIDE://{LOOPBACK}:{node.quorum_port}")
 
 
 @scenario(mode="zk")
