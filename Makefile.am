@@ -1,0 +1,148 @@
+AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DSYSCONFDIR='"$(sysconfdir)"' \
+	-I$(top_srcdir)/include $(DEPS_CFLAGS) $(ISAL_CFLAGS)
+WARNINGS = -Wall -Wextra -Wshadow -Wformat-security -Wmissing-prototypes -Wstrict-prototypes -Wvla
+AM_CFLAGS = -std=gnu11 -pthread $(WARNINGS)
+if WERROR
+AM_CFLAGS += -Werror
+endif
+
+# Each half sees only its own private headers, so an include that points the wrong way does not compile.
+CHECKS_CPPFLAGS = $(AM_CPPFLAGS) -I$(top_srcdir)/checks
+AGENT_CPPFLAGS = $(AM_CPPFLAGS) -I$(top_srcdir)/agent
+LDADD = libagent.a libchecks.a $(DEPS_LIBS) $(ISAL_LIBS)
+
+bin_PROGRAMS = kwarden
+kwarden_CPPFLAGS = $(AGENT_CPPFLAGS)
+kwarden_SOURCES = agent/cli/main.c
+
+noinst_LIBRARIES = libchecks.a libagent.a
+
+libchecks_a_CPPFLAGS = $(CHECKS_CPPFLAGS)
+libchecks_a_SOURCES = \
+	checks/base/buffer.c \
+	checks/base/crc32c.c \
+	checks/base/crc32c.h \
+	checks/base/io.c \
+	checks/base/memory.c \
+	checks/base/path.c \
+	checks/base/text.c \
+	checks/format/batch.c \
+	checks/format/batch.h \
+	checks/format/checkpoint.c \
+	checks/format/checkpoint.h \
+	checks/format/endpoint.c \
+	checks/format/java.c \
+	checks/format/java.h \
+	checks/format/kernel_message.c \
+	checks/format/kernel_message.h \
+	checks/format/meta.c \
+	checks/format/names.c \
+	checks/format/names.h \
+	checks/format/placeholder.c \
+	checks/format/placeholder.h \
+	checks/format/properties.c \
+	checks/format/properties.h \
+	checks/format/quorum_state.c \
+	checks/format/uuid.c \
+	checks/model/finding.c \
+	checks/model/kafka_version.c \
+	checks/model/report.c \
+	checks/node/node_config.c \
+	checks/node/probe/batch_file.c \
+	checks/node/probe/batch_file.h \
+	checks/node/probe/config.c \
+	checks/node/probe/contents.c \
+	checks/node/probe/dir.c \
+	checks/node/probe/filesystem.c \
+	checks/node/probe/filesystem.h \
+	checks/node/probe/host.c \
+	checks/node/probe/jar.c \
+	checks/node/probe/kernel.c \
+	checks/node/probe/lock.c \
+	checks/node/probe/lock.h \
+	checks/node/probe/metadata_log.c \
+	checks/node/probe/partition.c \
+	checks/node/probe/place.c \
+	checks/node/probe/providers.c \
+	checks/node/probe/providers.h \
+	checks/node/probe/scan.h \
+	checks/node/probe/segments.c \
+	checks/node/probe/visit.c \
+	checks/node/rules/anomalies.c \
+	checks/node/rules/config_file.c \
+	checks/node/rules/config_values.c \
+	checks/node/rules/config_values.h \
+	checks/node/rules/describe.c \
+	checks/node/rules/dir.c \
+	checks/node/rules/filesystem.c \
+	checks/node/rules/fsck.c \
+	checks/node/rules/identity.c \
+	checks/node/rules/judge.c \
+	checks/node/rules/judge.h \
+	checks/node/rules/limits.c \
+	checks/node/rules/listeners.c \
+	checks/node/rules/meta_file.c \
+	checks/node/rules/metadata_log.c \
+	checks/node/rules/partitions.c \
+	checks/node/rules/remedies.c \
+	checks/node/rules/remedies.h \
+	checks/node/rules/rules.c \
+	checks/node/rules/runs.c \
+	checks/node/rules/state.c \
+	checks/node/snapshot.c \
+	include/kwarden/buffer.h \
+	include/kwarden/endpoint.h \
+	include/kwarden/facts.h \
+	include/kwarden/finding.h \
+	include/kwarden/findings.def \
+	include/kwarden/io.h \
+	include/kwarden/kafka_version.h \
+	include/kwarden/memory.h \
+	include/kwarden/meta.h \
+	include/kwarden/node_config.h \
+	include/kwarden/path.h \
+	include/kwarden/probe.h \
+	include/kwarden/quorum_state.h \
+	include/kwarden/report.h \
+	include/kwarden/rules.h \
+	include/kwarden/snapshot.h \
+	include/kwarden/text.h \
+	include/kwarden/uuid.h
+
+libagent_a_CPPFLAGS = $(AGENT_CPPFLAGS)
+libagent_a_SOURCES = \
+	agent/cli/check.c \
+	agent/cli/commands.h \
+	agent/cli/explain.c \
+	agent/cli/gate.c \
+	agent/cli/inspect.c \
+	agent/cli/inspect.h \
+	agent/cli/options.c \
+	agent/cli/options.h \
+	agent/cli/quantity.c \
+	agent/cli/quantity.h \
+	agent/cli/settings.c \
+	agent/cli/settings.h \
+	agent/cli/settings_file.c \
+	agent/host/target.h \
+	agent/host/user.c \
+	agent/host/user.h \
+	agent/output/json.c \
+	agent/output/json.h \
+	agent/output/log.c \
+	agent/output/log.h \
+	agent/output/terminal.c \
+	agent/output/terminal.h \
+	agent/output/text.c \
+	agent/output/text.h \
+	agent/survey/channel.c \
+	agent/survey/channel.h \
+	agent/survey/survey.c \
+	agent/survey/survey.h \
+	agent/survey/worker.c \
+	agent/survey/worker.h
+
+dist_man_MANS = docs/kwarden.8 docs/kwarden.conf.5
+EXTRA_DIST = LICENSE README.md dev scripts docs .clang-format .clang-tidy .flake8
+
+include tests/Makefile.am

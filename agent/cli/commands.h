@@ -1,0 +1,14 @@
+/* The commands. Each returns the exit status. */
+#pragma once
+
+#include "cli/options.h"
+
+int command_check(struct options *options);
+int command_gate(struct options *options);
+int command_explain(struct options *options);
+
+/* From here on, a crash of this process lets the start through. */
+void gate_guard(void);
+
+/* What the gate returns when it could not look at all. */
+int gate_give_up(void);

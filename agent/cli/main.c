@@ -1,0 +1,90 @@
+#include "cli/commands.h"
+#include "output/log.h"
+
+#include <config.h>
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static const struct command {
+    const char *name, *arguments, *summary;
+    int (*run)(struct options *options);
+} commands[] = {
+    {"check", "[PROPERTIES]", "Say whether this node would start, and if not, why", command_check},
+    {"gate", "[PROPERTIES]", "The same for ExecStartPre: exit 2 blocks the start, all else is 0", command_gate},
+    {"explain", "[ID]", "Say what a finding means; without an id, list them", command_explain},
+};
+
+static int print_help(void)
+{
+    puts("Usage: kwarden COMMAND [OPTIONS]\n\nPredicts a Kafka node's start from its storage.\n\nCommands:");
+    for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+        printf("  %s %-*s %s\n", commands[i].name, 24 - (int)strlen(commands[i].name), commands[i].arguments,
+               commands[i].summary);
+    puts("\nOptions:\n"
+         "  --override KEY=VALUE      Win over server.properties, as with kafka-server-start\n"
+         "  --kafka-version X.Y.Z     Kafka's version, if no jar lies beside the config\n"
+         "  --user NAME               The broker's user, to look as\n"
+         "  --config FILE             Read this in place of " SYSCONFDIR "/kwarden/kwarden.conf\n"
+         "  --set SECTION.KEY=VALUE   Win over kwarden.conf\n"
+         "  --json                    Print JSON\n"
+         "  -h, --help; --version\n"
+         "\nExit status: 0 fine, 1 warnings, 2 critical or refused, 3 could not tell or wrong usage.\n"
+         "See kwarden(8) and kwarden.conf(5).");
+    return STATUS_OK;
+}
+
+/* A caller may leave a standard stream closed or SIGCHLD blocked, and the workers' pipes and exits depend on both. */
+static void tidy_inheritance(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
+            break;
+
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+static int run(const struct command *command, int argc, char **argv)
+{
+    cleanup(options_done) struct options options = {0};
+    bool is_gate = command->run == command_gate;
+    if (is_gate)
+        gate_guard();
+    if (!options_parse(argc, argv, &options))
+        return is_gate ? gate_give_up() : STATUS_UNKNOWN;
+
+    int status = options.help ? print_help() : command->run(&options);
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return status;
+
+    log_error("the output could not be written");
+    return is_gate ? status : STATUS_UNKNOWN;
+}
+
+int main(int argc, char **argv)
+{
+    tidy_inheritance();
+    const char *name = argc > 1 ? argv[1] : "";
+    if (text_equal(name, "--help") || text_equal(name, "-h") || text_equal(name, "help"))
+        return print_help();
+    if (text_equal(name, "--version")) {
+        puts(PACKAGE_STRING);
+        return STATUS_OK;
+    }
+
+    for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+        if (text_equal(name, commands[i].name))
+            return run(&commands[i], argc - 1, argv + 1);
+
+    /* `kwarden --json gate FILE` in a unit is a mistake that must not keep the broker down. */
+    log_error("%s%s: the command comes first; see kwarden --help", *name ? "no such command: " : "no command", name);
+    for (int i = 2; name[0] == '-' && i < argc; i++)
+        if (text_equal(argv[i], "gate"))
+            return gate_give_up();
+    return STATUS_UNKNOWN;
+}

@@ -1,0 +1,196 @@
+#include "cli/settings.h"
+#include "cli/quantity.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+#define GIB (UINT64_C(1) << 30)
+#define SHORTEST_TIMEOUT_MS 100
+#define MAX_ERRORS 20
+#define FINDINGS_PREFIX "findings."
+
+/* Stores the value in `field` and returns NULL, or returns what the value should have been. */
+typedef const char *(*value_parser)(struct settings *settings, const char *value, void *field);
+
+static const char *parse_text(struct settings *settings, const char *value, void *field)
+{
+    *(const char **)field = *value ? pool_printf(&settings->pool, "%s", value) : NULL;
+    return NULL;
+}
+
+static const char *parse_version(struct settings *settings, const char *value, void *field)
+{
+    (void)settings;
+    if (!*value)
+        *(struct kafka_version *)field = (struct kafka_version){0};
+    return !*value || kafka_version_parse(value, field) ? NULL : "a Kafka version such as 4.1.0";
+}
+
+static const char *parse_timeout(struct settings *settings, const char *value, void *field)
+{
+    uint64_t ms;
+    (void)settings;
+    if (!quantity_parse_duration(value, &ms) || ms < SHORTEST_TIMEOUT_MS)
+        return "a duration of 100ms or more, such as 10s";
+
+    *(uint64_t *)field = ms;
+    return NULL;
+}
+
+static const char *parse_size(struct settings *settings, const char *value, void *field)
+{
+    (void)settings;
+    return quantity_parse_size(value, field) ? NULL : "a size such as 100GiB";
+}
+
+static const char *parse_percent(struct settings *settings, const char *value, void *field)
+{
+    (void)settings;
+    return quantity_parse_percent(value, field) ? NULL : "a share from 0% to 100%";
+}
+
+/* An amount is a threshold that every share is under. */
+static const char *parse_space(struct settings *settings, const char *value, void *field)
+{
+    struct threshold *threshold = field;
+    (void)settings;
+    if (quantity_parse_percent(value, &threshold->percent))
+        return NULL;
+    if (!quantity_parse_size(value, &threshold->bytes))
+        return "a share such as 15%, or a size such as 100GiB";
+
+    threshold->percent = 100;
+    return NULL;
+}
+
+static const char *parse_outcomes(struct settings *settings, const char *value, void *field)
+{
+    unsigned outcomes = 0;
+    char *rest = NULL, *words = pool_printf(&settings->pool, "%s", value);
+    for (const char *word = strtok_r(words, ", \t", &rest); word; word = strtok_r(NULL, ", \t", &rest)) {
+        enum outcome outcome = OUTCOME_FAILS;
+        while (outcome > OUTCOME_STARTS && strcasecmp(word, outcome_name(outcome)) != 0)
+            outcome--;
+        if (outcome == OUTCOME_STARTS)
+            return "a list of fails, unsafe, unknown and degraded, or empty";
+        outcomes |= OUTCOME_BIT(outcome);
+    }
+    *(unsigned *)field = outcomes;
+    return NULL;
+}
+
+static const char *parse_policy(const char *value, enum finding_policy *out)
+{
+    static const char *const names[] = {[POLICY_OFF] = "off", [POLICY_ALLOW] = "allow", [POLICY_BLOCK] = "block"};
+    for (enum finding_policy policy = POLICY_OFF; policy <= POLICY_BLOCK; policy++) {
+        if (strcasecmp(value, names[policy]) == 0) {
+            *out = policy;
+            return NULL;
+        }
+    }
+    return "off, allow or block";
+}
+
+#define FIELD(name) offsetof(struct settings, name)
+
+static const struct key {
+    const char *name;
+    value_parser parse;
+    size_t offset;
+} keys[] = {
+    {"broker.properties", parse_text, FIELD(properties)},
+    {"broker.user", parse_text, FIELD(user)},
+    {"broker.version", parse_version, FIELD(version)},
+    {"agent.io_timeout", parse_timeout, FIELD(io_timeout_ms)},
+    {"gate.block", parse_outcomes, FIELD(gate_block)},
+    {"gate.timeout", parse_timeout, FIELD(gate_timeout_ms)},
+    {"space.warning", parse_space, FIELD(thresholds.space_warning)},
+    {"space.critical", parse_space, FIELD(thresholds.space_critical)},
+    {"space.warning_cap", parse_size, FIELD(thresholds.space_warning.bytes)},
+    {"space.critical_cap", parse_size, FIELD(thresholds.space_critical.bytes)},
+    {"inodes.warning", parse_percent, FIELD(thresholds.inodes_warning_percent)},
+    {"inodes.critical", parse_percent, FIELD(thresholds.inodes_critical_percent)},
+};
+
+void settings_init(struct settings *settings)
+{
+    *settings = (struct settings){
+        .io_timeout_ms = 10000,
+        .gate_timeout_ms = 60000,
+        .gate_block = OUTCOME_BIT(OUTCOME_FAILS) | OUTCOME_BIT(OUTCOME_UNSAFE),
+        .thresholds = {{15, 500 * GIB}, {5, 100 * GIB}, 10, 3},
+    };
+}
+
+void settings_add_error(struct settings *settings, const char *where, const char *format, ...)
+{
+    if (settings->errors.count == MAX_ERRORS)
+        return;
+
+    va_list arguments;
+    va_start(arguments, format);
+    struct settings_error error = {pool_printf(&settings->pool, "%s", where),
+                                   pool_vprintf(&settings->pool, format, arguments)};
+    va_end(arguments);
+    ARRAY_PUSH(settings->errors, error);
+}
+
+/* A key that is right but stands in the wrong section is nearer than any misspelling. */
+static const struct key *nearest_key(const char *name)
+{
+    const char *dot = strchr(name, '.');
+    const struct key *nearest = keys;
+    size_t least = SIZE_MAX;
+    for (const struct key *key = keys; key < keys + ARRAY_SIZE(keys); key++) {
+        size_t distance =
+            text_distance(name, key->name) + 4 * text_distance(dot ? dot + 1 : name, strchr(key->name, '.') + 1);
+        if (distance < least) {
+            least = distance;
+            nearest = key;
+        }
+    }
+    return nearest;
+}
+
+/* Returns false if there is no such setting. */
+static bool store(struct settings *settings, const char *name, const char *value, const char **expected)
+{
+    enum finding_id id;
+    if (text_starts_with(name, FINDINGS_PREFIX) && catalogue_find(name + strlen(FINDINGS_PREFIX), &id)) {
+        *expected = parse_policy(value, &settings->policies[id]);
+        return true;
+    }
+    for (const struct key *key = keys; key < keys + ARRAY_SIZE(keys); key++) {
+        if (text_equal(name, key->name)) {
+            *expected = key->parse(settings, value, (char *)settings + key->offset);
+            return true;
+        }
+    }
+    return false;
+}
+
+void settings_set(struct settings *settings, const char *name, const char *value, const char *where)
+{
+    char lower[128];
+    TEXT_COPY(lower, name);
+    for (char *c = lower; *c; c++)
+        *c = (char)(*c >= 'A' && *c <= 'Z' ? *c - 'A' + 'a' : *c);
+
+    const char *expected = NULL;
+    if (store(settings, lower, value, &expected)) {
+        if (expected)
+            settings_add_error(settings, where, "%s is \"%.80s\", and must be %s.", lower, value, expected);
+    } else if (text_starts_with(lower, FINDINGS_PREFIX)) {
+        const char *id = lower + strlen(FINDINGS_PREFIX);
+        settings_add_error(settings, where, "There is no finding %s. Did you mean %s?", id, catalogue_nearest(id));
+    } else {
+        settings_add_error(settings, where, "There is no setting %s. Did you mean %s?", lower,
+                           nearest_key(lower)->name);
+    }
+}
+
+void settings_done(struct settings *settings)
+{
+    free(settings->errors.items);
+    pool_done(&settings->pool);
+}

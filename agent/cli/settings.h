@@ -1,0 +1,34 @@
+/* kwarden's own settings, from kwarden.conf and the command line. */
+#pragma once
+
+#include <kwarden/rules.h>
+
+struct settings_error {
+    const char *where, *message;
+};
+
+struct settings {
+    const char *properties, *user;
+    struct kafka_version version;
+    uint64_t io_timeout_ms, gate_timeout_ms;
+    unsigned gate_block; /* OUTCOME_BITs */
+    struct thresholds thresholds;
+    enum finding_policy policies[FINDING_COUNT];
+
+    /* A setting with an error keeps its earlier value. */
+    ARRAY(struct settings_error) errors;
+    struct pool pool;
+};
+
+void settings_init(struct settings *settings);
+
+/* `name` is SECTION.KEY. `where` is a file and line, or an option, for the error. */
+void settings_set(struct settings *settings, const char *name, const char *value, const char *where);
+
+PRINTF_LIKE(3) void settings_add_error(struct settings *settings, const char *where, const char *format, ...);
+
+/* In settings_file.c. */
+void settings_parse(struct settings *settings, struct span text, const char *path);
+void settings_read(struct settings *settings, const char *path, bool must_exist);
+
+void settings_done(struct settings *settings);

@@ -1,0 +1,11 @@
+/* Which broker is meant, and what it inherits. Options and kwarden.conf resolve into this once. */
+#pragma once
+
+#include <kwarden/probe.h>
+
+struct target {
+    struct config_job config;
+    const char *user;             /* NULL unless it was named. */
+    struct kafka_version version; /* Unknown unless it was named. */
+    bool before_start; /* This process has the user, environment and limits that the broker is about to get. */
+};

@@ -1,0 +1,140 @@
+#include "host/user.h"
+
+#include <errno.h>
+#include <grp.h>
+#include <pwd.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define EXIT_CANNOT_SWITCH 77
+
+static int become(const struct user_fact *user)
+{
+    if (user->uid == geteuid())
+        return 0;
+    if (setgroups(user->group_count, user->groups) < 0 || setresgid(user->gid, user->gid, user->gid) < 0 ||
+        setresuid(user->uid, user->uid, user->uid) < 0)
+        return -errno;
+    return 0;
+}
+
+void user_assume(const struct user_fact *user)
+{
+    if (become(user) < 0)
+        _exit(EXIT_CANNOT_SWITCH);
+}
+
+static void describe_account(const struct passwd *account, struct user_fact *user)
+{
+    int count = MAX_GROUPS;
+    user->uid = account->pw_uid;
+    user->gid = account->pw_gid;
+    TEXT_COPY(user->name, account->pw_name);
+    getgrouplist(account->pw_name, account->pw_gid, user->groups, &count);
+    user->group_count = (uint32_t)MIN(count, MAX_GROUPS);
+}
+
+/* A container's user often has a number and no account. */
+static void describe_number(uid_t uid, gid_t gid, struct user_fact *user)
+{
+    const struct passwd *account = getpwuid(uid);
+    if (account) {
+        describe_account(account, user);
+        return;
+    }
+    user->uid = uid;
+    user->gid = gid;
+    snprintf(user->name, sizeof(user->name), "%u", uid);
+}
+
+static int find_named(const char *name, struct user_fact *user)
+{
+    const struct passwd *account = getpwnam(name);
+    size_t digits = strspn(name, "0123456789");
+    if (account)
+        describe_account(account, user);
+    else if (digits > 0 && name[digits] == '\0' && strtoull(name, NULL, 10) < UINT32_MAX)
+        describe_number((uid_t)strtoul(name, NULL, 10), (gid_t)strtoul(name, NULL, 10), user);
+    else
+        return -ENOENT;
+    return 0;
+}
+
+struct local_sink {
+    struct fact_sink sink;
+    struct config_facts *facts;
+};
+
+static void keep_fact(struct fact_sink *sink, enum fact_type type, const void *data, size_t size)
+{
+    config_facts_add(((struct local_sink *)sink)->facts, type, data, size);
+}
+
+/* The config is read as root here, but nothing of it leaves this worker. A dir that root owns is passed over. */
+static int find_owner(const struct target *target, struct user_fact *user)
+{
+    cleanup(snapshot_free) struct snapshot *snapshot = snapshot_new();
+    struct local_sink local = {{keep_fact}, &snapshot->config};
+    probe_config(&target->config, &local.sink);
+    snapshot_resolve(snapshot, target->config.working_dir);
+
+    for (size_t i = 0; i < snapshot->node.dir_count; i++) {
+        struct stat status;
+        if (stat(snapshot->node.dirs[i].path, &status) == 0 && status.st_uid != 0) {
+            describe_number(status.st_uid, status.st_gid, user);
+            return 0;
+        }
+    }
+    return -ENOENT;
+}
+
+bool user_needs_probe(const struct target *target)
+{
+    return target->user || (geteuid() == 0 && !target->before_start);
+}
+
+void user_probe(const struct target *target, struct fact_sink *sink)
+{
+    struct user_fact user = {0};
+    int r = target->user ? find_named(target->user, &user) : find_owner(target, &user);
+    user.reading = reading_of(r < 0 ? r : become(&user));
+    FACT_SEND(sink, FACT_USER, &user);
+}
+
+/* Reads /etc/passwd itself, because getpwuid() may ask a server. */
+static void describe_self(struct user_fact *user)
+{
+    *user = (struct user_fact){.reading = reading_of(0), .uid = geteuid(), .gid = getegid()};
+    snprintf(user->name, sizeof(user->name), "%u", user->uid);
+
+    FILE *file = fopen("/etc/passwd", "re");
+    if (!file)
+        return;
+
+    const struct passwd *account;
+    while ((account = fgetpwent(file)) && account->pw_uid != user->uid)
+        continue;
+    if (account)
+        TEXT_COPY(user->name, account->pw_name);
+    fclose(file);
+}
+
+void user_settle(const struct target *target, struct user_facts *facts)
+{
+    struct reading reading = facts->user.reading;
+    if (reading_is_known(reading)) {
+        facts->viewpoint = target->user ? VIEW_BROKER : VIEW_OWNER;
+        return;
+    }
+
+    describe_self(&facts->user);
+    facts->viewpoint = target->user ? VIEW_FOREIGN : target->before_start ? VIEW_BROKER : VIEW_CALLER;
+    if (target->user)
+        snprintf(facts->problem, sizeof(facts->problem), "User %.64s %s", target->user,
+                 !reading.reached          ? "could not be looked up in time"
+                 : reading.error == ENOENT ? "does not exist"
+                                           : "can only be assumed by root");
+}

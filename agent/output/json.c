@@ -1,0 +1,98 @@
+#include "output/json.h"
+
+json_t *json_of_text(const char *text)
+{
+    cleanup(pool_done) struct pool pool = {0};
+    return text ? json_string(text_printable(&pool, text)) : json_null();
+}
+
+static void put_text(json_t *object, const char *key, const char *text)
+{
+    json_object_set_new(object, key, json_of_text(text));
+}
+
+static void put_number(json_t *object, const char *key, int64_t number)
+{
+    json_object_set_new(object, key, number == NOT_KNOWN ? json_null() : json_integer(number));
+}
+
+static json_t *json_of_dir(const struct report_dir *dir)
+{
+    json_t *object = json_object();
+    put_text(object, "path", dir->path);
+    put_text(object, "directory_id", dir->directory_id);
+    json_object_set_new(object, "metadata", json_boolean(dir->is_metadata));
+    put_text(object, "mount", dir->mount);
+    put_text(object, "fs_type", dir->fs_type);
+    json_object_set_new(object, "read_only", dir->mount ? json_boolean(dir->read_only) : json_null());
+    put_number(object, "free_bytes", dir->free_bytes);
+    put_number(object, "total_bytes", dir->total_bytes);
+    put_number(object, "free_inodes", dir->free_inodes);
+    put_number(object, "total_inodes", dir->total_inodes);
+    put_number(object, "partitions", dir->partitions);
+    put_number(object, "segments", dir->segments);
+    put_text(object, "shutdown", dir->shutdown);
+    put_number(object, "recovery_bytes", dir->recovery_bytes);
+    return object;
+}
+
+static json_t *json_of_finding(const struct finding *finding)
+{
+    cleanup(free_pointer) char *remedy =
+        finding->command ? xasprintf("%s Run: %s", finding->remedy, finding->command) : NULL;
+    json_t *object = json_object();
+    put_text(object, "id", catalogue_entry(finding->id)->id);
+    put_text(object, "severity", severity_name(finding->severity));
+    put_text(object, "effect", outcome_name(finding->effect));
+    put_text(object, "subject", finding->subject);
+    put_text(object, "message", finding->message);
+    put_text(object, "remedy", remedy ? remedy : finding->remedy);
+    put_text(object, "command", finding->command);
+    return object;
+}
+
+json_t *json_of_report(const struct report *report)
+{
+    char time[32] = "";
+    struct tm utc;
+    if (gmtime_r(&report->time, &utc))
+        strftime(time, sizeof(time), "%Y-%m-%dT%H:%M:%SZ", &utc);
+
+    json_t *object = json_object(), *dirs = json_array(), *findings = json_array();
+    put_number(object, "schema", REPORT_SCHEMA);
+    put_text(object, "time", time);
+    put_text(object, "host", report->host);
+    put_number(object, "node_id", report->node_id);
+    put_text(object, "cluster_id", report->cluster_id);
+    put_text(object, "kafka_version", report->kafka_version);
+    json_object_set_new(object, "broker_running", json_boolean(report->broker_running));
+    put_text(object, "status", status_name(report->status));
+    put_text(object, "outcome", outcome_name(report->outcome));
+
+    for (size_t i = 0; i < report->dirs.count; i++)
+        json_array_append_new(dirs, json_of_dir(&report->dirs.items[i]));
+    for (size_t i = 0; i < report->findings.count; i++)
+        json_array_append_new(findings, json_of_finding(report->findings.items[i]));
+    json_object_set_new(object, "dirs", dirs);
+    json_object_set_new(object, "findings", findings);
+    return object;
+}
+
+json_t *json_of_catalogue_entry(const struct catalogue_entry *entry)
+{
+    json_t *object = json_object();
+    put_text(object, "id", entry->id);
+    put_text(object, "severity", severity_name(entry->severity));
+    put_text(object, "summary", entry->summary);
+    put_text(object, "meaning", entry->meaning);
+    put_text(object, "action", entry->action);
+    put_text(object, "avoid", *entry->avoid ? entry->avoid : NULL);
+    return object;
+}
+
+void json_print(json_t *value)
+{
+    json_dumpf(value, stdout, JSON_INDENT(2));
+    putchar('\n');
+    json_decref(value);
+}

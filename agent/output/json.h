@@ -1,0 +1,15 @@
+/* The JSON forms. Fields may be added; none is ever renamed or removed. */
+#pragma once
+
+#include <kwarden/report.h>
+
+#include <jansson.h>
+
+json_t *json_of_report(const struct report *report);
+json_t *json_of_catalogue_entry(const struct catalogue_entry *entry);
+
+/* Valid UTF-8 with no control characters, or null for NULL. */
+json_t *json_of_text(const char *text);
+
+/* Prints on stdout, and releases the value. */
+void json_print(json_t *value);

@@ -1,0 +1,116 @@
+#include "output/text.h"
+#include "output/terminal.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define UNKNOWN_CELL "-"
+
+static const struct {
+    const char *words;
+    enum tint tint;
+} verdicts[] = {
+    [OUTCOME_STARTS] = {"SUCCEEDS", TINT_GOOD},
+    [OUTCOME_DEGRADED] = {"is DEGRADED, with a log dir offline", TINT_BAD},
+    [OUTCOME_UNKNOWN] = {"is UNKNOWN", TINT_WARNING},
+    [OUTCOME_UNSAFE] = {"is UNSAFE", TINT_BAD},
+    [OUTCOME_FAILS] = {"FAILS", TINT_BAD},
+};
+
+static const enum tint severity_tints[] = {
+    [SEVERITY_INFO] = TINT_BOLD,
+    [SEVERITY_WARNING] = TINT_WARNING,
+    [SEVERITY_CRITICAL] = TINT_BAD,
+};
+
+static void print_headline(const struct report *report)
+{
+    if (report->node_id == NOT_KNOWN)
+        fputs("This node", stdout);
+    else
+        printf("Node %" PRId64, report->node_id);
+    if (report->role)
+        printf(", %s", report->role);
+    if (report->kafka_version)
+        printf(", Kafka %s", report->kafka_version);
+    if (report->dirs.count > 0)
+        printf(", %s", report->broker_running ? "running" : "stopped");
+    fputs(": the next start ", stdout);
+    terminal_print_tinted(verdicts[report->outcome].tint, verdicts[report->outcome].words);
+    putchar('\n');
+}
+
+static const char *share(struct pool *pool, int64_t part, int64_t whole)
+{
+    return whole > 0 ? pool_printf(pool, "%d%%", (int)(100.0 * (double)part / (double)whole)) : UNKNOWN_CELL;
+}
+
+static void describe_dir(struct pool *pool, const struct report_dir *dir, const char **row)
+{
+    row[0] = dir->path;
+    row[1] = dir->fs_type ? pool_printf(pool, "%s %s", dir->fs_type, dir->read_only ? "ro" : "rw") : UNKNOWN_CELL;
+    row[2] = dir->total_bytes > 0 ? pool_printf(pool, "%-8s %s", text_bytes(pool, (uint64_t)dir->free_bytes),
+                                                share(pool, dir->free_bytes, dir->total_bytes))
+                                  : UNKNOWN_CELL;
+    row[3] = share(pool, dir->free_inodes, dir->total_inodes);
+    row[4] = dir->partitions == NOT_KNOWN ? UNKNOWN_CELL : pool_printf(pool, "%" PRId64, dir->partitions);
+    row[5] = !dir->shutdown || text_equal(dir->shutdown, "none") ? UNKNOWN_CELL : dir->shutdown;
+    if (dir->recovery_bytes > 0)
+        row[5] = pool_printf(pool, "%s, %s to recover", row[5], text_bytes(pool, (uint64_t)dir->recovery_bytes));
+}
+
+static void print_dirs(const struct report *report)
+{
+    static const char *const titles[] = {"DIR", "FILESYSTEM", "FREE", "INODES FREE", "PARTITIONS", "LAST STOP"};
+    cleanup(pool_done) struct pool pool = {0};
+    cleanup(free_pointer) const char **cells = xcalloc(report->dirs.count + 1, sizeof(titles));
+    memcpy(cells, titles, sizeof(titles));
+    for (size_t i = 0; i < report->dirs.count; i++)
+        describe_dir(&pool, &report->dirs.items[i], cells + (i + 1) * ARRAY_SIZE(titles));
+
+    putchar('\n');
+    terminal_print_table("  ", cells, report->dirs.count + 1, ARRAY_SIZE(titles));
+}
+
+static void print_finding(const struct finding *finding)
+{
+    putchar('\n');
+    terminal_print_tinted(severity_tints[finding->severity], severity_name(finding->severity));
+    printf("  %s", catalogue_entry(finding->id)->id);
+    terminal_print_line("  ", finding->subject);
+    terminal_print_paragraph("  ", finding->message);
+    terminal_print_paragraph("  Fix: ", finding->remedy);
+    if (finding->command)
+        terminal_print_line("  Run: ", finding->command);
+}
+
+void text_print_report(const struct report *report)
+{
+    print_headline(report);
+    if (report->dirs.count > 0)
+        print_dirs(report);
+    for (size_t i = 0; i < report->findings.count; i++)
+        print_finding(report->findings.items[i]);
+}
+
+void text_print_catalogue(void)
+{
+    const char *cells[FINDING_COUNT][2];
+    for (enum finding_id id = 0; id < FINDING_COUNT; id++) {
+        cells[id][0] = catalogue_entry(id)->id;
+        cells[id][1] = catalogue_entry(id)->summary;
+    }
+    terminal_print_table("", &cells[0][0], FINDING_COUNT, 2);
+}
+
+void text_print_catalogue_entry(const struct catalogue_entry *entry)
+{
+    terminal_print_tinted(TINT_BOLD, entry->id);
+    printf(": %s\n\n", entry->summary);
+    terminal_print_paragraph("  ", entry->meaning);
+    putchar('\n');
+    terminal_print_paragraph("  Fix: ", entry->action);
+    if (*entry->avoid)
+        terminal_print_paragraph("  Beware: ", entry->avoid);
+}

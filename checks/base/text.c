@@ -1,0 +1,186 @@
+#include <kwarden/buffer.h>
+#include <kwarden/text.h>
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+bool span_is(struct span span, const char *text)
+{
+    return span.size == strlen(text) && memcmp(span.data, text, span.size) == 0;
+}
+
+bool text_starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool text_ends_with(const char *text, const char *suffix)
+{
+    size_t size = strlen(text), suffix_size = strlen(suffix);
+    return size >= suffix_size && text_equal(text + size - suffix_size, suffix);
+}
+
+bool text_is_ascii(const char *text)
+{
+    for (; *text; text++)
+        if ((unsigned char)*text >= 0x80)
+            return false;
+    return true;
+}
+
+void text_copy(char *to, size_t size, const char *from)
+{
+    size_t length = strnlen(from, size - 1);
+    memcpy(to, from, length);
+    to[length] = '\0';
+}
+
+size_t utf8_decode(struct span text, uint32_t *code_point)
+{
+    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
+    const unsigned char *bytes = (const unsigned char *)text.data;
+    if (text.size == 0)
+        return 0;
+    if (bytes[0] < 0x80) {
+        *code_point = bytes[0];
+        return 1;
+    }
+
+    size_t length = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
+    if (bytes[0] < 0xc0 || bytes[0] > 0xf4 || length > text.size)
+        return 0;
+
+    uint32_t value = bytes[0] & (0x7fU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return 0;
+        value = value << 6 | (bytes[i] & 0x3f);
+    }
+    if (value < smallest[length] || value > 0x10ffff || (value >= 0xd800 && value <= 0xdfff))
+        return 0;
+
+    *code_point = value;
+    return length;
+}
+
+bool utf8_is_valid(struct span text)
+{
+    while (text.size > 0) {
+        uint32_t code_point;
+        size_t length = utf8_decode(text, &code_point);
+        if (length == 0)
+            return false;
+        text = (struct span){text.data + length, text.size - length};
+    }
+    return true;
+}
+
+/* The length of the character at the start of `text` if a terminal shows it as itself, else 0. */
+static size_t printable_length(const char *text)
+{
+    uint32_t c;
+    size_t length = utf8_decode((struct span){text, strnlen(text, 4)}, &c);
+    if (length == 0)
+        return 0;
+
+    bool control = c < 0x20 || (c >= 0x7f && c <= 0x9f);
+    bool invisible =
+        (c >= 0x200b && c <= 0x200f) || (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069) || c == 0xfeff;
+    return control || invisible ? 0 : length;
+}
+
+/* Returns whether anything had to be written as \xNN. */
+static bool append_escaped(struct buffer *out, const char *text, const char *also_escape)
+{
+    bool escaped = false;
+    while (*text) {
+        size_t length = strchr(also_escape, *text) ? 0 : printable_length(text);
+        if (length > 0) {
+            buffer_append(out, text, length);
+            text += length;
+        } else {
+            buffer_printf(out, "\\x%02x", (unsigned char)*text++);
+            escaped = true;
+        }
+    }
+    return escaped;
+}
+
+const char *text_printable(struct pool *pool, const char *text)
+{
+    struct buffer out = {0};
+    append_escaped(&out, text, "");
+    return pool_adopt(pool, buffer_take(&out));
+}
+
+const char *text_shell_word(struct pool *pool, const char *text)
+{
+    static const char plain[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-+=.,/:@%";
+    if (*text && text[strspn(text, plain)] == '\0')
+        return pool_printf(pool, "%s", text);
+
+    cleanup(buffer_done) struct buffer out = {0};
+    buffer_clear(&out);
+    bool escaped = append_escaped(&out, text, "'\\");
+    return pool_printf(pool, "%s'%s'", escaped ? "$" : "", out.data);
+}
+
+const char *text_without_secrets(struct pool *pool, const char *text)
+{
+    static const char *const words[] = {"password", "secret", "jaas.config", "keystore.key", "user.info", "token"};
+    size_t keep = strlen(text);
+    for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
+        for (const char *at = text; (at = strcasestr(at, words[i])); at++) {
+            const char *after = at + strlen(words[i]);
+            after += strspn(after, " \t");
+            if (*after == '=' || text_starts_with(after, ": "))
+                keep = MIN(keep, (size_t)(after + 1 - text));
+        }
+    }
+    return pool_printf(pool, "%.*s%s", (int)keep, text, text[keep] ? "[hidden]" : "");
+}
+
+const char *text_bytes(struct pool *pool, uint64_t bytes)
+{
+    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    double value = (double)bytes;
+    size_t unit = 0;
+    for (; value >= 1024; unit++)
+        value /= 1024;
+    return pool_printf(pool, "%.*f %s", unit > 0 && value < 9.95 ? 1 : 0, value, units[unit]);
+}
+
+const char *text_count(struct pool *pool, uint64_t count, const char *noun)
+{
+    return pool_printf(pool, "%" PRIu64 " %s%s", count, noun, count == 1 ? "" : "s");
+}
+
+size_t text_distance(const char *a, const char *b)
+{
+    size_t b_size = strlen(b);
+    size_t *row = xcalloc(b_size + 1, sizeof(*row));
+    for (size_t j = 0; j <= b_size; j++)
+        row[j] = j;
+
+    for (; *a; a++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 1; j <= b_size; j++) {
+            size_t replaced = diagonal + (*a != b[j - 1]);
+            size_t inserted = MIN(row[j], row[j - 1]) + 1;
+            diagonal = row[j];
+            row[j] = MIN(replaced, inserted);
+        }
+    }
+    size_t distance = row[b_size];
+    free(row);
+    return distance;
+}
+
+uint64_t text_digest(const char *text)
+{
+    uint64_t digest = 0xcbf29ce484222325;
+    for (; *text; text++)
+        digest = (digest ^ (unsigned char)*text) * 0x100000001b3;
+    return digest;
+}

@@ -1,0 +1,108 @@
+#include <kwarden/report.h>
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+struct finding *report_add(struct report *report, enum finding_id id, enum outcome effect, const char *subject,
+                           const char *message)
+{
+    struct finding *finding = xcalloc(1, sizeof(*finding));
+    finding->id = id;
+    finding->severity = catalogue_entry(id)->severity;
+    finding->effect = effect;
+    finding->subject = pool_printf(&report->pool, "%s", subject);
+    finding->message = pool_printf(&report->pool, "%s", message);
+    finding->remedy = catalogue_entry(id)->action;
+    ARRAY_PUSH(report->findings, finding);
+    return finding;
+}
+
+struct finding *report_find(const struct report *report, enum finding_id id, const char *subject)
+{
+    for (size_t i = 0; i < report->findings.count; i++)
+        if (report->findings.items[i]->id == id && text_equal(report->findings.items[i]->subject, subject))
+            return report->findings.items[i];
+    return NULL;
+}
+
+void report_remove(struct report *report, size_t index)
+{
+    struct finding **items = report->findings.items;
+    free(items[index]);
+    report->findings.count--;
+    memmove(items + index, items + index + 1, (report->findings.count - index) * sizeof(struct finding *));
+}
+
+unsigned report_effects(const struct report *report)
+{
+    unsigned effects = 0;
+    for (size_t i = 0; i < report->findings.count; i++)
+        effects |= OUTCOME_BIT(report->findings.items[i]->effect);
+    return effects;
+}
+
+static int compare_findings(const void *left, const void *right)
+{
+    const struct finding *a = *(struct finding *const *)left, *b = *(struct finding *const *)right;
+    if (a->severity != b->severity)
+        return COMPARE(b->severity, a->severity);
+    if (a->effect != b->effect)
+        return COMPARE(b->effect, a->effect);
+    if (a->id != b->id)
+        return COMPARE(a->id, b->id);
+
+    int order = strverscmp(a->subject, b->subject);
+    return order ? order : strcmp(a->message, b->message);
+}
+
+static enum severity least_severity(enum outcome effect)
+{
+    return effect == OUTCOME_UNKNOWN ? SEVERITY_WARNING : effect > OUTCOME_STARTS ? SEVERITY_CRITICAL : SEVERITY_INFO;
+}
+
+void report_conclude(struct report *report)
+{
+    enum severity worst = SEVERITY_INFO;
+    report->outcome = OUTCOME_STARTS;
+    for (size_t i = 0; i < report->findings.count; i++) {
+        struct finding *finding = report->findings.items[i];
+        finding->severity = MAX(finding->severity, least_severity(finding->effect));
+        worst = MAX(worst, finding->severity);
+        report->outcome = MAX(report->outcome, finding->effect);
+    }
+    array_sort(report->findings.items, report->findings.count, sizeof(struct finding *), compare_findings);
+
+    if (worst == SEVERITY_CRITICAL)
+        report->status = STATUS_CRITICAL;
+    else if (report->outcome == OUTCOME_UNKNOWN)
+        report->status = STATUS_UNKNOWN;
+    else
+        report->status = worst == SEVERITY_WARNING ? STATUS_WARNING : STATUS_OK;
+}
+
+const struct finding *report_blocker(const struct report *report, unsigned block, const enum finding_policy *policies)
+{
+    for (size_t i = 0; i < report->findings.count; i++) {
+        const struct finding *finding = report->findings.items[i];
+        enum finding_policy policy = policies[finding->id];
+        if (policy == POLICY_BLOCK || (policy == POLICY_DEFAULT && block & OUTCOME_BIT(finding->effect)))
+            return finding;
+    }
+    return NULL;
+}
+
+const char *status_name(enum status status)
+{
+    static const char *const names[] = {"ok", "warning", "critical", "unknown"};
+    return names[status];
+}
+
+void report_done(struct report *report)
+{
+    for (size_t i = 0; i < report->findings.count; i++)
+        free(report->findings.items[i]);
+    free(report->findings.items);
+    free(report->dirs.items);
+    pool_done(&report->pool);
+    *report = (struct report){0};
+}

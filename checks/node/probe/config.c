@@ -1,0 +1,226 @@
+/* Reads server.properties. Only the settings of node_config.h, and notes without values, leave this file. */
+#include "format/java.h"
+#include "node/probe/providers.h"
+
+#include <kwarden/io.h>
+#include <kwarden/probe.h>
+
+#include <fcntl.h>
+#include <strings.h>
+
+#define CONFIG_MAX_BYTES ((size_t)1 << 20)
+
+enum value_type { TYPE_INT, TYPE_LONG, TYPE_BOOLEAN };
+
+/* Keys that people edit, and whose type is the same in every release. Kafka ignores keys that it does not know. */
+static const struct {
+    const char *key;
+    enum value_type type;
+} typed_keys[] = {
+    {"node.id", TYPE_INT},
+    {"broker.id", TYPE_INT},
+    {"default.replication.factor", TYPE_INT},
+    {"group.initial.rebalance.delay.ms", TYPE_INT},
+    {"log.retention.hours", TYPE_INT},
+    {"log.retention.minutes", TYPE_INT},
+    {"log.segment.bytes", TYPE_INT},
+    {"message.max.bytes", TYPE_INT},
+    {"min.insync.replicas", TYPE_INT},
+    {"num.io.threads", TYPE_INT},
+    {"num.network.threads", TYPE_INT},
+    {"num.partitions", TYPE_INT},
+    {"num.recovery.threads.per.data.dir", TYPE_INT},
+    {"num.replica.fetchers", TYPE_INT},
+    {"offsets.topic.replication.factor", TYPE_INT},
+    {"replica.fetch.max.bytes", TYPE_INT},
+    {"socket.receive.buffer.bytes", TYPE_INT},
+    {"socket.request.max.bytes", TYPE_INT},
+    {"socket.send.buffer.bytes", TYPE_INT},
+    {"transaction.state.log.min.isr", TYPE_INT},
+    {"transaction.state.log.replication.factor", TYPE_INT},
+    {"log.flush.interval.messages", TYPE_LONG},
+    {"log.flush.interval.ms", TYPE_LONG},
+    {"log.retention.bytes", TYPE_LONG},
+    {"log.retention.check.interval.ms", TYPE_LONG},
+    {"log.retention.ms", TYPE_LONG},
+    {"log.roll.ms", TYPE_LONG},
+    {"auto.create.topics.enable", TYPE_BOOLEAN},
+    {"auto.leader.rebalance.enable", TYPE_BOOLEAN},
+    {"delete.topic.enable", TYPE_BOOLEAN},
+    {"log.preallocate", TYPE_BOOLEAN},
+    {"unclean.leader.election.enable", TYPE_BOOLEAN},
+};
+
+struct reader {
+    struct fact_sink *sink;
+    struct properties config;
+    unsigned notes[NOTE_KIND_COUNT];
+};
+
+void probe_step(struct fact_sink *sink, const char *doing)
+{
+    struct step_fact step = {0};
+    TEXT_COPY(step.doing, doing);
+    FACT_SEND(sink, FACT_STEP, &step);
+}
+
+static bool looks_like_key(const char *key)
+{
+    static const char allowed[] = "abcdefghijklmnopqrstuvwxyz0123456789._-";
+    return strchr(key, '.') && (key[strspn(key, allowed)] == '\0' || text_starts_with(key, "listener.name."));
+}
+
+static void send_note(struct reader *reader, struct config_note_fact note, const char *key, const char *detail)
+{
+    if (reader->notes[note.kind]++ >= MAX_NOTES_OF_A_KIND)
+        return;
+
+    if (looks_like_key(key) || text_equal(key, "listeners"))
+        TEXT_COPY(note.key, key);
+    TEXT_COPY(note.detail, detail);
+    FACT_SEND(reader->sink, FACT_CONFIG_NOTE, &note);
+}
+
+static void note_about(struct reader *reader, enum config_note_kind kind, const struct property *property,
+                       const char *detail)
+{
+    send_note(reader, (struct config_note_fact){.kind = kind, .line = property->line}, property->key, detail);
+}
+
+static void note_encoding(struct reader *reader, const char *text)
+{
+    if (text_starts_with(text, "\xef\xbb\xbf"))
+        send_note(reader, (struct config_note_fact){.kind = NOTE_BYTE_ORDER_MARK, .line = 1}, "", "");
+    if (text_starts_with(text, "\xff\xfe") || text_starts_with(text, "\xfe\xff"))
+        send_note(reader, (struct config_note_fact){.kind = NOTE_UTF16, .line = 1}, "", "");
+}
+
+/* Sorts the assignments, which keeps the last of each key the winner. */
+static void note_slips(struct reader *reader)
+{
+    properties_sort(&reader->config);
+    for (size_t i = 0; i < reader->config.all.count; i++) {
+        const struct property *property = &reader->config.all.items[i];
+        if (property->broken_continuation) {
+            struct config_note_fact note = {.kind = NOTE_BROKEN_CONTINUATION, .line = property->broken_continuation};
+            send_note(reader, note, property->key, "");
+        }
+        if (properties_is_replaced(&reader->config, i)) {
+            struct config_note_fact note = {NOTE_DUPLICATE_KEY, property[1].line, property->line, "", ""};
+            send_note(reader, note, property->key, text_equal(property->value, property[1].value) ? "same" : "");
+        } else if (text_is_ascii(property->key) && (strstr(property->value, " #") || strstr(property->value, "\t#"))) {
+            note_about(reader, NOTE_INLINE_COMMENT, property, "");
+        }
+    }
+}
+
+static void apply_overrides(const struct config_job *job, struct properties *config)
+{
+    for (size_t i = 0; i < job->override_count; i++) {
+        const char *text = job->overrides[i];
+        size_t key_size = strcspn(text, "=");
+        properties_add(config, (struct span){text, key_size}, span_of(text + key_size + (text[key_size] == '=')));
+    }
+}
+
+/* Returns what the value should have been, or NULL. */
+static const char *type_mismatch(enum value_type type, struct span value)
+{
+    int32_t small;
+    int64_t large;
+    if (type == TYPE_INT)
+        return java_parse_int(value, &small) ? NULL : "a whole number below 2147483648";
+    if (type == TYPE_LONG)
+        return java_parse_long(value, &large) ? NULL : "a whole number";
+
+    bool valid = (value.size == 4 && strncasecmp(value.data, "true", 4) == 0) ||
+                 (value.size == 5 && strncasecmp(value.data, "false", 5) == 0);
+    return valid ? NULL : "true or false";
+}
+
+static void note_wrong_types(struct reader *reader)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(typed_keys); i++) {
+        cleanup(expansion_done) struct expansion expansion = {0};
+        const struct property *property = properties_find(&reader->config, typed_keys[i].key);
+        if (!property)
+            continue;
+
+        providers_expand(&reader->config, property->value, &expansion);
+        const char *expected = type_mismatch(typed_keys[i].type, java_trim(span_of(expansion.value.data)));
+        if (expected && expansion.status == EXPANSION_DONE)
+            note_about(reader, NOTE_WRONG_TYPE, property, expected);
+    }
+}
+
+/* One unreadable file stops Kafka, whichever key refers to it. */
+static void note_unreadable_providers(struct reader *reader)
+{
+    const struct property *env = providers_find_env(&reader->config);
+    if (env)
+        note_about(reader, NOTE_ENV_PROVIDER, env, "");
+
+    for (size_t i = 0; i < reader->config.all.count && !reader->notes[NOTE_PROVIDER_UNREADABLE]; i++) {
+        cleanup(expansion_done) struct expansion expansion = {0};
+        const struct property *property = &reader->config.all.items[i];
+        if (!strstr(property->value, "${") || properties_find(&reader->config, property->key) != property)
+            continue;
+
+        providers_expand(&reader->config, property->value, &expansion);
+        if (expansion.status == EXPANSION_UNREADABLE)
+            note_about(reader, NOTE_PROVIDER_UNREADABLE, property, expansion.problem);
+    }
+}
+
+static void send_setting(struct reader *reader, enum setting_key key)
+{
+    cleanup(expansion_done) struct expansion expansion = {0};
+    cleanup(buffer_done) struct buffer message = {0};
+    cleanup(pool_done) struct pool pool = {0};
+    const struct property *property = properties_find(&reader->config, setting_name(key));
+    if (!property)
+        return;
+
+    providers_expand(&reader->config, property->value, &expansion);
+    if (expansion.status == EXPANSION_UNRESOLVED)
+        note_about(reader, NOTE_UNRESOLVED, property, expansion.problem);
+
+    struct span trimmed = java_trim(span_of(expansion.value.data));
+    const char *value = text_without_secrets(&pool, pool_adopt(&pool, xstrndup(trimmed.data, trimmed.size)));
+    struct setting_fact header = {key, property->line, expansion.status != EXPANSION_DONE};
+    buffer_append(&message, &header, offsetof(struct setting_fact, value));
+    buffer_append(&message, value, strlen(value) + 1);
+    reader->sink->send(reader->sink, FACT_SETTING, message.data, message.size);
+}
+
+static void examine(const struct config_job *job, struct reader *reader)
+{
+    note_slips(reader);
+    apply_overrides(job, &reader->config);
+
+    probe_step(reader->sink, "reading what its config providers refer to");
+    note_unreadable_providers(reader);
+    note_wrong_types(reader);
+    for (enum setting_key key = 0; key < SETTING_COUNT; key++)
+        send_setting(reader, key);
+}
+
+void probe_config(const struct config_job *job, struct fact_sink *sink)
+{
+    cleanup(buffer_done) struct buffer text = {0};
+    struct reader reader = {.sink = sink};
+
+    probe_step(sink, "reading it");
+    struct config_file_fact file = {.reading = reading_of(read_bounded(AT_FDCWD, job->path, CONFIG_MAX_BYTES, &text))};
+    if (file.reading.error == 0) {
+        note_encoding(&reader, text.data);
+        if (properties_parse((struct span){text.data, text.size}, PROPERTIES_LATIN1, &reader.config) < 0)
+            file.syntax_error_line = reader.config.error_line;
+        else
+            examine(job, &reader);
+    }
+
+    /* Sent last: until it arrives, a key that is not set cannot be told from one that is still to come. */
+    FACT_SEND(sink, FACT_CONFIG_FILE, &file);
+    properties_done(&reader.config);
+}

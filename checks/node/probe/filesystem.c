@@ -1,0 +1,172 @@
+#include "node/probe/filesystem.h"
+
+#include <config.h>
+
+#include <kwarden/io.h>
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <linux/btrfs.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/statvfs.h>
+#include <time.h>
+#include <unistd.h>
+
+#ifdef HAVE_STRUCT_XFS_AG_GEOMETRY_AG_SICK
+#include <xfs/xfs.h>
+#endif
+
+#define PROBE_BYTES 4096
+#define MAX_ALLOCATION_GROUPS 1024
+
+struct space_fact filesystem_space(int dir_fd)
+{
+    struct statvfs fs;
+    if (fstatvfs(dir_fd, &fs) < 0)
+        return (struct space_fact){.reading = reading_of(-errno)};
+
+    /* Blocks reserved for root are neither free nor in use, which is also how df counts. */
+    uint64_t used_blocks = fs.f_blocks > fs.f_bfree ? fs.f_blocks - fs.f_bfree : 0;
+    return (struct space_fact){
+        .reading = reading_of(0),
+        .free_bytes = (uint64_t)fs.f_bavail * fs.f_frsize,
+        .total_bytes = (used_blocks + fs.f_bavail) * fs.f_frsize,
+        .free_inodes = fs.f_favail,
+        .total_inodes = fs.f_files,
+    };
+}
+
+static int ext4_health(const struct place_fact *place, struct health_fact *health)
+{
+    char path[128];
+    snprintf(path, sizeof(path), "/sys/fs/ext4/%.*s", (int)strcspn(place->devices, " "), place->devices);
+    cleanup(close_fd) int fd = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    int r = fd < 0 ? -errno : read_number(fd, "errors_count", &health->error_count);
+
+    uint64_t seconds = 0;
+    struct tm first;
+    if (r == 0 && read_number(fd, "first_error_time", &seconds) == 0 && seconds > 0 &&
+        gmtime_r(&(time_t){(time_t)seconds}, &first))
+        strftime(health->detail, sizeof(health->detail), "the first on %Y-%m-%d at %H:%M UTC", &first);
+    return r;
+}
+
+static int xfs_health(int dir_fd, struct health_fact *health)
+{
+#ifdef HAVE_STRUCT_XFS_AG_GEOMETRY_AG_SICK
+    struct xfs_fsop_geom geometry = {0};
+    if (ioctl(dir_fd, XFS_IOC_FSGEOMETRY, &geometry) < 0)
+        return -errno;
+
+    uint32_t sick_groups = 0;
+    for (uint32_t number = 0; number < geometry.agcount && number < MAX_ALLOCATION_GROUPS; number++) {
+        struct xfs_ag_geometry group = {.ag_number = number};
+        if (ioctl(dir_fd, XFS_IOC_AG_GEOMETRY, &group) == 0)
+            sick_groups += group.ag_sick != 0;
+        else if (errno == EUCLEAN || errno == EBADMSG)
+            sick_groups++;
+        else
+            break;
+    }
+    health->error_count = sick_groups + (geometry.sick != 0);
+    snprintf(health->detail, sizeof(health->detail), "%" PRIu32 " of its %" PRIu32 " allocation groups%s", sick_groups,
+             geometry.agcount, geometry.sick ? ", and in metadata of the whole filesystem" : "");
+    return 0;
+#else
+    (void)dir_fd;
+    (void)health;
+    return -EOPNOTSUPP;
+#endif
+}
+
+/* Each line is a counter's name and its value. */
+static void add_btrfs_counters(char *text, const char *device, struct health_fact *health, struct buffer *detail)
+{
+    for (char *rest = NULL, *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
+        uint64_t count = strtoull(line + strcspn(line, " "), NULL, 10);
+        if (count > 0)
+            buffer_printf(detail, "%s%s on device %s", detail->size ? ", " : "", line, device);
+        health->error_count += count;
+    }
+}
+
+static int btrfs_health(int dir_fd, struct health_fact *health)
+{
+    cleanup(buffer_done) struct buffer path = {0}, text = {0}, detail = {0};
+    struct btrfs_ioctl_fs_info_args info = {0};
+    if (ioctl(dir_fd, BTRFS_IOC_FS_INFO, &info) < 0)
+        return -errno;
+
+    buffer_append_text(&path, "/sys/fs/btrfs/");
+    for (size_t i = 0; i < sizeof(info.fsid); i++)
+        buffer_printf(&path, "%s%02x", i == 4 || i == 6 || i == 8 || i == 10 ? "-" : "", info.fsid[i]);
+    buffer_append_text(&path, "/devinfo");
+
+    cleanup(close_dir) DIR *devices = open_dir(AT_FDCWD, path.data);
+    if (!devices)
+        return -errno;
+
+    buffer_clear(&detail);
+    for (const struct dirent *entry; (entry = next_entry(devices));) {
+        cleanup(free_pointer) char *name = xasprintf("%s/error_stats", entry->d_name);
+        if (read_bounded(dirfd(devices), name, 65536, &text) == 0)
+            add_btrfs_counters(text.data, entry->d_name, health, &detail);
+    }
+    TEXT_COPY(health->detail, detail.data);
+    return 0;
+}
+
+struct health_fact filesystem_health(int dir_fd, const struct place_fact *place)
+{
+    struct health_fact health = {0};
+    int r = -EOPNOTSUPP;
+    if (text_starts_with(place->fs_type, "ext"))
+        r = ext4_health(place, &health);
+    else if (text_equal(place->fs_type, "xfs"))
+        r = xfs_health(dir_fd, &health);
+    else if (text_equal(place->fs_type, "btrfs"))
+        r = btrfs_health(dir_fd, &health);
+    health.reading = reading_of(r);
+    return health;
+}
+
+static int create_probe_file(int dir_fd)
+{
+    int fd = openat(dir_fd, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
+    if (fd >= 0 || (errno != EOPNOTSUPP && errno != EISDIR))
+        return fd < 0 ? -errno : fd;
+
+    /* NFS has no unnamed files. Kafka ignores a plain file in a log dir, should this one outlive a crash. */
+    char name[48];
+    snprintf(name, sizeof(name), ".kwarden-probe.%d.%lld", getpid(), (long long)time(NULL));
+    fd = openat(dir_fd, name, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return -errno;
+
+    unlinkat(dir_fd, name, 0);
+    return fd;
+}
+
+static uint64_t now_us(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_nsec / 1000;
+}
+
+struct write_fact filesystem_try_write(int dir_fd)
+{
+    /* Not zeros, which some filesystems store without a block. */
+    char block[PROBE_BYTES];
+    memset(block, 'k', sizeof(block));
+
+    uint64_t start_us = now_us();
+    cleanup(close_fd) int fd = create_probe_file(dir_fd);
+    int r = fd < 0 ? fd : write_all(fd, block, sizeof(block));
+    if (r == 0 && fsync(fd) < 0)
+        r = -errno;
+    return (struct write_fact){reading_of(r), fd < 0, now_us() - start_us};
+}

@@ -1,0 +1,101 @@
+/* Host-wide limits, and whether the listeners' ports are free. */
+#include <kwarden/io.h>
+#include <kwarden/probe.h>
+
+#include <arpa/inet.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <netinet/tcp.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* No service binds this address by itself, so it is taken only where a port is taken on every address. */
+#define UNUSED_LOOPBACK "127.255.255.253"
+
+/* Fields of a line of /proc/net/tcp. */
+enum { FIELD_LOCAL = 1, FIELD_STATE = 3, FIELD_UID = 7, FIELD_COUNT };
+
+static bool split_socket_line(char *line, char *fields[static FIELD_COUNT])
+{
+    char *rest = NULL;
+    for (size_t i = 0; i < FIELD_COUNT; i++)
+        if (!(fields[i] = strtok_r(i == 0 ? line : NULL, " ", &rest)))
+            return false;
+    return strchr(fields[FIELD_LOCAL], ':') != NULL;
+}
+
+static bool find_listener_in(const char *table, int32_t port, uint32_t *uid)
+{
+    FILE *file = fopen(table, "re");
+    bool found = false;
+    char line[512], *fields[FIELD_COUNT];
+    while (file && !found && fgets(line, sizeof(line), file)) {
+        if (!split_socket_line(line, fields))
+            continue;
+
+        /* Listening sockets come first, and the rest can run to hundreds of thousands. */
+        if (strtol(fields[FIELD_STATE], NULL, 16) != TCP_LISTEN)
+            break;
+        found = strtol(strchr(fields[FIELD_LOCAL], ':') + 1, NULL, 16) == port;
+        *uid = (uint32_t)strtoul(fields[FIELD_UID], NULL, 10);
+    }
+    if (file)
+        fclose(file);
+    return found;
+}
+
+/* Binds as Kafka does, but never listens: two such sockets can share a port, so a starting broker is not hindered. */
+static int try_bind(const char *host, int32_t port)
+{
+    union {
+        struct sockaddr any;
+        struct sockaddr_in v4;
+        struct sockaddr_in6 v6;
+    } address = {0};
+
+    if (inet_pton(AF_INET, host, &address.v4.sin_addr) == 1) {
+        address.v4.sin_family = AF_INET;
+        address.v4.sin_port = htons((uint16_t)port);
+    } else if (inet_pton(AF_INET6, host, &address.v6.sin6_addr) == 1) {
+        address.v6.sin6_family = AF_INET6;
+        address.v6.sin6_port = htons((uint16_t)port);
+    } else {
+        return -EINVAL;
+    }
+
+    cleanup(close_fd) int fd = socket(address.any.sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) < 0)
+        return -errno;
+    return bind(fd, &address.any, sizeof(address)) < 0 ? -errno : 0;
+}
+
+static void probe_port(const struct endpoint *listener, uint32_t index, struct fact_sink *sink)
+{
+    struct port_fact fact = {.listener = index, .certain = true};
+    const char *host = !*listener->host                          ? "0.0.0.0"
+                       : text_equal(listener->host, "localhost") ? "127.0.0.1"
+                                                                 : listener->host;
+    int r = try_bind(host, listener->port);
+    if (r == -EINVAL) {
+        /* Resolving the name could use the network. */
+        r = try_bind("0.0.0.0", listener->port);
+        fact.certain = try_bind(UNUSED_LOOPBACK, listener->port) == -EADDRINUSE;
+    }
+
+    /* A port that an outgoing connection happens to use may be free again by the time Kafka binds it. */
+    if (r == -EADDRINUSE && (find_listener_in("/proc/net/tcp", listener->port, &fact.holder_uid) ||
+                             find_listener_in("/proc/net/tcp6", listener->port, &fact.holder_uid)))
+        FACT_SEND(sink, FACT_PORT, &fact);
+}
+
+void probe_host(const struct endpoints *listeners, struct fact_sink *sink)
+{
+    struct host_fact host = {0};
+    probe_step(sink, "looking at limits and ports");
+    host.reading = reading_of(read_number(AT_FDCWD, "/proc/sys/vm/max_map_count", &host.max_map_count));
+    FACT_SEND(sink, FACT_HOST, &host);
+
+    for (uint32_t i = 0; listeners->known && i < listeners->count; i++)
+        if (listeners->items[i].port > 0 && listeners->items[i].port <= UINT16_MAX)
+            probe_port(&listeners->items[i], i, sink);
+}

@@ -1,0 +1,94 @@
+/* Storage errors that the kernel has logged since each filesystem was mounted. */
+#include "format/kernel_message.h"
+
+#include <kwarden/probe.h>
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <systemd/sd-id128.h>
+#include <systemd/sd-journal.h>
+
+#define MAX_MESSAGES 20000
+#define MESSAGE_PREFIX "MESSAGE="
+
+struct device {
+    struct kernel_errors_fact errors;
+    bool mount_seen;
+};
+
+struct devices {
+    size_t count;
+    struct device items[MAX_KERNEL_DEVICES];
+};
+
+static struct device *device_named(struct devices *devices, struct span name)
+{
+    for (size_t i = 0; i < devices->count; i++)
+        if (span_is(name, devices->items[i].errors.device))
+            return &devices->items[i];
+    if (devices->count == MAX_KERNEL_DEVICES || name.size >= DEVICE_NAME_SIZE)
+        return NULL;
+
+    struct device *device = &devices->items[devices->count++];
+    memcpy(device->errors.device, name.data, name.size);
+    return device;
+}
+
+/* Messages arrive newest first. */
+static void note_message(struct devices *devices, const char *message)
+{
+    struct span name;
+    enum kernel_message_kind kind = kernel_message_parse(message, &name);
+    struct device *device = kind == KERNEL_MESSAGE_OTHER ? NULL : device_named(devices, name);
+    if (!device || device->mount_seen)
+        return;
+
+    if (kind == KERNEL_MESSAGE_MOUNTED)
+        device->mount_seen = true;
+    else if (device->errors.count++ == 0)
+        TEXT_COPY(device->errors.latest, message);
+}
+
+static int seek_to_newest_kernel_message(sd_journal *journal)
+{
+    sd_id128_t boot;
+    char boot_text[SD_ID128_STRING_MAX], match[64];
+    int r = sd_id128_get_boot(&boot);
+    if (r < 0)
+        return r;
+
+    snprintf(match, sizeof(match), "_BOOT_ID=%s", sd_id128_to_string(boot, boot_text));
+    r = sd_journal_add_match(journal, match, 0);
+    if (r >= 0)
+        r = sd_journal_add_match(journal, "_TRANSPORT=kernel", 0);
+    return r < 0 ? r : sd_journal_seek_tail(journal);
+}
+
+static void read_messages(sd_journal *journal, struct devices *devices)
+{
+    for (size_t count = 0; count < MAX_MESSAGES && sd_journal_previous(journal) > 0; count++) {
+        const void *data;
+        size_t size, skip = strlen(MESSAGE_PREFIX);
+        char message[1024];
+        if (sd_journal_get_data(journal, "MESSAGE", &data, &size) < 0 || size < skip)
+            continue;
+
+        snprintf(message, sizeof(message), "%.*s", (int)(size - skip), (const char *)data + skip);
+        note_message(devices, message);
+    }
+}
+
+void probe_kernel(struct fact_sink *sink)
+{
+    cleanup(sd_journal_closep) sd_journal *journal = NULL;
+    probe_step(sink, "reading the journal");
+    if (sd_journal_open(&journal, SD_JOURNAL_LOCAL_ONLY | SD_JOURNAL_SYSTEM) < 0 ||
+        seek_to_newest_kernel_message(journal) < 0)
+        return;
+
+    cleanup(free_pointer) struct devices *devices = xcalloc(1, sizeof(*devices));
+    read_messages(journal, devices);
+    for (size_t i = 0; i < devices->count; i++)
+        if (devices->items[i].errors.count > 0)
+            FACT_SEND(sink, FACT_KERNEL_ERRORS, &devices->items[i].errors);
+}

@@ -1,0 +1,64 @@
+#include "node/probe/lock.h"
+
+#include <kwarden/io.h>
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define LOCK_FILE ".lock"
+#define PROC_FILE_MAX_BYTES ((size_t)4 << 20)
+
+static int read_proc(int32_t pid, const char *name, struct buffer *out)
+{
+    char path[64];
+    snprintf(path, sizeof(path), "/proc/%d/%s", pid, name);
+    return read_bounded(AT_FDCWD, path, PROC_FILE_MAX_BYTES, out);
+}
+
+static uint64_t hard_open_files_limit(const char *limits)
+{
+    static const char label[] = "Max open files";
+    const char *line = strstr(limits, label);
+    if (!line)
+        return 0;
+
+    char *after_soft;
+    (void)strtoull(line + strlen(label), &after_soft, 10);
+    return strtoull(after_soft, NULL, 10);
+}
+
+static void describe_holder(struct lock_fact *lock)
+{
+    cleanup(buffer_done) struct buffer text = {0};
+    if (read_proc(lock->pid, "comm", &text) < 0)
+        return;
+
+    snprintf(lock->holder_name, sizeof(lock->holder_name), "%.*s", (int)strcspn(text.data, "\n"), text.data);
+    if (read_proc(lock->pid, "limits", &text) == 0)
+        lock->holder_open_files = hard_open_files_limit(text.data);
+
+    /* Vendors have main classes of their own, and the native image is not called java. */
+    if (!text_equal(lock->holder_name, "java") && read_proc(lock->pid, "cmdline", &text) == 0 && text.size > 0)
+        lock->holder_is_not_kafka = !memmem(text.data, text.size, "kafka.Kafka", strlen("kafka.Kafka"));
+}
+
+struct lock_fact lock_examine(int dir_fd)
+{
+    struct lock_fact lock = {0};
+    lock.denied = faccessat(dir_fd, LOCK_FILE, R_OK | W_OK, AT_EACCESS) < 0 && (errno == EACCES || errno == EPERM);
+
+    cleanup(close_fd) int fd = open_regular(dir_fd, LOCK_FILE);
+    struct flock query = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
+    lock.reading = reading_of(fd < 0 ? fd : fcntl(fd, F_GETLK, &query) < 0 ? -errno : 0);
+    if (lock.reading.error || query.l_type == F_UNLCK)
+        return lock;
+
+    lock.held = true;
+    lock.pid = query.l_pid > 0 ? query.l_pid : 0;
+    if (lock.pid > 0)
+        describe_holder(&lock);
+    return lock;
+}

@@ -1,0 +1,212 @@
+/* One partition's directory: who may use its files, their names, and its two small text files. */
+#include "node/probe/scan.h"
+
+#include <kwarden/io.h>
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define TOPIC_ID_FILE "partition.metadata"
+#define EPOCHS_FILE "leader-epoch-checkpoint"
+#define TOPIC_ID_MAX_BYTES 65536
+#define EPOCHS_MAX_BYTES ((size_t)8 << 20)
+#define MAX_SEGMENT_FILES 5000000 /* A million segments with every index and a snapshot each. */
+
+#define STATX_WANTED (STATX_TYPE | STATX_MODE | STATX_UID | STATX_SIZE)
+
+/* What the listing showed of a small file: 0 if it is not there, -1 if it is and cannot be read, else its size + 1. */
+struct small_files {
+    int64_t topic_id, epochs;
+};
+
+/* The owner's mode bits settle nearly every file. Groups, ACLs and capabilities are left to the kernel. */
+static bool may_use(const struct visit *visit, const char *name, const struct statx *status, int access)
+{
+    unsigned needed = (access & R_OK ? S_IRUSR : 0) | (access & W_OK ? S_IWUSR : 0) | (access & X_OK ? S_IXUSR : 0);
+    if (access & W_OK && status->stx_attributes & (STATX_ATTR_IMMUTABLE | STATX_ATTR_APPEND))
+        return false;
+    if (status->stx_uid == visit->scan->uid && (status->stx_mode & needed) == needed)
+        return true;
+    return faccessat(visit->fd, name, access, AT_EACCESS) == 0 || (errno != EACCES && errno != EPERM);
+}
+
+static void keep_segment_file(struct visit *visit, const char *name, struct file_name parsed,
+                              const struct statx *status)
+{
+    if (visit->files.count == MAX_SEGMENT_FILES) {
+        visit_note(visit, ANOMALY_NOT_EXAMINED, "", "It has more than %d files", MAX_SEGMENT_FILES);
+        return;
+    }
+
+    struct segment_file file = {parsed.offset, (uint32_t)MIN(status->stx_size, UINT32_MAX), parsed.kind, false};
+    file.unwritable = parsed.kind != FILE_PRODUCER_SNAPSHOT && !may_use(visit, name, status, W_OK);
+    ARRAY_PUSH(visit->files, file);
+}
+
+static void examine_name(struct visit *visit, const char *name, struct file_name parsed, const struct statx *status)
+{
+    if (parsed.kind == FILE_DELETED || parsed.kind == FILE_CLEANED) {
+        visit->found.reclaimable_bytes += status->stx_size;
+        visit->found.reclaimable_files++;
+    }
+    visit->has_swap |= parsed.kind == FILE_SWAP;
+
+    if (file_kind_needs_offset(parsed.kind) && !parsed.has_offset)
+        visit_note(visit, ANOMALY_BAD_FILE_NAME, name, "%s", strrchr(name, '.'));
+    else if (parsed.kind <= FILE_PRODUCER_SNAPSHOT && parsed.canonical)
+        keep_segment_file(visit, name, parsed, status);
+    else if (parsed.kind == FILE_LOG)
+        visit_note(visit, ANOMALY_UNPADDED_NAME, name, "%s", file_name_format(FILE_LOG, parsed.offset).text);
+}
+
+static void examine_file(struct visit *visit, const char *name, struct small_files *small)
+{
+    struct file_name parsed = file_name_parse(name);
+    int64_t *seen = parsed.kind != FILE_OTHER         ? NULL
+                    : text_equal(name, TOPIC_ID_FILE) ? &small->topic_id
+                    : text_equal(name, EPOCHS_FILE)   ? &small->epochs
+                                                      : NULL;
+    if (seen)
+        *seen = -1;
+
+    struct statx status;
+    int r = statx(visit->fd, name, 0, STATX_WANTED, &status) < 0 ? -errno : require_regular(status.stx_mode);
+    bool is_no_file = r == -EISDIR || r == -ERROR_IS_FIFO || r == -ERROR_IS_DEVICE || r == -ELOOP || r == -ENOTDIR;
+
+    /* Kafka passes over what is not a regular file, unless it opens that name by itself. */
+    if (is_no_file && !seen && parsed.kind <= FILE_TXN_INDEX && parsed.canonical)
+        visit_note(visit, ANOMALY_NOT_A_FILE, name, "%s", error_text(-r));
+    else if (r < 0 && (seen || !is_no_file))
+        visit_note_error(visit, name, -r);
+    if (r < 0)
+        return;
+
+    if (!may_use(visit, name, &status, R_OK))
+        visit_note_error(visit, name, EACCES);
+    else if (seen)
+        *seen = (int64_t)status.stx_size + 1;
+    examine_name(visit, name, parsed, &status);
+}
+
+/* Not readdir(), which costs two more system calls and an allocation for each of thousands of directories. */
+static int examine_files(struct visit *visit, struct small_files *small)
+{
+    _Alignas(struct dirent64) char entries[32768];
+    for (;;) {
+        ssize_t size = syscall(SYS_getdents64, visit->fd, entries, sizeof(entries));
+        if (size <= 0)
+            return size < 0 ? -errno : 0;
+
+        for (ssize_t at = 0; at < size; at += ((const struct dirent64 *)(entries + at))->d_reclen) {
+            const char *name = entries + at + offsetof(struct dirent64, d_name);
+            if (name[0] != '.' || !(text_equal(name, ".") || text_equal(name, "..")))
+                examine_file(visit, name, small);
+            scan_advance(visit->scan);
+        }
+    }
+}
+
+static bool read_small_file(struct visit *visit, const char *name, int64_t seen, size_t max_bytes, struct span *out)
+{
+    if (seen <= 0)
+        return false;
+
+    /* A live broker replaces these files, so the size that was seen may belong to an earlier one. */
+    int r = visit->scan->live ? read_bounded(visit->fd, name, max_bytes, &visit->text)
+                              : read_seen(visit->fd, name, (uint64_t)seen - 1, max_bytes, &visit->text);
+    if (r < 0)
+        visit_note_error(visit, name, -r);
+    else
+        *out = (struct span){visit->text.data, visit->text.size};
+    return r == 0;
+}
+
+static void examine_epochs(struct visit *visit, int64_t seen)
+{
+    struct span text;
+    if (!read_small_file(visit, EPOCHS_FILE, seen, EPOCHS_MAX_BYTES, &text))
+        return;
+
+    struct text_verdict verdict = checkpoint_parse_epochs(text);
+    if (verdict.damage != TEXT_SOUND)
+        visit_note(visit, verdict.damage == TEXT_MALFORMED ? ANOMALY_EPOCHS_MALFORMED : ANOMALY_EPOCHS_BAD_VALUE,
+                   EPOCHS_FILE, "line %u %s", verdict.line, verdict.reason);
+}
+
+/* Returns whether Kafka can go on with what it finds. */
+static bool examine_topic_id(struct visit *visit, int64_t seen, struct uuid *topic_id)
+{
+    /* A live broker writes the file some time after it has made the directory. */
+    bool in_use = visit->partition.state == LOG_CURRENT || visit->partition.state == LOG_FUTURE;
+    if (seen == 0 && in_use && !visit->is_metadata && !visit->scan->live)
+        visit_note(visit, ANOMALY_TOPIC_ID_MISSING, TOPIC_ID_FILE, "%s", "");
+
+    struct span text;
+    if (!read_small_file(visit, TOPIC_ID_FILE, seen, TOPIC_ID_MAX_BYTES, &text))
+        return seen == 0;
+
+    struct text_verdict verdict = partition_metadata_parse(text, topic_id);
+    if (verdict.damage != TEXT_SOUND)
+        visit_note(visit, verdict.damage == TEXT_MALFORMED ? ANOMALY_TOPIC_ID_MALFORMED : ANOMALY_TOPIC_ID_BAD_VALUE,
+                   TOPIC_ID_FILE, "line %u %s", verdict.line, verdict.reason);
+    return verdict.damage == TEXT_SOUND;
+}
+
+static void send_partition(const struct visit *visit, const struct uuid *topic_id, bool loads)
+{
+    union {
+        struct partition_fact fact;
+        char room[sizeof(struct partition_fact) + NAME_MAX + 1];
+    } message = {.fact = {*topic_id, visit->partition.partition, visit->partition.state == LOG_FUTURE, loads,
+                          (uint8_t)visit->partition.topic.size}};
+
+    size_t header_size = offsetof(struct partition_fact, name), name_size = strlen(visit->name) + 1;
+    memcpy(message.room + header_size, visit->name, name_size);
+    visit->scan->sink->send(visit->scan->sink, FACT_PARTITION, &message, header_size + name_size);
+}
+
+static int open_partition(struct visit *visit)
+{
+    struct statx status;
+    visit->fd = openat(visit->scan->dir_fd, visit->name, O_RDONLY | O_DIRECTORY | O_NONBLOCK | O_CLOEXEC);
+    if (visit->fd < 0 || statx(visit->fd, "", AT_EMPTY_PATH, STATX_WANTED, &status) < 0)
+        return -errno;
+    if (!may_use(visit, ".", &status, X_OK))
+        return -EACCES;
+
+    /* Kafka writes into the directory as soon as it leads or follows the partition. */
+    bool in_use = visit->partition.state == LOG_CURRENT || visit->partition.state == LOG_FUTURE;
+    if (in_use && !may_use(visit, ".", &status, W_OK))
+        visit_note_error(visit, "", EACCES);
+    return 0;
+}
+
+void visit_partition(struct visit *visit)
+{
+    struct small_files small = {0};
+    struct uuid topic_id = {0};
+
+    int r = open_partition(visit);
+    if (r == 0)
+        r = examine_files(visit, &small);
+    if (r == -ENOENT)
+        return;
+
+    bool loads = false;
+    if (r < 0) {
+        visit_note_error(visit, "", -r);
+    } else {
+        examine_epochs(visit, small.epochs);
+        visit_segments(visit);
+        loads = examine_topic_id(visit, small.topic_id, &topic_id) && !visit_is_blocked(visit);
+    }
+
+    if (visit->is_metadata || visit->partition.state == LOG_DELETE || visit->partition.state == LOG_STRAY)
+        return;
+    visit->found.partitions = visit->partition.state == LOG_CURRENT;
+    send_partition(visit, &topic_id, loads);
+}

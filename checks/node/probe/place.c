@@ -1,0 +1,210 @@
+/* Where a log dir really is: its mount, the devices beneath, and the mount that fstab says it should be on. */
+#include <kwarden/io.h>
+#include <kwarden/path.h>
+#include <kwarden/probe.h>
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libmount.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#define MAX_LINKS 40 /* The kernel's own limit. */
+#define MAX_DEVICES 32
+#define MAX_LOST_FOUND 100000
+
+/* realpath(), except that what does not exist is kept: a link into a volume that is not mounted still leads there. */
+static const char *resolve(struct pool *pool, const char *path)
+{
+    const char *done = "/";
+    for (int links = 0; *(path += strspn(path, "/"));) {
+        size_t size = strcspn(path, "/");
+        const char *name = pool_adopt(pool, xstrndup(path, size));
+        const char *next = path_join(pool, done, name);
+        char target[PATH_MAX];
+        ssize_t target_size;
+
+        path += size;
+        if (text_equal(name, "..")) {
+            done = path_parent(pool, done);
+        } else if (links < MAX_LINKS && (target_size = readlink(next, target, sizeof(target))) > 0) {
+            links++;
+            path = pool_printf(pool, "%.*s/%s", (int)target_size, target, path);
+            done = path[0] == '/' ? "/" : done;
+        } else if (!text_equal(name, ".")) {
+            done = next;
+        }
+    }
+    return done;
+}
+
+static void table_free(struct libmnt_table **table)
+{
+    mnt_unref_table(*table);
+}
+
+static void iterator_free(struct libmnt_iter **iterator)
+{
+    mnt_free_iter(*iterator);
+}
+
+/*
+ * Walks down from the root as the kernel does, taking the first mount point on the way each time, so that a mount
+ * that another one hides is not found. libmount's own look-ups may touch other mounts, which could hang.
+ */
+static struct libmnt_fs *find_mount(struct libmnt_table *mounts, const char *path)
+{
+    cleanup(iterator_free) struct libmnt_iter *iterator = mnt_new_iter(MNT_ITER_FORWARD);
+    struct libmnt_fs *found = NULL;
+    for (int depth = 0; iterator && depth < mnt_table_get_nents(mounts); depth++) {
+        struct libmnt_fs *fs, *next = NULL;
+        mnt_reset_iter(iterator, MNT_ITER_FORWARD);
+        while (mnt_table_next_fs(mounts, iterator, &fs) == 0) {
+            const char *target = mnt_fs_get_target(fs);
+            bool is_child = !found || (fs != found && mnt_fs_get_parent_id(fs) == mnt_fs_get_id(found));
+            if (is_child && target && path_is_within(path, target) &&
+                (!next || strlen(target) < strlen(mnt_fs_get_target(next))))
+                next = fs;
+        }
+        if (!next)
+            break;
+        found = next;
+    }
+    return found;
+}
+
+static void add_device(struct pool *pool, const char *sys_dir, const char *queue[static MAX_DEVICES], size_t *count)
+{
+    if (*count < MAX_DEVICES)
+        queue[(*count)++] = resolve(pool, sys_dir);
+}
+
+/* The device itself, the disk of a partition, and the members of an LVM or RAID volume. */
+static void list_devices(struct pool *pool, dev_t number, struct place_fact *place)
+{
+    cleanup(buffer_done) struct buffer names = {0};
+    const char *queue[MAX_DEVICES];
+    size_t count = 0;
+    const char *link = pool_printf(pool, "/sys/dev/block/%u:%u", major(number), minor(number));
+    if (access(link, F_OK) == 0)
+        add_device(pool, link, queue, &count);
+
+    buffer_clear(&names);
+    for (size_t i = 0; i < count; i++) {
+        buffer_printf(&names, "%s ", path_last_name(queue[i]));
+        if (access(path_join(pool, queue[i], "partition"), F_OK) == 0)
+            add_device(pool, path_parent(pool, queue[i]), queue, &count);
+
+        const char *members = path_join(pool, queue[i], "slaves");
+        cleanup(close_dir) DIR *dir = open_dir(AT_FDCWD, members);
+        for (const struct dirent *entry; dir && (entry = next_entry(dir));)
+            add_device(pool, path_join(pool, members, entry->d_name), queue, &count);
+    }
+    TEXT_COPY(place->devices, names.data);
+}
+
+static bool has_option(const char *options, const char *name)
+{
+    return options && mnt_optstr_get_option((char *)options, name, NULL, NULL) == 0;
+}
+
+static void describe_mount(struct pool *pool, struct libmnt_fs *fs, struct place_fact *place)
+{
+    const char *source = mnt_fs_get_source(fs), *type = mnt_fs_get_fstype(fs);
+    TEXT_COPY(place->mount, mnt_fs_get_target(fs));
+    TEXT_COPY(place->source, source ? source : "");
+    TEXT_COPY(place->fs_type, type ? type : "");
+    place->read_only = has_option(mnt_fs_get_vfs_options(fs), "ro") || has_option(mnt_fs_get_fs_options(fs), "ro") ||
+                       has_option(mnt_fs_get_fs_options(fs), "emergency_ro");
+
+    /* btrfs gives each mount a number that belongs to no block device. */
+    struct stat status;
+    dev_t number = mnt_fs_get_devno(fs);
+    if (major(number) == 0 && text_starts_with(place->source, "/dev/") && stat(place->source, &status) == 0)
+        number = status.st_rdev;
+    list_devices(pool, number, place);
+}
+
+static void find_missing_mount(struct pool *pool, const char *path, struct place_fact *place)
+{
+    cleanup(table_free) struct libmnt_table *fstab = mnt_new_table();
+    cleanup(iterator_free) struct libmnt_iter *iterator = mnt_new_iter(MNT_ITER_FORWARD);
+    cleanup(close_fd) int fd = open_regular(AT_FDCWD, mnt_get_fstab_path());
+    if (fd < 0 || !fstab || !iterator || mnt_table_parse_fstab(fstab, NULL) < 0)
+        return;
+
+    for (struct libmnt_fs *fs; mnt_table_next_fs(fstab, iterator, &fs) == 0;) {
+        const char *listed = mnt_fs_get_target(fs);
+        if (!listed || listed[0] != '/' || mnt_fs_is_swaparea(fs) || mnt_fs_is_pseudofs(fs))
+            continue;
+
+        /* Only a path on the way to this dir is resolved: any other may lie on a disk that hangs. */
+        const char *target = path_absolute(pool, "/", listed);
+        if (path_is_within(path, target))
+            target = resolve(pool, target);
+        if (path_is_within(place->real_path, target) && strlen(target) > strlen(place->mount) &&
+            strlen(target) > strlen(place->missing_mount)) {
+            TEXT_COPY(place->missing_mount, target);
+            place->missing_mount_is_manual = has_option(mnt_fs_get_options(fs), "noauto");
+        }
+    }
+}
+
+static int count_lost_found(const char *path, uint32_t *count)
+{
+    struct stat status;
+    if (lstat(path, &status) < 0)
+        return -errno;
+    if (!S_ISDIR(status.st_mode))
+        return -ENOTDIR;
+
+    cleanup(close_dir) DIR *dir = open_dir(AT_FDCWD, path);
+    if (!dir) {
+        /* Its link count still shows any user the directories in it. */
+        *count = status.st_nlink > 2 ? (uint32_t)status.st_nlink - 2 : 0;
+        return *count > 0 ? 0 : -errno;
+    }
+    while (*count < MAX_LOST_FOUND && next_entry(dir))
+        ++*count;
+    return 0;
+}
+
+static int locate(struct pool *pool, struct place_fact *place)
+{
+    cleanup(table_free) struct libmnt_table *mounts = mnt_new_table_from_file("/proc/self/mountinfo");
+    struct libmnt_fs *fs = mounts ? find_mount(mounts, place->real_path) : NULL;
+    if (!fs)
+        return -ENOENT;
+
+    describe_mount(pool, fs, place);
+    return 0;
+}
+
+void probe_place(const char *path, struct fact_sink *sink, struct place_fact *out)
+{
+    cleanup(pool_done) struct pool pool = {0};
+    memset(out, 0, sizeof(*out));
+
+    probe_step(sink, "looking up its path");
+    if (strlen(path) >= PATH_MAX) {
+        out->reading = reading_of(-ENAMETOOLONG);
+        FACT_SEND(sink, FACT_PLACE, out);
+        return;
+    }
+
+    /* Stepping into the dir makes an automounter mount it, which must happen before the mounts are read. */
+    struct stat status;
+    (void)stat(path_join(&pool, path, "."), &status);
+    TEXT_COPY(out->real_path, resolve(&pool, path));
+
+    out->reading = reading_of(locate(&pool, out));
+    if (out->reading.error == 0) {
+        find_missing_mount(&pool, path, out);
+        probe_step(sink, "looking into lost+found");
+        out->lost_found =
+            reading_of(count_lost_found(path_join(&pool, out->mount, "lost+found"), &out->lost_found_count));
+    }
+    FACT_SEND(sink, FACT_PLACE, out);
+}

@@ -1,0 +1,253 @@
+/* A partition's segments: which of them a start reads, and what it finds at the end of the last one. */
+#include "node/probe/scan.h"
+
+#include <kwarden/io.h>
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/param.h>
+
+#define INDEX_ENTRY_BYTES 8
+#define TIME_INDEX_ENTRY_BYTES 12
+#define TXN_ENTRY_BYTES 34
+#define TXN_LAST_OFFSET_AT 18
+#define TXN_ENTRIES_READ 256
+
+/* The files that share a base offset. */
+struct segment {
+    int64_t offset;
+    const struct segment_file *files[FILE_PRODUCER_SNAPSHOT + 1];
+};
+
+/* The base offsets at which a start treats segments differently. */
+struct bounds {
+    int64_t active;
+    int64_t first_recovered; /* INT64_MAX if none is. */
+    int64_t first_replayed;  /* From here on, segments are read to rebuild the producers' state. */
+};
+
+static int compare_files(const void *left, const void *right)
+{
+    const struct segment_file *a = left, *b = right;
+    return a->offset != b->offset ? COMPARE(a->offset, b->offset) : COMPARE(a->kind, b->kind);
+}
+
+static bool next_segment(const struct visit *visit, size_t *at, struct segment *out)
+{
+    if (*at == visit->files.count)
+        return false;
+
+    *out = (struct segment){.offset = visit->files.items[*at].offset};
+    for (; *at < visit->files.count && visit->files.items[*at].offset == out->offset; ++*at)
+        out->files[visit->files.items[*at].kind] = &visit->files.items[*at];
+    return true;
+}
+
+/* The greatest offset of a file of that kind that is not above `limit`, or 0. */
+static int64_t floor_offset(const struct visit *visit, enum file_kind kind, int64_t limit)
+{
+    for (size_t i = visit->files.count; i > 0; i--)
+        if (visit->files.items[i - 1].kind == kind && visit->files.items[i - 1].offset <= limit)
+            return visit->files.items[i - 1].offset;
+    return 0;
+}
+
+static struct bounds find_bounds(const struct visit *visit)
+{
+    struct bounds bounds = {floor_offset(visit, FILE_LOG, INT64_MAX), INT64_MAX, INT64_MAX};
+    if (visit->is_metadata) {
+        bounds.first_recovered = bounds.first_replayed = 0;
+    } else if (!visit->scan->clean && !visit->scan->live && visit->partition.state != LOG_DELETE) {
+        int64_t point =
+            offset_table_find(&visit->scan->recovery_points, visit->partition.topic, visit->partition.partition);
+        bounds.first_recovered = floor_offset(visit, FILE_LOG, point);
+        int64_t snapshot = floor_offset(visit, FILE_PRODUCER_SNAPSHOT, bounds.first_recovered);
+        bounds.first_replayed = floor_offset(visit, FILE_LOG, snapshot);
+    }
+    return bounds;
+}
+
+/* Reads part of one of a segment's files. Returns false, having noted why, if not all of it is there. */
+static bool read_part(struct visit *visit, const struct segment_file *file, uint64_t position, void *data, size_t size)
+{
+    struct file_name_text name = file_name_format(file->kind, file->offset);
+    cleanup(close_fd) int fd = open_seen(visit->fd, name.text);
+    ssize_t n = fd < 0 ? fd : read_at(fd, data, size, (off_t)position);
+
+    /* The listing has already noted a file that may not be read. */
+    if (n < 0 && n != -EACCES)
+        visit_note_error(visit, name.text, (int)-n);
+    return n >= 0 && (size_t)n == size;
+}
+
+static void examine_access(struct visit *visit, const struct segment *segment, bool indexes_opened)
+{
+    for (enum file_kind kind = FILE_LOG; kind <= FILE_TXN_INDEX; kind++) {
+        if (!segment->files[kind] || !segment->files[kind]->unwritable)
+            continue;
+
+        struct file_name_text name = file_name_format(kind, segment->offset);
+        if (kind == FILE_LOG || kind == FILE_TXN_INDEX || indexes_opened)
+            visit_note_error(visit, name.text, EACCES);
+        else
+            visit_note(visit, ANOMALY_DENIED_LATER, name.text, "%s", "");
+    }
+}
+
+static void examine_txn_index(struct visit *visit, const struct segment_file *file)
+{
+    char entries[TXN_ENTRIES_READ][TXN_ENTRY_BYTES];
+    size_t count = MIN(file->size / TXN_ENTRY_BYTES, TXN_ENTRIES_READ);
+    if (count == 0 || !read_part(visit, file, 0, entries, count * TXN_ENTRY_BYTES))
+        return;
+
+    for (size_t i = 0; i < count; i++) {
+        int16_t version = (int16_t)big_endian16(entries[i]);
+        if (version > 0)
+            visit_note(visit, ANOMALY_TXN_INDEX_DAMAGED, file_name_format(FILE_TXN_INDEX, file->offset).text,
+                       "entry %zu claims to be of version %d", i + 1, version);
+
+        /* Kafka rebuilds an index whose entry ends before the segment starts, and reads no further. */
+        if (version > 0 || (int64_t)big_endian64(entries[i] + TXN_LAST_OFFSET_AT) < file->offset)
+            return;
+    }
+}
+
+/* An entry takes 12 bytes for each 4 KiB of log, so only a file of ten times that share is worth a read. */
+static void examine_time_index(struct visit *visit, const struct segment_file *file, uint32_t log_size)
+{
+    static const char zeros[TIME_INDEX_ENTRY_BYTES];
+    char last[TIME_INDEX_ENTRY_BYTES];
+    uint32_t entries = file->size / TIME_INDEX_ENTRY_BYTES;
+    bool preallocated = file->size >= (1U << 20) || (entries > 8 && entries > log_size / 400);
+    if (preallocated && read_part(visit, file, (uint64_t)(entries - 1) * sizeof(last), last, sizeof(last)) &&
+        memcmp(last, zeros, sizeof(last)) == 0)
+        visit_note(visit, ANOMALY_TIME_INDEX_PADDED, file_name_format(FILE_TIME_INDEX, file->offset).text, "%s", "");
+}
+
+/* Returns the status that ended the walk, or a negative errno. */
+static int walk_to_end(struct batch_file *file, uint64_t position, int64_t *end_offset)
+{
+    struct batch batch;
+    int status;
+    file->position = position;
+    while ((status = batch_file_next(file, &batch)) == BATCH_COMPLETE)
+        *end_offset = (int64_t)((uint64_t)batch.last_offset + 1);
+    return status;
+}
+
+static bool last_indexed_position(struct visit *visit, const struct segment_file *index, uint32_t *out)
+{
+    char entry[INDEX_ENTRY_BYTES] = {0};
+    uint32_t entries = index ? index->size / INDEX_ENTRY_BYTES : 0;
+    if (entries > 0 && !read_part(visit, index, (uint64_t)(entries - 1) * sizeof(entry), entry, sizeof(entry)))
+        return false;
+
+    *out = big_endian32(entry + 4);
+    return true;
+}
+
+static void note_tail(struct visit *visit, const struct segment *segment, int status, bool index_misleads)
+{
+    const struct batch_file *file = &visit->batches;
+    if (status == BATCH_END && index_misleads)
+        visit_note(visit, ANOMALY_INDEX_DAMAGED, file_name_format(FILE_INDEX, segment->offset).text, "%s", "");
+    else if (status != BATCH_END)
+        visit_note(visit, status == BATCH_TORN ? ANOMALY_TAIL_TORN : ANOMALY_TAIL_CORRUPT,
+                   file_name_format(FILE_LOG, segment->offset).text, "at byte %" PRIu64 " of %" PRIu64, file->position,
+                   file->size);
+}
+
+/* Does what Kafka does to find the end of a log: it walks the batch headers from the last index entry on. */
+static void examine_tail(struct visit *visit, const struct segment *segment, bool recovered)
+{
+    const struct segment_file *log = segment->files[FILE_LOG];
+    int64_t end = segment->offset;
+    int64_t start = offset_table_find(&visit->scan->log_starts, visit->partition.topic, visit->partition.partition);
+    uint32_t position = 0;
+    if ((recovered && start <= end) ||
+        (!recovered && !last_indexed_position(visit, segment->files[FILE_INDEX], &position)))
+        return;
+
+    struct file_name_text name = file_name_format(FILE_LOG, segment->offset);
+    int status = BATCH_END;
+    bool index_misleads = position > 0 && position >= log->size;
+    if (log->size > 0) {
+        cleanup(close_fd) int fd = open_seen(visit->fd, name.text);
+        batch_file_start(&visit->batches, fd, log->size, &visit->scan->progress);
+        status = fd < 0 ? fd : walk_to_end(&visit->batches, position, &end);
+
+        /* If the very first step fails, only a walk from the start tells a bad index from a bad log. */
+        index_misleads |= status > BATCH_END && position > 0 && visit->batches.position == position;
+        if (status >= 0 && index_misleads)
+            status = walk_to_end(&visit->batches, 0, &end);
+    }
+
+    if (status < 0)
+        visit_note_error(visit, name.text, -status);
+    else if (!recovered)
+        note_tail(visit, segment, status, index_misleads);
+    if (status >= 0 && start > end)
+        visit_note(visit, ANOMALY_START_BEYOND_END, "", "starts at offset %" PRId64 ", but ends at %" PRId64, start,
+                   end);
+}
+
+static void count_segment(struct visit *visit, const struct segment *segment, bool read_at_start)
+{
+    uint32_t size = segment->files[FILE_LOG]->size;
+    if (visit->is_metadata) {
+        visit->found.metadata_segments++;
+        visit->found.metadata_bytes += size;
+        return;
+    }
+
+    visit->found.segments++;
+    visit->found.txn_indexes += segment->files[FILE_TXN_INDEX] != NULL;
+    visit->found.recovery_bytes += read_at_start ? size : 0;
+    if (visit->partition.state == LOG_DELETE) {
+        visit->found.reclaimable_bytes += size;
+        visit->found.reclaimable_files++;
+    }
+}
+
+static void examine_segment(struct visit *visit, const struct segment *segment, const struct bounds *bounds)
+{
+    const struct segment_file *log = segment->files[FILE_LOG];
+    bool active = segment->offset == bounds->active && visit->partition.state != LOG_DELETE;
+
+    /* A live broker, or one that stopped in the middle of a swap, has segments that are not whole yet. */
+    bool settled = !visit->scan->live && !visit->has_swap;
+    bool lacks_index = settled && !segment->files[FILE_INDEX];
+    bool recovered = lacks_index || segment->offset >= bounds->first_recovered;
+
+    count_segment(visit, segment, lacks_index || segment->offset >= bounds->first_replayed);
+    examine_access(visit, segment, active || recovered);
+    if (log->size > INT32_MAX) {
+        visit_note(visit, ANOMALY_SEGMENT_TOO_LARGE, file_name_format(FILE_LOG, segment->offset).text, "%s", "");
+        return;
+    }
+    if (segment->files[FILE_TXN_INDEX] && !lacks_index && !visit->has_swap)
+        examine_txn_index(visit, segment->files[FILE_TXN_INDEX]);
+    if (!settled || visit->is_metadata || visit->partition.state == LOG_DELETE)
+        return;
+
+    /* An index is made when it is first written to, so an empty segment need not have one. */
+    if (lacks_index && segment->offset < bounds->first_recovered && log->size > 0)
+        visit_note(visit, ANOMALY_INDEX_MISSING, file_name_format(FILE_INDEX, segment->offset).text, "%s", "");
+    if (!active && !recovered && segment->files[FILE_TIME_INDEX])
+        examine_time_index(visit, segment->files[FILE_TIME_INDEX], log->size);
+    if (active && !visit_is_blocked(visit))
+        examine_tail(visit, segment, recovered);
+}
+
+void visit_segments(struct visit *visit)
+{
+    array_sort(visit->files.items, visit->files.count, sizeof(struct segment_file), compare_files);
+    struct bounds bounds = find_bounds(visit);
+    visit->found.open_logs = visit->partition.state != LOG_DELETE;
+
+    struct segment segment;
+    for (size_t at = 0; next_segment(visit, &at, &segment); scan_advance(visit->scan))
+        if (segment.files[FILE_LOG])
+            examine_segment(visit, &segment, &bounds);
+}

@@ -1,0 +1,142 @@
+/* Collects what one thread finds in one directory, and hands it on. */
+#include "node/probe/scan.h"
+
+#include <kwarden/io.h>
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+static const enum anomaly_kind blocking_kinds[] = {
+    ANOMALY_DENIED, ANOMALY_READ_ERROR, ANOMALY_NOT_A_FILE, ANOMALY_NOT_EXAMINED, ANOMALY_EPOCHS_MALFORMED,
+};
+
+struct visit *visit_new(struct scan *scan)
+{
+    struct visit *visit = xcalloc(1, sizeof(*visit));
+    visit->scan = scan;
+    visit->fd = -1;
+    return visit;
+}
+
+void visit_free(struct visit **visit)
+{
+    free((*visit)->files.items);
+    buffer_done(&(*visit)->text);
+    free(*visit);
+}
+
+void visit_begin(struct visit *visit, const char *name)
+{
+    visit->name = name;
+    visit->is_metadata = visit->has_swap = false;
+    visit->files.count = 0;
+    memset(&visit->found, 0, sizeof(visit->found));
+}
+
+void visit_note(struct visit *visit, enum anomaly_kind kind, const char *file, const char *format, ...)
+{
+    if (visit->found.anomalies[SCOPE_DATA][kind]++ > 0)
+        return;
+
+    struct anomaly_fact *example = &visit->examples[kind];
+    *example = (struct anomaly_fact){.kind = kind};
+    snprintf(example->path, sizeof(example->path), "%s%s%s", visit->name, *visit->name && *file ? "/" : "", file);
+
+    cleanup(pool_done) struct pool pool = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    TEXT_COPY(example->detail, pool_vprintf(&pool, format, arguments));
+    va_end(arguments);
+}
+
+static void note_denied(struct visit *visit, const char *file)
+{
+    struct stat status;
+    bool first = visit->found.anomalies[SCOPE_DATA][ANOMALY_DENIED] == 0;
+    cleanup(free_pointer) char *path = xasprintf("./%s%s%s", visit->name, *file ? "/" : "", file);
+    if (first && fstatat(visit->scan->dir_fd, path, &status, 0) == 0)
+        visit_note(visit, ANOMALY_DENIED, file, "owner uid %u, mode %04o", status.st_uid, status.st_mode & 07777);
+    else
+        visit_note(visit, ANOMALY_DENIED, file, "its directory cannot be searched");
+}
+
+void visit_note_error(struct visit *visit, const char *file, int error)
+{
+    if (error == ENOENT || (error == ESTALE && visit->scan->live))
+        return;
+
+    if (error == EACCES || error == EPERM)
+        note_denied(visit, file);
+    else if (error == ERROR_IS_FIFO || error == ERROR_IS_DEVICE || error == ELOOP || error == EFBIG)
+        visit_note(visit, ANOMALY_NOT_A_FILE, file, "%s", error_text(error));
+    else
+        visit_note(visit, error_blames_storage(error) ? ANOMALY_READ_ERROR : ANOMALY_NOT_EXAMINED, file, "%s",
+                   error_text(error));
+}
+
+bool visit_is_blocked(const struct visit *visit)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(blocking_kinds); i++)
+        if (visit->found.anomalies[SCOPE_DATA][blocking_kinds[i]] > 0)
+            return true;
+    return false;
+}
+
+static enum anomaly_scope scope_of(const struct visit *visit, enum anomaly_kind kind)
+{
+    if (visit->is_metadata)
+        return SCOPE_METADATA;
+
+    for (size_t i = 0; i < ARRAY_SIZE(blocking_kinds); i++)
+        if (kind == blocking_kinds[i])
+            return SCOPE_DATA;
+    return visit_is_blocked(visit) ? SCOPE_UNREACHED : SCOPE_DATA;
+}
+
+static void add_counts(struct totals_fact *totals, const struct totals_fact *found)
+{
+    totals->partitions_listed += found->partitions_listed;
+    totals->partitions_scanned += found->partitions_scanned;
+    totals->partitions += found->partitions;
+    totals->segments += found->segments;
+    totals->txn_indexes += found->txn_indexes;
+    totals->open_logs += found->open_logs;
+    totals->metadata_segments += found->metadata_segments;
+    totals->metadata_bytes += found->metadata_bytes;
+    totals->recovery_bytes += found->recovery_bytes;
+    totals->reclaimable_bytes += found->reclaimable_bytes;
+    totals->reclaimable_files += found->reclaimable_files;
+}
+
+void visit_end(struct visit *visit)
+{
+    struct scan *scan = visit->scan;
+    close_fd(&visit->fd);
+
+    pthread_mutex_lock(&scan->mutex);
+    add_counts(&scan->totals, &visit->found);
+    for (enum anomaly_kind kind = 0; kind < ANOMALY_KIND_COUNT; kind++) {
+        uint64_t count = visit->found.anomalies[SCOPE_DATA][kind];
+        if (count == 0)
+            continue;
+
+        struct anomaly_fact *example = &visit->examples[kind];
+        example->scope = scope_of(visit, kind);
+        scan->totals.anomalies[example->scope][kind] += count;
+        if (scan->examples_sent[example->scope][kind] < MAX_EXAMPLES) {
+            scan->examples_sent[example->scope][kind]++;
+            FACT_SEND(scan->sink, FACT_ANOMALY, example);
+        }
+    }
+    pthread_mutex_unlock(&scan->mutex);
+    scan_advance(scan);
+}
+
+void scan_send_totals(struct scan *scan)
+{
+    pthread_mutex_lock(&scan->mutex);
+    FACT_SEND(scan->sink, FACT_TOTALS, &scan->totals);
+    pthread_mutex_unlock(&scan->mutex);
+}

@@ -1,0 +1,108 @@
+/* server.properties as a text: whether it can be read, and what Kafka takes silently but nobody means. */
+#include "node/rules/judge.h"
+
+#include <kwarden/io.h>
+
+/* Without these, kwarden does not know which dirs or which identity to check. */
+static bool is_essential(const struct judge *judge, const char *key)
+{
+    const struct node_config *node = judge->node;
+    return text_equal(key, setting_name(SETTING_PROCESS_ROLES)) || text_equal(key, setting_name(node->dirs_source)) ||
+           text_equal(key, setting_name(node->node_id_source)) ||
+           (node->kraft && text_equal(key, setting_name(SETTING_METADATA_LOG_DIR)));
+}
+
+static void report_slip(struct judge *judge, const struct config_note_fact *note, const char *place, const char *key)
+{
+    const char *file = shell(judge, judge->input->config_path);
+    switch (note->kind) {
+    case NOTE_BYTE_ORDER_MARK:
+        found(judge, FINDING_CONFIG_BYTE_ORDER_MARK, OUTCOME_STARTS, place,
+              "The file starts with a byte-order mark, so Kafka ignores what line 1 sets.")
+            ->command = words(judge, "sed -i --follow-symlinks '1s/^\\xef\\xbb\\xbf//' %s", file);
+        break;
+    case NOTE_UTF16:
+        found(judge, FINDING_CONFIG_BYTE_ORDER_MARK, OUTCOME_STARTS, place,
+              "The file is saved as UTF-16, so Kafka recognises none of its keys.");
+        break;
+    case NOTE_INLINE_COMMENT:
+        found(judge, FINDING_CONFIG_INLINE_COMMENT, OUTCOME_STARTS, place,
+              "The # and the text after it are part of the value of %s.", key);
+        break;
+    case NOTE_DUPLICATE_KEY:
+        found(judge, FINDING_CONFIG_DUPLICATE_KEY, OUTCOME_STARTS, place, "This line sets %s %s line %u.", key,
+              note->detail[0] ? "to the same value as" : "again, and silently wins over", note->earlier_line)
+            ->severity = note->detail[0] ? SEVERITY_INFO : SEVERITY_WARNING;
+        break;
+    default:
+        found(judge, FINDING_CONFIG_BROKEN_CONTINUATION, OUTCOME_STARTS, place,
+              "A blank follows the backslash, so the value of %s ends on this line.", key);
+        break;
+    }
+}
+
+static void report_note(struct judge *judge, const struct config_note_fact *note)
+{
+    const char *place = config_line(judge, note->line, note->key);
+    const char *key = note->key[0] ? note->key : "this key";
+    switch (note->kind) {
+    case NOTE_WRONG_TYPE:
+        found(judge, FINDING_CONFIG_INVALID, OUTCOME_FAILS, place, "The value of %s is not %s.", key, note->detail)
+            ->kafka_says = "Invalid value";
+        break;
+    case NOTE_UNRESOLVED:
+        found(judge, FINDING_CONFIG_UNRESOLVED, is_essential(judge, key) ? OUTCOME_UNKNOWN : OUTCOME_NONE, place,
+              "The value of %s is not known: %s.", key, note->detail);
+        break;
+    case NOTE_PROVIDER_UNREADABLE:
+        found(judge, FINDING_CONFIG_PROVIDER_FAILED, OUTCOME_UNKNOWN, place,
+              "The value of %s cannot be had: %s. Unless that changes before Kafka reads it, Kafka stops.", key,
+              note->detail);
+        break;
+    case NOTE_ENV_PROVIDER:
+        if (!kafka_has(judge, KAFKA_HAS_ENV_PROVIDER))
+            found(judge, FINDING_CONFIG_INVALID, OUTCOME_FAILS, place, "This release has no EnvVarConfigProvider.");
+        break;
+    default:
+        report_slip(judge, note, place, key);
+        break;
+    }
+}
+
+static void rule_dir_path(struct judge *judge, const struct log_dir *dir)
+{
+    static const char *const temporary[] = {"/tmp", "/var/tmp"};
+    const char *place = setting_place(judge, dir->source);
+
+    if (dir->text[0] != '/')
+        found(judge, FINDING_CONFIG_RELATIVE_DIR, OUTCOME_STARTS, place,
+              "The log dir \"%s\" is relative, so from here it means %s.%s", dir->text, dir->path,
+              strstr(dir->text, "${") ? " No config provider is declared that would fill it in." : "");
+    if (!text_is_ascii(dir->text))
+        found(judge, FINDING_CONFIG_NON_ASCII_DIR, OUTCOME_STARTS, place,
+              "Kafka reads this log dir as \"%s\", and its name on disk depends on the JVM's locale.", dir->text);
+
+    for (size_t i = 0; i < ARRAY_SIZE(temporary); i++)
+        if (path_is_within(dir->path, temporary[i]) && !report_find(judge->report, FINDING_CONFIG_TEMPORARY_DIR, place))
+            found(judge, FINDING_CONFIG_TEMPORARY_DIR, OUTCOME_STARTS, place,
+                  "%s%s lies in %s, which the system cleans out.",
+                  judge->snapshot->config.settings[dir->source].value ? "" : "No log dir is set, and the default ",
+                  dir->path, temporary[i]);
+}
+
+void rule_config_file(struct judge *judge)
+{
+    const struct config_facts *config = &judge->snapshot->config;
+    if (config->file.reading.error)
+        found(judge, FINDING_CONFIG_UNREADABLE, OUTCOME_UNKNOWN, judge->input->config_path,
+              "User %s cannot read it: %s.", judge->snapshot->user.user.name, error_text(config->file.reading.error));
+    if (config->file.syntax_error_line)
+        found(judge, FINDING_CONFIG_SYNTAX, OUTCOME_FAILS, config_line(judge, config->file.syntax_error_line, ""),
+              "A \\u here is not followed by four hex digits.")
+            ->kafka_says = "Malformed \\uxxxx encoding";
+
+    for (size_t i = 0; i < config->notes.count; i++)
+        report_note(judge, &config->notes.items[i]);
+    for (size_t i = 0; i < judge->node->dir_count; i++)
+        rule_dir_path(judge, &judge->node->dirs[i]);
+}

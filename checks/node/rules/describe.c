@@ -1,0 +1,79 @@
+/* The part of the report that describes the node and judges nothing. */
+#include "node/rules/judge.h"
+
+#include <errno.h>
+
+static const char *role_of(const struct node_config *node)
+{
+    if (!node->kraft)
+        return "ZooKeeper-mode broker";
+    return !node->controller ? "KRaft broker" : node->broker ? "KRaft broker and controller" : "KRaft controller";
+}
+
+static const char *text_or_null(const struct judge *judge, const char *text)
+{
+    return *text ? words(judge, "%s", text) : NULL;
+}
+
+static int64_t number_if(bool known, uint64_t number)
+{
+    return known && number <= INT64_MAX ? (int64_t)number : NOT_KNOWN;
+}
+
+static struct report_dir describe_dir(const struct dir_view *view)
+{
+    const struct judge *judge = view->judge;
+    const struct dir_facts *facts = view->facts;
+    bool has_space = reading_is_known(facts->space.reading), has_inodes = has_space && facts->space.total_inodes > 0;
+    bool counted = facts->totals.complete && !view->disk_failed;
+    return (struct report_dir){
+        .path = words(judge, "%s", view->dir->path),
+        .directory_id = facts->meta.meta.has_directory_id
+                            ? words(judge, "%s", uuid_to_text(&facts->meta.meta.directory_id).text)
+                            : NULL,
+        .mount = text_or_null(judge, facts->place.mount),
+        .fs_type = text_or_null(judge, facts->place.fs_type),
+        .shutdown = shutdown_state(view),
+        .is_metadata = view->dir->is_metadata,
+        .read_only = facts->place.read_only || facts->write.reading.error == EROFS,
+        .free_bytes = number_if(has_space, facts->space.free_bytes),
+        .total_bytes = number_if(has_space, facts->space.total_bytes),
+        .free_inodes = number_if(has_inodes, facts->space.free_inodes),
+        .total_inodes = number_if(has_inodes, facts->space.total_inodes),
+        .partitions = number_if(counted, facts->totals.partitions),
+        .segments = number_if(counted, facts->totals.segments),
+        .recovery_bytes = number_if(counted && !facts->lock.held, facts->totals.recovery_bytes),
+    };
+}
+
+/* A stored id is reported only where all dirs that have one agree. */
+static void describe_identity(struct judge *judge)
+{
+    struct report *report = judge->report;
+    bool clusters_differ = false, nodes_differ = false;
+    int64_t stored_node_id = NOT_KNOWN;
+    FOR_EACH_DIR (view, judge) {
+        const struct meta *meta = view->meta;
+        if (meta && meta->has_cluster_id) {
+            clusters_differ |= report->cluster_id && !text_equal(report->cluster_id, meta->cluster_id);
+            report->cluster_id = words(judge, "%s", meta->cluster_id);
+        }
+        if (meta && meta->has_node_id) {
+            nodes_differ |= stored_node_id != NOT_KNOWN && stored_node_id != meta->node_id;
+            stored_node_id = meta->node_id;
+        }
+    }
+    if (clusters_differ)
+        report->cluster_id = NULL;
+    report->node_id = judge->node->has_node_id ? judge->node->node_id : nodes_differ ? NOT_KNOWN : stored_node_id;
+}
+
+void describe_node(struct judge *judge)
+{
+    describe_identity(judge);
+    if (judge->node->mode_known && judge->mode_is_valid)
+        judge->report->role = role_of(judge->node);
+    FOR_EACH_DIR (view, judge)
+        if (!view->is_alias)
+            ARRAY_PUSH(judge->report->dirs, describe_dir(view));
+}

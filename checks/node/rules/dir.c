@@ -1,0 +1,142 @@
+/* A log dir as a whole: whether it is there, is there once, and is on the volume that it should be on. */
+#include "node/rules/judge.h"
+
+#include <kwarden/io.h>
+
+#include <errno.h>
+#include <sys/param.h>
+
+static bool is_same_directory(const struct dir_view *a, const struct dir_view *b)
+{
+    const struct dir_fact *left = &a->facts->dir, *right = &b->facts->dir;
+    return text_equal(a->dir->path, b->dir->path) ||
+           (reading_is_known(left->reading) && reading_is_known(right->reading) && left->device == right->device &&
+            left->inode == right->inode);
+}
+
+static enum outcome alias_effect(const struct dir_view *first, const struct dir_view *alias)
+{
+    const struct dir_facts *facts = first->facts;
+    bool same_id = facts->meta.meta.has_directory_id && kafka_has(first->judge, KAFKA_HAS_DIRECTORY_IDS);
+    bool misplaced = first->judge->node->kraft && facts->dir.has_metadata_log;
+    bool usable = reading_is_known(facts->dir.reading) || facts->dir.creatable;
+    return usable && ((first->loaded && alias->loaded) || same_id || misplaced) ? OUTCOME_FAILS : OUTCOME_STARTS;
+}
+
+void rule_aliases(struct judge *judge)
+{
+    FOR_EACH_DIR (view, judge) {
+        bool tolerated = !view->loaded || kafka_has(judge, KAFKA_LISTS_ARE_VALIDATED);
+        if (view->dir->is_repeated) {
+            struct finding *finding =
+                found(judge, FINDING_DIR_DUPLICATE, tolerated ? OUTCOME_STARTS : OUTCOME_FAILS, view->dir->path,
+                      "It is listed twice in %s.", setting_place(judge, view->dir->source));
+            finding->kafka_says = "Duplicate log directory found";
+        }
+
+        for (const struct dir_view *first = judge->dirs; first < view && !view->is_alias; first++) {
+            view->is_alias = is_same_directory(first, view);
+            if (view->is_alias)
+                found(judge, FINDING_DIR_DUPLICATE, alias_effect(first, view), view->dir->path,
+                      "\"%s\" in %s and \"%s\" in %s are one directory, which Kafka takes for two.", first->dir->text,
+                      setting_name(first->dir->source), view->dir->text, setting_name(view->dir->source));
+        }
+    }
+}
+
+static void rule_missing(struct dir_view *view)
+{
+    const struct judge *judge = view->judge;
+    const struct dir_fact *dir = &view->facts->dir;
+    bool path_is_doubtful =
+        !text_is_ascii(view->dir->text) || (view->dir->text[0] != '/' && !judge->input->before_start);
+    if (!judge->mode_is_valid)
+        return;
+
+    if (path_is_doubtful) {
+        found_in(view, FINDING_DIR_MISSING, OUTCOME_UNKNOWN, view->dir->path,
+                 "It does not exist, but the broker may take \"%s\" to mean another path.", view->dir->text);
+    } else if (judge->node->kraft) {
+        found_in(view, FINDING_DIR_MISSING, OUTCOME_FAILS, view->dir->path, "It does not exist.")->kafka_says =
+            "No `meta.properties` found";
+    } else if (dir->creatable) {
+        found_in(view, FINDING_DIR_MISSING, OUTCOME_STARTS, view->dir->path,
+                 "It does not exist. Kafka makes it, empty, on the filesystem of %s.", mount_of(view));
+    } else if (judge->as_broker) {
+        enum outcome effect = leave_out(view);
+        found_in(view, FINDING_DIR_MISSING, effect, view->dir->path,
+                 "It does not exist, and user %s cannot make it in %s.", judge->snapshot->user.user.name,
+                 dir->closed_dir);
+    } else {
+        view->denied_to_caller = true;
+    }
+}
+
+static void rule_closed(struct dir_view *view)
+{
+    const struct judge *judge = view->judge;
+    const struct dir_fact *dir = &view->facts->dir;
+    bool is_above = !text_equal(dir->closed_dir, view->facts->place.real_path);
+    const char *what = words(judge, "%s it (owner uid %u, mode %04o)", is_above ? "pass through" : "open", dir->uid,
+                             dir->mode & 07777);
+
+    struct finding *finding = found_denied(view, leave_out(view), is_above ? dir->closed_dir : view->dir->path, what);
+    if (finding && is_above) {
+        finding->remedy = words(judge, "Let the broker's user reach %s through it.", view->dir->path);
+        finding->command = words(judge, "chmod a+x %s", shell(judge, dir->closed_dir));
+    }
+}
+
+void rule_dir(struct dir_view *view)
+{
+    int error = view->facts->dir.reading.error;
+    if (error == 0)
+        return;
+
+    if (error == ENOENT) {
+        rule_missing(view);
+    } else if (error == EACCES || error == EPERM) {
+        rule_closed(view);
+    } else if (error == EIO && text_equal(view->facts->place.fs_type, "xfs")) {
+        found_xfs_shutdown(view, leave_out(view));
+    } else if (error_blames_storage(error)) {
+        enum outcome effect = leave_out(view);
+        found_in(view, FINDING_DIR_UNUSABLE, effect, view->dir->path, "It cannot be opened: %s.", error_text(error));
+    } else {
+        found_trouble(view, view->dir->path, error);
+    }
+}
+
+void rule_mounted(struct dir_view *view, size_t first)
+{
+    struct judge *judge = view->judge;
+    const struct place_fact *place = &view->facts->place;
+    if (!place->missing_mount[0])
+        return;
+
+    /* A line that is only mounted by hand says little against a dir that the broker has been using without it. */
+    if (place->missing_mount_is_manual && view->meta && holds_data(view)) {
+        found_in(view, FINDING_MOUNT_MISSING, OUTCOME_STARTS, place->missing_mount,
+                 "fstab lists it with noauto, and it is not mounted. The data of %s lies beneath it, on %s.",
+                 view->dir->path, place->mount);
+        return;
+    }
+
+    bool is_used = view->loaded || view->dir->is_metadata;
+    bool writable = view->facts->dir.creatable || reading_is_known(view->facts->write.reading);
+    enum outcome effect = view->worst == OUTCOME_FAILS || view->worst == OUTCOME_DEGRADED ? view->worst
+                          : !is_used                                                      ? OUTCOME_STARTS
+                          : writable                                                      ? OUTCOME_UNSAFE
+                                                                                          : OUTCOME_UNKNOWN;
+
+    while (judge->report->findings.count > first)
+        report_remove(judge->report, judge->report->findings.count - 1);
+    view->meta = NULL;
+    view->not_opened = true;
+
+    struct finding *finding = found_in(
+        view, FINDING_MOUNT_MISSING, effect, place->missing_mount,
+        "fstab lists it, but nothing is mounted there, so %s lies on %s.%s", view->dir->path, place->mount,
+        effect == OUTCOME_UNSAFE ? " Kafka would start there, without the volume's data, and fill that disk." : "");
+    finding->command = words(judge, "mount %s", shell(judge, place->missing_mount));
+}

@@ -1,0 +1,203 @@
+/* Whether the filesystem under a log dir takes writes, and how much room it has left. */
+#include "node/rules/judge.h"
+
+#include <kwarden/io.h>
+
+#include <errno.h>
+#include <inttypes.h>
+
+static bool is_absent(struct reading reading)
+{
+    return reading.error == ENOENT;
+}
+
+/* The effect of a dir in which no file can be made. `whole_filesystem` if none can be written either. */
+static enum outcome unwritable_effect(struct dir_view *view, bool whole_filesystem)
+{
+    const struct judge *judge = view->judge;
+    const struct dir_facts *facts = view->facts;
+    const struct meta *meta = view->meta;
+    if (view->left_out)
+        return leave_out(view);
+
+    /* Kafka first completes meta.properties, if it has to. */
+    bool adds_directory_id = meta && !meta->has_directory_id && kafka_has(judge, KAFKA_HAS_DIRECTORY_IDS);
+    if (judge->node->kraft && adds_directory_id)
+        return OUTCOME_FAILS;
+    if (!judge->node->kraft && kafka_has(judge, KAFKA_BAD_META_IS_OFFLINE) &&
+        (is_absent(facts->meta.reading) || (meta && !(meta->has_node_id && meta->has_cluster_id))))
+        return leave_out(view);
+
+    bool needs_lock = !view->loaded && is_absent(facts->lock.reading) && kafka_has(judge, KAFKA_LOCKS_METADATA_DIR);
+    if (view->dir->is_metadata && (whole_filesystem || !facts->dir.has_metadata_log || needs_lock))
+        return OUTCOME_FAILS;
+
+    /* It makes these two outside any handler. */
+    if (view->loaded && (is_absent(facts->checkpoints[CHECKPOINT_RECOVERY_POINT].reading) ||
+                         is_absent(facts->checkpoints[CHECKPOINT_LOG_START].reading)))
+        return OUTCOME_FAILS;
+
+    /* Loading starts with removing the marker, and goes on to open each segment for writing. */
+    view->not_listed |= facts->dir.has_marker;
+    view->not_opened |= facts->dir.has_marker || whole_filesystem;
+    return offline_effect(view);
+}
+
+static void rule_read_only(struct dir_view *view)
+{
+    const struct judge *judge = view->judge;
+    const struct place_fact *place = &view->facts->place;
+    bool after_error = has_recorded_errors(view) || !place->read_only;
+    enum outcome effect = unwritable_effect(view, true);
+    struct finding *finding =
+        found_in(view, FINDING_FS_READ_ONLY, effect, mount_of(view), "%s is on a filesystem that %s.", view->dir->path,
+                 after_error ? "the kernel has made read-only after an error" : "is mounted read-only");
+    if (after_error) {
+        advise_fsck(view, finding);
+    } else {
+        finding->remedy = "If the kernel's log shows no error for the disk, mount it read-write. Under systemd, also "
+                          "see to ReadWritePaths= in the broker's unit.";
+        finding->command = words(judge, "mount -o remount,rw %s", shell(judge, mount_of(view)));
+    }
+}
+
+void found_xfs_shutdown(struct dir_view *view, enum outcome effect)
+{
+    const struct judge *judge = view->judge;
+    const char *mount = shell(judge, mount_of(view));
+    struct finding *finding = found_in(view, FINDING_FS_SHUTDOWN, effect, mount_of(view),
+                                       "XFS on %s has shut down, and answers %s with an I/O error.",
+                                       view->facts->place.source, view->dir->path);
+    finding->remedy = words(judge,
+                            "Read the kernel's log. Unmount it and mount it again, which replays its log. If that "
+                            "fails or it shuts down again, run `xfs_repair %s` while it is unmounted.",
+                            shell(judge, view->facts->place.source));
+    finding->command = words(judge, "umount %s && mount %s", mount, mount);
+    view->disk_failed = true;
+}
+
+static void rule_write_failed(struct dir_view *view, int error)
+{
+    enum outcome effect = unwritable_effect(view, true);
+    struct finding *finding = found_in(view, FINDING_FS_WRITE_FAILED, effect, mount_of(view),
+                                       "A test write in %s failed: %s.", view->dir->path, error_text(error));
+    advise_fsck(view, finding);
+    view->disk_failed = true;
+}
+
+static bool is_out_of_inodes(const struct dir_facts *facts)
+{
+    return facts->write.failed_to_create && reading_is_known(facts->space.reading) && facts->space.total_inodes > 0 &&
+           facts->space.free_inodes == 0;
+}
+
+static void rule_no_room(struct dir_view *view, int error)
+{
+    const struct judge *judge = view->judge;
+    const struct dir_facts *facts = view->facts;
+    bool no_inodes = error == ENOSPC && is_out_of_inodes(facts);
+
+    /* Kafka makes its lock before it deletes anything. Later on, the marker or a rebuilt index may free just enough. */
+    bool cannot_lock = no_inodes && is_absent(facts->lock.reading) && !view->left_out;
+    enum outcome effect = view->loaded ? OUTCOME_DEGRADED : view->dir->is_metadata ? OUTCOME_UNKNOWN : OUTCOME_STARTS;
+
+    const char *reclaim = facts->totals.reclaimable_files == 0
+                              ? ""
+                              : words(judge, " Kafka itself would free %s that awaits deletion.",
+                                      text_bytes(judge->pool, facts->totals.reclaimable_bytes));
+    struct finding *finding;
+    if (no_inodes)
+        finding = found_in(view, FINDING_INODES_FULL, effect, mount_of(view),
+                           "All %" PRIu64 " inodes are in use, so no file can be made in %s.",
+                           facts->space.total_inodes, view->dir->path);
+    else if (error == EDQUOT)
+        finding =
+            found_in(view, FINDING_SPACE_QUOTA, effect, mount_of(view), "A quota keeps user %s from writing in %s.%s",
+                     judge->snapshot->user.user.name, view->dir->path, reclaim);
+    else
+        finding = found_in(
+            view, FINDING_SPACE_FULL, effect, mount_of(view), "A test write in %s found no space, of %s in all.%s%s",
+            view->dir->path, text_bytes(judge->pool, facts->space.total_bytes), reclaim,
+            facts->dir.has_marker || judge->running ? "" : " A recovery that runs out of space can cost records.");
+    finding->may_pass = !cannot_lock;
+}
+
+void rule_writable(struct dir_view *view)
+{
+    const struct dir_facts *facts = view->facts;
+    int error = facts->write.reading.error;
+    bool denied = error == EACCES || error == EPERM;
+
+    if (error == EROFS || (facts->place.read_only && !reading_is_known(facts->write.reading)))
+        rule_read_only(view);
+    else if (denied)
+        found_denied(
+            view, unwritable_effect(view, false), view->dir->path,
+            words(view->judge, "write in it (owner uid %u, mode %04o)", facts->dir.uid, facts->dir.mode & 07777));
+    else if (error == ENOSPC || error == EDQUOT)
+        rule_no_room(view, error);
+    else if (error_blames_storage(error))
+        rule_write_failed(view, error);
+    else if (error)
+        found_trouble(view, view->dir->path, error);
+}
+
+static bool is_under(const struct space_fact *space, const struct threshold *threshold)
+{
+    return 100.0 * (double)space->free_bytes / (double)space->total_bytes < threshold->percent &&
+           space->free_bytes < threshold->bytes;
+}
+
+static void rule_space(struct dir_view *view, const struct space_fact *space, const struct thresholds *limit)
+{
+    struct pool *pool = view->judge->pool;
+    if (space->total_bytes == 0 || !(is_under(space, &limit->space_warning) || is_under(space, &limit->space_critical)))
+        return;
+
+    found_in(view, FINDING_SPACE_LOW, OUTCOME_STARTS, mount_of(view), "Only %s of %s is free, %.1f%%.",
+             text_bytes(pool, space->free_bytes), text_bytes(pool, space->total_bytes),
+             100.0 * (double)space->free_bytes / (double)space->total_bytes)
+        ->severity = is_under(space, &limit->space_critical) ? SEVERITY_CRITICAL : SEVERITY_WARNING;
+}
+
+/* btrfs allocates inodes on demand and reports a total of 0. */
+static void rule_inodes(struct dir_view *view, const struct space_fact *space, const struct thresholds *limit)
+{
+    if (space->total_inodes == 0)
+        return;
+
+    double free_percent = 100.0 * (double)space->free_inodes / (double)space->total_inodes;
+    if (free_percent < limit->inodes_warning_percent || free_percent < limit->inodes_critical_percent)
+        found_in(view, FINDING_INODES_LOW, OUTCOME_STARTS, mount_of(view),
+                 "Only %" PRIu64 " of %" PRIu64 " inodes are free, %.1f%%.", space->free_inodes, space->total_inodes,
+                 free_percent)
+            ->severity = free_percent < limit->inodes_critical_percent ? SEVERITY_CRITICAL : SEVERITY_WARNING;
+}
+
+static void rule_type(struct dir_view *view)
+{
+    static const struct {
+        const char *type;
+        enum finding_id id;
+    } unfit[] = {
+        {"nfs", FINDING_FS_NETWORK},  {"nfs4", FINDING_FS_NETWORK},   {"cifs", FINDING_FS_NETWORK},
+        {"smb3", FINDING_FS_NETWORK}, {"tmpfs", FINDING_FS_VOLATILE}, {"ramfs", FINDING_FS_VOLATILE},
+    };
+    for (size_t i = 0; i < ARRAY_SIZE(unfit); i++)
+        if (text_equal(view->facts->place.fs_type, unfit[i].type))
+            found_in(view, unfit[i].id, OUTCOME_STARTS, mount_of(view), "%s lies on %s, %s.", view->dir->path,
+                     unfit[i].type,
+                     unfit[i].id == FINDING_FS_NETWORK ? "where Kafka's renames of open files can fail"
+                                                       : "which a reboot empties");
+}
+
+void rule_capacity(struct dir_view *view)
+{
+    const struct dir_facts *facts = view->facts;
+    rule_type(view);
+    if (!reading_is_known(facts->space.reading) || facts->write.reading.error == ENOSPC)
+        return;
+
+    rule_space(view, &facts->space, &view->judge->input->thresholds);
+    rule_inodes(view, &facts->space, &view->judge->input->thresholds);
+}

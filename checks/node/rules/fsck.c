@@ -1,0 +1,115 @@
+/* Signs that a filesystem needs checking, and the tool that checks it. None of them changes the outcome. */
+#include "node/rules/judge.h"
+
+#include <inttypes.h>
+
+static const struct checker {
+    const char *fs_type;
+    const char *tool;
+    enum finding_id id;
+} checkers[] = {
+    {"ext", "e2fsck -f", FINDING_FSCK_EXT4_ERRORS},
+    {"xfs", "xfs_repair", FINDING_FSCK_XFS_HEALTH},
+    {"btrfs", "btrfs check --readonly", FINDING_FSCK_BTRFS_ERRORS},
+};
+
+static const struct checker *checker_for(const struct place_fact *place)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(checkers); i++)
+        if (text_starts_with(place->fs_type, checkers[i].fs_type))
+            return &checkers[i];
+    return NULL;
+}
+
+void advise_fsck(const struct dir_view *view, struct finding *finding)
+{
+    const struct judge *judge = view->judge;
+    const struct place_fact *place = &view->facts->place;
+    const struct checker *checker = checker_for(place);
+    if (!checker) {
+        finding->remedy = "Read the kernel's log. Stop the broker, and check the filesystem while it is unmounted.";
+        return;
+    }
+
+    const char *check = words(judge, "%s %s", checker->tool, shell(judge, place->source));
+    if (text_equal(place->mount, "/")) {
+        finding->remedy = words(judge, "Boot a rescue system, and run `%s` while it is unmounted.", check);
+        return;
+    }
+    finding->remedy = "Stop the broker, check the filesystem while it is unmounted, and mount it again.";
+    finding->command = words(judge, "umount %s && %s", shell(judge, place->mount), check);
+}
+
+/* Adds up the kernel's errors about the filesystem's device and those beneath it. */
+static uint64_t count_kernel_errors(const struct dir_view *view, const char **latest)
+{
+    const struct kernel_facts *kernel = &view->judge->snapshot->kernel;
+    const char *devices = words(view->judge, " %s", view->facts->place.devices);
+    uint64_t count = 0;
+    for (size_t i = 0; i < kernel->devices.count; i++) {
+        const struct kernel_errors_fact *errors = &kernel->devices.items[i];
+        if (!strstr(devices, words(view->judge, " %s ", errors->device)))
+            continue;
+        if (count == 0)
+            *latest = errors->latest;
+        count += errors->count;
+    }
+    return count;
+}
+
+bool has_recorded_errors(const struct dir_view *view)
+{
+    const char *latest;
+    return view->facts->health.error_count > 0 || count_kernel_errors(view, &latest) > 0;
+}
+
+static struct finding *rule_counters(struct dir_view *view)
+{
+    const struct health_fact *health = &view->facts->health;
+    const struct place_fact *place = &view->facts->place;
+    const struct checker *checker = checker_for(place);
+    if (!checker || health->error_count == 0)
+        return NULL;
+
+    const char *what =
+        checker->id == FINDING_FSCK_XFS_HEALTH
+            ? words(view->judge, "has found damage in %s", health->detail)
+            : words(view->judge, "has recorded %s%s%s", text_count(view->judge->pool, health->error_count, "error"),
+                    health->detail[0] ? ": " : "", health->detail);
+    struct finding *finding =
+        found_in(view, checker->id, OUTCOME_STARTS, place->mount, "%s on %s %s.", place->fs_type, place->source, what);
+    advise_fsck(view, finding);
+    return finding;
+}
+
+/* The kernel's words go to the finding that has the same cause, if there is one. */
+static void rule_kernel_messages(struct dir_view *view, struct finding *cause)
+{
+    static const enum finding_id causes[] = {FINDING_FS_SHUTDOWN, FINDING_FS_WRITE_FAILED, FINDING_FS_READ_ONLY};
+    const struct judge *judge = view->judge;
+    const char *latest = "";
+    uint64_t count = count_kernel_errors(view, &latest);
+    if (count == 0)
+        return;
+
+    for (size_t i = 0; !cause && i < ARRAY_SIZE(causes); i++)
+        cause = report_find(judge->report, causes[i], mount_of(view));
+
+    const char *said = words(judge, "The kernel has logged %s about %s, the latest: \"%s\".",
+                             text_count(judge->pool, count, "error"), view->facts->place.source, latest);
+    if (!cause)
+        advise_fsck(view, found_in(view, FINDING_FSCK_KERNEL_MESSAGES, OUTCOME_STARTS, mount_of(view), "%s", said));
+    else if (!strstr(cause->message, said))
+        cause->message = words(judge, "%s %s", cause->message, said);
+}
+
+void rule_fsck(struct dir_view *view)
+{
+    const struct place_fact *place = &view->facts->place;
+    rule_kernel_messages(view, rule_counters(view));
+    if (place->lost_found_count > 0)
+        found_in(view, FINDING_FSCK_LOST_FOUND, OUTCOME_STARTS,
+                 path_join(view->judge->pool, place->mount, "lost+found"),
+                 "A filesystem check has left %s here, perhaps from %s.",
+                 text_count(view->judge->pool, place->lost_found_count, "item"), view->dir->path);
+}

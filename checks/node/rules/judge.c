@@ -1,0 +1,141 @@
+#include "node/rules/judge.h"
+
+#include <kwarden/io.h>
+
+#include <sys/param.h>
+
+const char *words(const struct judge *judge, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *text = pool_vprintf(judge->pool, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+const char *shell(const struct judge *judge, const char *text)
+{
+    return text_shell_word(judge->pool, text);
+}
+
+const char *path_in(const struct dir_view *view, const char *name)
+{
+    return path_join(view->judge->pool, view->dir->path, name);
+}
+
+const char *mount_of(const struct dir_view *view)
+{
+    return view->facts->place.mount[0] ? view->facts->place.mount : view->dir->path;
+}
+
+const char *config_line(const struct judge *judge, unsigned line, const char *key)
+{
+    return line ? words(judge, "%s:%u", judge->input->config_path, line) : words(judge, "--override %s", key);
+}
+
+const char *setting_place(const struct judge *judge, enum setting_key key)
+{
+    const struct setting *setting = &judge->snapshot->config.settings[key];
+    return setting->value ? config_line(judge, setting->line, setting_name(key)) : judge->input->config_path;
+}
+
+struct finding *found(struct judge *judge, enum finding_id id, enum outcome effect, const char *subject,
+                      const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *message = pool_vprintf(judge->pool, format, arguments);
+    va_end(arguments);
+    return report_add(judge->report, id, effect, subject, message);
+}
+
+struct finding *found_in(struct dir_view *view, enum finding_id id, enum outcome effect, const char *subject,
+                         const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *message = pool_vprintf(view->judge->pool, format, arguments);
+    va_end(arguments);
+
+    struct finding *finding = report_find(view->judge->report, id, subject);
+    if (!finding) {
+        finding = report_add(view->judge->report, id, effect, subject, message);
+        finding->before_load = view->left_out;
+    }
+    finding->effect = MAX(finding->effect, effect);
+    finding->dirs[view->index] = true;
+    view->worst = MAX(view->worst, effect);
+    return finding;
+}
+
+enum outcome offline_effect(const struct dir_view *view)
+{
+    return view->loaded ? OUTCOME_DEGRADED : OUTCOME_STARTS;
+}
+
+enum outcome leave_out(struct dir_view *view)
+{
+    view->left_out = view->not_listed = view->not_opened = true;
+    return view->dir->is_metadata ? OUTCOME_FAILS : offline_effect(view);
+}
+
+struct finding *found_denied(struct dir_view *view, enum outcome effect, const char *subject, const char *what)
+{
+    const struct judge *judge = view->judge;
+    if (!judge->as_broker) {
+        view->denied_to_caller = true;
+        return NULL;
+    }
+
+    /* One command mends them all, so a dir has one such finding: the first, with the effect of the worst. */
+    for (size_t i = 0; i < judge->report->findings.count; i++) {
+        const struct finding *earlier = judge->report->findings.items[i];
+        if (earlier->id == FINDING_ACCESS_DENIED && earlier->dirs[view->index])
+            return found_in(view, earlier->id, effect, earlier->subject, "%s", earlier->message);
+    }
+
+    const char *user = judge->snapshot->user.user.name, *real_path = view->facts->place.real_path;
+    const char *dir = shell(judge, *real_path ? real_path : view->dir->path);
+    struct finding *finding = found_in(view, FINDING_ACCESS_DENIED, effect, subject, "User %s cannot %s.", user, what);
+    finding->command = words(judge, "chown -R %s %s && chmod -R u+rwX %s", shell(judge, user), dir, dir);
+    return finding;
+}
+
+void found_trouble(struct dir_view *view, const char *subject, int error)
+{
+    found_in(view, FINDING_PROBE_FAILED, OUTCOME_UNKNOWN, subject, "kwarden could not examine it: %s.",
+             error_text(error));
+}
+
+bool seen_twice(struct judge *judge, enum finding_id id, const char *subject)
+{
+    if (!judge->running)
+        return true;
+    if (judge->input->first_look)
+        return report_find(judge->input->first_look, id, subject) != NULL;
+
+    judge->report->wants_second_look = true;
+    return true;
+}
+
+const char *command_rename(const struct judge *judge, const char *path)
+{
+    return words(judge, "mv -T --backup=numbered %s %s", shell(judge, path),
+                 shell(judge, words(judge, "%s.damaged", path)));
+}
+
+const char *command_move_out(const struct dir_view *view, const char *name)
+{
+    const struct judge *judge = view->judge;
+    const char *aside = words(judge, "%s.aside", view->dir->path);
+    const char *slash = strchr(name, '/');
+    const char *target = shell(judge, slash ? words(judge, "%s/%.*s", aside, (int)(slash - name), name) : aside);
+    return words(judge, "mkdir -p %s && mv --backup=numbered -t %s %s", target, target,
+                 shell(judge, path_in(view, name)));
+}
+
+bool holds_data(const struct dir_view *view)
+{
+    const struct totals_fact *totals = &view->facts->totals;
+    return view->facts->partitions.count > 0 || totals->partitions_listed > 0 || totals->metadata_bytes > 0;
+}

@@ -1,0 +1,125 @@
+/*
+ * What the rules share. A `judge` applies them for one set of Kafka's behaviours. A rule states what was found and
+ * the effect; the sentence that says what Kafka then does is added at the end, when the effect is final.
+ */
+#pragma once
+
+#include <kwarden/path.h>
+#include <kwarden/rules.h>
+
+struct judge;
+
+/* One log dir, and how far Kafka gets with it. */
+struct dir_view {
+    struct judge *judge;
+    size_t index;
+    const struct log_dir *dir;
+    const struct dir_facts *facts;
+
+    bool loaded;             /* The node is a broker that looks for partitions here. */
+    bool is_alias;           /* An earlier entry leads to the same directory, and has its findings. */
+    bool disk_failed;        /* One finding already explains every I/O error here. */
+    bool left_out;           /* It is offline before Kafka locks it. */
+    bool not_listed;         /* It is offline before Kafka looks at its entries. */
+    bool not_opened;         /* It is offline before Kafka gets through any partition. */
+    bool denied_to_caller;   /* Whether the broker would be denied too is not known. */
+    const struct meta *meta; /* If Kafka accepts the file. */
+    enum outcome worst;
+};
+
+struct judge {
+    const struct snapshot *snapshot;
+    const struct node_config *node;
+    const struct rules_input *input;
+    struct behaviours kafka;
+    struct report *report;
+    struct pool *pool;
+
+    bool mode_is_valid;
+    bool as_broker;                  /* What is denied to the workers is denied to the broker. */
+    const struct lock_fact *running; /* The lock of this node's own broker, unless that is about to be started. */
+    struct dir_view dirs[MAX_DIRS];
+};
+
+#define FOR_EACH_DIR(view, judge)                                                                                      \
+    for (struct dir_view * (view) = (judge)->dirs; (view) < (judge)->dirs + (judge)->node->dir_count; (view)++)
+
+static inline bool kafka_has(const struct judge *judge, enum behaviour behaviour)
+{
+    return behaviours_have(judge->kafka, behaviour);
+}
+
+/* Text that lives as long as the report. */
+PRINTF_LIKE(2) const char *words(const struct judge *judge, const char *format, ...);
+const char *shell(const struct judge *judge, const char *text);
+const char *path_in(const struct dir_view *view, const char *name);
+const char *mount_of(const struct dir_view *view);
+
+/* "FILE:LINE", or the file alone for what is not set, or "--override KEY". */
+const char *config_line(const struct judge *judge, unsigned line, const char *key);
+const char *setting_place(const struct judge *judge, enum setting_key key);
+
+PRINTF_LIKE(5)
+struct finding *found(struct judge *judge, enum finding_id id, enum outcome effect, const char *subject,
+                      const char *format, ...);
+
+/* The same for a log dir. Dirs that share a subject, such as a mount, share the finding. */
+PRINTF_LIKE(5)
+struct finding *found_in(struct dir_view *view, enum finding_id id, enum outcome effect, const char *subject,
+                         const char *format, ...);
+
+/* The effect of an I/O error that Kafka's log manager meets in this dir. */
+enum outcome offline_effect(const struct dir_view *view);
+
+/* The effect of one that Kafka meets before that, as it reads meta.properties. Marks the dir as left out. */
+enum outcome leave_out(struct dir_view *view);
+
+/* Reports that the user may not use `subject`, or returns NULL if that says nothing about the broker. */
+struct finding *found_denied(struct dir_view *view, enum outcome effect, const char *subject, const char *what);
+
+/* Reports kwarden's own failure to look at `subject`. */
+void found_trouble(struct dir_view *view, const char *subject, int error);
+
+/* Whether to report something that a running broker may just be in the middle of. */
+bool seen_twice(struct judge *judge, enum finding_id id, const char *subject);
+
+/* Commands that set something aside without deleting it. */
+const char *command_rename(const struct judge *judge, const char *path);
+const char *command_move_out(const struct dir_view *view, const char *name);
+
+void rule_runs(struct judge *judge);
+void rule_dir_run(struct dir_view *view);
+void rule_user(struct judge *judge);
+void rule_config_file(struct judge *judge);
+void rule_config_values(struct judge *judge);
+void rule_listeners(struct judge *judge);
+void rule_aliases(struct judge *judge);
+void rule_dir(struct dir_view *view);
+void rule_meta_file(struct dir_view *view);
+void rule_writable(struct dir_view *view);
+void rule_capacity(struct dir_view *view);
+void rule_fsck(struct dir_view *view);
+void rule_lock(struct dir_view *view);
+void rule_shutdown(struct dir_view *view);
+void rule_checkpoints(struct dir_view *view);
+void rule_anomalies(struct dir_view *view);
+void rule_metadata_log(struct dir_view *view);
+void rule_identity(struct judge *judge);
+void rule_duplicate_partitions(struct judge *judge);
+void rule_limits(struct judge *judge);
+
+/* Replaces the findings from `first` on with the one that explains them, if the dir's volume is not mounted. */
+void rule_mounted(struct dir_view *view, size_t first);
+
+/* Fills in the report's header and its table of dirs. */
+void describe_node(struct judge *judge);
+const char *shutdown_state(const struct dir_view *view);
+
+/* Findings and advice that several rules give. */
+void found_xfs_shutdown(struct dir_view *view, enum outcome effect);
+void advise_fsck(const struct dir_view *view, struct finding *finding);
+void advise_restoring_meta(const struct dir_view *view, struct finding *finding);
+bool has_recorded_errors(const struct dir_view *view);
+
+/* Whether the dir holds partitions or metadata records. */
+bool holds_data(const struct dir_view *view);

@@ -1,0 +1,77 @@
+/* Where the KRaft metadata log lies, and its quorum-state. */
+#include "format/names.h"
+#include "node/rules/judge.h"
+
+#include <kwarden/buffer.h>
+
+#include <errno.h>
+
+static void rule_misplaced(struct dir_view *view)
+{
+    struct judge *judge = view->judge;
+    const struct dir_view *home = NULL;
+    FOR_EACH_DIR (other, judge)
+        if (other->dir->is_metadata)
+            home = other;
+    if (!home || home->is_alias)
+        return;
+
+    bool is_implied = !judge->snapshot->config.settings[SETTING_METADATA_LOG_DIR].value;
+    struct finding *finding =
+        found_in(view, FINDING_METADATA_MISPLACED, OUTCOME_FAILS, path_in(view, METADATA_LOG_NAME),
+                 "The metadata log lies here, but the metadata dir is %s%s%s.", home->dir->path,
+                 is_implied ? ", the first of the log dirs" : "",
+                 home->facts->dir.has_metadata_log ? ", which has one too" : "");
+    finding->kafka_says = "Found unexpected metadata location";
+    finding->remedy = home->facts->dir.has_metadata_log
+                          ? "Compare the two, and move the one with the older files out of the log dirs."
+                          : words(judge, "Set metadata.log.dir=%s in %s.", view->dir->text, judge->input->config_path);
+}
+
+static const char *show_voters(const struct judge *judge, const struct voter_ids *voters)
+{
+    struct buffer text = {0};
+    for (uint32_t i = 0; i < voters->count && i < MAX_VOTERS; i++)
+        buffer_printf(&text, "%s%d", i ? ", " : "", voters->ids[i]);
+    return pool_adopt(judge->pool, buffer_take(&text));
+}
+
+static void rule_quorum_state(struct dir_view *view)
+{
+    const struct judge *judge = view->judge;
+    const struct quorum_state_fact *fact = &view->facts->quorum_state;
+    const char *path = path_in(view, METADATA_LOG_NAME "/" QUORUM_STATE_FILE);
+    if (fact->reading.error == ENOENT && judge->node->controller && view->facts->totals.metadata_bytes > 0)
+        found_in(view, FINDING_METADATA_QUORUM_STATE_MISSING, OUTCOME_STARTS, path,
+                 "The file is missing, so this controller has forgotten its last vote.");
+    if (!reading_is_known(fact->reading))
+        return;
+
+    bool strict = kafka_has(judge, KAFKA_BAD_QUORUM_STATE_IS_FATAL);
+    if (fact->state.flaw != QUORUM_STATE_SOUND) {
+        const char *flaw = fact->state.flaw == QUORUM_STATE_NOT_JSON
+                               ? "Its first line is not the JSON that Kafka writes"
+                               : words(judge, "Its data_version is %d, not 0 or 1", fact->state.version);
+        struct finding *finding = found_in(view, FINDING_METADATA_QUORUM_STATE_DAMAGED,
+                                           strict ? OUTCOME_FAILS : OUTCOME_STARTS, path, "%s.", flaw);
+        finding->remedy = judge->node->controller
+                              ? "Set it aside. If there are other controllers, wait until they have a leader."
+                              : "Set it aside. A broker has no vote to lose.";
+        finding->command = command_rename(judge, path);
+    } else if (kafka_has(judge, KAFKA_COMPARES_STORED_VOTERS) && judge->node->voters_known &&
+               fact->state.voters.count > 0 && judge->node->voters.count > 0 &&
+               !voter_ids_equal(&fact->state.voters, &judge->node->voters)) {
+        found_in(view, FINDING_METADATA_VOTERS_CHANGED, OUTCOME_FAILS, path, "It has the voters %s, and %s has %s.",
+                 show_voters(judge, &fact->state.voters), setting_place(judge, SETTING_VOTERS),
+                 show_voters(judge, &judge->node->voters))
+            ->kafka_says = "Configured voter set";
+    }
+}
+
+void rule_metadata_log(struct dir_view *view)
+{
+    if (view->dir->is_metadata)
+        rule_quorum_state(view);
+    else if (view->judge->node->kraft && view->facts->dir.has_metadata_log && !view->left_out)
+        rule_misplaced(view);
+}

@@ -1,0 +1,227 @@
+/* Applies the rules for each Kafka release that could be meant, and folds their findings into one outcome. */
+#include "node/rules/judge.h"
+
+#include <stdlib.h>
+
+static const struct lock_fact *find_broker_lock(const struct snapshot *snapshot)
+{
+    for (size_t i = 0; i < snapshot->node.dir_count; i++)
+        if (snapshot->dirs[i].lock.held && !snapshot->dirs[i].lock.holder_is_not_kafka)
+            return &snapshot->dirs[i].lock;
+    return NULL;
+}
+
+static bool looks_as_broker(const struct snapshot *snapshot)
+{
+    if (snapshot->user.viewpoint != VIEW_CALLER)
+        return snapshot->user.viewpoint != VIEW_FOREIGN;
+
+    for (size_t i = 0; i < snapshot->node.dir_count; i++)
+        if (snapshot->dirs[i].dir.reading.reached && snapshot->dirs[i].dir.uid == snapshot->user.user.uid)
+            return true;
+    return snapshot->user.user.uid == 0;
+}
+
+static void judge_dir(struct dir_view *view)
+{
+    size_t first = view->judge->report->findings.count;
+    rule_dir(view);
+    if (reading_is_known(view->facts->dir.reading)) {
+        rule_meta_file(view);
+        rule_writable(view);
+        rule_capacity(view);
+        rule_lock(view);
+        rule_shutdown(view);
+        rule_checkpoints(view);
+        rule_anomalies(view);
+        rule_metadata_log(view);
+    }
+    rule_fsck(view);
+    rule_mounted(view, first);
+    rule_dir_run(view);
+}
+
+static bool all_dirs_go_offline(const struct judge *judge, bool for_certain)
+{
+    bool offline[MAX_DIRS] = {0};
+    for (size_t i = 0; i < judge->report->findings.count; i++) {
+        const struct finding *finding = judge->report->findings.items[i];
+        if (finding->effect == OUTCOME_DEGRADED && !(for_certain && finding->may_pass))
+            for (size_t dir = 0; dir < judge->node->dir_count; dir++)
+                offline[dir] |= finding->dirs[dir];
+    }
+    for (size_t dir = 0; dir < judge->node->dir_count; dir++)
+        if (judge->dirs[dir].loaded && !judge->dirs[dir].is_alias && !offline[dir])
+            return false;
+    return true;
+}
+
+/* Why Kafka stops once this finding has taken its dirs offline, or NULL if only the other dirs decide that. */
+static const char *reason_to_halt(const struct judge *judge, const struct finding *finding)
+{
+    for (size_t dir = 0; dir < judge->node->dir_count; dir++)
+        if (finding->dirs[dir] && judge->node->dirs[dir].is_metadata &&
+            kafka_has(judge, KAFKA_OFFLINE_METADATA_DIR_HALTS))
+            return "it is the metadata dir";
+    if (!judge->node->kraft && judge->node->migrating && !finding->before_load &&
+        kafka_has(judge, KAFKA_OFFLINE_DIR_HALTS_MIGRATION))
+        return "the broker is being migrated";
+    return NULL;
+}
+
+/* The one place where an offline dir becomes a failed start. */
+static void fold_offline_dirs(struct judge *judge)
+{
+    bool none_left = all_dirs_go_offline(judge, false), surely_none_left = all_dirs_go_offline(judge, true);
+    for (size_t i = 0; i < judge->report->findings.count; i++) {
+        struct finding *finding = judge->report->findings.items[i];
+        if (finding->effect != OUTCOME_DEGRADED)
+            continue;
+
+        const char *reason = reason_to_halt(judge, finding);
+        bool certain = !finding->may_pass && (reason || surely_none_left);
+        if (!reason && !none_left)
+            continue;
+
+        finding->effect = certain ? OUTCOME_FAILS : OUTCOME_UNKNOWN;
+        finding->message = words(judge, "%s Kafka cannot do without this log dir, because %s%s.", finding->message,
+                                 reason ? reason : "no other is left", certain ? "" : ", but it may still get through");
+    }
+}
+
+static void drop_hidden_findings(struct judge *judge)
+{
+    for (size_t i = judge->report->findings.count; i > 0; i--)
+        if (judge->input->policies[judge->report->findings.items[i - 1]->id] == POLICY_OFF)
+            report_remove(judge->report, i - 1);
+}
+
+static void apply_rules(struct judge *judge)
+{
+    rule_runs(judge);
+    rule_config_file(judge);
+    if (reading_is_known(judge->snapshot->config.file.reading) && !judge->snapshot->config.file.syntax_error_line) {
+        rule_config_values(judge);
+        rule_listeners(judge);
+    }
+
+    rule_aliases(judge);
+    FOR_EACH_DIR (view, judge)
+        if (!view->is_alias)
+            judge_dir(view);
+    rule_identity(judge);
+    rule_duplicate_partitions(judge);
+    rule_limits(judge);
+    rule_user(judge);
+
+    drop_hidden_findings(judge);
+    fold_offline_dirs(judge);
+    describe_node(judge);
+}
+
+static void judge_as(const struct snapshot *snapshot, const struct rules_input *input, struct behaviours kafka,
+                     struct report *out)
+{
+    cleanup(free_pointer) struct judge *judge = xcalloc(1, sizeof(*judge));
+    const struct lock_fact *broker_lock = find_broker_lock(snapshot);
+    judge->snapshot = snapshot;
+    judge->node = &snapshot->node;
+    judge->input = input;
+    judge->kafka = kafka;
+    judge->report = out;
+    judge->pool = &out->pool;
+    judge->mode_is_valid = true;
+    judge->as_broker = looks_as_broker(snapshot);
+    judge->running = input->before_start ? NULL : broker_lock;
+    out->broker_running = broker_lock != NULL;
+
+    for (size_t i = 0; i < snapshot->node.dir_count; i++) {
+        const struct log_dir *dir = &snapshot->node.dirs[i];
+        judge->dirs[i] =
+            (struct dir_view){judge, i, dir, &snapshot->dirs[i], .loaded = node_loads_dir(judge->node, dir)};
+    }
+    apply_rules(judge);
+}
+
+/* An effect holds only if every release has it, or a worse one that would block as well. */
+static unsigned with_lesser_effects(unsigned effects)
+{
+    if (effects & (OUTCOME_BIT(OUTCOME_FAILS) | OUTCOME_BIT(OUTCOME_UNSAFE)))
+        effects |= OUTCOME_BIT(OUTCOME_UNSAFE) | OUTCOME_BIT(OUTCOME_DEGRADED);
+    return effects | OUTCOME_BIT(OUTCOME_NONE) | OUTCOME_BIT(OUTCOME_STARTS) | OUTCOME_BIT(OUTCOME_UNKNOWN);
+}
+
+static enum outcome worst_of(unsigned effects)
+{
+    enum outcome worst = OUTCOME_FAILS;
+    while (worst > OUTCOME_STARTS && !(effects & OUTCOME_BIT(worst)))
+        worst--;
+    return worst;
+}
+
+/* Keeps the newest of the reports with the worst outcome, and returns the effects on which all of them agree. */
+static unsigned judge_as_each(const struct snapshot *snapshot, const struct rules_input *input,
+                              const struct kafka_version *version, struct report *out)
+{
+    struct behaviours rows[MAX_BEHAVIOUR_ROWS];
+    size_t count = kafka_version_rows(version, snapshot->node.kraft, rows);
+    unsigned agreed = ~0U;
+    for (size_t i = 0; i < count; i++) {
+        struct report report = {0};
+        judge_as(snapshot, input, rows[i], &report);
+        agreed &= with_lesser_effects(report_effects(&report));
+        if (worst_of(report_effects(&report)) >= worst_of(report_effects(out))) {
+            report_done(out);
+            *out = report;
+        } else {
+            report_done(&report);
+        }
+    }
+    return agreed;
+}
+
+static void add_consequence(struct pool *pool, struct finding *finding, unsigned agreed)
+{
+    const char *does = finding->effect == OUTCOME_DEGRADED ? "takes this log dir offline"
+                       : finding->effect != OUTCOME_FAILS  ? NULL
+                       : finding->kafka_says               ? pool_printf(pool, "stops with \"%s\"", finding->kafka_says)
+                                                           : "will not start";
+    if (!(agreed & OUTCOME_BIT(finding->effect))) {
+        finding->message =
+            pool_printf(pool, "%s In some releases Kafka %s.", finding->message, does ? does : "starts on it");
+        finding->effect = finding->effect == OUTCOME_FAILS && !(agreed & OUTCOME_BIT(OUTCOME_FAILS)) &&
+                                  agreed & OUTCOME_BIT(OUTCOME_UNSAFE)
+                              ? OUTCOME_UNSAFE
+                              : OUTCOME_UNKNOWN;
+        finding->severity = SEVERITY_CRITICAL;
+    } else if (does) {
+        finding->message = pool_printf(pool, "%s Kafka %s.", finding->message, does);
+    }
+}
+
+static void note_version(const struct snapshot *snapshot, const struct rules_input *input,
+                         const struct kafka_version *version, struct report *out)
+{
+    if (version->text[0])
+        out->kafka_version = pool_printf(&out->pool, "%s", version->text);
+    if (!snapshot->node.mode_known || kafka_version_is_covered(version, snapshot->node.kraft) ||
+        input->policies[FINDING_VERSION_UNKNOWN] == POLICY_OFF)
+        return;
+
+    const char *why = version->text[0]
+                          ? pool_printf(&out->pool, "kwarden does not know Kafka %s in this mode", version->text)
+                      : snapshot->config.jar.ambiguous ? "Jars of several Kafka versions lie beside the config"
+                                                       : "No Kafka jar lies beside the config";
+    report_add(out, FINDING_VERSION_UNKNOWN, OUTCOME_NONE, input->config_path,
+               pool_printf(&out->pool, "%s, so only what fails in every known release blocks the start.", why));
+}
+
+void rules_judge(const struct snapshot *snapshot, const struct rules_input *input, struct report *out)
+{
+    const struct kafka_version *version = input->version.text[0] ? &input->version : &snapshot->config.jar.version;
+    unsigned agreed = judge_as_each(snapshot, input, version, out);
+    for (size_t i = 0; i < out->findings.count; i++)
+        add_consequence(&out->pool, out->findings.items[i], agreed);
+    note_version(snapshot, input, version, out);
+    report_conclude(out);
+}

@@ -1,0 +1,136 @@
+/* What a log dir says of its broker: who holds it, how it was left, and its offset checkpoints. */
+#include "node/rules/judge.h"
+
+#include <kwarden/io.h>
+
+#include <errno.h>
+
+static void rule_lock_held(struct dir_view *view, const struct lock_fact *lock)
+{
+    struct judge *judge = view->judge;
+    if (judge->running && judge->running->pid == lock->pid)
+        return;
+
+    /* One process that holds every dir is one cause. */
+    for (struct dir_view *other = judge->dirs; other < view; other++)
+        if (other->facts->lock.held && other->facts->lock.pid == lock->pid &&
+            report_find(judge->report, FINDING_LOCK_HELD, path_in(other, ".lock")))
+            return;
+
+    const char *holder = lock->pid == 0         ? "A process in another container"
+                         : lock->holder_name[0] ? words(judge, "Process %d (%s)", lock->pid, lock->holder_name)
+                                                : words(judge, "Process %d", lock->pid);
+    struct finding *finding =
+        found_in(view, FINDING_LOCK_HELD, OUTCOME_FAILS, path_in(view, ".lock"), "%s holds the lock%s.", holder,
+                 lock->holder_is_not_kafka ? "" : ", probably a broker that is still running");
+    finding->kafka_says = "Failed to acquire lock";
+    if (lock->pid > 0)
+        finding->remedy =
+            words(judge, "Stop process %d, or wait until it has ended. Do not delete the file.", lock->pid);
+}
+
+void rule_lock(struct dir_view *view)
+{
+    const struct lock_fact *lock = &view->facts->lock;
+    int error = lock->reading.error;
+    if (view->left_out ||
+        !(view->loaded || (view->dir->is_metadata && kafka_has(view->judge, KAFKA_LOCKS_METADATA_DIR))))
+        return;
+
+    const char *path = path_in(view, ".lock");
+    enum outcome unusable = view->loaded ? OUTCOME_DEGRADED : OUTCOME_FAILS;
+    if (lock->held)
+        rule_lock_held(view, lock);
+    if (lock->denied)
+        found_denied(view, unusable, path, "open it for writing");
+    else if (error == ERROR_IS_FIFO || error == ERROR_IS_DEVICE)
+        found_in(view, FINDING_FILE_NOT_REGULAR, OUTCOME_UNKNOWN, path, "%s.", error_text(error))->command =
+            command_move_out(view, ".lock");
+    else if (error_blames_storage(error) && !view->disk_failed)
+        found_in(view, FINDING_FILE_READ_ERROR, unusable, path, "It cannot be opened: %s.", error_text(error));
+}
+
+const char *shutdown_state(const struct dir_view *view)
+{
+    const struct dir_facts *facts = view->facts;
+    if (!reading_is_known(facts->dir.reading))
+        return NULL;
+    if (facts->lock.held && !facts->lock.holder_is_not_kafka)
+        return "running";
+    if (!view->loaded)
+        return "none";
+    if (facts->dir.has_marker)
+        return "clean";
+    if (facts->partitions.count > 0 || facts->totals.partitions_listed > 0)
+        return "unclean";
+    return facts->totals.complete && !view->disk_failed ? "fresh" : NULL;
+}
+
+void rule_shutdown(struct dir_view *view)
+{
+    const struct totals_fact *totals = &view->facts->totals;
+    const char *state = shutdown_state(view);
+    if (!state || !text_equal(state, "unclean") || view->disk_failed)
+        return;
+
+    found_in(view, FINDING_SHUTDOWN_UNCLEAN, OUTCOME_STARTS, view->dir->path,
+             "It was not closed cleanly, so the next start reads %s%s to recover %s.",
+             totals->complete ? "" : "at least ", text_bytes(view->judge->pool, totals->recovery_bytes),
+             text_count(view->judge->pool, totals->partitions, "partition"));
+}
+
+static const char *const cost_of_renaming[CHECKPOINT_KIND_COUNT] = {
+    [CHECKPOINT_RECOVERY_POINT] = "After an unclean stop, Kafka then checks all segments once.",
+    [CHECKPOINT_LOG_START] = "Records that were removed with DeleteRecords may then reappear.",
+    [CHECKPOINT_REPLICATION] = "Kafka works the high watermarks out again.",
+    [CHECKPOINT_CLEANER] = "Compaction then starts over.",
+};
+
+/* What a bad number does where it does not take the dir offline. */
+static const char *const cost_of_bad_number[CHECKPOINT_KIND_COUNT] = {
+    [CHECKPOINT_RECOVERY_POINT] = " Kafka ignores the file.",
+    [CHECKPOINT_LOG_START] = " Kafka ignores the file.",
+    [CHECKPOINT_REPLICATION] = " Kafka starts, but does not serve this dir's partitions.",
+    [CHECKPOINT_CLEANER] = " Kafka starts, but its log cleaner dies.",
+};
+
+static void rule_checkpoint(struct dir_view *view, const struct checkpoint_fact *checkpoint, const char *name)
+{
+    const struct judge *judge = view->judge;
+    const char *path = path_in(view, name);
+    int error = checkpoint->reading.error;
+    bool offline = checkpoint->malformed || !kafka_has(judge, KAFKA_BAD_NUMBER_IS_UNCHECKED);
+    struct finding *finding;
+
+    if (error == EACCES || error == EPERM) {
+        found_denied(view, OUTCOME_DEGRADED, path, "read it");
+        return;
+    }
+    if (error == ERROR_IS_FIFO || error == ERROR_IS_DEVICE || error == EFBIG) {
+        finding = found_in(view, FINDING_FILE_NOT_REGULAR, OUTCOME_UNKNOWN, path, "%s.", error_text(error));
+    } else if (error_blames_storage(error)) {
+        finding = found_in(view, FINDING_CHECKPOINT_DAMAGED, OUTCOME_DEGRADED, path, "It cannot be read: %s.",
+                           error_text(error));
+    } else if (error) {
+        found_trouble(view, path, error);
+        return;
+    } else {
+        finding = found_in(view, FINDING_CHECKPOINT_DAMAGED, offline ? OUTCOME_DEGRADED : OUTCOME_STARTS, path,
+                           "The file is damaged: %s.%s", checkpoint->reason,
+                           offline ? "" : cost_of_bad_number[checkpoint->kind]);
+        if (checkpoint->kind == CHECKPOINT_REPLICATION)
+            finding->severity = SEVERITY_CRITICAL;
+    }
+    finding->remedy = words(judge, "Set the file aside. %s", cost_of_renaming[checkpoint->kind]);
+    finding->command = error == EISDIR ? command_move_out(view, name) : command_rename(judge, path);
+}
+
+void rule_checkpoints(struct dir_view *view)
+{
+    for (enum checkpoint_kind kind = 0; kind < CHECKPOINT_KIND_COUNT && !view->disk_failed; kind++) {
+        const struct checkpoint_fact *checkpoint = &view->facts->checkpoints[kind];
+        int error = checkpoint->reading.error;
+        if (checkpoint->malformed || checkpoint->bad_value || (error && error != ENOENT))
+            rule_checkpoint(view, checkpoint, checkpoint_file_name(kind));
+    }
+}

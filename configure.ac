@@ -1,0 +1,40 @@
+AC_PREREQ([2.69])
+AC_INIT([kwarden], [0.1.0])
+AC_CONFIG_SRCDIR([agent/cli/main.c])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+: "${ARFLAGS=cr}"
+AC_SUBST([ARFLAGS])
+AM_PROG_AR
+AC_PROG_RANLIB
+
+PKG_CHECK_MODULES([DEPS], [libuv >= 1.40 libsystemd jansson >= 2.11 mount inih])
+
+AC_ARG_WITH([isal],
+    [AS_HELP_STRING([--without-isal], [compute CRC-32C with portable code in place of ISA-L])],
+    [], [with_isal=yes])
+AS_IF([test "$with_isal" != no], [
+    PKG_CHECK_MODULES([ISAL], [libisal], [], [AC_MSG_ERROR([ISA-L was not found. Install it, or pass --without-isal.])])
+    AC_DEFINE([HAVE_ISAL], [1], [Define to compute CRC-32C with ISA-L.])
+])
+
+AC_CHECK_MEMBERS([struct xfs_ag_geometry.ag_sick], [],
+    [AC_MSG_WARN([The headers of xfsprogs 5.2 or later were not found, so XFS's health flags will not be read.])],
+    [[#define _GNU_SOURCE
+#include <xfs/xfs.h>]])
+
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
+AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
+AM_CONDITIONAL([WERROR], [test "$enable_werror" = yes])
+
+AC_ARG_ENABLE([fuzzers], [AS_HELP_STRING([--enable-fuzzers], [build the libFuzzer targets; needs clang])])
+AM_CONDITIONAL([FUZZERS], [test "$enable_fuzzers" = yes])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

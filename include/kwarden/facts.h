@@ -1,0 +1,290 @@
+/*
+ * What the probes measure. Each struct here crosses the pipe from a worker as one message, so none holds a pointer.
+ * One that starts with a `struct reading` is known, failed with an errno, or was not reached.
+ */
+#pragma once
+
+#include <kwarden/kafka_version.h>
+#include <kwarden/meta.h>
+#include <kwarden/node_config.h>
+
+#include <linux/limits.h>
+
+enum fact_type {
+    FACT_STEP, /* The only message that counts as progress. */
+    FACT_USER,
+    FACT_CONFIG_FILE,
+    FACT_SETTING,
+    FACT_CONFIG_NOTE,
+    FACT_JAR,
+    FACT_HOST,
+    FACT_PORT,
+    FACT_KERNEL_ERRORS,
+    FACT_PLACE,
+    FACT_DIR,
+    FACT_SPACE,
+    FACT_HEALTH,
+    FACT_META,
+    FACT_LOCK,
+    FACT_WRITE,
+    FACT_CHECKPOINT,
+    FACT_QUORUM_STATE,
+    FACT_PARTITION,
+    FACT_ANOMALY,
+    FACT_TOTALS,
+};
+
+#define FACT_MAX_BYTES ((size_t)2 << 20)
+
+/* Where a probe sends its facts. `send` may be called from several threads at once. */
+struct fact_sink {
+    void (*send)(struct fact_sink *sink, enum fact_type type, const void *data, size_t size);
+};
+
+#define FACT_SEND(sink, type, fact) (sink)->send((sink), (type), (fact), sizeof(*(fact)))
+
+struct reading {
+    bool reached;
+    int error;
+};
+
+static inline struct reading reading_of(int result)
+{
+    return (struct reading){true, result < 0 ? -result : 0};
+}
+
+static inline bool reading_is_known(struct reading reading)
+{
+    return reading.reached && reading.error == 0;
+}
+
+/* What a worker is about to do, in words that follow "while". */
+struct step_fact {
+    char doing[48];
+};
+
+#define MAX_GROUPS 1024
+
+struct user_fact {
+    struct reading reading;
+    uint32_t uid, gid;
+    uint32_t group_count;
+    uint32_t groups[MAX_GROUPS];
+    char name[64]; /* The number, where there is no name. */
+};
+
+/* The config. */
+
+struct config_file_fact {
+    struct reading reading;
+    uint32_t syntax_error_line;
+};
+
+struct setting_fact {
+    uint32_t key, line;
+    bool unresolved;
+    char value[]; /* With its NUL. */
+};
+
+enum config_note_kind {
+    NOTE_BYTE_ORDER_MARK,
+    NOTE_UTF16,
+    NOTE_INLINE_COMMENT,
+    NOTE_DUPLICATE_KEY,
+    NOTE_BROKEN_CONTINUATION,
+    NOTE_WRONG_TYPE,
+    NOTE_UNRESOLVED,
+    NOTE_PROVIDER_UNREADABLE,
+    NOTE_ENV_PROVIDER,
+    NOTE_KIND_COUNT,
+};
+
+#define MAX_NOTES_OF_A_KIND 20
+
+struct config_note_fact {
+    enum config_note_kind kind;
+    uint32_t line, earlier_line;
+    char key[96];     /* Empty unless it looks like a key, because a stray line may be a secret. */
+    char detail[320]; /* Never a value. */
+};
+
+struct jar_fact {
+    struct kafka_version version;
+    bool ambiguous; /* Jars of several versions were found. */
+};
+
+/* The host. */
+
+struct host_fact {
+    struct reading reading;
+    uint64_t max_map_count;
+};
+
+struct port_fact {
+    uint32_t listener; /* Index into the node's listeners. */
+    bool certain;      /* False if the listener's host name may resolve to an address that is free. */
+    uint32_t holder_uid;
+};
+
+#define MAX_KERNEL_DEVICES 512
+#define DEVICE_NAME_SIZE 32
+
+struct kernel_errors_fact {
+    char device[DEVICE_NAME_SIZE];
+    uint32_t count;
+    char latest[240];
+};
+
+/* One log dir. */
+
+struct place_fact {
+    struct reading reading;
+    char real_path[PATH_MAX]; /* With links resolved as far as it exists. */
+    char mount[PATH_MAX];
+    char source[256];
+    char fs_type[32];
+    bool read_only;
+    char devices[512]; /* The kernel's names for the device and those beneath it, each followed by a blank. */
+
+    char missing_mount[PATH_MAX]; /* A mount point above the dir that fstab lists and that has nothing on it. */
+    bool missing_mount_is_manual; /* noauto */
+
+    struct reading lost_found;
+    uint32_t lost_found_count;
+};
+
+struct dir_fact {
+    struct reading reading; /* Of looking the dir up and opening it. */
+    uint64_t device, inode;
+    uint32_t uid, mode;
+    bool creatable;            /* For a dir that does not exist. */
+    char closed_dir[PATH_MAX]; /* For EACCES: the first dir on the way that is closed to the user. */
+    bool has_marker;
+    bool has_metadata_log;
+};
+
+struct space_fact {
+    struct reading reading;
+    uint64_t free_bytes, total_bytes; /* As far as the user may use them. */
+    uint64_t free_inodes, total_inodes;
+};
+
+struct health_fact {
+    struct reading reading;
+    uint64_t error_count; /* On XFS, the allocation groups that are marked sick, and the filesystem as a whole. */
+    char detail[200];
+};
+
+struct meta_fact {
+    struct reading reading;
+    uint32_t uid, mode;
+    struct meta meta;
+};
+
+struct lock_fact {
+    struct reading reading; /* ENOENT if there is no .lock. */
+    bool denied;            /* The user cannot open it as Kafka does, for writing. */
+    bool held;
+    int32_t pid; /* 0 if the holder is in another pid namespace. */
+    bool holder_is_not_kafka;
+    char holder_name[32];
+    uint64_t holder_open_files; /* Its hard limit, or 0. */
+};
+
+struct write_fact {
+    struct reading reading;
+    bool failed_to_create;
+    uint64_t latency_us;
+};
+
+enum checkpoint_kind {
+    CHECKPOINT_RECOVERY_POINT,
+    CHECKPOINT_LOG_START,
+    CHECKPOINT_REPLICATION,
+    CHECKPOINT_CLEANER,
+    CHECKPOINT_KIND_COUNT,
+};
+
+const char *checkpoint_file_name(enum checkpoint_kind kind);
+
+struct checkpoint_fact {
+    struct reading reading;
+    enum checkpoint_kind kind;
+    bool malformed, bad_value;
+    char reason[80];
+};
+
+struct quorum_state_fact {
+    struct reading reading;
+    struct quorum_state state;
+};
+
+struct partition_fact {
+    struct uuid topic_id; /* Zero if there is none. */
+    int32_t number;
+    bool is_future;
+    bool loads; /* Kafka gets to the end of loading it. */
+    uint8_t topic_size;
+    char name[]; /* Of the directory, with its NUL. It starts with the topic. */
+};
+
+enum anomaly_kind {
+    ANOMALY_DENIED,
+    ANOMALY_DENIED_LATER, /* An index that Kafka opens only when it is first needed. */
+    ANOMALY_READ_ERROR,
+    ANOMALY_NOT_A_FILE,
+    ANOMALY_NOT_EXAMINED, /* kwarden ran into a limit of its own. */
+    ANOMALY_EPOCHS_MALFORMED,
+    ANOMALY_EPOCHS_BAD_VALUE,
+    ANOMALY_TOPIC_ID_MISSING,
+    ANOMALY_TOPIC_ID_MALFORMED,
+    ANOMALY_TOPIC_ID_BAD_VALUE,
+    ANOMALY_BAD_FILE_NAME,
+    ANOMALY_UNPADDED_NAME,
+    ANOMALY_SEGMENT_TOO_LARGE,
+    ANOMALY_INDEX_MISSING,
+    ANOMALY_INDEX_DAMAGED,
+    ANOMALY_TIME_INDEX_PADDED,
+    ANOMALY_TXN_INDEX_DAMAGED,
+    ANOMALY_TAIL_CORRUPT,
+    ANOMALY_TAIL_TORN,
+    ANOMALY_START_BEYOND_END,
+    ANOMALY_FOREIGN_DIR,
+    ANOMALY_STRAY_DIR,
+    ANOMALY_REMOTE_CACHE,
+    ANOMALY_BOOTSTRAP_DAMAGED,
+    ANOMALY_SNAPSHOT_MISSING,
+    ANOMALY_SNAPSHOT_CORRUPT,
+    ANOMALY_SNAPSHOT_CUT,
+    ANOMALY_KIND_COUNT,
+};
+
+/* In rising order of weight. */
+enum anomaly_scope {
+    SCOPE_UNREACHED, /* In a partition that Kafka gives up on before it gets this far. */
+    SCOPE_DATA,
+    SCOPE_METADATA,
+    SCOPE_COUNT,
+};
+
+#define MAX_EXAMPLES 5
+
+/* One example. The totals count them all. */
+struct anomaly_fact {
+    enum anomaly_kind kind;
+    enum anomaly_scope scope;
+    char path[2 * NAME_MAX + 2]; /* Relative to the log dir. */
+    char detail[160];
+};
+
+/* Sent again and again while the scan runs. */
+struct totals_fact {
+    bool complete;
+    uint64_t partitions_listed, partitions_scanned; /* With those that are being moved, deleted or set aside. */
+    uint64_t partitions, segments, txn_indexes;
+    uint64_t open_logs; /* Logs whose active segment is mapped at the start. */
+    uint64_t metadata_segments, metadata_bytes;
+    uint64_t recovery_bytes;
+    uint64_t reclaimable_bytes, reclaimable_files; /* What Kafka deletes by itself while it loads. */
+    uint64_t anomalies[SCOPE_COUNT][ANOMALY_KIND_COUNT];
+};

@@ -1,0 +1,64 @@
+/* Findings, and the catalogue that describes them. */
+#pragma once
+
+#include <kwarden/node_config.h>
+
+enum finding_id {
+#define FINDING(name, ...) FINDING_##name,
+#include <kwarden/findings.def>
+#undef FINDING
+    FINDING_COUNT,
+};
+
+enum severity {
+    SEVERITY_INFO,
+    SEVERITY_WARNING,
+    SEVERITY_CRITICAL,
+};
+
+/* In the order in which one hides another in a report. */
+enum outcome {
+    OUTCOME_NONE, /* For a finding that does not bear on this node's start. */
+    OUTCOME_STARTS,
+    OUTCOME_DEGRADED,
+    OUTCOME_UNKNOWN,
+    OUTCOME_UNSAFE,
+    OUTCOME_FAILS,
+};
+
+#define OUTCOME_BIT(outcome) (1U << (outcome))
+
+/* What [findings] in kwarden.conf says of one id. */
+enum finding_policy {
+    POLICY_DEFAULT,
+    POLICY_OFF,
+    POLICY_ALLOW,
+    POLICY_BLOCK,
+};
+
+struct catalogue_entry {
+    const char *id;
+    enum severity severity;
+    const char *summary, *meaning, *action, *avoid;
+};
+
+const struct catalogue_entry *catalogue_entry(enum finding_id id);
+bool catalogue_find(const char *id, enum finding_id *out);
+const char *catalogue_nearest(const char *id);
+
+const char *severity_name(enum severity severity);
+const char *outcome_name(enum outcome outcome);
+
+/* Its strings belong to the report's pool. They hold outside text as it was found, so each output escapes them. */
+struct finding {
+    enum finding_id id;
+    enum severity severity;
+    enum outcome effect;
+    const char *subject, *message, *remedy;
+    const char *command;    /* One line for a root shell that carries the remedy out, or NULL. */
+    const char *kafka_says; /* Words from the error with which Kafka stops, or NULL. */
+
+    bool dirs[MAX_DIRS]; /* The log dirs that it concerns. */
+    bool before_load;    /* The dir is offline before Kafka loads it. */
+    bool may_pass;       /* Kafka may get past it by itself, so it never makes a start fail for certain. */
+};

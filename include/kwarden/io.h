@@ -1,0 +1,52 @@
+/* Bounded reads of files that somebody else controls. Failures are negative errnos. */
+#pragma once
+
+#include <kwarden/buffer.h>
+
+#include <dirent.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/* What the readers return, negated, in place of opening something that could block or act when opened. */
+#define ERROR_IS_FIFO ESPIPE
+#define ERROR_IS_DEVICE ENODEV
+
+/* For cleanup(). */
+void close_fd(int *fd);
+void close_dir(DIR **dir);
+
+/* 0 for a regular file; else -EISDIR, -ERROR_IS_FIFO or -ERROR_IS_DEVICE. */
+int require_regular(mode_t mode);
+
+/* Opens a regular file for reading, following symlinks, and returns its descriptor. */
+int open_regular(int dir_fd, const char *name);
+
+/* The same without the look beforehand, for a caller that has just seen a regular file under that name. */
+int open_seen(int dir_fd, const char *name);
+
+/* Opens a directory for listing. Returns NULL and sets errno on failure. */
+DIR *open_dir(int dir_fd, const char *name);
+
+/* The next entry other than "." and "..". Returns NULL at the end, with errno 0 unless the listing failed. */
+struct dirent *next_entry(DIR *dir);
+
+/* Replaces the contents of `out` with a whole regular file, or returns -EFBIG. Works on /proc and /sys too. */
+int read_bounded(int dir_fd, const char *name, size_t max_bytes, struct buffer *out);
+
+/* The same in fewer system calls, for a caller that has just seen a regular file of that size. */
+int read_seen(int dir_fd, const char *name, uint64_t size, size_t max_bytes, struct buffer *out);
+
+/* Reads the decimal number that a file of /proc or /sys starts with. */
+int read_number(int dir_fd, const char *name, uint64_t *out);
+
+/* Returns how many bytes were read, which is fewer than `size` only at the end of the file. */
+ssize_t read_at(int fd, void *data, size_t size, off_t position);
+
+int write_all(int fd, const void *data, size_t size);
+
+/* strerror() for a positive errno, with plain words for what the readers above report. */
+const char *error_text(int error);
+
+/* Whether an errno speaks of the file or the disk, and so would meet Kafka too, and not of this process. */
+bool error_blames_storage(int error);

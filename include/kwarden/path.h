@@ -1,0 +1,16 @@
+/* Paths as text. Nothing here touches a filesystem. */
+#pragma once
+
+#include <kwarden/memory.h>
+
+#include <stdbool.h>
+
+/* Resolves `path` against `base` and drops repeated and trailing slashes, as java.io.File does. ".." stays. */
+const char *path_absolute(struct pool *pool, const char *base, const char *path);
+
+const char *path_join(struct pool *pool, const char *dir, const char *name);
+const char *path_parent(struct pool *pool, const char *path);
+const char *path_last_name(const char *path);
+
+/* Whether `path` is `dir` or lies below it. Both are absolute, with no trailing slash. */
+bool path_is_within(const char *path, const char *dir);

@@ -1,0 +1,42 @@
+/* The I/O of a node's survey. Any of these can block for ever, so only a worker calls them. */
+#pragma once
+
+#include <kwarden/facts.h>
+
+/* Tells the parent that the worker is alive, and what it is about to do. */
+void probe_step(struct fact_sink *sink, const char *doing);
+
+struct config_job {
+    const char *path;
+    const char *working_dir;
+    char *const *overrides; /* KEY=VALUE */
+    size_t override_count;
+};
+
+/* Reads server.properties as Kafka does, with the providers reading this process's environment. */
+void probe_config(const struct config_job *job, struct fact_sink *sink);
+
+/* Looks for the broker's jar beside the config and under $KAFKA_HOME. */
+void probe_jar(const struct config_job *job, struct fact_sink *sink);
+
+/* vm.max_map_count, and the listener ports that are taken. Sends nothing over any network. */
+void probe_host(const struct endpoints *listeners, struct fact_sink *sink);
+
+/* Storage errors in the kernel's messages of this boot, as far as the journal is readable. */
+void probe_kernel(struct fact_sink *sink);
+
+/*
+ * Finds the mount that a path lies on, and one that it should lie on. Opens nothing that the broker can write, so it
+ * runs before privileges are dropped: only root can list lost+found.
+ */
+void probe_place(const char *path, struct fact_sink *sink, struct place_fact *out);
+
+struct dir_job {
+    const char *path;
+    bool holds_partitions;
+    bool holds_metadata;
+    unsigned threads;
+};
+
+/* Everything else about one log dir, as the current user. */
+void probe_dir(const struct dir_job *job, const struct place_fact *place, struct fact_sink *sink);

@@ -1,0 +1,54 @@
+/* The report: what the rules make of one snapshot, and what every output is given. */
+#pragma once
+
+#include <kwarden/finding.h>
+
+#include <time.h>
+
+#define REPORT_SCHEMA 1
+#define NOT_KNOWN (-1)
+
+/* The values are the exit codes of monitoring plugins. */
+enum status {
+    STATUS_OK,
+    STATUS_WARNING,
+    STATUS_CRITICAL,
+    STATUS_UNKNOWN,
+};
+
+/* A string that is not known is NULL, and a number is NOT_KNOWN. */
+struct report_dir {
+    const char *path, *directory_id, *mount, *fs_type, *shutdown;
+    bool is_metadata, read_only;
+    int64_t free_bytes, total_bytes, free_inodes, total_inodes, partitions, segments, recovery_bytes;
+};
+
+struct report {
+    time_t time;
+    const char *host, *role, *cluster_id, *kafka_version;
+    int64_t node_id;
+    bool broker_running;
+    enum status status;
+    enum outcome outcome;
+    bool wants_second_look; /* Something was seen that a running broker may have been in the middle of. */
+    ARRAY(struct report_dir) dirs;
+    ARRAY(struct finding *) findings;
+    struct pool pool;
+};
+
+struct finding *report_add(struct report *report, enum finding_id id, enum outcome effect, const char *subject,
+                           const char *message);
+struct finding *report_find(const struct report *report, enum finding_id id, const char *subject);
+void report_remove(struct report *report, size_t index);
+
+/* The effects of all findings, as OUTCOME_BITs. */
+unsigned report_effects(const struct report *report);
+
+/* Sorts the findings, worst first, and works out the outcome and the status. */
+void report_conclude(struct report *report);
+
+/* The worst finding for which the gate refuses the start, or NULL. `block` is a set of OUTCOME_BITs. */
+const struct finding *report_blocker(const struct report *report, unsigned block, const enum finding_policy *policies);
+
+const char *status_name(enum status status);
+void report_done(struct report *report);

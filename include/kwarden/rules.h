@@ -1,0 +1,32 @@
+/* From a snapshot to a report. The rules do no I/O and read no clock. */
+#pragma once
+
+#include <kwarden/report.h>
+#include <kwarden/snapshot.h>
+
+/* Free space is low when it is under both the share and the amount. */
+struct threshold {
+    double percent;
+    uint64_t bytes;
+};
+
+struct thresholds {
+    struct threshold space_warning, space_critical;
+    double inodes_warning_percent, inodes_critical_percent;
+};
+
+struct rules_input {
+    const char *config_path;
+    struct kafka_version version; /* If it is unknown, the jar's is used. */
+    struct thresholds thresholds;
+    const enum finding_policy *policies; /* One for each finding id. */
+    uint64_t io_timeout_ms;
+
+    bool before_start;         /* The broker is about to start here, so whoever holds its locks is in its way. */
+    uint64_t open_files_limit; /* The broker's hard limit, or 0. */
+
+    /* On a running broker, a conflict counts only if this earlier report's snapshot showed it too. */
+    const struct report *first_look;
+};
+
+void rules_judge(const struct snapshot *snapshot, const struct rules_input *input, struct report *out);

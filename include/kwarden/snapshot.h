@@ -1,0 +1,95 @@
+/* Everything that is known of a node, gathered from the facts that its workers sent. */
+#pragma once
+
+#include <kwarden/facts.h>
+
+#define MAX_PARTITIONS_PER_DIR 250000
+
+enum run_state {
+    RUN_NOT_STARTED,
+    RUN_DONE,
+    RUN_HUNG,      /* It made no progress for agent.io_timeout. */
+    RUN_CUT_SHORT, /* It was making progress when the time for the whole survey ran out. */
+    RUN_FAILED,    /* It could not be started, or it crashed. */
+};
+
+/* How one worker fared. */
+struct run {
+    enum run_state state;
+    struct step_fact step;
+    char failure[80];
+};
+
+struct config_facts {
+    struct run run;
+    struct config_file_fact file;
+    struct setting settings[SETTING_COUNT];
+    ARRAY(struct config_note_fact) notes;
+    struct jar_fact jar;
+};
+
+struct host_facts {
+    struct run run;
+    struct host_fact limits;
+    ARRAY(struct port_fact) taken_ports;
+};
+
+struct kernel_facts {
+    struct run run;
+    ARRAY(struct kernel_errors_fact) devices;
+};
+
+struct dir_facts {
+    struct run run;
+    struct place_fact place;
+    struct dir_fact dir;
+    struct space_fact space;
+    struct health_fact health;
+    struct meta_fact meta;
+    struct lock_fact lock;
+    struct write_fact write;
+    struct checkpoint_fact checkpoints[CHECKPOINT_KIND_COUNT];
+    struct quorum_state_fact quorum_state;
+    struct totals_fact totals;
+    ARRAY(struct partition_fact *) partitions;
+    ARRAY(struct anomaly_fact) examples;
+};
+
+/* Whose eyes the workers looked with. */
+enum viewpoint {
+    VIEW_BROKER,  /* The broker's user: named, or inherited by the gate. */
+    VIEW_OWNER,   /* Root ran a check, and took the owner of the log dirs for the broker's user. */
+    VIEW_CALLER,  /* Somebody ran a check as themselves, and may or may not be the broker's user. */
+    VIEW_FOREIGN, /* The broker's user was named, but could not be assumed. */
+};
+
+struct user_facts {
+    struct run run;
+    enum viewpoint viewpoint;
+    struct user_fact user;
+    char problem[160]; /* Why the viewpoint is VIEW_FOREIGN. */
+};
+
+struct snapshot {
+    struct user_facts user;
+    struct config_facts config;
+    struct node_config node;
+    struct host_facts host;
+    struct kernel_facts kernel;
+    struct dir_facts *dirs; /* One for each of node.dirs. */
+};
+
+/* Each files one message in its section. They return false for one of the wrong type or size, or one too many. */
+bool user_facts_add(void *user_facts, enum fact_type type, const void *data, size_t size);
+bool config_facts_add(void *config_facts, enum fact_type type, const void *data, size_t size);
+bool host_facts_add(void *host_facts, enum fact_type type, const void *data, size_t size);
+bool kernel_facts_add(void *kernel_facts, enum fact_type type, const void *data, size_t size);
+bool dir_facts_add(void *dir_facts, enum fact_type type, const void *data, size_t size);
+
+struct snapshot *snapshot_new(void);
+
+/* Works out the node from the config's facts, and makes room for its dirs. Call it once. */
+void snapshot_resolve(struct snapshot *snapshot, const char *working_dir);
+
+/* For cleanup(). */
+void snapshot_free(struct snapshot **snapshot);

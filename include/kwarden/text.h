@@ -1,0 +1,58 @@
+/* Strings, and the escaping that keeps outside text harmless. What is returned with a pool belongs to that pool. */
+#pragma once
+
+#include <kwarden/memory.h>
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+/* A piece of a larger text, with no NUL after it. */
+struct span {
+    const char *data;
+    size_t size;
+};
+
+static inline struct span span_of(const char *text)
+{
+    return (struct span){text, strlen(text)};
+}
+
+static inline bool text_equal(const char *a, const char *b)
+{
+    return strcmp(a, b) == 0;
+}
+
+bool span_is(struct span span, const char *text);
+bool text_starts_with(const char *text, const char *prefix);
+bool text_ends_with(const char *text, const char *suffix);
+bool text_is_ascii(const char *text);
+
+/* Copies as much as fits, and always ends the copy with a NUL. */
+void text_copy(char *to, size_t size, const char *from);
+#define TEXT_COPY(array, from) text_copy((array), sizeof(array), (from))
+
+/* The length of the well-formed UTF-8 sequence at the start of `text`, or 0 if there is none. */
+size_t utf8_decode(struct span text, uint32_t *code_point);
+bool utf8_is_valid(struct span text);
+
+/* Valid UTF-8 with no control or direction characters: those, and stray bytes, become \xNN. */
+const char *text_printable(struct pool *pool, const char *text);
+
+/* One printable shell word that stands for exactly these bytes. */
+const char *text_shell_word(struct pool *pool, const char *text);
+
+/* Cuts off whatever follows "password=" or the like, for text that swallowed a line that it should not have. */
+const char *text_without_secrets(struct pool *pool, const char *text);
+
+/* "38 GiB", "1.2 TiB", "512 B". */
+const char *text_bytes(struct pool *pool, uint64_t bytes);
+
+/* "1 file", "3 files". The plural is made with an s. */
+const char *text_count(struct pool *pool, uint64_t count, const char *noun);
+
+/* How many single-character edits turn one word into the other. */
+size_t text_distance(const char *a, const char *b);
+
+/* 64-bit FNV-1a, for telling texts apart without keeping them. */
+uint64_t text_digest(const char *text);

@@ -1,0 +1,2 @@
+# Included by the top-level Makefile.am.
+EXTRA_DIST += tests/oracle
