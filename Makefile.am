@@ -143,6 +143,17 @@ libagent_a_SOURCES = \
 	agent/survey/worker.h
 
 dist_man_MANS = docs/kwarden.8 docs/kwarden.conf.5
-EXTRA_DIST = LICENSE README.md dev scripts docs .clang-format .clang-tidy .flake8
+EXTRA_DIST = LICENSE README.md dev scripts docs .ci .clang-format .clang-tidy .flake8 \
+	tests/bench tests/oracle tests/sample tests/system
 
 include tests/Makefile.am
+
+# For clang-tidy, which sees both halves and the tests with one set of flags.
+print-lint-flags:
+	@printf '%s\n' "-std=gnu11 -D_GNU_SOURCE -DSYSCONFDIR='\"/etc\"' $(DEPS_CFLAGS) $(ISAL_CFLAGS) $(CMOCKA_CFLAGS)" \
+		"-I$(abs_builddir) -I$(abs_srcdir)/include -I$(abs_srcdir)/checks -I$(abs_srcdir)/agent" | tr '\n' ' '
+
+dist-hook:
+	find "$(distdir)" -name __pycache__ -prune -exec rm -rf {} +
+
+.PHONY: print-lint-flags

@@ -1,2 +1,1 @@
-# Included by the top-level Makefile.am.
-EXTRA_DIST += tests/oracle
+# The unit tests and the fuzzers. Included by the top-level Makefile.am.

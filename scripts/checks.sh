@@ -1,0 +1,118 @@
+# shellcheck shell=bash
+# The parts of `./dev test`, and their tally. Sourced by ./dev.
+
+passed=0 failed=0 skipped=0
+
+c_files() {
+    find "$ROOT"/{agent,checks,include,tests} -name '*.[ch]' | sort
+}
+
+# The number in front of a word on the last line of pytest's output.
+pytest_count() {
+    tail -n 1 "$1" | grep -oE "[0-9]+ $2" | awk '{ sum += $1 } END { print sum + 0 }'
+}
+
+# step NAME COMMAND... Counts the tests that cmocka or pytest report, and any other command as one.
+step() {
+    local name=$1 log=$BUILD/step.log status=0 good bad start=$SECONDS
+    shift
+    echo "== $name"
+    mkdir -p "$BUILD"
+    "$@" 2>&1 | tee "$log" || status=$?
+
+    good=$(($(pytest_count "$log" passed) + $(grep -c '^\[       OK \]' "$log" || true)))
+    bad=$(pytest_count "$log" '(failed|errors?)')
+    skipped=$((skipped + $(pytest_count "$log" skipped)))
+    if [ "$status" -ne 0 ]; then
+        echo "== $name FAILED"
+        bad=$((bad > 0 ? bad : 1))
+    elif [ "$good" -eq 0 ]; then
+        good=1
+    fi
+    passed=$((passed + good)) failed=$((failed + bad))
+    echo "== $name took $((SECONDS - start)) s"
+}
+
+check_format() {
+    c_files | xargs clang-format --dry-run --Werror
+}
+
+check_tidy() {
+    local flags
+    flags=$(make -s -C "$BUILD" print-lint-flags)
+    c_files | grep '\.c$' | xargs -P "$JOBS" -I{} sh -c "clang-tidy --quiet \"\$0\" -- $flags" {} 2>&1 |
+        { grep -v 'warnings\? generated' || true; }
+}
+
+check_findings_page() {
+    "$PYTHON" "$ROOT/scripts/findings_page.py" "$BUILD/kwarden" | diff "$ROOT/docs/findings.md" -
+}
+
+part_lint() {
+    need python lint
+    build_plain
+    step clang-format check_format
+    step clang-tidy check_tidy
+    step flake8 "$PYTHON" -m flake8 --config "$ROOT/.flake8" "$ROOT/tests" "$ROOT/scripts"
+    step shellcheck shellcheck -x -P "$ROOT" "$ROOT/dev" "$ROOT/.ci/run" "$ROOT"/scripts/*.sh
+    step mandoc mandoc -T lint -W warning "$ROOT"/docs/*.[58]
+    step docs/findings.md check_findings_page
+}
+
+part_unit() {
+    build_plain
+    build_sanitized
+    step "unit tests" make -s -j"$JOBS" -C "$BUILD" unit
+    step "unit tests under ASan and UBSan" make -s -j"$JOBS" -C "$BUILD/sanitized" unit
+}
+
+# pytest_with BINARY ARGUMENT...
+pytest_with() {
+    KWARDEN=$1 in_tests -m pytest -q -ra -p no:cacheprovider -n "$JOBS" "${@:2}"
+}
+
+part_system() {
+    need python system
+    build_plain
+    build_sanitized
+    step "system tests" pytest_with "$BUILD/kwarden" system
+    step "system tests under ASan and UBSan" pytest_with "$BUILD/sanitized/kwarden" system
+}
+
+part_oracle() {
+    need python system oracle
+    build_plain
+    build_sanitized
+    KWARDEN_SANITIZED=$BUILD/sanitized/kwarden step "real Kafka" pytest_with "$BUILD/kwarden" oracle
+}
+
+part_fuzz() {
+    build_fuzzers
+    step fuzzers make -s -j"$JOBS" -C "$BUILD/fuzz" fuzz FUZZ_SECONDS="${FUZZ_SECONDS:-5}"
+}
+
+part_dist() {
+    build_plain
+    step "make distcheck" make -s -j"$JOBS" -C "$BUILD" distcheck DISTCHECK_CONFIGURE_FLAGS="--quiet CFLAGS=-O0"
+}
+
+run_tests() {
+    local part
+    [ $# -gt 0 ] || set -- lint unit system oracle fuzz dist
+    for part; do
+        if ! declare -F "part_$part" >/dev/null; then
+            echo "dev: there are no tests named $part" >&2
+            exit 3
+        fi
+        "part_$part"
+    done
+
+    if [ "$skipped" -gt 0 ] && [ "${CI:-}" = true ]; then
+        echo "== $skipped tests were skipped, which none may be in CI"
+        failed=$((failed + skipped))
+    elif [ "$skipped" -gt 0 ]; then
+        echo "== $skipped tests were skipped"
+    fi
+    echo "$passed passed, $failed failed"
+    [ "$failed" -eq 0 ]
+}

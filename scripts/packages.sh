@@ -1,0 +1,90 @@
+# shellcheck shell=bash
+# Installs the system packages that are missing. Sourced by ./dev.
+
+# The job that needs it, how to tell that it is there, the package for apt, and the package for dnf.
+PACKAGES='
+build   command:cc              gcc                      gcc
+build   header:stdio.h          libc6-dev                glibc-devel
+build   command:make            make                     make
+build   command:autoreconf      autoconf                 autoconf
+build   command:automake        automake                 automake
+build   command:pkg-config      pkg-config               pkgconf-pkg-config
+build   library:libuv           libuv1-dev               libuv-devel
+build   library:inih            libinih-dev              inih-devel
+build   library:libsystemd      libsystemd-dev           systemd-devel
+build   library:jansson         libjansson-dev           jansson-devel
+build   library:mount           libmount-dev             libmount-devel
+build   library:libisal         libisal-dev              isa-l-devel
+build   header:xfs/xfs.h        xfslibs-dev              xfsprogs-devel
+build   library:uuid            uuid-dev                 libuuid-devel
+build   library:cmocka          libcmocka-dev            libcmocka-devel
+python  module:json             python3                  python3
+unit    runtime:libasan.so      gcc                      libasan
+unit    runtime:libubsan.so     gcc                      libubsan
+system  module:pytest           python3-pytest           python3-pytest
+system  module:xdist            python3-pytest-xdist     python3-pytest-xdist
+system  command:setpriv         util-linux               util-linux
+system  command:mkfs.ext4       e2fsprogs                e2fsprogs
+system  command:mkfs.xfs        xfsprogs                 xfsprogs
+system  command:mkfs.btrfs      btrfs-progs              btrfs-progs
+system  command:setfacl         acl                      acl
+system  command:strace          strace                   strace
+system  command:journalctl      systemd                  systemd
+system  command:javac           default-jdk-headless     java-17-openjdk-devel
+oracle  command:mvn             maven                    maven
+lint    command:clang-format    clang-format             clang-tools-extra
+lint    command:clang-tidy      clang-tidy               clang-tools-extra
+lint    module:flake8           flake8                   python3-flake8
+lint    command:shellcheck      shellcheck               ShellCheck
+lint    command:mandoc          mandoc                   mandoc
+fuzz    command:clang           clang                    clang
+fuzz    libfuzzer:              libclang-rt-dev          compiler-rt
+bench   command:hyperfine       hyperfine                hyperfine
+'
+
+is_present() {
+    local name=${1#*:}
+    case ${1%%:*} in
+    command) command -v "$name" ;;
+    header) test -e "/usr/include/$name" ;;
+    library) pkg-config --exists "$name" ;;
+    module) "$PYTHON" -c "import $name" ;;
+    runtime) test -e "$(cc -print-file-name="$name")" ;;
+    libfuzzer) compgen -G "$(clang -print-resource-dir)/lib/*/libclang_rt.fuzzer*.a" ;;
+    esac >/dev/null 2>&1
+}
+
+as_root() {
+    if [ "$(id -u)" -eq 0 ]; then
+        "$@"
+    elif command -v sudo >/dev/null; then
+        sudo "$@"
+    else
+        echo "dev: there is no sudo. Run this as root, then try again: $*" >&2
+        exit 1
+    fi
+}
+
+# need JOB...
+need() {
+    local job probe for_apt for_dnf apt=() dnf=()
+    while read -r job probe for_apt for_dnf; do
+        if [[ -n $job && " $* " == *" $job "* ]] && ! is_present "$probe"; then
+            apt+=("$for_apt")
+            dnf+=("$for_dnf")
+        fi
+    done <<<"$PACKAGES"
+    [ ${#apt[@]} -gt 0 ] || return 0
+
+    if command -v apt-get >/dev/null; then
+        echo "dev: installing with apt: ${apt[*]}"
+        as_root apt-get update -qq
+        as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${apt[@]}"
+    elif command -v dnf >/dev/null; then
+        echo "dev: installing with dnf (on RHEL, some are in EPEL and CRB): ${dnf[*]}"
+        as_root dnf install -q -y "${dnf[@]}"
+    else
+        echo "dev: there is neither apt nor dnf. Install what Debian calls: ${apt[*]}"
+        exit 1
+    fi >&2
+}
