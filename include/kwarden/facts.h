@@ -230,6 +230,7 @@ struct partition_fact {
 
 enum anomaly_kind {
     ANOMALY_DENIED,
+    ANOMALY_DENIED_DIR,   /* A partition that Kafka can load, but in which it can make no file. */
     ANOMALY_DENIED_LATER, /* An index that Kafka opens only when it is first needed. */
     ANOMALY_READ_ERROR,
     ANOMALY_NOT_A_FILE,
@@ -246,6 +247,7 @@ enum anomaly_kind {
     ANOMALY_INDEX_DAMAGED,
     ANOMALY_TIME_INDEX_PADDED,
     ANOMALY_TXN_INDEX_DAMAGED,
+    ANOMALY_TXN_INDEX_ODD, /* Its version is wrong in a way that older releases do not see. */
     ANOMALY_TAIL_CORRUPT,
     ANOMALY_TAIL_TORN,
     ANOMALY_START_BEYOND_END,
@@ -255,7 +257,8 @@ enum anomaly_kind {
     ANOMALY_BOOTSTRAP_DAMAGED,
     ANOMALY_SNAPSHOT_MISSING,
     ANOMALY_SNAPSHOT_CORRUPT,
-    ANOMALY_SNAPSHOT_CUT,
+    ANOMALY_SNAPSHOT_TORN,
+    ANOMALY_SNAPSHOT_CUT, /* Between two batches. */
     ANOMALY_KIND_COUNT,
 };
 

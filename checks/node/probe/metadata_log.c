@@ -45,7 +45,8 @@ static int examine_bootstrap(struct visit *visit)
     return 0;
 }
 
-static int examine_snapshot(struct visit *visit, const char *name)
+/* Kafka does without the contents of the snapshot at offset 0, which formatting writes. */
+static int examine_snapshot(struct visit *visit, const char *name, bool from_formatting)
 {
     cleanup(close_fd) int fd = open_batches(visit, visit->fd, name);
     if (fd < 0)
@@ -65,10 +66,11 @@ static int examine_snapshot(struct visit *visit, const char *name)
     }
 
     uint64_t end = visit->batches.position;
-    if (status == BATCH_CORRUPT || (status >= 0 && end == 0))
+    if (status == BATCH_CORRUPT || (status >= 0 && end == 0 && !from_formatting))
         visit_note(visit, ANOMALY_SNAPSHOT_CORRUPT, name, "there is no valid batch at byte %" PRIu64, end);
     else if (status >= 0 && (status == BATCH_TORN || batch.control_type != CONTROL_SNAPSHOT_FOOTER))
-        visit_note(visit, ANOMALY_SNAPSHOT_CUT, name, "it ends after byte %" PRIu64 " without its footer", end);
+        visit_note(visit, status == BATCH_TORN ? ANOMALY_SNAPSHOT_TORN : ANOMALY_SNAPSHOT_CUT, name,
+                   "it ends after byte %" PRIu64 " without its footer", end);
     return status < 0 ? status : 0;
 }
 
@@ -108,7 +110,7 @@ static void examine_snapshots(struct visit *visit)
     if (r == 0 && start > 0 && newest.end_offset < start)
         visit_note(visit, ANOMALY_SNAPSHOT_MISSING, "", "%" PRId64, start);
     else if (r == 0 && name[0])
-        r = examine_snapshot(visit, name);
+        r = examine_snapshot(visit, name, newest.end_offset == 0);
     if (r < 0 && r != -EACCES)
         visit_note_error(visit, name, -r);
 }

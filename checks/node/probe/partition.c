@@ -18,6 +18,8 @@
 
 #define STATX_WANTED (STATX_TYPE | STATX_MODE | STATX_UID | STATX_SIZE)
 
+static const struct uuid metadata_topic_id = {{[15] = 1}};
+
 /* What the listing showed of a small file: 0 if it is not there, -1 if it is and cannot be read, else its size + 1. */
 struct small_files {
     int64_t topic_id, epochs;
@@ -150,6 +152,8 @@ static bool examine_topic_id(struct visit *visit, int64_t seen, struct uuid *top
         return seen == 0;
 
     struct text_verdict verdict = partition_metadata_parse(text, topic_id);
+    if (verdict.damage == TEXT_SOUND && visit->is_metadata && !uuid_equal(topic_id, &metadata_topic_id))
+        verdict = (struct text_verdict){TEXT_BAD_VALUE, 2, "holds another topic's id"};
     if (verdict.damage != TEXT_SOUND)
         visit_note(visit, verdict.damage == TEXT_MALFORMED ? ANOMALY_TOPIC_ID_MALFORMED : ANOMALY_TOPIC_ID_BAD_VALUE,
                    TOPIC_ID_FILE, "line %u %s", verdict.line, verdict.reason);
@@ -181,7 +185,7 @@ static int open_partition(struct visit *visit)
     /* Kafka writes into the directory as soon as it leads or follows the partition. */
     bool in_use = visit->partition.state == LOG_CURRENT || visit->partition.state == LOG_FUTURE;
     if (in_use && !may_use(visit, ".", &status, W_OK))
-        visit_note_error(visit, "", EACCES);
+        visit_note(visit, ANOMALY_DENIED_DIR, "", "owner uid %u, mode %04o", status.stx_uid, status.stx_mode & 07777);
     return 0;
 }
 

@@ -127,12 +127,20 @@ static void describe_mount(struct pool *pool, struct libmnt_fs *fs, struct place
     list_devices(pool, number, place);
 }
 
+/* libmount honours its variable only for root, and the gate is seldom root. */
+static const char *fstab_path(void)
+{
+    const char *path = secure_getenv("LIBMOUNT_FSTAB");
+    return path ? path : mnt_get_fstab_path();
+}
+
 static void find_missing_mount(struct pool *pool, const char *path, struct place_fact *place)
 {
     cleanup(table_free) struct libmnt_table *fstab = mnt_new_table();
     cleanup(iterator_free) struct libmnt_iter *iterator = mnt_new_iter(MNT_ITER_FORWARD);
-    cleanup(close_fd) int fd = open_regular(AT_FDCWD, mnt_get_fstab_path());
-    if (fd < 0 || !fstab || !iterator || mnt_table_parse_fstab(fstab, NULL) < 0)
+    const char *file = fstab_path();
+    cleanup(close_fd) int fd = open_regular(AT_FDCWD, file);
+    if (fd < 0 || !fstab || !iterator || mnt_table_parse_fstab(fstab, file) < 0)
         return;
 
     for (struct libmnt_fs *fs; mnt_table_next_fs(fstab, iterator, &fs) == 0;) {

@@ -103,12 +103,13 @@ static void examine_txn_index(struct visit *visit, const struct segment_file *fi
 
     for (size_t i = 0; i < count; i++) {
         int16_t version = (int16_t)big_endian16(entries[i]);
-        if (version > 0)
-            visit_note(visit, ANOMALY_TXN_INDEX_DAMAGED, file_name_format(FILE_TXN_INDEX, file->offset).text,
-                       "entry %zu claims to be of version %d", i + 1, version);
+        if (version != 0)
+            visit_note(visit, version > UINT8_MAX ? ANOMALY_TXN_INDEX_DAMAGED : ANOMALY_TXN_INDEX_ODD,
+                       file_name_format(FILE_TXN_INDEX, file->offset).text, "entry %zu claims to be of version %d",
+                       i + 1, version);
 
         /* Kafka rebuilds an index whose entry ends before the segment starts, and reads no further. */
-        if (version > 0 || (int64_t)big_endian64(entries[i] + TXN_LAST_OFFSET_AT) < file->offset)
+        if (version != 0 || (int64_t)big_endian64(entries[i] + TXN_LAST_OFFSET_AT) < file->offset)
             return;
     }
 }

@@ -9,7 +9,8 @@
 #include <sys/stat.h>
 
 static const enum anomaly_kind blocking_kinds[] = {
-    ANOMALY_DENIED, ANOMALY_READ_ERROR, ANOMALY_NOT_A_FILE, ANOMALY_NOT_EXAMINED, ANOMALY_EPOCHS_MALFORMED,
+    ANOMALY_DENIED,     ANOMALY_DENIED_DIR,   ANOMALY_READ_ERROR,
+    ANOMALY_NOT_A_FILE, ANOMALY_NOT_EXAMINED, ANOMALY_EPOCHS_MALFORMED,
 };
 
 struct visit *visit_new(struct scan *scan)

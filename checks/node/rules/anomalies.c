@@ -54,6 +54,8 @@ static const struct anomaly_rule {
          advise_reindexing, NULL},
     [ANOMALY_TXN_INDEX_DAMAGED] = {FINDING_SEGMENT_TXN_INDEX_DAMAGED, UNCHECKED, "The file is damaged: ", ".",
                                    advise_reindexing, NULL},
+    [ANOMALY_TXN_INDEX_ODD] = {FINDING_SEGMENT_TXN_INDEX_DAMAGED, CARRIES_ON, "The file is damaged: ", ".",
+                               advise_reindexing, NULL},
     [ANOMALY_TAIL_CORRUPT] = {FINDING_SEGMENT_TAIL_CORRUPT, CARRIES_ON,
                               "The stop was clean, but no valid batch starts ",
                               ". Kafka fails on that until it is made to recover the log.", advise_recovery,
@@ -75,8 +77,10 @@ static const struct anomaly_rule {
                                   "Inconsistent snapshot state"},
     [ANOMALY_SNAPSHOT_CORRUPT] = {FINDING_METADATA_SNAPSHOT_DAMAGED, UNCHECKED, "The snapshot is damaged: ", ".",
                                   advise_renaming, NULL},
-    [ANOMALY_SNAPSHOT_CUT] = {FINDING_METADATA_SNAPSHOT_DAMAGED, CANNOT_TELL, "The snapshot is cut short: ", ".",
-                              advise_renaming, NULL},
+    [ANOMALY_SNAPSHOT_CUT] = {FINDING_METADATA_SNAPSHOT_DAMAGED, CARRIES_ON, "The snapshot is cut short: ",
+                              ". Kafka loads what is there, and does not notice.", advise_renaming, NULL},
+    [ANOMALY_SNAPSHOT_TORN] = {FINDING_METADATA_SNAPSHOT_DAMAGED, CANNOT_TELL, "The snapshot is cut short: ", ".",
+                               advise_renaming, NULL},
 };
 
 /* Returns false if there is none of that kind. */
@@ -125,6 +129,8 @@ static enum reaction reaction_to(const struct judge *judge, enum anomaly_kind ki
 {
     if (kind == ANOMALY_TOPIC_ID_MISSING && kafka_has(judge, KAFKA_NO_TOPIC_ID_IS_FATAL))
         return UNCHECKED;
+    if (kind == ANOMALY_TXN_INDEX_ODD && kafka_has(judge, KAFKA_READS_WHOLE_TXN_VERSION))
+        return UNCHECKED;
     if (kind == ANOMALY_TAIL_CORRUPT && !judge->node->kraft)
         return UNCHECKED;
     if (kind == ANOMALY_SNAPSHOT_CORRUPT && !kafka_has(judge, KAFKA_READS_SNAPSHOT_AT_START))
@@ -169,13 +175,24 @@ static void report(struct dir_view *view, const struct anomaly_rule *rule, const
 static void report_denied(struct dir_view *view, const struct anomalies *anomalies)
 {
     const struct anomaly_fact *first = anomalies->examples[0];
-    bool at_start = anomalies->kind == ANOMALY_DENIED;
-    const char *what = at_start ? words(view->judge, "use it as Kafka must (%s)", first->detail)
-                                : "write it, so the dir goes offline when that segment is next read";
-    struct finding *finding = found_denied(view, effect_of(view, at_start ? IO_ERROR : CARRIES_ON, first->scope),
-                                           path_in(view, first->path), what);
-    if (finding && text_equal(finding->subject, path_in(view, first->path)))
+    const char *subject = path_in(view, first->path);
+    enum reaction reaction = IO_ERROR;
+    const char *what = words(view->judge, "use it as Kafka must (%s)", first->detail);
+    if (anomalies->kind == ANOMALY_DENIED_LATER) {
+        reaction = CARRIES_ON;
+        what = "write it, so the dir goes offline when that segment is next read";
+    }
+
+    /* Kafka needs a new file in a partition only when its leader changes or a segment rolls. */
+    bool may_pass = anomalies->kind == ANOMALY_DENIED_DIR;
+    if (may_pass && first->scope == SCOPE_METADATA && !view->judge->node->controller)
+        reaction = CANNOT_TELL;
+
+    struct finding *finding = found_denied(view, effect_of(view, reaction, first->scope), subject, what);
+    if (finding && text_equal(finding->subject, subject)) {
         finding->message = words(view->judge, "%s%s", finding->message, others(view, anomalies));
+        finding->may_pass = may_pass;
+    }
 }
 
 /* Returns NULL where this release takes no notice. */
@@ -201,7 +218,7 @@ void rule_anomalies(struct dir_view *view)
         if (!gather(view, kind, &anomalies))
             continue;
 
-        if (kind == ANOMALY_DENIED || kind == ANOMALY_DENIED_LATER)
+        if (kind == ANOMALY_DENIED || kind == ANOMALY_DENIED_DIR || kind == ANOMALY_DENIED_LATER)
             report_denied(view, &anomalies);
         else if (rule_for(view, kind))
             report(view, rule_for(view, kind), &anomalies);

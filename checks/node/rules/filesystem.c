@@ -99,7 +99,11 @@ static void rule_no_room(struct dir_view *view, int error)
 
     /* Kafka makes its lock before it deletes anything. Later on, the marker or a rebuilt index may free just enough. */
     bool cannot_lock = no_inodes && is_absent(facts->lock.reading) && !view->left_out;
-    enum outcome effect = view->loaded ? OUTCOME_DEGRADED : view->dir->is_metadata ? OUTCOME_UNKNOWN : OUTCOME_STARTS;
+    enum outcome effect = offline_effect(view);
+    if (no_inodes && !cannot_lock && facts->dir.has_marker)
+        effect = OUTCOME_STARTS;
+    else if (view->dir->is_metadata && !(cannot_lock && view->loaded))
+        effect = OUTCOME_UNKNOWN;
 
     const char *reclaim = facts->totals.reclaimable_files == 0
                               ? ""
