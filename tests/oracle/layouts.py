@@ -45,7 +45,8 @@ SMALL_AND_QUICK = {
     "transaction.state.log.replication.factor": 1,
     "transaction.state.log.min.isr": 1,
     # These tasks are what finds a broken dir after the start. Before 3.8 the two flush checkpoints wait 30 s anyway.
-    "log.initial.task.delay.ms": 100,
+    # Any sooner, and they would replace a damaged checkpoint before Kafka has acted on it, which it never does in use.
+    "log.initial.task.delay.ms": 1000,
     "log.cleaner.backoff.ms": 200,
     "log.flush.offset.checkpoint.interval.ms": 300,
     "log.flush.start.offset.checkpoint.interval.ms": 300,

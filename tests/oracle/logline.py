@@ -16,6 +16,9 @@ NOTABLE = re.compile(r"stray|corrupt|truncat|delet|duplicate|invalid|index|check
 VARYING = [
     (re.escape(str(SCRATCH_PARENT)) + r"/kwarden-oracle-\w+", "ROOT"),
     (r"(127\.0\.0\.1|localhost|0\.0\.0\.0):\d+", r"\1:PORT"),
+    (r"\b(port:? )\d{5}\b", r"\1PORT"),
+    (r"Input string `[\w-]+`", "Input string `...`"),
+    (r"(__cluster_metadata-0/)\d{20}(?=\.)", r"\1OFFSET"),
     (r"\b[0-9a-f]{32}\b", "HEX"),
     (r"(?<![\w-])(?=[\w-]*[A-Z][\w-]*[A-Z])(?![A-Za-z]*(?:Exception|Error|Manager|Handler|Publisher)\b)"
      r"[\w-]{21}[AQgw](?![\w-])", "UUID"),

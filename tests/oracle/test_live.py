@@ -13,7 +13,7 @@ SAMPLE = [
     ("lock-unwritable", "4.4.0-kraft"),
     ("tail-zeroed", "3.9.2-kraft"),
     ("dir-lost-and-found", "3.9.2-zk"),
-    ("recovery-point-checkpoint-nul-filled", "3.9.2-zk"),
+    ("leader-epochs-nul-filled", "3.9.2-zk"),
     ("quorum-state-empty", "3.6.2-kraft"),
     ("partition-in-two-dirs", "3.6.2-zk"),
 ]

@@ -86,6 +86,12 @@ def txnindex_unknown_version(node: Node) -> None:
 
 
 @scenario()
+def txnindex_garbage(node: Node) -> None:
+    """A .txnindex holds text."""
+    overwrite(segments(victim(node), ".txnindex")[ACTIVE], GARBAGE)
+
+
+@scenario()
 def producer_snapshots_corrupt(node: Node) -> None:
     """Every producer snapshot of a partition has a bad checksum."""
     for path in victim(node).glob("*.snapshot"):
