@@ -1,0 +1,1 @@
+"""System tests: the real binary, on sample storage and on real filesystems."""

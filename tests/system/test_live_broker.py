@@ -1,0 +1,140 @@
+"""A broker that is running. A process that holds the locks stands in for it."""
+
+import contextlib
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import threading
+
+from sample import records, storage
+
+from . import host
+
+HOLDER = """
+import fcntl, resource, sys
+resource.setrlimit(resource.RLIMIT_NOFILE, (int(sys.argv[2]),) * 2)
+files = [open(path + "/.lock", "w") for path in sys.argv[3:]]
+for file in files:
+    fcntl.lockf(file, fcntl.LOCK_EX)
+print("locked", flush=True)
+sys.stdin.read()
+"""
+
+
+def hold_locks(node, main_class="kafka.Kafka", open_files=2048):
+    process = subprocess.Popen([sys.executable, "-c", HOLDER, main_class, str(open_files), *node.dirs],
+                               stdin=subprocess.PIPE, stdout=subprocess.PIPE, **host.credentials())
+    node.cleanup.callback(lambda: process.returncode is None and host.stop(process))
+    assert process.stdout.readline() == b"locked\n"
+    return process
+
+
+def start_broker(node, **how):
+    listener = node.cleanup.enter_context(socket.create_server(("127.0.0.1", 0)))
+    node.configure(f"listeners=PLAINTEXT://127.0.0.1:{listener.getsockname()[1]}", without="listeners")
+    for log_dir in node.dirs:
+        (log_dir / storage.MARKER).unlink()
+    return hold_locks(node, **how)
+
+
+def test_its_own_lock_port_and_missing_marker_are_no_findings_of_a_check(node):
+    start_broker(node)
+
+    result = node.check()
+
+    assert (result.status, result.ids, result.report["broker_running"]) == (0, [], True)
+    assert [(entry["shutdown"], entry["recovery_bytes"]) for entry in result.report["dirs"]] == [("running", None)] * 2
+
+
+def test_a_check_says_whether_it_would_survive_a_restart(node):
+    start_broker(node)
+    (node.dirs[1] / "backup").mkdir()
+
+    assert node.check().only("dir.foreign").effect == "fails"
+
+
+def test_the_gate_blocks_a_second_broker_and_names_the_first_once(node):
+    broker = start_broker(node)
+
+    result = node.gate()
+
+    finding = result.only("lock.held")
+    assert (result.status, finding.subject) == (2, str(node.dirs[0] / ".lock"))
+    assert f"Process {broker.pid} " in finding.message
+
+
+def test_a_holder_that_is_no_broker_is_a_finding_of_a_check_too(node):
+    holder = hold_locks(node, main_class="backup")
+
+    result = node.check()
+
+    assert (result.outcome, result.report["broker_running"]) == ("fails", False)
+    assert f"Process {holder.pid} " in result.only("lock.held").message
+
+
+def test_the_lock_file_of_a_killed_broker_does_not_block(node):
+    host.stop(hold_locks(node))
+
+    assert (node.dirs[0] / ".lock").exists()
+    assert node.gate().ids == []
+
+
+def test_the_descriptor_limit_is_that_of_the_running_broker(node):
+    start_broker(node, open_files=500)
+
+    finding = node.check().only("limit.open_files")
+
+    assert finding.effect == "starts" and "500 files" in finding.message
+
+
+def churn(node, number):
+    """Do once what a busy broker does: roll, delete and replace files, and make and delete a partition."""
+    partition = node.dirs[1] / "orders-1"
+    names = [partition / storage.segment_name(100 + number, suffix) for suffix in ("log", "index", "timeindex")]
+    for name in names:
+        name.write_bytes(records.batch(100 + number, [b"half"])[:30] if name.suffix == ".log" else bytes(1200))
+    for path, text in [(partition / "leader-epoch-checkpoint", f"0\n1\n{10 ** (number % 9)} 0\n"),
+                       (node.dirs[1] / "replication-offset-checkpoint", f"0\n1\norders 1 {number}\n")]:
+        path.with_suffix(".tmp").write_text(text)
+        path.with_suffix(".tmp").rename(path)
+    for name in names:
+        name.rename(f"{name}.deleted").unlink()
+
+    log_dir = node.dirs[number % 2]
+    (log_dir / "brief-0").mkdir()
+    (log_dir / "brief-0" / storage.segment_name(0)).touch()
+    shutil.rmtree((log_dir / "brief-0").rename(log_dir / f"brief-0.{number:032x}-delete"))
+
+
+@contextlib.contextmanager
+def churning(node):
+    """Yield a list that grows by one for each round."""
+    rounds, done = [], threading.Event()
+
+    def work():
+        while not done.is_set():
+            churn(node, len(rounds))
+            rounds.append(True)
+
+    # What root makes must be the broker's to use from its first moment.
+    mask, thread = os.umask(0), threading.Thread(target=work)
+    thread.start()
+    try:
+        yield rounds
+        assert thread.is_alive()
+    finally:
+        done.set()
+        thread.join()
+        os.umask(mask)
+
+
+def test_files_that_come_and_go_during_a_scan_are_no_findings(node):
+    start_broker(node)
+
+    with churning(node) as rounds:
+        host.wait_until(lambda: rounds, "the files are changing")
+        findings = [finding for _ in range(20) for finding in node.check().findings]
+
+    assert findings == []

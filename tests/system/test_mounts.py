@@ -1,0 +1,131 @@
+"""Where a log dir really lies: on a volume that is not mounted, in memory, or on another log dir."""
+
+import shutil
+
+import pytest
+
+
+def list_in_fstab(lab, target, options="defaults"):
+    escaped = str(target).replace(" ", "\\040")
+    lab.fstab.write_text(f"# volumes\nLABEL=kafka {escaped} xfs {options} 0 0\n")
+
+
+def lose_volume(lab, kraft=False, options="defaults"):
+    """Leave only the mount point of the second dir's volume, and return it."""
+    lab.write_node(kraft)
+    shutil.rmtree(lab.dirs[1])
+    list_in_fstab(lab, lab.dirs[1].parent, options)
+    return lab.dirs[1].parent
+
+
+@pytest.mark.parametrize("options", ["defaults", "nofail", "noauto"])
+def test_a_zookeeper_broker_that_could_write_beneath_its_volume_is_blocked_as_unsafe(lab, options):
+    volume = lose_volume(lab, options=options)
+
+    result = lab.gate()
+
+    finding = result.only("mount.missing")
+    assert (result.status, result.outcome) == (2, "unsafe")
+    assert (finding.subject, finding.command) == (str(volume), f"mount {volume}")
+    assert not lab.dirs[1].exists()
+
+
+def test_a_zookeeper_broker_that_cannot_write_beneath_its_volume_starts_degraded(lab):
+    lose_volume(lab).chmod(0o555)
+
+    result = lab.gate()
+
+    assert (result.status, result.only("mount.missing").effect) == (0, "degraded")
+
+
+def test_a_kraft_node_is_told_to_mount_the_volume_and_not_to_format_it(lab):
+    lose_volume(lab, kraft=True)
+
+    result = lab.gate()
+
+    assert (result.status, result.only("mount.missing").effect) == (2, "fails")
+
+
+def test_a_log_dir_that_was_formatted_beneath_its_volume_is_unsafe(node):
+    list_in_fstab(node, node.data / "2")
+
+    result = node.gate()
+
+    assert (result.status, result.only("mount.missing").effect) == (2, "unsafe")
+
+
+def test_data_beneath_a_noauto_line_only_warns(node):
+    list_in_fstab(node, node.data / "2", "noauto")
+
+    result = node.gate()
+
+    assert (result.status, result.outcome, result.only("mount.missing").severity) == (0, "starts", "warning")
+
+
+def test_a_link_into_the_volume_is_followed(lab):
+    volume = lose_volume(lab)
+    (lab.data / "link").symlink_to("2")
+
+    result = lab.gate("--override", f"log.dirs={lab.dirs[0]},{lab.data}/link/kafka")
+
+    assert (result.outcome, result.only("mount.missing").subject) == ("unsafe", str(volume))
+
+
+def test_a_mount_point_that_fstab_spells_through_a_link_is_recognised(lab):
+    volume = lose_volume(lab)
+    (lab.data / "link").symlink_to("2")
+    list_in_fstab(lab, f"{lab.data}/link/")
+
+    result = lab.gate("--override", f"log.dirs={lab.dirs[0]},{lab.data}/link/kafka")
+
+    assert (result.outcome, result.only("mount.missing").subject) == ("unsafe", str(volume))
+
+
+def test_a_blank_in_the_mount_point_is_unescaped_and_quoted(lab):
+    lab.dirs[1] = lab.data / "disk two/kafka"
+    volume = lose_volume(lab)
+
+    finding = lab.gate().only("mount.missing")
+
+    assert (finding.subject, finding.command) == (str(volume), f"mount '{volume}'")
+
+
+def test_two_log_dirs_on_one_missing_volume_are_one_finding(lab):
+    lab.dirs.append(lab.data / "2/more")
+    lose_volume(lab)
+    shutil.rmtree(lab.dirs[2])
+
+    assert lab.gate().only("mount.missing").effect == "unsafe"
+
+
+def test_lines_for_other_paths_and_broken_lines_are_no_findings(node):
+    node.fstab.write_text(f"LABEL=a {node.data}/22 xfs defaults 0 0\nLABEL=b {node.data}/2/kaf xfs defaults 0 0\n"
+                          "nonsense\nLABEL=c none swap sw 0 0\n")
+
+    assert node.gate().ids == []
+
+
+def test_a_volume_that_is_mounted_is_no_finding_until_it_is_unmounted(lab, mounts):
+    disk = mounts.node_on_disks(kraft=False)
+    list_in_fstab(lab, disk.path)
+    assert lab.gate().ids == []
+
+    disk.unmount()
+
+    assert lab.gate().finding("mount.missing").effect == "unsafe"
+
+
+def test_a_log_dir_in_memory_warns(lab, mounts):
+    mounts.tmpfs(lab.data)
+    lab.show_disk_findings()
+    lab.write_node()
+
+    result = lab.check()
+
+    assert (result.status, result.outcome, result.only("fs.volatile").subject) == (1, "starts", str(lab.data))
+
+
+def test_a_bind_mount_of_another_log_dir_is_a_duplicate(node, mounts):
+    mounts.bind(node.dirs[0], node.dirs[1])
+
+    assert node.gate().only("dir.duplicate").subject == str(node.dirs[1])

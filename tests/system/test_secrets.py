@@ -1,0 +1,57 @@
+"""No password from a config appears in any output, however the config is mangled."""
+
+import pytest
+
+SECRET = "hunter2.x9"
+
+
+def assert_kept_secret(node, *options):
+    for result in (node.check(*options), node.gate(*options, text=True)):
+        assert str(node.config) in result.stdout or str(node.data) in result.stdout
+        assert SECRET not in result.stdout + result.stderr
+
+
+@pytest.mark.parametrize("lines", [
+    [f"ssl.key.password={SECRET} # rotated"],
+    [f"ssl.key.password={SECRET}", f"ssl.key.password={SECRET}!"],
+    [f"ssl.key.password={SECRET}\\u12"],
+    ["ssl.key.password=\\ ", f"  {SECRET} is # here"],
+    ["sasl.jaas.config=Module required \\ ", f'  password="{SECRET}" \\ ', f'  password="{SECRET}"; # admin'],
+    ["num.partitions=3\\", f"ssl.key.password={SECRET}"],
+], ids=["comment", "duplicate", "bad escape", "value on its own line", "broken JAAS", "swallowed by a number"])
+def test_a_finding_about_a_line_with_a_password_does_not_show_it(node, lines):
+    node.configure(*lines)
+
+    assert_kept_secret(node)
+
+
+@pytest.mark.parametrize("key", ["log.dirs", "listeners", "process.roles", "controller.quorum.voters",
+                                 "controller.listener.names"])
+def test_a_value_that_swallows_a_password_line_does_not_show_it(node, key):
+    line = next(line for line in node.config.read_text().splitlines() if line.startswith(key))
+    node.configure(line + ",\\", f"ssl.key.password=a,{SECRET}", without=key)
+
+    assert_kept_secret(node)
+
+
+@pytest.mark.parametrize("separator", [" = ", ":", ": ", " ", "\t"])
+def test_a_swallowed_password_is_hidden_after_every_separator_that_java_takes(node, separator):
+    node.configure(f"log.dirs={node.dirs[0]}\\", f"ssl.key.password{separator}{SECRET}", without="log.dirs")
+
+    assert_kept_secret(node)
+
+
+def test_a_password_in_an_override_or_a_providers_file_is_not_shown(node):
+    (node.root / "values").write_text(f"password={SECRET}\nbroken=\\u1\n")
+    node.configure("config.providers=file",
+                   "config.providers.file.class=org.apache.kafka.common.config.provider.FileConfigProvider",
+                   f"ssl.key.password=${{file:{node.root}/values:password}}")
+
+    assert_kept_secret(node, "--override", f"ssl.keystore.password={SECRET}")
+
+
+def test_a_misspelt_option_does_not_show_its_value(node):
+    result = node.check(f"--overide=ssl.key.password={SECRET}")
+
+    assert result.status == 3
+    assert "--overide" in result.stderr and SECRET not in result.stderr
