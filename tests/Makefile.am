@@ -1,1 +1,98 @@
 # The unit tests and the fuzzers. Included by the top-level Makefile.am.
+
+TEST_CPPFLAGS = $(AM_CPPFLAGS) -I$(top_srcdir)/checks -I$(top_srcdir)/agent
+EXTRA_DIST += tests/unit/PropertiesJudge.java
+
+if HAVE_CMOCKA
+check_PROGRAMS = tests/unit/run
+tests_unit_run_CPPFLAGS = $(TEST_CPPFLAGS) $(CMOCKA_CFLAGS)
+tests_unit_run_LDADD = $(LDADD) $(CMOCKA_LIBS)
+tests_unit_run_SOURCES = \
+	tests/unit/batch.c \
+	tests/unit/catalogue.c \
+	tests/unit/channel.c \
+	tests/unit/checkpoint.c \
+	tests/unit/crc32c.c \
+	tests/unit/endpoint.c \
+	tests/unit/harness.c \
+	tests/unit/harness.h \
+	tests/unit/io.c \
+	tests/unit/java.c \
+	tests/unit/kafka_version.c \
+	tests/unit/kernel_message.c \
+	tests/unit/meta.c \
+	tests/unit/names.c \
+	tests/unit/node.c \
+	tests/unit/node.h \
+	tests/unit/node_config.c \
+	tests/unit/path.c \
+	tests/unit/placeholder.c \
+	tests/unit/properties.c \
+	tests/unit/properties_against_java.c \
+	tests/unit/quantity.c \
+	tests/unit/quorum_state.c \
+	tests/unit/report.c \
+	tests/unit/rules_dirs.c \
+	tests/unit/rules_filesystem.c \
+	tests/unit/rules_fsck.c \
+	tests/unit/rules_identity.c \
+	tests/unit/rules_limits.c \
+	tests/unit/rules_outcome.c \
+	tests/unit/rules_partitions.c \
+	tests/unit/settings.c \
+	tests/unit/snapshot.c \
+	tests/unit/text.c \
+	tests/unit/uuid.c
+
+# make unit ONLY='*quota*' runs the tests of that name.
+ONLY = *
+unit: $(check_PROGRAMS)
+	$(AM_V_at)srcdir='$(srcdir)' tests/unit/run$(EXEEXT) '$(ONLY)'
+
+check-local: unit
+else
+unit:
+	@echo 'The unit tests need cmocka, which configure did not find.' >&2; exit 1
+endif
+
+.PHONY: unit
+
+FUZZ_FILES = \
+	tests/fuzz/batch.c \
+	tests/fuzz/checkpoint.c \
+	tests/fuzz/endpoint.c \
+	tests/fuzz/kafka_version.c \
+	tests/fuzz/kernel_message.c \
+	tests/fuzz/meta.c \
+	tests/fuzz/names.c \
+	tests/fuzz/partition_metadata.c \
+	tests/fuzz/placeholder.c \
+	tests/fuzz/properties.c \
+	tests/fuzz/quorum_state.c \
+	tests/fuzz/rules.c \
+	tests/fuzz/settings.c \
+	tests/fuzz/text.c \
+	tests/fuzz/uuid.c
+EXTRA_DIST += $(FUZZ_FILES) tests/fuzz/fuzz.h tests/fuzz/dictionaries
+
+if FUZZERS
+FUZZ_SECONDS = 60
+FUZZ_BINARIES = $(FUZZ_FILES:.c=.fuzzer)
+CLEANFILES = $(FUZZ_BINARIES)
+
+$(FUZZ_BINARIES): tests/fuzz/fuzz.h libagent.a libchecks.a
+
+.c.fuzzer:
+	$(AM_V_CCLD)$(MKDIR_P) tests/fuzz && $(CC) $(DEFAULT_INCLUDES) $(TEST_CPPFLAGS) $(CPPFLAGS) $(AM_CFLAGS) $(CFLAGS) \
+		-fsanitize=fuzzer $(LDFLAGS) -o $@ $< $(LDADD)
+
+# Beside each program lie its corpus, which grows from run to run, its log, and any input on which it failed.
+.fuzzer.fuzzed:
+	$(AM_V_at)$(MKDIR_P) $*.corpus && ./$< -max_total_time=$(FUZZ_SECONDS) -timeout=10 -artifact_prefix=$*. \
+		-dict=$(srcdir)/tests/fuzz/dictionaries/`basename $*`.dict $*.corpus >$*.log 2>&1 || \
+		{ tail -n 60 $*.log; echo "$< failed: see $(abs_builddir)/$*.log"; exit 1; }
+
+fuzz: $(FUZZ_FILES:.c=.fuzzed)
+endif
+
+.PHONY: fuzz
