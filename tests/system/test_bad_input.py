@@ -31,7 +31,7 @@ STORAGE_FILES = [
     "recovery-point-offset-checkpoint", "log-start-offset-checkpoint", "replication-offset-checkpoint",
     "cleaner-offset-checkpoint", "orders-0/partition.metadata", "orders-0/leader-epoch-checkpoint",
     *(f"orders-0/{storage.segment_name(ACTIVE, suffix)}" for suffix in ("log", "index", "txnindex")),
-    f"orders-0/{storage.segment_name(0, 'timeindex')}",
+    f"orders-0/{storage.segment_name(0, 'timeindex')}", f"{storage.METADATA_LOG}/partition.metadata",
     f"{storage.METADATA_LOG}/quorum-state", f"{storage.METADATA_LOG}/00000000000000000001-0000000001.checkpoint",
 ]
 
@@ -60,6 +60,8 @@ def test_an_absurd_file_in_a_log_dir_is_named(node, name, absurdity):
     result = bounded_gate(node)
 
     subjects = [finding.subject for finding in result.findings]
+    if absurdity == "directory" and "/" not in name:  # It is also a directory that is no partition.
+        subjects.remove(result.finding("dir.foreign").subject)
     assert subjects == ([] if (name, absurdity) in UNNOTICED else [str(path)])
     assert result.dir(node.dirs[1])["partitions"] == 3
 

@@ -61,6 +61,15 @@ def test_the_remedy_for_a_read_only_mount_makes_it_writable(lab, mounts, fs_type
     assert lab.check().ids == []
 
 
+def test_a_read_only_disk_under_every_log_dir_blocks_the_start(lab, mounts):
+    lab.dirs[:] = [lab.data / "2/kafka", lab.data / "2/more"]
+    mounts.node_on_disks(kraft=False).remount_read_only()
+
+    result = lab.gate()
+
+    assert (result.status, result.only("fs.read_only").effect) == (2, "fails")
+
+
 def test_a_read_only_metadata_dir_blocks_the_start(lab, mounts):
     lab.dirs.reverse()
     mounts.node_on_disks().remount_read_only()

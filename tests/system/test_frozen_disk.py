@@ -27,6 +27,17 @@ def test_the_gate_gives_up_in_time_closes_its_pipes_and_leaves_nothing_behind(la
     assert host.describe_tree(disk.path) == before
 
 
+def test_a_volume_that_is_not_mounted_still_blocks_beside_a_frozen_disk(lab, mounts):
+    disk = mounts.node_on_disks(kraft=False)
+    (lab.data / "3").mkdir()
+    lab.fstab.write_text(f"LABEL=kafka {lab.data}/3 xfs defaults 0 0\n")
+    disk.freeze()
+
+    result = lab.gate(*IMPATIENT, "--override", f"log.dirs={lab.dirs[0]},{lab.dirs[1]},{lab.data}/3/kafka")
+
+    assert (result.status, result.outcome, result.ids[:2]) == (2, "unsafe", ["mount.missing", "disk.hung"])
+
+
 @pytest.mark.parametrize("damaged", [0, 1], ids=["in another dir", "on the frozen disk"])
 def test_a_fatal_fault_still_blocks(lab, mounts, damaged):
     disk = mounts.node_on_disks()

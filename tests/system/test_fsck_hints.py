@@ -1,6 +1,7 @@
 """Signs that a filesystem needs checking: its own counters, lost+found, and the kernel's log."""
 
 import os
+import re
 import subprocess
 from collections.abc import Callable
 from pathlib import Path
@@ -23,17 +24,15 @@ def test_btrfs_checksum_errors_are_counted_and_name_btrfs_check(lab, mounts):
     assert finding.command == f"umount {disk.path} && btrfs check --readonly {disk.device}"
 
 
-def test_xfs_that_has_met_a_damaged_inode_names_xfs_repair(lab, mounts):
+def test_xfs_that_has_met_a_damaged_btree_names_xfs_repair(lab, mounts):
     disk = mounts.node_on_disks("xfs")
-    victim = disk.path / "elsewhere/victim"
-    victim.parent.mkdir()
-    victim.touch()
-    inode = victim.stat().st_ino
     disk.unmount()
-    host.call("xfs_db", "-x", "-c", f"inode {inode}", "-c", "fuzz -d core.size ones", disk.device)
+    host.call("xfs_db", "-x", "-c", "agi 3", "-c", "addr root", "-c", "write -c magic 0", disk.device)
     disk.mount()
-    with pytest.raises(OSError):
-        victim.stat()
+    walk = subprocess.run([host.tool("xfs_io"), "-c", "inumbers", disk.path], capture_output=True)
+    assert walk.stderr, "XFS did not meet the damage"
+    if tuple(map(int, re.findall(r"\d+", os.uname().release)[:2])) < (6, 9):
+        host.unavailable("needs Linux 6.9, from which on XFS marks the damage that it meets")
 
     result = lab.check()
 

@@ -98,6 +98,23 @@ def test_two_log_dirs_on_one_missing_volume_are_one_finding(lab):
     assert lab.gate().only("mount.missing").effect == "unsafe"
 
 
+def test_hiding_the_finding_about_the_volume_does_not_hide_that_kafka_would_fail(lab):
+    lose_volume(lab, kraft=True)
+
+    result = lab.gate("--set", "findings.mount.missing=off")
+
+    assert (result.status, result.only("dir.missing").effect) == (2, "fails")
+
+
+def test_the_fault_of_a_dir_beneath_a_volume_is_not_lost_to_its_sibling(lab):
+    lab.dirs.append(lab.data / "2/more")
+    lab.write_node(kraft=False)
+    list_in_fstab(lab, lab.data / "2")
+    (lab.dirs[2] / "backup").mkdir()
+
+    assert lab.gate().only("mount.missing").effect == "fails"
+
+
 def test_lines_for_other_paths_and_broken_lines_are_no_findings(node):
     node.fstab.write_text(f"LABEL=a {node.data}/22 xfs defaults 0 0\nLABEL=b {node.data}/2/kaf xfs defaults 0 0\n"
                           "nonsense\nLABEL=c none swap sw 0 0\n")

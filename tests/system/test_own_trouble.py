@@ -107,6 +107,17 @@ def test_a_gate_that_cannot_fork_lets_the_start_through(node, inject):
     assert (result.status, result.only("probe.failed").effect) == (0, "unknown")
 
 
+@pytest.mark.parametrize("limit", ["--nofile=6", "--nofile=11", "--nofile=14", "--fsize=0"])
+def test_a_gate_that_is_starved_blames_no_disk(node, limit):
+    node.sanitizer_options += ":detect_leaks=0"  # LeakSanitizer needs descriptors of its own.
+
+    result = node.gate("--set", "findings.limit.open_files=off", under=[host.tool("prlimit"), "--core=0", limit],
+                       troubled=True)
+
+    assert result.status == 0
+    assert "the gate crashed" in result.stderr or set(result.ids) <= {"probe.failed"}
+
+
 def test_a_crash_of_the_gate_lets_the_start_through_and_says_so(node, inject):
     damage_fatally(node.dirs[0])
     inject("main_crash")
