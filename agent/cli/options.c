@@ -89,7 +89,7 @@ bool options_parse(int argc, char **argv, struct options *out)
     settings_read(&out->settings, path ? path : DEFAULT_SETTINGS_FILE, path != NULL);
     optind = 0;
     for (int option; (option = getopt_long(argc, argv, SHORT_OPTIONS, long_options, NULL)) != -1;)
-        apply(out, option, optarg);
+        apply(out, option, optarg ? optarg : "");
     while (optind < argc)
         apply(out, ARGUMENT, argv[optind++]);
     return true;

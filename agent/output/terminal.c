@@ -75,18 +75,20 @@ void terminal_print_table(const char *lead, const char *const *cells, size_t row
 {
     cleanup(pool_done) struct pool pool = {0};
     cleanup(free_pointer) size_t *widths = xcalloc(columns, sizeof(*widths));
-    for (size_t i = 0; i < rows * columns; i++) {
-        const char *cell = text_printable(&pool, cells[i]);
-        widths[i % columns] = MAX(widths[i % columns], characters_in(cell, strlen(cell)));
+    for (size_t row = 0; row < rows; row++) {
+        for (size_t column = 0; column < columns; column++) {
+            const char *cell = text_printable(&pool, cells[row * columns + column]);
+            widths[column] = MAX(widths[column], characters_in(cell, strlen(cell)));
+        }
     }
 
-    for (size_t i = 0; i < rows * columns; i++) {
-        const char *cell = text_printable(&pool, cells[i]);
-        size_t column = i % columns;
-        printf("%s%s", column == 0 ? lead : "", cell);
-        if (column + 1 < columns)
-            printf("%*s", (int)(widths[column] - characters_in(cell, strlen(cell)) + COLUMN_GAP), "");
-        else
-            putchar('\n');
+    for (size_t row = 0; row < rows; row++) {
+        fputs(lead, stdout);
+        for (size_t column = 0; column < columns; column++) {
+            const char *cell = text_printable(&pool, cells[row * columns + column]);
+            size_t padding = widths[column] - characters_in(cell, strlen(cell)) + COLUMN_GAP;
+            printf("%s%*s", cell, column + 1 < columns ? (int)padding : 0, "");
+        }
+        putchar('\n');
     }
 }

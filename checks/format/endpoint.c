@@ -8,7 +8,7 @@
 static bool is_host(struct span host)
 {
     for (size_t i = 0; i < host.size; i++)
-        if (!isalnum((unsigned char)host.data[i]) && !memchr("-%._:", host.data[i], 5))
+        if (!isalnum((unsigned char)host.data[i]) && !(host.data[i] && strchr("-%._:", host.data[i])))
             return false;
     return true;
 }

@@ -17,7 +17,7 @@ bool uuid_from_text(struct span text, struct uuid *out)
     uint32_t bits = 0;
     size_t bit_count = 0, size = 0;
     for (size_t i = 0; i < UUID_CHARS; i++) {
-        const char *digit = memchr(alphabet, text.data[i], 64);
+        const char *digit = text.data[i] ? strchr(alphabet, text.data[i]) : NULL;
         if (!digit)
             return false;
         bits = bits << 6 | (uint32_t)(digit - alphabet);

@@ -27,7 +27,8 @@ void free_pointer(void *variable);
 
 #define ARRAY_PUSH(array, ...)                                                                                         \
     do {                                                                                                               \
-        (array).items = array_reserve((array).items, (array).count, &(array).capacity, sizeof(*(array).items));        \
+        (array).items =                                                                                                \
+            array_reserve((array).items, (array).count, &(array).capacity, sizeof(__typeof__(*(array).items)));        \
         (array).items[(array).count] = (__VA_ARGS__);                                                                  \
         (array).count++;                                                                                               \
     } while (0)

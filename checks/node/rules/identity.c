@@ -165,8 +165,12 @@ static void rule_same_keys(struct judge *judge)
         if (view->meta && (!first || first->meta->contents != META_HAS_KEYS))
             first = view;
     }
+    if (!first)
+        return;
+
+    uint64_t digest = first->meta->digest;
     FOR_EACH_DIR (view, judge) {
-        if (!view->meta || !first || view->meta->digest == first->meta->digest)
+        if (!view->meta || view->meta->digest == digest)
             continue;
 
         /* An empty file has its finding already, and this makes it fatal. */
