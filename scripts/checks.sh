@@ -60,6 +60,7 @@ part_lint() {
 }
 
 part_unit() {
+    need unit
     build_plain
     build_sanitized
     step "unit tests" make -s -j"$JOBS" -C "$BUILD" unit

@@ -21,6 +21,7 @@ build   library:cmocka          libcmocka-dev            libcmocka-devel
 python  module:json             python3                  python3
 unit    runtime:libasan.so      gcc                      libasan
 unit    runtime:libubsan.so     gcc                      libubsan
+unit    command:javac           default-jdk-headless     java-17-openjdk-devel
 system  module:pytest           python3-pytest           python3-pytest
 system  module:xdist            python3-pytest-xdist     python3-pytest-xdist
 system  command:setpriv         util-linux               util-linux
@@ -30,7 +31,7 @@ system  command:mkfs.btrfs      btrfs-progs              btrfs-progs
 system  command:setfacl         acl                      acl
 system  command:strace          strace                   strace
 system  command:journalctl      systemd                  systemd
-system  command:javac           default-jdk-headless     java-17-openjdk-devel
+oracle  command:javac           default-jdk-headless     java-17-openjdk-devel
 oracle  command:mvn             maven                    maven
 lint    command:clang-format    clang-format             clang-tools-extra
 lint    command:clang-tidy      clang-tidy               clang-tools-extra
@@ -40,12 +41,14 @@ lint    command:mandoc          mandoc                   mandoc
 fuzz    command:clang           clang                    clang
 fuzz    libfuzzer:              libclang-rt-dev          compiler-rt
 bench   command:hyperfine       hyperfine                hyperfine
+bench   file:/usr/bin/time      time                     time
 '
 
 is_present() {
     local name=${1#*:}
     case ${1%%:*} in
     command) command -v "$name" ;;
+    file) test -e "$name" ;;
     header) test -e "/usr/include/$name" ;;
     library) pkg-config --exists "$name" ;;
     module) "$PYTHON" -c "import $name" ;;

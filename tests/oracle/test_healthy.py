@@ -36,7 +36,9 @@ def test_kafkas_own_files_raise_no_false_finding(flavour, stage, shutdown, expec
 
 
 @pytest.mark.parametrize("keep_recovery_points", [True, False])
-def test_the_bytes_to_recover_are_those_of_the_segments_that_kafka_recovers(keep_recovery_points, kwarden, baselines):
+def test_the_bytes_to_recover_are_those_of_the_segments_that_kafka_recovers(keep_recovery_points, kwarden, baselines,
+                                                                            monkeypatch):
+    monkeypatch.setenv("KWARDEN_KAFKA_LOG", "info")
     with baselines.copy(Flavour.named("4.4.0-kraft")) as node:
         for log_dir in node.dirs:
             (log_dir / ".kafka_cleanshutdown").unlink()

@@ -1,0 +1,1 @@
+"""Speed and memory, measured beside a yardstick in one run."""
