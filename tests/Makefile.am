@@ -32,6 +32,7 @@ tests_unit_run_SOURCES = \
 	tests/unit/quantity.c \
 	tests/unit/quorum_state.c \
 	tests/unit/report.c \
+	tests/unit/rules_config.c \
 	tests/unit/rules_dirs.c \
 	tests/unit/rules_filesystem.c \
 	tests/unit/rules_fsck.c \
@@ -88,8 +89,8 @@ $(FUZZ_BINARIES): tests/fuzz/fuzz.h libagent.a libchecks.a
 
 # Beside each program lie its corpus, which grows from run to run, its log, and any input on which it failed.
 .fuzzer.fuzzed:
-	$(AM_V_at)$(MKDIR_P) $*.corpus && ./$< -max_total_time=$(FUZZ_SECONDS) -timeout=10 -artifact_prefix=$*. \
-		-dict=$(srcdir)/tests/fuzz/dictionaries/`basename $*`.dict $*.corpus >$*.log 2>&1 || \
+	$(AM_V_at)$(MKDIR_P) $*.corpus && ./$< -max_total_time=$(FUZZ_SECONDS) -timeout=10 -len_control=0 \
+		-artifact_prefix=$*. -dict=$(srcdir)/tests/fuzz/dictionaries/`basename $*`.dict $*.corpus >$*.log 2>&1 || \
 		{ tail -n 60 $*.log; echo "$< failed: see $(abs_builddir)/$*.log"; exit 1; }
 
 fuzz: $(FUZZ_FILES:.c=.fuzzed)

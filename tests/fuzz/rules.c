@@ -6,11 +6,11 @@
 
 #include <errno.h>
 
-/* The input is the end of a sound server.properties. Its keys "version" and "faults" give the rest of the node. */
+/* The input is the end of a sound server.properties, in which "version" is Kafka's. It also picks the dirs' faults. */
 static const char sound_config[] = "process.roles=broker\nnode.id=1\nlog.dirs=/a,/b\n"
                                    "controller.quorum.voters=9@c:9093\ncontroller.listener.names=C\n";
 
-/* Each takes a character of "faults", or nothing once they are used up. */
+/* Each takes a character of `faults`, and the harmless choice once they are used up. */
 static unsigned pick(const char **faults, size_t choices)
 {
     return **faults ? (unsigned)((unsigned char)*(*faults)++ % choices) : 0;
@@ -46,7 +46,7 @@ static void fill_dir(struct dir_facts *facts, size_t index, bool kraft, const ch
         REQUIRE(dir_facts_add(facts, FACT_ANOMALY, &example, sizeof(example)));
 }
 
-static void fill_snapshot(struct snapshot *snapshot, const struct properties *config)
+static void fill_snapshot(struct snapshot *snapshot, const struct properties *config, const char *faults)
 {
     for (enum setting_key key = 0; key < SETTING_COUNT; key++) {
         const struct property *property = properties_find(config, setting_name(key));
@@ -61,8 +61,7 @@ static void fill_snapshot(struct snapshot *snapshot, const struct properties *co
     snapshot->config.file.reading = reading_of(0);
     snapshot_resolve(snapshot, "/work");
 
-    const char *faults = properties_get(config, "faults");
-    for (size_t i = 0; faults && i < snapshot->node.dir_count; i++)
+    for (size_t i = 0; i < snapshot->node.dir_count; i++)
         fill_dir(&snapshot->dirs[i], i, snapshot->node.kraft, &faults);
 }
 
@@ -90,14 +89,13 @@ static bool blocks(const struct snapshot *snapshot, const char *version, bool be
 
 static void fuzz(struct span input, const char *text, struct pool *pool)
 {
-    (void)text;
     (void)pool;
 
     cleanup(properties_done) struct properties config = {0};
     cleanup(snapshot_free) struct snapshot *snapshot = snapshot_new();
     properties_parse(span_of(sound_config), PROPERTIES_LATIN1, &config);
     properties_parse(input, PROPERTIES_LATIN1, &config);
-    fill_snapshot(snapshot, &config);
+    fill_snapshot(snapshot, &config, text);
 
     const char *version = properties_get(&config, "version");
     blocks(snapshot, version ? version : "4.1.0", false);
