@@ -24,7 +24,7 @@ def written(baselines, kwarden, request):
     return baselines
 
 
-@pytest.mark.parametrize("row", ROWS, ids=lambda row: f"{row.scenario}@{row.flavour}")
+@pytest.mark.parametrize("row", ROWS, ids=lambda row: f"{row.scenario}:{row.flavour}")
 def test_gate_agrees(row, written, runnable, kwarden, kwarden_sanitized):
     with runnable(row.scenario).prepare(written, Flavour.named(row.flavour)) as node:
         answer = gate.ask(kwarden, node)
