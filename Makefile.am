@@ -84,6 +84,7 @@ libchecks_a_SOURCES = \
 	checks/node/rules/meta_file.c \
 	checks/node/rules/metadata_log.c \
 	checks/node/rules/partitions.c \
+	checks/node/rules/releases.c \
 	checks/node/rules/remedies.c \
 	checks/node/rules/remedies.h \
 	checks/node/rules/rules.c \

@@ -49,17 +49,16 @@ static const char *parse_percent(struct settings *settings, const char *value, v
     return quantity_parse_percent(value, field) ? NULL : "a share from 0% to 100%";
 }
 
-/* An amount is a threshold that every share is under. */
 static const char *parse_space(struct settings *settings, const char *value, void *field)
 {
     struct threshold *threshold = field;
     (void)settings;
     if (quantity_parse_percent(value, &threshold->percent))
-        return NULL;
-    if (!quantity_parse_size(value, &threshold->bytes))
+        threshold->amount = 0;
+    else if (quantity_parse_size(value, &threshold->amount))
+        threshold->percent = 0;
+    else
         return "a share such as 15%, or a size such as 100GiB";
-
-    threshold->percent = 100;
     return NULL;
 }
 
@@ -118,7 +117,7 @@ void settings_init(struct settings *settings)
         .io_timeout_ms = 10000,
         .gate_timeout_ms = 60000,
         .gate_block = OUTCOME_BIT(OUTCOME_FAILS) | OUTCOME_BIT(OUTCOME_UNSAFE),
-        .thresholds = {{15, 500 * GIB}, {5, 100 * GIB}, 10, 3},
+        .thresholds = {{15, 500 * GIB, 0}, {5, 100 * GIB, 0}, 10, 3},
     };
 }
 

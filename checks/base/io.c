@@ -37,7 +37,7 @@ int open_seen(int dir_fd, const char *name)
     return fd < 0 ? -errno : fd;
 }
 
-static int open_with_size(int dir_fd, const char *name, uint64_t *size)
+int open_with_size(int dir_fd, const char *name, uint64_t *size)
 {
     struct stat status;
     if (fstatat(dir_fd, name, &status, 0) < 0)

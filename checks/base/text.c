@@ -85,8 +85,8 @@ static size_t printable_length(const char *text)
         return 0;
 
     bool control = c < 0x20 || (c >= 0x7f && c <= 0x9f);
-    bool invisible =
-        (c >= 0x200b && c <= 0x200f) || (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069) || c == 0xfeff;
+    bool invisible = (c >= 0x200b && c <= 0x200f) || (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069) ||
+                     c == 0x061c || c == 0xfeff;
     return control || invisible ? 0 : length;
 }
 
@@ -133,8 +133,13 @@ const char *text_without_secrets(struct pool *pool, const char *text)
     for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
         for (const char *at = text; (at = strcasestr(at, words[i])); at++) {
             const char *after = at + strlen(words[i]);
-            after += strspn(after, " \t");
-            if (*after == '=' || text_starts_with(after, ": "))
+            const char *next = after + strspn(after, " \t");
+
+            /* After a key of Kafka's, Java also takes a colon or a blank for the equals sign. */
+            bool ends_key = at > text && at[-1] == '.' && *after && strchr(": \t", *after);
+            if (*next == '=' || text_starts_with(next, ": "))
+                keep = MIN(keep, (size_t)(next + 1 - text));
+            else if (ends_key)
                 keep = MIN(keep, (size_t)(after + 1 - text));
         }
     }

@@ -103,6 +103,7 @@ void report_done(struct report *report)
         free(report->findings.items[i]);
     free(report->findings.items);
     free(report->dirs.items);
+    free(report->suspects.items);
     pool_done(&report->pool);
     *report = (struct report){0};
 }

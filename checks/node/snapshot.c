@@ -127,8 +127,12 @@ static bool add_partition(struct dir_facts *facts, const char *data, size_t size
         return false;
 
     struct partition_fact *partition = memcpy(xcalloc(1, sizeof(*partition) + size - header_size), data, size);
+    if (partition->topic_size > strlen(partition->name)) {
+        free(partition);
+        return false;
+    }
     ARRAY_PUSH(facts->partitions, partition);
-    return partition->topic_size <= strlen(partition->name);
+    return true;
 }
 
 static bool add_example(struct dir_facts *facts, const void *data, size_t size)

@@ -21,6 +21,7 @@ int require_regular(mode_t mode);
 
 /* Opens a regular file for reading, following symlinks, and returns its descriptor. */
 int open_regular(int dir_fd, const char *name);
+int open_with_size(int dir_fd, const char *name, uint64_t *size);
 
 /* The same without the look beforehand, for a caller that has just seen a regular file under that name. */
 int open_seen(int dir_fd, const char *name);

@@ -30,7 +30,8 @@ struct report {
     bool broker_running;
     enum status status;
     enum outcome outcome;
-    bool wants_second_look; /* Something was seen that a running broker may have been in the middle of. */
+    bool wants_second_look;   /* Something was seen that a running broker may have been in the middle of. */
+    ARRAY(uint64_t) suspects; /* Digests of all such things, which one finding may stand for. */
     ARRAY(struct report_dir) dirs;
     ARRAY(struct finding *) findings;
     struct pool pool;

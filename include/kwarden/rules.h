@@ -4,10 +4,11 @@
 #include <kwarden/report.h>
 #include <kwarden/snapshot.h>
 
-/* Free space is low when it is under both the share and the amount. */
+/* Free space is low when it is under both the share and its cap, or under the amount. */
 struct threshold {
     double percent;
-    uint64_t bytes;
+    uint64_t bytes; /* The cap. */
+    uint64_t amount;
 };
 
 struct thresholds {

@@ -91,7 +91,7 @@ TEST(test_a_space_threshold_is_a_share_or_an_amount)
 {
     const struct thresholds *limit = &parsed("[space]\nwarning = 20%\ncritical = 1GiB")->thresholds;
     assert_true(limit->space_warning.percent == 20 && limit->space_warning.bytes == UINT64_C(500) << 30);
-    assert_true(limit->space_critical.percent == 100 && limit->space_critical.bytes == 1 << 30);
+    assert_true(limit->space_critical.percent == 0 && limit->space_critical.amount == 1 << 30);
 }
 
 TEST(test_a_share_that_replaces_an_amount_is_not_capped_by_it)

@@ -70,12 +70,22 @@ static bool looks_like_key(const char *key)
     return strchr(key, '.') && (key[strspn(key, allowed)] == '\0' || text_starts_with(key, "listener.name."));
 }
 
+/* What follows a broken continuation was meant as a value, perhaps a secret one, and is not shown as a key. */
+static bool follows_broken_continuation(const struct properties *config, unsigned line)
+{
+    for (size_t i = 0; i < config->all.count; i++)
+        if (config->all.items[i].broken_continuation && config->all.items[i].broken_continuation + 1 == line)
+            return true;
+    return false;
+}
+
 static void send_note(struct reader *reader, struct config_note_fact note, const char *key, const char *detail)
 {
     if (reader->notes[note.kind]++ >= MAX_NOTES_OF_A_KIND)
         return;
 
-    if (looks_like_key(key) || text_equal(key, "listeners"))
+    bool is_stray = note.kind <= NOTE_BROKEN_CONTINUATION && follows_broken_continuation(&reader->config, note.line);
+    if (!is_stray && (looks_like_key(key) || text_equal(key, "listeners")))
         TEXT_COPY(note.key, key);
     TEXT_COPY(note.detail, detail);
     FACT_SEND(reader->sink, FACT_CONFIG_NOTE, &note);

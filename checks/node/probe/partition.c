@@ -44,6 +44,9 @@ static void keep_segment_file(struct visit *visit, const char *name, struct file
         return;
     }
 
+    if (parsed.kind != FILE_LOG && status->stx_size > INT32_MAX)
+        visit_note_error(visit, name, EFBIG);
+
     struct segment_file file = {parsed.offset, (uint32_t)MIN(status->stx_size, UINT32_MAX), parsed.kind, false};
     file.unwritable = parsed.kind != FILE_PRODUCER_SNAPSHOT && !may_use(visit, name, status, W_OK);
     ARRAY_PUSH(visit->files, file);

@@ -13,6 +13,7 @@
 
 #define MAX_LINKS 40 /* The kernel's own limit. */
 #define MAX_DEVICES 32
+#define FSTAB_MAX_BYTES ((size_t)4 << 20)
 #define MAX_LOST_FOUND 100000
 
 /* realpath(), except that what does not exist is kept: a link into a volume that is not mounted still leads there. */
@@ -139,8 +140,9 @@ static void find_missing_mount(struct pool *pool, const char *path, struct place
     cleanup(table_free) struct libmnt_table *fstab = mnt_new_table();
     cleanup(iterator_free) struct libmnt_iter *iterator = mnt_new_iter(MNT_ITER_FORWARD);
     const char *file = fstab_path();
-    cleanup(close_fd) int fd = open_regular(AT_FDCWD, file);
-    if (fd < 0 || !fstab || !iterator || mnt_table_parse_fstab(fstab, file) < 0)
+    uint64_t size = 0;
+    cleanup(close_fd) int fd = open_with_size(AT_FDCWD, file, &size);
+    if (fd < 0 || size > FSTAB_MAX_BYTES || !fstab || !iterator || mnt_table_parse_fstab(fstab, file) < 0)
         return;
 
     for (struct libmnt_fs *fs; mnt_table_next_fs(fstab, iterator, &fs) == 0;) {

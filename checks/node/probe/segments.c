@@ -233,9 +233,9 @@ static void examine_segment(struct visit *visit, const struct segment *segment, 
         return;
 
     /* An index is made when it is first written to, so an empty segment need not have one. */
-    if (lacks_index && segment->offset < bounds->first_recovered && log->size > 0)
+    if (lacks_index && segment->offset < bounds->first_recovered && log->size > 0 && !visit_is_blocked(visit))
         visit_note(visit, ANOMALY_INDEX_MISSING, file_name_format(FILE_INDEX, segment->offset).text, "%s", "");
-    if (!active && !recovered && segment->files[FILE_TIME_INDEX])
+    if (!active && !recovered && segment->files[FILE_TIME_INDEX] && !visit_is_blocked(visit))
         examine_time_index(visit, segment->files[FILE_TIME_INDEX], log->size);
     if (active && !visit_is_blocked(visit))
         examine_tail(visit, segment, recovered);

@@ -107,11 +107,25 @@ void rule_dir(struct dir_view *view)
     }
 }
 
+/* What lies beneath a missing mount is beside the point, unless the operator lets Kafka start on it. */
+static void set_aside(struct dir_view *view, size_t first)
+{
+    struct report *report = view->judge->report;
+    if (view->judge->input->policies[FINDING_MOUNT_MISSING] == POLICY_ALLOW)
+        return;
+
+    while (report->findings.count > first)
+        report_remove(report, report->findings.count - 1);
+    view->meta = NULL;
+    view->not_opened = true;
+}
+
 void rule_mounted(struct dir_view *view, size_t first)
 {
     struct judge *judge = view->judge;
     const struct place_fact *place = &view->facts->place;
-    if (!place->missing_mount[0])
+    enum finding_policy policy = judge->input->policies[FINDING_MOUNT_MISSING];
+    if (!place->missing_mount[0] || policy == POLICY_OFF)
         return;
 
     /* A line that is only mounted by hand says little against a dir that the broker has been using without it. */
@@ -129,10 +143,7 @@ void rule_mounted(struct dir_view *view, size_t first)
                           : writable                                                      ? OUTCOME_UNSAFE
                                                                                           : OUTCOME_UNKNOWN;
 
-    while (judge->report->findings.count > first)
-        report_remove(judge->report, judge->report->findings.count - 1);
-    view->meta = NULL;
-    view->not_opened = true;
+    set_aside(view, first);
 
     struct finding *finding = found_in(
         view, FINDING_MOUNT_MISSING, effect, place->missing_mount,

@@ -123,7 +123,7 @@ static void rule_no_room(struct dir_view *view, int error)
             view, FINDING_SPACE_FULL, effect, mount_of(view), "A test write in %s found no space, of %s in all.%s%s",
             view->dir->path, text_bytes(judge->pool, facts->space.total_bytes), reclaim,
             facts->dir.has_marker || judge->running ? "" : " A recovery that runs out of space can cost records.");
-    finding->may_pass = !cannot_lock;
+    finding->may_pass |= !cannot_lock;
 }
 
 void rule_writable(struct dir_view *view)
@@ -148,8 +148,9 @@ void rule_writable(struct dir_view *view)
 
 static bool is_under(const struct space_fact *space, const struct threshold *threshold)
 {
-    return 100.0 * (double)space->free_bytes / (double)space->total_bytes < threshold->percent &&
-           space->free_bytes < threshold->bytes;
+    double percent = 100.0 * (double)space->free_bytes / (double)space->total_bytes;
+    return (percent < threshold->percent && space->free_bytes < threshold->bytes) ||
+           space->free_bytes < threshold->amount;
 }
 
 static void rule_space(struct dir_view *view, const struct space_fact *space, const struct thresholds *limit)

@@ -48,7 +48,10 @@ static uint64_t count_kernel_errors(const struct dir_view *view, const char **la
     uint64_t count = 0;
     for (size_t i = 0; i < kernel->devices.count; i++) {
         const struct kernel_errors_fact *errors = &kernel->devices.items[i];
-        if (!strstr(devices, words(view->judge, " %s ", errors->device)))
+        /* The kernel may leave out the message of a new mount. ext4 counts each of its errors until e2fsck has run. */
+        bool is_mended = text_starts_with(errors->latest, "EXT4-fs error") &&
+                         reading_is_known(view->facts->health.reading) && view->facts->health.error_count == 0;
+        if (is_mended || !strstr(devices, words(view->judge, " %s ", errors->device)))
             continue;
         if (count == 0)
             *latest = errors->latest;
@@ -63,50 +66,56 @@ bool has_recorded_errors(const struct dir_view *view)
     return view->facts->health.error_count > 0 || count_kernel_errors(view, &latest) > 0;
 }
 
-static struct finding *rule_counters(struct dir_view *view)
+/* A sign of damage goes to the finding that already has the same cause, if there is one. */
+static void report_sign(struct dir_view *view, enum finding_id id, const char *sign)
 {
+    static const enum finding_id causes[] = {
+        FINDING_FS_SHUTDOWN,      FINDING_FS_WRITE_FAILED, FINDING_FS_READ_ONLY,
+        FINDING_FSCK_EXT4_ERRORS, FINDING_FSCK_XFS_HEALTH, FINDING_FSCK_BTRFS_ERRORS,
+    };
+    struct finding *cause = NULL;
+    for (size_t i = 0; !cause && i < ARRAY_SIZE(causes); i++)
+        if (view->judge->input->policies[causes[i]] != POLICY_OFF)
+            cause = report_find(view->judge->report, causes[i], mount_of(view));
+
+    if (!cause || view->judge->input->policies[id] == POLICY_BLOCK)
+        advise_fsck(view, found_in(view, id, OUTCOME_STARTS, mount_of(view), "%s", sign));
+    else if (!strstr(cause->message, sign))
+        cause->message = words(view->judge, "%s %s", cause->message, sign);
+}
+
+static void rule_counters(struct dir_view *view)
+{
+    const struct judge *judge = view->judge;
     const struct health_fact *health = &view->facts->health;
     const struct place_fact *place = &view->facts->place;
     const struct checker *checker = checker_for(place);
     if (!checker || health->error_count == 0)
-        return NULL;
+        return;
 
-    const char *what =
-        checker->id == FINDING_FSCK_XFS_HEALTH
-            ? words(view->judge, "has found damage in %s", health->detail)
-            : words(view->judge, "has recorded %s%s%s", text_count(view->judge->pool, health->error_count, "error"),
-                    health->detail[0] ? ": " : "", health->detail);
-    struct finding *finding =
-        found_in(view, checker->id, OUTCOME_STARTS, place->mount, "%s on %s %s.", place->fs_type, place->source, what);
-    advise_fsck(view, finding);
-    return finding;
+    const char *what = checker->id == FINDING_FSCK_XFS_HEALTH
+                           ? words(judge, "has found damage in %s", health->detail)
+                           : words(judge, "has recorded %s%s%s", text_count(judge->pool, health->error_count, "error"),
+                                   health->detail[0] ? ": " : "", health->detail);
+    report_sign(view, checker->id, words(judge, "%s on %s %s.", place->fs_type, place->source, what));
 }
 
-/* The kernel's words go to the finding that has the same cause, if there is one. */
-static void rule_kernel_messages(struct dir_view *view, struct finding *cause)
+static void rule_kernel_messages(struct dir_view *view)
 {
-    static const enum finding_id causes[] = {FINDING_FS_SHUTDOWN, FINDING_FS_WRITE_FAILED, FINDING_FS_READ_ONLY};
     const struct judge *judge = view->judge;
     const char *latest = "";
     uint64_t count = count_kernel_errors(view, &latest);
-    if (count == 0)
-        return;
-
-    for (size_t i = 0; !cause && i < ARRAY_SIZE(causes); i++)
-        cause = report_find(judge->report, causes[i], mount_of(view));
-
-    const char *said = words(judge, "The kernel has logged %s about %s, the latest: \"%s\".",
-                             text_count(judge->pool, count, "error"), view->facts->place.source, latest);
-    if (!cause)
-        advise_fsck(view, found_in(view, FINDING_FSCK_KERNEL_MESSAGES, OUTCOME_STARTS, mount_of(view), "%s", said));
-    else if (!strstr(cause->message, said))
-        cause->message = words(judge, "%s %s", cause->message, said);
+    if (count > 0)
+        report_sign(view, FINDING_FSCK_KERNEL_MESSAGES,
+                    words(judge, "The kernel has logged %s about %s, the latest: \"%s\".",
+                          text_count(judge->pool, count, "error"), view->facts->place.source, latest));
 }
 
 void rule_fsck(struct dir_view *view)
 {
     const struct place_fact *place = &view->facts->place;
-    rule_kernel_messages(view, rule_counters(view));
+    rule_counters(view);
+    rule_kernel_messages(view);
     if (place->lost_found_count > 0)
         found_in(view, FINDING_FSCK_LOST_FOUND, OUTCOME_STARTS,
                  path_join(view->judge->pool, place->mount, "lost+found"),

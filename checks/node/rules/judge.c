@@ -111,11 +111,18 @@ bool seen_twice(struct judge *judge, enum finding_id id, const char *subject)
 {
     if (!judge->running)
         return true;
-    if (judge->input->first_look)
-        return report_find(judge->input->first_look, id, subject) != NULL;
 
-    judge->report->wants_second_look = true;
-    return true;
+    const struct report *first_look = judge->input->first_look;
+    uint64_t suspect = text_digest(subject) + id;
+    if (!first_look) {
+        ARRAY_PUSH(judge->report->suspects, suspect);
+        judge->report->wants_second_look = true;
+        return true;
+    }
+    for (size_t i = 0; i < first_look->suspects.count; i++)
+        if (first_look->suspects.items[i] == suspect)
+            return true;
+    return false;
 }
 
 const char *command_rename(const struct judge *judge, const char *path)

@@ -87,6 +87,10 @@ bool seen_twice(struct judge *judge, enum finding_id id, const char *subject);
 const char *command_rename(const struct judge *judge, const char *path);
 const char *command_move_out(const struct dir_view *view, const char *name);
 
+/* The behaviours of each release that could be meant, oldest first. */
+size_t releases_that_fit(const struct snapshot *snapshot, const struct kafka_version *version,
+                         struct behaviours rows[static MAX_BEHAVIOUR_ROWS]);
+
 void rule_runs(struct judge *judge);
 void rule_dir_run(struct dir_view *view);
 void rule_user(struct judge *judge);

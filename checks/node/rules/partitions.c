@@ -49,9 +49,6 @@ struct clash {
 static void report_clash(struct judge *judge, const struct clash *clash)
 {
     const char *subject = path_in(clash->second->view, clash->second->partition->name);
-    if (!seen_twice(judge, FINDING_PARTITION_DUPLICATE, subject))
-        return;
-
     const char *more = clash->count > 1 ? words(judge, " In all, %zu partitions are there twice.", clash->count) : "";
     struct finding *finding = found_in(
         clash->second->view, FINDING_PARTITION_DUPLICATE, clash->fatal ? OUTCOME_FAILS : OUTCOME_STARTS, subject,
@@ -78,6 +75,10 @@ void rule_duplicate_partitions(struct judge *judge)
             start = i;
             continue;
         }
+
+        if (judge->running &&
+            !seen_twice(judge, FINDING_PARTITION_DUPLICATE, path_in(second->view, second->partition->name)))
+            continue;
 
         clash.count += i == start + 1;
         for (const struct replica *first = &replicas.items[start]; first < second && !clash.fatal; first++)

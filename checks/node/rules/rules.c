@@ -159,17 +159,32 @@ static enum outcome worst_of(unsigned effects)
     return worst;
 }
 
+/* The effects that every release has. Findings that are allowed must not lend their certainty to those that block. */
+struct agreement {
+    unsigned any, blocking;
+};
+
+static unsigned blocking_effects(const struct report *report, const enum finding_policy *policies)
+{
+    unsigned effects = 0;
+    for (size_t i = 0; i < report->findings.count; i++)
+        if (policies[report->findings.items[i]->id] != POLICY_ALLOW)
+            effects |= OUTCOME_BIT(report->findings.items[i]->effect);
+    return effects;
+}
+
 /* Keeps the newest of the reports with the worst outcome, and returns the effects on which all of them agree. */
-static unsigned judge_as_each(const struct snapshot *snapshot, const struct rules_input *input,
-                              const struct kafka_version *version, struct report *out)
+static struct agreement judge_as_each(const struct snapshot *snapshot, const struct rules_input *input,
+                                      const struct kafka_version *version, struct report *out)
 {
     struct behaviours rows[MAX_BEHAVIOUR_ROWS];
-    size_t count = kafka_version_rows(version, snapshot->node.kraft, rows);
-    unsigned agreed = ~0U;
+    size_t count = releases_that_fit(snapshot, version, rows);
+    struct agreement agreed = {~0U, ~0U};
     for (size_t i = 0; i < count; i++) {
         struct report report = {0};
         judge_as(snapshot, input, rows[i], &report);
-        agreed &= with_lesser_effects(report_effects(&report));
+        agreed.any &= with_lesser_effects(report_effects(&report));
+        agreed.blocking &= with_lesser_effects(blocking_effects(&report, input->policies));
         if (worst_of(report_effects(&report)) >= worst_of(report_effects(out))) {
             report_done(out);
             *out = report;
@@ -219,9 +234,12 @@ static void note_version(const struct snapshot *snapshot, const struct rules_inp
 void rules_judge(const struct snapshot *snapshot, const struct rules_input *input, struct report *out)
 {
     const struct kafka_version *version = input->version.text[0] ? &input->version : &snapshot->config.jar.version;
-    unsigned agreed = judge_as_each(snapshot, input, version, out);
-    for (size_t i = 0; i < out->findings.count; i++)
-        add_consequence(&out->pool, out->findings.items[i], agreed);
+    struct agreement agreed = judge_as_each(snapshot, input, version, out);
+    for (size_t i = 0; i < out->findings.count; i++) {
+        struct finding *finding = out->findings.items[i];
+        add_consequence(&out->pool, finding,
+                        input->policies[finding->id] == POLICY_ALLOW ? agreed.any : agreed.blocking);
+    }
     note_version(snapshot, input, version, out);
     report_conclude(out);
 }
