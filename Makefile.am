@@ -1,4 +1,4 @@
-AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DSYSCONFDIR='"$(sysconfdir)"' \
+AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DSYSCONFDIR='"$(sysconfdir)"' -DLOCALSTATEDIR='"$(localstatedir)"' \
 	-I$(top_srcdir)/include $(DEPS_CFLAGS) $(ISAL_CFLAGS)
 WARNINGS = -Wall -Wextra -Wshadow -Wformat-security -Wmissing-prototypes -Wstrict-prototypes -Wvla
 AM_CFLAGS = -std=gnu11 -pthread $(WARNINGS)
@@ -19,6 +19,7 @@ noinst_LIBRARIES = libchecks.a libagent.a
 
 libchecks_a_CPPFLAGS = $(CHECKS_CPPFLAGS)
 libchecks_a_SOURCES = \
+	checks/base/atomic_file.c \
 	checks/base/buffer.c \
 	checks/base/crc32c.c \
 	checks/base/crc32c.h \
@@ -31,13 +32,17 @@ libchecks_a_SOURCES = \
 	checks/format/checkpoint.c \
 	checks/format/checkpoint.h \
 	checks/format/endpoint.c \
+	checks/format/identity.c \
 	checks/format/java.c \
 	checks/format/java.h \
 	checks/format/kernel_message.c \
 	checks/format/kernel_message.h \
 	checks/format/meta.c \
+	checks/format/metadata_record.c \
+	checks/format/metadata_record.h \
 	checks/format/names.c \
 	checks/format/names.h \
+	checks/format/pin_json.c \
 	checks/format/placeholder.c \
 	checks/format/placeholder.h \
 	checks/format/properties.c \
@@ -46,6 +51,7 @@ libchecks_a_SOURCES = \
 	checks/format/uuid.c \
 	checks/model/finding.c \
 	checks/model/kafka_version.c \
+	checks/model/pin.c \
 	checks/model/report.c \
 	checks/node/node_config.c \
 	checks/node/probe/batch_file.c \
@@ -55,6 +61,7 @@ libchecks_a_SOURCES = \
 	checks/node/probe/dir.c \
 	checks/node/probe/filesystem.c \
 	checks/node/probe/filesystem.h \
+	checks/node/probe/history.c \
 	checks/node/probe/host.c \
 	checks/node/probe/jar.c \
 	checks/node/probe/kernel.c \
@@ -68,6 +75,10 @@ libchecks_a_SOURCES = \
 	checks/node/probe/scan.h \
 	checks/node/probe/segments.c \
 	checks/node/probe/visit.c \
+	checks/node/repair/directory_id.c \
+	checks/node/repair/evidence.c \
+	checks/node/repair/plan.c \
+	checks/node/repair/planner.h \
 	checks/node/rules/anomalies.c \
 	checks/node/rules/config_file.c \
 	checks/node/rules/config_values.c \
@@ -84,6 +95,7 @@ libchecks_a_SOURCES = \
 	checks/node/rules/meta_file.c \
 	checks/node/rules/metadata_log.c \
 	checks/node/rules/partitions.c \
+	checks/node/rules/pins.c \
 	checks/node/rules/releases.c \
 	checks/node/rules/remedies.c \
 	checks/node/rules/remedies.h \
@@ -91,6 +103,8 @@ libchecks_a_SOURCES = \
 	checks/node/rules/runs.c \
 	checks/node/rules/state.c \
 	checks/node/snapshot.c \
+	checks/node/snapshot_queries.c \
+	include/kwarden/atomic_file.h \
 	include/kwarden/buffer.h \
 	include/kwarden/endpoint.h \
 	include/kwarden/facts.h \
@@ -102,8 +116,10 @@ libchecks_a_SOURCES = \
 	include/kwarden/meta.h \
 	include/kwarden/node_config.h \
 	include/kwarden/path.h \
+	include/kwarden/pin.h \
 	include/kwarden/probe.h \
 	include/kwarden/quorum_state.h \
+	include/kwarden/repair.h \
 	include/kwarden/report.h \
 	include/kwarden/rules.h \
 	include/kwarden/snapshot.h \
@@ -112,12 +128,22 @@ libchecks_a_SOURCES = \
 
 libagent_a_CPPFLAGS = $(AGENT_CPPFLAGS)
 libagent_a_SOURCES = \
+	agent/act/meta_writer.c \
+	agent/act/meta_writer.h \
+	agent/act/pin.c \
+	agent/act/pin.h \
+	agent/act/repair.c \
+	agent/act/repair.h \
+	agent/cli/accept.c \
 	agent/cli/check.c \
 	agent/cli/commands.h \
 	agent/cli/explain.c \
 	agent/cli/gate.c \
 	agent/cli/inspect.c \
 	agent/cli/inspect.h \
+	agent/cli/meta_repair.c \
+	agent/cli/meta_show.c \
+	agent/cli/meta_write.c \
 	agent/cli/options.c \
 	agent/cli/options.h \
 	agent/cli/quantity.c \
@@ -125,17 +151,27 @@ libagent_a_SOURCES = \
 	agent/cli/settings.c \
 	agent/cli/settings.h \
 	agent/cli/settings_file.c \
+	agent/host/machine.c \
+	agent/host/machine.h \
+	agent/host/safe_open.c \
+	agent/host/safe_open.h \
 	agent/host/target.h \
 	agent/host/user.c \
 	agent/host/user.h \
+	agent/output/audit.c \
+	agent/output/audit.h \
 	agent/output/json.c \
 	agent/output/json.h \
 	agent/output/log.c \
 	agent/output/log.h \
+	agent/output/plan.c \
+	agent/output/plan.h \
 	agent/output/terminal.c \
 	agent/output/terminal.h \
 	agent/output/text.c \
 	agent/output/text.h \
+	agent/state/pins.c \
+	agent/state/pins.h \
 	agent/survey/channel.c \
 	agent/survey/channel.h \
 	agent/survey/survey.c \
@@ -151,7 +187,8 @@ include tests/Makefile.am
 
 # For clang-tidy, which sees both halves and the tests with one set of flags.
 print-lint-flags:
-	@printf '%s\n' "-std=gnu11 -D_GNU_SOURCE -DSYSCONFDIR='\"/etc\"' $(DEPS_CFLAGS) $(ISAL_CFLAGS) $(CMOCKA_CFLAGS)" \
+	@printf '%s\n' "-std=gnu11 -D_GNU_SOURCE -DSYSCONFDIR='\"/etc\"' -DLOCALSTATEDIR='\"/var\"'" \
+		"$(DEPS_CFLAGS) $(ISAL_CFLAGS) $(CMOCKA_CFLAGS)" \
 		"-I$(abs_builddir) -I$(abs_srcdir)/include -I$(abs_srcdir)/checks -I$(abs_srcdir)/agent" | tr '\n' ' '
 
 dist-hook:

@@ -7,7 +7,7 @@ SANITIZE='-O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanit
 build_in() {
     local dir=$1
     shift
-    set -- --sysconfdir=/etc "$@"
+    set -- --sysconfdir=/etc --localstatedir=/var "$@"
     [ "${CI:-}" != true ] || set -- "$@" --enable-werror
 
     need build

@@ -4,12 +4,13 @@
 
 int command_check(struct options *options)
 {
-    cleanup(report_done) struct report report = {0};
     struct target target;
     if (!options_report_errors(options) || !options_target(options, &target))
         return STATUS_UNKNOWN;
 
-    inspect(&target, &options->settings, &report);
-    inspect_print(&report, options->json);
-    return (int)report.status;
+    cleanup(inspection_end) struct inspection inspection;
+    inspection_begin(&inspection, &target, options);
+    inspection_look(&inspection);
+    inspection_print(&inspection);
+    return (int)inspection.report.status;
 }

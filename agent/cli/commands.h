@@ -6,6 +6,10 @@
 int command_check(struct options *options);
 int command_gate(struct options *options);
 int command_explain(struct options *options);
+int command_meta_show(struct options *options);
+int command_meta_repair(struct options *options);
+int command_meta_write(struct options *options);
+int command_accept(struct options *options);
 
 /* From here on, a crash of this process lets the start through. */
 void gate_guard(void);

@@ -1,9 +1,12 @@
 /* kwarden gate: the ExecStartPre hook. It exits 2 to block the start, and 0 whatever else happens. */
+#include "act/pin.h"
+#include "act/repair.h"
 #include "cli/commands.h"
 #include "cli/inspect.h"
 #include "output/log.h"
 
 #include <kwarden/io.h>
+#include <kwarden/path.h>
 
 #include <signal.h>
 #include <stdio.h>
@@ -61,20 +64,85 @@ static void announce(const struct report *report, const struct finding *blocker)
     log_error("More: kwarden explain %s. To start regardless, give the gate --set findings.%s=allow", id, id);
 }
 
+/* Returns why the gate may not carry the plan out by itself, or NULL. */
+static const char *doubt_about(const struct repair_plan *plan)
+{
+    if (plan->refusals.count > 0)
+        return plan->refusals.items[0].text;
+    for (size_t i = 0; i < plan->steps.count; i++)
+        if (!plan->steps.items[i].beyond_doubt)
+            return "No pin of this machine matches the dir's filesystem, its data and its directory id beyond doubt.";
+    return NULL;
+}
+
+static void repair_if_certain(struct inspection *inspection)
+{
+    cleanup(repair_plan_done) struct repair_plan plan = {0};
+    cleanup(meta_writes_done) struct meta_writes writes = {0};
+    repair_prepare(&inspection->survey, inspection->snapshot, NULL, &plan);
+    if (plan.steps.count == 0)
+        return;
+
+    const char *doubt = doubt_about(&plan);
+    if (doubt) {
+        inspection_note(inspection, FINDING_META_REPAIR_FAILED,
+                        inspection->snapshot->node.dirs[plan.steps.items[0].dir].path, doubt);
+        return;
+    }
+
+    repair_apply(&inspection->survey, inspection->snapshot, &plan, "the gate", &writes);
+    if (writes.all.items[0].done)
+        inspection_look(inspection);
+    for (size_t i = 0; i < writes.all.count; i++) {
+        const struct meta_write *write = &writes.all.items[i];
+        const char *path = path_join(&writes.pool, write->dir, META_FILE);
+        if (write->done)
+            inspection_note(
+                inspection, FINDING_META_REPAIRED, path,
+                pool_printf(&writes.pool, "It was restored from its pin, because it %s.", plan.steps.items[i].damage));
+        else if (write->failure)
+            inspection_note(inspection, FINDING_META_REPAIR_FAILED, path, write->failure);
+    }
+}
+
+static void record_pins(struct inspection *inspection)
+{
+    const struct snapshot *snapshot = inspection->snapshot;
+    struct report *report = &inspection->report;
+    struct pins_change change = {inspection->survey.target->state_dir, &snapshot->user.user, report->pins.items,
+                                 report->pins.count, .node = &snapshot->node};
+
+    /* A state dir that hung once would cost the start a second wait. */
+    if (snapshot->pins.run.state != RUN_DONE || inspection->survey.crew.out_of_time)
+        return;
+
+    const char *problem = act_on_pins(&inspection->survey, &change, &report->pool);
+    if (problem)
+        inspection_note(inspection, FINDING_PIN_UNAVAILABLE, change.state_dir,
+                        pool_printf(&report->pool, "The disks were not pinned: %s.", problem));
+}
+
 int command_gate(struct options *options)
 {
-    cleanup(report_done) struct report report = {0};
+    const struct settings *settings = &options->settings;
     struct target target;
     options_report_errors(options);
     if (!options_target(options, &target))
         return gate_give_up();
 
+    cleanup(inspection_end) struct inspection inspection;
     target.before_start = true;
-    inspect(&target, &options->settings, &report);
-    const struct finding *blocker = report_blocker(&report, options->settings.gate_block, options->settings.policies);
-    verdict = blocker ? EXIT_BLOCK : EXIT_PASS;
+    inspection_begin(&inspection, &target, options);
+    inspection_look(&inspection);
+    if (settings->gate_repair)
+        repair_if_certain(&inspection);
 
-    inspect_print(&report, options->json);
-    announce(&report, blocker);
+    const struct finding *blocker = report_blocker(&inspection.report, settings->gate_block, settings->policies);
+    verdict = blocker ? EXIT_BLOCK : EXIT_PASS;
+    if (!blocker)
+        record_pins(&inspection);
+
+    inspection_print(&inspection);
+    announce(&inspection.report, blocker);
     return verdict;
 }

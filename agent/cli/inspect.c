@@ -1,7 +1,6 @@
 #include "cli/inspect.h"
 #include "output/json.h"
 #include "output/text.h"
-#include "survey/survey.h"
 
 #include <sys/resource.h>
 #include <sys/utsname.h>
@@ -16,50 +15,78 @@ static uint64_t inherited_open_files(const struct target *target, const struct s
     return inherited && getrlimit(RLIMIT_NOFILE, &limit) == 0 ? limit.rlim_max : 0;
 }
 
-static void look(const struct target *target, const struct settings *settings, const struct report *first_look,
-                 struct report *out)
+void inspection_begin(struct inspection *inspection, const struct target *target, struct options *options)
 {
-    cleanup(snapshot_free) struct snapshot *snapshot = snapshot_new();
-    survey_node(target,
-                (struct survey_limits){settings->io_timeout_ms, target->before_start ? settings->gate_timeout_ms : 0},
-                snapshot);
+    const struct settings *settings = &options->settings;
+    *inspection = (struct inspection){.options = options};
+    survey_begin(&inspection->survey, target, settings->io_timeout_ms,
+                 target->before_start ? settings->gate_timeout_ms : 0);
+}
+
+static void look(struct inspection *inspection, bool is_second_look)
+{
+    const struct target *target = inspection->survey.target;
+    const struct settings *settings = &inspection->options->settings;
+    cleanup(report_done) struct report before = inspection->report;
+    inspection->report = (struct report){0};
+    snapshot_free(&inspection->snapshot);
+    inspection->snapshot = snapshot_new();
+    survey_node(&inspection->survey, inspection->snapshot);
 
     struct rules_input input = {
         .config_path = target->config.path,
+        .state_dir = target->state_dir,
+        .state_options = options_for_state(inspection->options),
+        .node_options = options_for_node(inspection->options),
         .version = target->version,
         .thresholds = settings->thresholds,
         .policies = settings->policies,
         .io_timeout_ms = settings->io_timeout_ms,
         .before_start = target->before_start,
-        .open_files_limit = inherited_open_files(target, snapshot),
-        .first_look = first_look,
+        .open_files_limit = inherited_open_files(target, inspection->snapshot),
+        .first_look = is_second_look ? &before : NULL,
     };
-    rules_judge(snapshot, &input, out);
+    rules_judge(inspection->snapshot, &input, &inspection->report);
 }
 
-void inspect(const struct target *target, const struct settings *settings, struct report *out)
+void inspection_look(struct inspection *inspection)
 {
-    look(target, settings, NULL, out);
-    if (out->wants_second_look) {
-        cleanup(report_done) struct report first = *out;
-        *out = (struct report){0};
-        look(target, settings, &first, out);
-    }
+    const struct settings *settings = &inspection->options->settings;
+    look(inspection, false);
+    if (inspection->report.wants_second_look)
+        look(inspection, true);
 
-    for (size_t i = 0; i < settings->errors.count && settings->policies[FINDING_SETTINGS_INVALID] != POLICY_OFF; i++)
-        report_add(out, FINDING_SETTINGS_INVALID, OUTCOME_NONE, settings->errors.items[i].where,
-                   settings->errors.items[i].message);
-    report_conclude(out);
+    for (size_t i = 0; i < settings->errors.count; i++)
+        inspection_note(inspection, FINDING_SETTINGS_INVALID, settings->errors.items[i].where,
+                        settings->errors.items[i].message);
+}
 
+void inspection_note(struct inspection *inspection, enum finding_id id, const char *subject, const char *message)
+{
+    struct report *report = &inspection->report;
+    if (inspection->options->settings.policies[id] == POLICY_OFF ||
+        (id == FINDING_PIN_UNAVAILABLE && report_find(report, id, subject)))
+        return;
+
+    report_add(report, id, OUTCOME_NONE, subject, message)->severity = SEVERITY_WARNING;
+    report_conclude(report);
+}
+
+void inspection_print(struct inspection *inspection)
+{
+    struct report *report = &inspection->report;
     struct utsname host;
-    out->time = time(NULL);
-    out->host = uname(&host) == 0 ? pool_printf(&out->pool, "%s", host.nodename) : NULL;
-}
-
-void inspect_print(const struct report *report, bool json)
-{
-    if (json)
+    report->time = time(NULL);
+    report->host = uname(&host) == 0 ? pool_printf(&report->pool, "%s", host.nodename) : NULL;
+    if (inspection->options->json)
         json_print(json_of_report(report));
     else
         text_print_report(report);
+}
+
+void inspection_end(struct inspection *inspection)
+{
+    report_done(&inspection->report);
+    snapshot_free(&inspection->snapshot);
+    survey_end(&inspection->survey);
 }

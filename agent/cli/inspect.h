@@ -1,11 +1,26 @@
-/* The survey and the rules in one call, as `check` and `gate` need them. */
+/* The survey and the rules together, as `check` and `gate` need them. */
 #pragma once
 
 #include "cli/options.h"
+#include "survey/survey.h"
 
 #include <kwarden/report.h>
 
-void inspect(const struct target *target, const struct settings *settings, struct report *out);
+struct inspection {
+    struct survey survey;
+    struct options *options;
+    struct snapshot *snapshot;
+    struct report report;
+};
+
+void inspection_begin(struct inspection *inspection, const struct target *target, struct options *options);
+
+/* Replaces the snapshot and the report with new ones. */
+void inspection_look(struct inspection *inspection);
+
+/* Adds a finding about kwarden's own doing, unless the settings hide it or its like is there already. */
+void inspection_note(struct inspection *inspection, enum finding_id id, const char *subject, const char *message);
 
 /* As text or as JSON, on stdout. */
-void inspect_print(const struct report *report, bool json);
+void inspection_print(struct inspection *inspection);
+void inspection_end(struct inspection *inspection);

@@ -12,10 +12,20 @@
 static const struct command {
     const char *name, *arguments, *summary;
     int (*run)(struct options *options);
+    unsigned takes;
 } commands[] = {
-    {"check", "[PROPERTIES]", "Say whether this node would start, and if not, why", command_check},
-    {"gate", "[PROPERTIES]", "The same for ExecStartPre: exit 2 blocks the start, all else is 0", command_gate},
-    {"explain", "[ID]", "Say what a finding means; without an id, list them", command_explain},
+    {"check", "[PROPERTIES]", "Say whether this node would start, and if not, why", command_check, TAKES_JSON},
+    {"gate", "[PROPERTIES]", "The same for ExecStartPre: exit 2 blocks the start, all else is 0", command_gate,
+     TAKES_JSON},
+    {"explain", "[ID]", "Say what a finding means; without an id, list them", command_explain, TAKES_JSON},
+    {"meta show", "[PROPERTIES]", "Show each dir's identity beside the config's and its pin's", command_meta_show,
+     TAKES_JSON},
+    {"meta repair", "[PROPERTIES]", "Show how to restore a damaged meta.properties; --apply does it",
+     command_meta_repair, TAKES_JSON | TAKES_APPLY | TAKES_CLUSTER_ID | TAKES_FORCE},
+    {"meta write", "DIR", "Write one from --cluster-id and --node-id", command_meta_write,
+     TAKES_JSON | TAKES_FORCE | TAKES_CLUSTER_ID | TAKES_IDS},
+    {"accept", "DIR | --all", "Record that a disk was replaced or wiped on purpose", command_accept,
+     TAKES_FORCE | TAKES_ALL},
 };
 
 static int print_help(void)
@@ -30,8 +40,13 @@ static int print_help(void)
          "  --user NAME               The broker's user, to look as\n"
          "  --config FILE             Read this in place of " SYSCONFDIR "/kwarden/kwarden.conf\n"
          "  --set SECTION.KEY=VALUE   Win over kwarden.conf\n"
+         "  --state-dir DIR           Keep the pins here, not in " LOCALSTATEDIR "/lib/kwarden\n"
          "  --json                    Print JSON\n"
          "  -h, --help; --version\n"
+         "\nFor meta and accept:\n"
+         "  --cluster-id ID           A source for repair; needed for write\n"
+         "  --node-id N, --directory-id ID, --format-version 0|1\n"
+         "  --force                   Replace a file, or go on despite the doubt that was named\n"
          "\nExit status: 0 fine, 1 warnings, 2 critical or refused, 3 could not tell or wrong usage.\n"
          "See kwarden(8) and kwarden.conf(5).");
     return STATUS_OK;
@@ -55,7 +70,7 @@ static int run(const struct command *command, int argc, char **argv)
     bool is_gate = command->run == command_gate;
     if (is_gate)
         gate_guard();
-    if (!options_parse(argc, argv, &options))
+    if (!options_parse(argc, argv, command->takes, &options))
         return is_gate ? gate_give_up() : STATUS_UNKNOWN;
 
     int status = options.help ? print_help() : command->run(&options);
@@ -77,9 +92,16 @@ int main(int argc, char **argv)
         return STATUS_OK;
     }
 
-    for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-        if (text_equal(name, commands[i].name))
-            return run(&commands[i], argc - 1, argv + 1);
+    cleanup(free_pointer) char *two_words = xasprintf("%s %s", name, argc > 2 ? argv[2] : "");
+    for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+        int words = strchr(commands[i].name, ' ') ? 2 : 1;
+        if (text_equal(words == 2 ? two_words : name, commands[i].name))
+            return run(&commands[i], argc - words, argv + words);
+    }
+    if (text_equal(name, "meta")) {
+        log_error("meta is followed by show, repair or write; see kwarden --help");
+        return STATUS_UNKNOWN;
+    }
 
     /* `kwarden --json gate FILE` in a unit is a mistake that must not keep the broker down. */
     log_error("%s%s: the command comes first; see kwarden --help", *name ? "no such command: " : "no command", name);

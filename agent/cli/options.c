@@ -1,6 +1,7 @@
 #include "cli/options.h"
 #include "output/log.h"
 
+#include <kwarden/buffer.h>
 #include <kwarden/path.h>
 
 #include <getopt.h>
@@ -8,19 +9,38 @@
 #include <unistd.h>
 
 #define DEFAULT_SETTINGS_FILE SYSCONFDIR "/kwarden/kwarden.conf"
+#define DEFAULT_STATE_DIR LOCALSTATEDIR "/lib/kwarden"
 
-enum { OPTION_CONFIG = 256, OPTION_SET, OPTION_OVERRIDE, OPTION_VERSION, OPTION_USER, OPTION_JSON };
+#define FIELD(name) offsetof(struct options, name)
 
-static const struct option long_options[] = {
-    {"config", required_argument, NULL, OPTION_CONFIG},
-    {"set", required_argument, NULL, OPTION_SET},
-    {"override", required_argument, NULL, OPTION_OVERRIDE},
-    {"kafka-version", required_argument, NULL, OPTION_VERSION},
-    {"user", required_argument, NULL, OPTION_USER},
-    {"json", no_argument, NULL, OPTION_JSON},
-    {"help", no_argument, NULL, 'h'},
-    {0},
+enum option_kind { OPTION_SWITCH, OPTION_TEXT, OPTION_SETTING, OPTION_CONFIG, OPTION_SET, OPTION_OVERRIDE };
+
+static const struct option_spec {
+    const char *name;
+    enum option_kind kind;
+    unsigned group; /* 0 if every command takes it. */
+    size_t field;
+    const char *setting;
+} specs[] = {
+    {"help", OPTION_SWITCH, 0, FIELD(help), NULL},
+    {"config", OPTION_CONFIG, 0, 0, NULL},
+    {"set", OPTION_SET, 0, 0, NULL},
+    {"override", OPTION_OVERRIDE, 0, 0, NULL},
+    {"kafka-version", OPTION_SETTING, 0, 0, "broker.version"},
+    {"user", OPTION_SETTING, 0, 0, "broker.user"},
+    {"state-dir", OPTION_SETTING, 0, 0, "agent.state_dir"},
+    {"json", OPTION_SWITCH, TAKES_JSON, FIELD(json), NULL},
+    {"apply", OPTION_SWITCH, TAKES_APPLY, FIELD(apply), NULL},
+    {"force", OPTION_SWITCH, TAKES_FORCE, FIELD(force), NULL},
+    {"all", OPTION_SWITCH, TAKES_ALL, FIELD(all), NULL},
+    {"cluster-id", OPTION_TEXT, TAKES_CLUSTER_ID, FIELD(cluster_id), NULL},
+    {"node-id", OPTION_TEXT, TAKES_IDS, FIELD(node_id), NULL},
+    {"directory-id", OPTION_TEXT, TAKES_IDS, FIELD(directory_id), NULL},
+    {"format-version", OPTION_TEXT, TAKES_IDS, FIELD(format_version), NULL},
 };
+
+/* getopt returns this plus the index of the spec. */
+#define FIRST_SPEC 256
 
 /* The leading dash returns each argument in its place, and the colon tells a missing value from an unknown option. */
 #define SHORT_OPTIONS "-:h"
@@ -38,11 +58,19 @@ static void apply_assignment(struct settings *settings, const char *assignment)
     settings_set(settings, name, equals + 1 + strspn(equals + 1, " \t"), "--set");
 }
 
-static void apply(struct options *options, int option, char *value)
+static void apply(struct options *options, const struct option_spec *spec, char *value)
 {
-    switch (option) {
-    case ARGUMENT:
-        ARRAY_PUSH(options->arguments, value);
+    char *field = (char *)options + spec->field;
+    switch (spec->kind) {
+    case OPTION_SWITCH:
+        *(bool *)field = true;
+        break;
+    case OPTION_TEXT:
+        *(const char **)field = value;
+        break;
+    case OPTION_SETTING:
+        settings_set(&options->settings, spec->setting, value,
+                     pool_printf(&options->settings.pool, "--%s", spec->name));
         break;
     case OPTION_SET:
         apply_assignment(&options->settings, value);
@@ -50,48 +78,56 @@ static void apply(struct options *options, int option, char *value)
     case OPTION_OVERRIDE:
         ARRAY_PUSH(options->overrides, value);
         break;
-    case OPTION_VERSION:
-        settings_set(&options->settings, "broker.version", value, "--kafka-version");
-        break;
-    case OPTION_USER:
-        settings_set(&options->settings, "broker.user", value, "--user");
-        break;
-    default:
-        options->json |= option == OPTION_JSON;
-        options->help |= option == 'h';
+    case OPTION_CONFIG:
         break;
     }
 }
 
+static void list_options(unsigned takes, struct option list[static ARRAY_SIZE(specs) + 1])
+{
+    for (size_t i = 0; i < ARRAY_SIZE(specs); i++)
+        if (specs[i].group == 0 || specs[i].group & takes)
+            *list++ = (struct option){specs[i].name, specs[i].kind != OPTION_SWITCH, NULL, FIRST_SPEC + (int)i};
+    *list = (struct option){0};
+}
+
 /* The file must be read before the options that win over it are applied, so this is a pass of its own. */
-static bool find_settings_file(int argc, char **argv, const char **path)
+static bool find_settings_file(int argc, char **argv, const struct option *list, const char **path)
 {
     optind = 0;
-    for (int at = 1, option; (option = getopt_long(argc, argv, SHORT_OPTIONS, long_options, NULL)) != -1; at = optind) {
+    for (int at = 1, option; (option = getopt_long(argc, argv, SHORT_OPTIONS, list, NULL)) != -1; at = optind) {
         if (option == '?' || option == ':') {
-            log_error(option == '?' ? "unknown option %.*s; see kwarden --help" : "%.*s needs a value",
+            log_error(option == '?' ? "unknown option %.*s for this command; see kwarden --help" : "%.*s needs a value",
                       (int)strcspn(argv[at], "="), argv[at]);
             return false;
         }
-        if (option == OPTION_CONFIG)
+        if (option >= FIRST_SPEC && specs[option - FIRST_SPEC].kind == OPTION_CONFIG)
             *path = optarg;
     }
     return true;
 }
 
-bool options_parse(int argc, char **argv, struct options *out)
+bool options_parse(int argc, char **argv, unsigned takes, struct options *out)
 {
+    struct option list[ARRAY_SIZE(specs) + 1];
     const char *path = NULL;
+    list_options(takes, list);
     settings_init(&out->settings);
-    if (!find_settings_file(argc, argv, &path))
+    if (!find_settings_file(argc, argv, list, &path))
         return false;
 
     settings_read(&out->settings, path ? path : DEFAULT_SETTINGS_FILE, path != NULL);
     optind = 0;
-    for (int option; (option = getopt_long(argc, argv, SHORT_OPTIONS, long_options, NULL)) != -1;)
-        apply(out, option, optarg ? optarg : "");
+    for (int option; (option = getopt_long(argc, argv, SHORT_OPTIONS, list, NULL)) != -1;) {
+        if (option == ARGUMENT)
+            ARRAY_PUSH(out->arguments, optarg);
+        else if (option >= FIRST_SPEC)
+            apply(out, &specs[option - FIRST_SPEC], optarg ? optarg : "");
+        else
+            out->help = true;
+    }
     while (optind < argc)
-        apply(out, ARGUMENT, argv[optind++]);
+        ARRAY_PUSH(out->arguments, argv[optind++]);
     return true;
 }
 
@@ -112,15 +148,78 @@ bool options_target(struct options *options, struct target *out)
         return false;
     }
 
-    char *current = getcwd(NULL, 0);
-    const char *working_dir = current ? pool_adopt(&settings->pool, current) : "/";
-    *out = (struct target){
-        .config = {path_absolute(&settings->pool, working_dir, path), working_dir, options->overrides.items,
-                   options->overrides.count},
+    *out = options_bare_target(options);
+    out->config = (struct config_job){options_path(options, path), options_path(options, ""), options->overrides.items,
+                                      options->overrides.count};
+    return true;
+}
+
+const char *options_path(struct options *options, const char *path)
+{
+    cleanup(free_pointer) char *current = getcwd(NULL, 0);
+    return path_absolute(&options->settings.pool, current ? current : "/", path);
+}
+
+struct target options_bare_target(struct options *options)
+{
+    const struct settings *settings = &options->settings;
+    return (struct target){
+        .state_dir = options_path(options, settings->state_dir ? settings->state_dir : DEFAULT_STATE_DIR),
         .user = settings->user,
         .version = settings->version,
     };
-    return true;
+}
+
+bool options_check_cluster_id(const struct options *options)
+{
+    struct uuid uuid;
+    const char *id = options->cluster_id;
+    if (!id || uuid_from_text(span_of(id), &uuid) || (options->force && cluster_id_is_plain(span_of(id))))
+        return true;
+
+    log_error("--cluster-id is \"%s\", and must be 22 characters of URL-safe base64%s", id,
+              cluster_id_is_plain(span_of(id)) ? ". If the cluster really has this id, add --force" : "");
+    return false;
+}
+
+bool options_user_was_assumed(const struct user_facts *user)
+{
+    if (user->viewpoint == VIEW_FOREIGN)
+        log_error("%s; nothing was written", user->problem);
+    return user->viewpoint != VIEW_FOREIGN;
+}
+
+const char *options_for_state(struct options *options)
+{
+    struct pool *pool = &options->settings.pool;
+    const char *state_dir = options->settings.state_dir;
+    return state_dir ? pool_printf(pool, " --state-dir %s", text_shell_word(pool, options_path(options, state_dir)))
+                     : NULL;
+}
+
+/* Any other key is of no use to kwarden, and may hold a secret. */
+static bool bears_on_start(const char *override)
+{
+    for (enum setting_key key = 0; key < SETTING_COUNT; key++)
+        if (span_is((struct span){override, strcspn(override, "=")}, setting_name(key)))
+            return true;
+    return false;
+}
+
+const char *options_for_node(struct options *options)
+{
+    struct settings *settings = &options->settings;
+    struct buffer words = {0};
+    for (size_t i = 0; i < options->overrides.count; i++)
+        if (bears_on_start(options->overrides.items[i]))
+            buffer_printf(
+                &words, " --override %s",
+                text_shell_word(&settings->pool, text_without_secrets(&settings->pool, options->overrides.items[i])));
+    if (settings->user)
+        buffer_printf(&words, " --user %s", text_shell_word(&settings->pool, settings->user));
+    if (settings->version.text[0])
+        buffer_printf(&words, " --kafka-version %s", settings->version.text);
+    return words.size > 0 ? pool_adopt(&settings->pool, buffer_take(&words)) : NULL;
 }
 
 void options_done(struct options *options)

@@ -18,6 +18,19 @@ static const char *parse_text(struct settings *settings, const char *value, void
     return NULL;
 }
 
+static const char *parse_switch(struct settings *settings, const char *value, void *field)
+{
+    static const char *const words[] = {"no", "yes", "false", "true", "off", "on", "0", "1"};
+    (void)settings;
+    for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
+        if (strcasecmp(value, words[i]) == 0) {
+            *(bool *)field = i % 2;
+            return NULL;
+        }
+    }
+    return "yes or no";
+}
+
 static const char *parse_version(struct settings *settings, const char *value, void *field)
 {
     (void)settings;
@@ -100,8 +113,10 @@ static const struct key {
     {"broker.properties", parse_text, FIELD(properties)},
     {"broker.user", parse_text, FIELD(user)},
     {"broker.version", parse_version, FIELD(version)},
+    {"agent.state_dir", parse_text, FIELD(state_dir)},
     {"agent.io_timeout", parse_timeout, FIELD(io_timeout_ms)},
     {"gate.block", parse_outcomes, FIELD(gate_block)},
+    {"gate.repair", parse_switch, FIELD(gate_repair)},
     {"gate.timeout", parse_timeout, FIELD(gate_timeout_ms)},
     {"space.warning", parse_space, FIELD(thresholds.space_warning)},
     {"space.critical", parse_space, FIELD(thresholds.space_critical)},

@@ -9,6 +9,8 @@ struct settings_error {
 
 struct settings {
     const char *properties, *user;
+    const char *state_dir; /* NULL for the default. */
+    bool gate_repair;
     struct kafka_version version;
     uint64_t io_timeout_ms, gate_timeout_ms;
     unsigned gate_block; /* OUTCOME_BITs */

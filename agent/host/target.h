@@ -5,6 +5,8 @@
 
 struct target {
     struct config_job config;
+    const char *state_dir;
+    const char *owned_dir;        /* Where there is no config: the dir whose owner stands in for the user. */
     const char *user;             /* NULL unless it was named. */
     struct kafka_version version; /* Unknown unless it was named. */
     bool before_start; /* This process has the user, environment and limits that the broker is about to get. */

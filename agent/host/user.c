@@ -73,7 +73,18 @@ static void keep_fact(struct fact_sink *sink, enum fact_type type, const void *d
     config_facts_add(((struct local_sink *)sink)->facts, type, data, size);
 }
 
-/* The config is read as root here, but nothing of it leaves this worker. A dir that root owns is passed over. */
+/* A dir that root owns says nothing of the broker's user. */
+static int find_owner_of(const char *path, struct user_fact *user)
+{
+    struct stat status;
+    if (stat(path, &status) < 0 || status.st_uid == 0)
+        return -ENOENT;
+
+    describe_number(status.st_uid, status.st_gid, user);
+    return 0;
+}
+
+/* The config is read as root here, but nothing of it leaves this worker. */
 static int find_owner(const struct target *target, struct user_fact *user)
 {
     cleanup(snapshot_free) struct snapshot *snapshot = snapshot_new();
@@ -81,13 +92,9 @@ static int find_owner(const struct target *target, struct user_fact *user)
     probe_config(&target->config, &local.sink);
     snapshot_resolve(snapshot, target->config.working_dir);
 
-    for (size_t i = 0; i < snapshot->node.dir_count; i++) {
-        struct stat status;
-        if (stat(snapshot->node.dirs[i].path, &status) == 0 && status.st_uid != 0) {
-            describe_number(status.st_uid, status.st_gid, user);
+    for (size_t i = 0; i < snapshot->node.dir_count; i++)
+        if (find_owner_of(snapshot->node.dirs[i].path, user) == 0)
             return 0;
-        }
-    }
     return -ENOENT;
 }
 
@@ -99,7 +106,9 @@ bool user_needs_probe(const struct target *target)
 void user_probe(const struct target *target, struct fact_sink *sink)
 {
     struct user_fact user = {0};
-    int r = target->user ? find_named(target->user, &user) : find_owner(target, &user);
+    int r = target->user        ? find_named(target->user, &user)
+            : target->owned_dir ? find_owner_of(target->owned_dir, &user)
+                                : find_owner(target, &user);
     user.reading = reading_of(r < 0 ? r : become(&user));
     FACT_SEND(sink, FACT_USER, &user);
 }

@@ -78,6 +78,16 @@ json_t *json_of_report(const struct report *report)
     return object;
 }
 
+json_t *json_of_identity(const struct identity *identity)
+{
+    json_t *object = json_object();
+    put_number(object, "version", identity->version);
+    put_text(object, "cluster_id", identity->has_cluster_id ? identity->cluster_id : NULL);
+    put_number(object, "node_id", identity->has_node_id ? identity->node_id : NOT_KNOWN);
+    put_text(object, "directory_id", identity->has_directory_id ? uuid_to_text(&identity->directory_id).text : NULL);
+    return object;
+}
+
 json_t *json_of_catalogue_entry(const struct catalogue_entry *entry)
 {
     json_t *object = json_object();

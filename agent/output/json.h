@@ -6,6 +6,7 @@
 #include <jansson.h>
 
 json_t *json_of_report(const struct report *report);
+json_t *json_of_identity(const struct identity *identity);
 json_t *json_of_catalogue_entry(const struct catalogue_entry *entry);
 
 /* Valid UTF-8 with no control characters, or null for NULL. */

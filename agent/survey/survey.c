@@ -1,10 +1,9 @@
 #include "survey/survey.h"
 #include "host/user.h"
-#include "survey/worker.h"
+#include "state/pins.h"
 
-#include <kwarden/probe.h>
+#include <kwarden/repair.h>
 
-#include <errno.h>
 #include <sched.h>
 #include <sys/param.h>
 
@@ -16,31 +15,42 @@
 #define MOST_THREADS 8
 #define MOST_THREADS_IN_ALL 64
 
-struct survey {
-    struct crew crew;
+/* A worker gets a copy of the parent's memory, so its argument may live on the parent's stack. */
+struct node_argument {
     const struct target *target;
-    struct snapshot *snapshot;
-    uint64_t stall_ms;
+    const struct snapshot *snapshot;
+    int32_t node_id;
 };
 
-/* A worker gets a copy of the parent's memory, so its argument may live on the parent's stack. */
 struct dir_argument {
     const struct user_fact *user;
     struct dir_job job;
 };
 
-static void work_on_user(const void *argument, struct fact_sink *sink)
+static void work_on_user(const void *target, struct fact_sink *sink)
 {
-    user_probe(((const struct survey *)argument)->target, sink);
+    user_probe(target, sink);
 }
 
 static void work_on_config(const void *argument, struct fact_sink *sink)
 {
-    const struct survey *survey = argument;
-    user_assume(&survey->snapshot->user.user);
-    probe_config(&survey->target->config, sink);
-    if (!survey->target->version.text[0])
-        probe_jar(&survey->target->config, sink);
+    const struct node_argument *node = argument;
+    user_assume(&node->snapshot->user.user);
+    probe_config(&node->target->config, sink);
+    if (!node->target->version.text[0])
+        probe_jar(&node->target->config, sink);
+}
+
+static void work_on_history(const void *argument, struct fact_sink *sink)
+{
+    const struct node_argument *node = argument;
+    user_assume(&node->snapshot->user.user);
+    probe_history(node->snapshot, node->node_id, sink);
+}
+
+static void work_on_pins(const void *state_dir, struct fact_sink *sink)
+{
+    pins_read(state_dir, sink);
 }
 
 static void work_on_host(const void *argument, struct fact_sink *sink)
@@ -73,68 +83,87 @@ static unsigned threads_for_each_dir(size_t dir_count)
     return MAX(1, MIN(threads, MOST_THREADS_IN_ALL / (unsigned)dir_count));
 }
 
-static void survey_user(struct survey *survey)
+void survey_begin(struct survey *survey, const struct target *target, uint64_t stall_ms, uint64_t total_ms)
 {
-    struct user_facts *facts = &survey->snapshot->user;
-    if (user_needs_probe(survey->target)) {
-        crew_start(&survey->crew,
-                   &(struct task){work_on_user, survey, user_facts_add, facts, &facts->run, survey->stall_ms});
-        crew_wait(&survey->crew);
-    }
-    user_settle(survey->target, facts);
+    survey->target = target;
+    survey->stall_ms = stall_ms;
+    crew_init(&survey->crew, total_ms);
 }
 
-static void survey_config(struct survey *survey)
+void survey_end(struct survey *survey)
 {
-    struct config_facts *facts = &survey->snapshot->config;
-    crew_start(&survey->crew,
-               &(struct task){work_on_config, survey, config_facts_add, facts, &facts->run, survey->stall_ms});
+    crew_done(&survey->crew);
+}
+
+static void start(struct survey *survey, struct task task)
+{
+    task.stall_ms = task.stall_ms ? MIN(task.stall_ms, survey->stall_ms) : survey->stall_ms;
+    crew_start(&survey->crew, &task);
+}
+
+void survey_run(struct survey *survey, struct task task)
+{
+    start(survey, task);
     crew_wait(&survey->crew);
 }
 
-static void start_on_dir(struct survey *survey, size_t index)
+void survey_user(struct survey *survey, struct user_facts *out)
 {
-    const struct node_config *node = &survey->snapshot->node;
-    const struct log_dir *dir = &node->dirs[index];
-    struct dir_facts *facts = &survey->snapshot->dirs[index];
-    struct dir_argument argument = {
-        &survey->snapshot->user.user,
-        {dir->path, node_loads_dir(node, dir), dir->is_metadata, threads_for_each_dir(node->dir_count)},
-    };
-    crew_start(&survey->crew,
-               &(struct task){work_on_dir, &argument, dir_facts_add, facts, &facts->run, survey->stall_ms});
+    if (user_needs_probe(survey->target))
+        survey_run(survey, (struct task){work_on_user, survey->target, user_facts_add, out, &out->run, 0});
+    user_settle(survey->target, out);
 }
 
-static void survey_storage(struct survey *survey)
+static struct task pins_task(const struct survey *survey, struct pin_facts *out)
 {
-    struct snapshot *snapshot = survey->snapshot;
+    return (struct task){work_on_pins, survey->target->state_dir, pin_facts_add, out, &out->run, 0};
+}
+
+void survey_pins(struct survey *survey, struct pin_facts *out)
+{
+    survey_run(survey, pins_task(survey, out));
+}
+
+static struct task dir_task(const struct dir_argument *argument, struct dir_facts *out)
+{
+    return (struct task){work_on_dir, argument, dir_facts_add, out, &out->run, 0};
+}
+
+void survey_lone_dir(struct survey *survey, const struct user_fact *user, const char *path, struct dir_facts *out)
+{
+    survey_run(survey, dir_task(&(struct dir_argument){user, {.path = path}}, out));
+}
+
+static void survey_storage(struct survey *survey, struct snapshot *snapshot)
+{
+    const struct node_config *node = &snapshot->node;
     struct host_facts *host = &snapshot->host;
     struct kernel_facts *kernel = &snapshot->kernel;
-    if (snapshot->node.dir_count == 0)
-        return;
-
-    for (size_t i = 0; i < snapshot->node.dir_count; i++)
-        start_on_dir(survey, i);
-    crew_start(&survey->crew,
-               &(struct task){work_on_host, snapshot, host_facts_add, host, &host->run, survey->stall_ms});
-    crew_start(&survey->crew, &(struct task){work_on_kernel, NULL, kernel_facts_add, kernel, &kernel->run,
-                                             MIN(survey->stall_ms, JOURNAL_STALL_MS)});
-    crew_wait(&survey->crew);
+    for (size_t i = 0; i < node->dir_count; i++) {
+        const struct log_dir *dir = &node->dirs[i];
+        struct dir_job job = {dir->path, node_loads_dir(node, dir), dir->is_metadata,
+                              threads_for_each_dir(node->dir_count)};
+        start(survey, dir_task(&(struct dir_argument){&snapshot->user.user, job}, &snapshot->dirs[i]));
+    }
+    start(survey, pins_task(survey, &snapshot->pins));
+    start(survey, (struct task){work_on_host, snapshot, host_facts_add, host, &host->run, 0});
+    survey_run(survey, (struct task){work_on_kernel, NULL, kernel_facts_add, kernel, &kernel->run, JOURNAL_STALL_MS});
 }
 
-void survey_node(const struct target *target, struct survey_limits limits, struct snapshot *out)
+void survey_node(struct survey *survey, struct snapshot *out)
 {
-    struct survey survey = {.target = target, .snapshot = out, .stall_ms = limits.stall_ms};
-    int r = crew_init(&survey.crew, limits.total_ms);
-    if (r < 0) {
-        out->config.run.state = RUN_FAILED;
-        snprintf(out->config.run.failure, sizeof(out->config.run.failure), "could not be started: %s", strerror(-r));
-        return;
-    }
+    struct node_argument argument = {.target = survey->target, .snapshot = out};
+    survey_user(survey, &out->user);
+    survey_run(survey, (struct task){work_on_config, &argument, config_facts_add, &out->config, &out->config.run, 0});
+    snapshot_resolve(out, survey->target->config.working_dir);
+    if (out->node.dir_count > 0)
+        survey_storage(survey, out);
+}
 
-    survey_user(&survey);
-    survey_config(&survey);
-    snapshot_resolve(out, target->config.working_dir);
-    survey_storage(&survey);
-    crew_done(&survey.crew);
+void survey_history(struct survey *survey, struct snapshot *snapshot)
+{
+    struct history_facts *facts = &snapshot->history;
+    struct node_argument argument = {.snapshot = snapshot};
+    if (repair_wants_history(snapshot, &argument.node_id))
+        survey_run(survey, (struct task){work_on_history, &argument, history_facts_add, facts, &facts->run, 0});
 }

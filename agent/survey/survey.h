@@ -1,14 +1,29 @@
-/* One look at a node: its user, its config, and then all its dirs at once. */
+/* Looking at a node through workers, all under one time limit. */
 #pragma once
 
 #include "host/target.h"
+#include "survey/worker.h"
 
-#include <kwarden/snapshot.h>
-
-struct survey_limits {
+struct survey {
+    struct crew crew;
+    const struct target *target;
     uint64_t stall_ms; /* For one worker without progress. */
-    uint64_t total_ms; /* 0 for none. */
 };
 
-/* Always fills the snapshot: what went wrong is in its runs. */
-void survey_node(const struct target *target, struct survey_limits limits, struct snapshot *out);
+/* A `total_ms` of 0 is no limit. */
+void survey_begin(struct survey *survey, const struct target *target, uint64_t stall_ms, uint64_t total_ms);
+void survey_end(struct survey *survey);
+
+/* The user, the config, and then the pins and all dirs at once. What went wrong is in the snapshot's runs. */
+void survey_node(struct survey *survey, struct snapshot *out);
+
+/* Adds what the metadata log says, if a repair could use it. */
+void survey_history(struct survey *survey, struct snapshot *snapshot);
+
+/* The parts, for commands that have no config. */
+void survey_user(struct survey *survey, struct user_facts *out);
+void survey_pins(struct survey *survey, struct pin_facts *out);
+void survey_lone_dir(struct survey *survey, const struct user_fact *user, const char *path, struct dir_facts *out);
+
+/* Runs one task to its end, with the survey's limits. */
+void survey_run(struct survey *survey, struct task task);

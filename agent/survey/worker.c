@@ -165,7 +165,7 @@ static void on_deadline(uv_timer_t *timer)
     }
 }
 
-int crew_init(struct crew *crew, uint64_t time_limit_ms)
+void crew_init(struct crew *crew, uint64_t time_limit_ms)
 {
     memset(crew, 0, sizeof(*crew));
     int r = uv_loop_init(&crew->loop);
@@ -173,8 +173,9 @@ int crew_init(struct crew *crew, uint64_t time_limit_ms)
         r = uv_signal_init(&crew->loop, &crew->child_signal);
     if (r == 0)
         r = uv_signal_start(&crew->child_signal, on_child_signal, SIGCHLD);
+    crew->error = -r;
     if (r < 0)
-        return r;
+        return;
 
     uv_timer_init(&crew->loop, &crew->deadline);
     crew->child_signal.data = crew->deadline.data = crew;
@@ -184,7 +185,6 @@ int crew_init(struct crew *crew, uint64_t time_limit_ms)
     /* The wait ends with the last worker's timer, and neither of these may prolong it. */
     uv_unref((uv_handle_t *)&crew->child_signal);
     uv_unref((uv_handle_t *)&crew->deadline);
-    return 0;
 }
 
 /* Signals are held back so that none reaches the loop's handlers in the child. */
@@ -224,8 +224,9 @@ static int start(struct crew *crew, struct worker *worker)
 
 void crew_start(struct crew *crew, const struct task *task)
 {
-    if (crew->out_of_time) {
-        task->run->state = RUN_CUT_SHORT;
+    if (crew->error || crew->out_of_time) {
+        task->run->state = crew->error ? RUN_FAILED : RUN_CUT_SHORT;
+        snprintf(task->run->failure, sizeof(task->run->failure), "could not be started: %s", strerror(crew->error));
         return;
     }
 
@@ -248,7 +249,8 @@ void crew_start(struct crew *crew, const struct task *task)
 
 void crew_wait(struct crew *crew)
 {
-    uv_run(&crew->loop, UV_RUN_DEFAULT);
+    if (!crew->error)
+        uv_run(&crew->loop, UV_RUN_DEFAULT);
 }
 
 static void close_handle(uv_handle_t *handle, void *unused)
@@ -259,6 +261,9 @@ static void close_handle(uv_handle_t *handle, void *unused)
 
 void crew_done(struct crew *crew)
 {
+    if (crew->error)
+        return;
+
     uv_walk(&crew->loop, close_handle, NULL);
     uv_run(&crew->loop, UV_RUN_DEFAULT);
     uv_loop_close(&crew->loop);

@@ -23,12 +23,13 @@ struct crew {
     uv_loop_t loop;
     uv_signal_t child_signal;
     uv_timer_t deadline;
+    int error; /* If the loop could not be set up, every task fails with this. */
     bool out_of_time;
     ARRAY(struct worker *) workers;
 };
 
 /* After `time_limit_ms`, unless that is 0, all work is cut short. */
-int crew_init(struct crew *crew, uint64_t time_limit_ms);
+void crew_init(struct crew *crew, uint64_t time_limit_ms);
 
 /* A task that cannot be started ends at once, with the reason in its `run`. */
 void crew_start(struct crew *crew, const struct task *task);

@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define MAX_INTERRUPTIONS 100
+
 void close_fd(int *fd)
 {
     if (*fd >= 0)
@@ -107,12 +109,14 @@ int read_bounded(int dir_fd, const char *name, size_t max_bytes, struct buffer *
 
 int read_seen(int dir_fd, const char *name, uint64_t size, size_t max_bytes, struct buffer *out)
 {
+    cleanup(close_fd) int fd = open_seen(dir_fd, name);
+    return fd < 0 ? fd : read_open(fd, size, max_bytes, out);
+}
+
+int read_open(int fd, uint64_t size, size_t max_bytes, struct buffer *out)
+{
     if (size > max_bytes)
         return -EFBIG;
-
-    cleanup(close_fd) int fd = open_seen(dir_fd, name);
-    if (fd < 0)
-        return fd;
 
     buffer_clear(out);
     ssize_t n = read_at(fd, buffer_reserve(out, size), size, 0);
@@ -154,9 +158,9 @@ ssize_t read_at(int fd, void *data, size_t size, off_t position)
 int write_all(int fd, const void *data, size_t size)
 {
     size_t done = 0;
-    while (done < size) {
+    for (int interruptions = 0; done < size;) {
         ssize_t n = write(fd, (const char *)data + done, size - done);
-        if (n < 0 && errno != EINTR)
+        if (n < 0 && (errno != EINTR || ++interruptions > MAX_INTERRUPTIONS))
             return -errno;
         if (n == 0)
             return -EIO;

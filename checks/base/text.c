@@ -182,10 +182,15 @@ size_t text_distance(const char *a, const char *b)
     return distance;
 }
 
-uint64_t text_digest(const char *text)
+uint64_t span_digest(struct span text)
 {
     uint64_t digest = 0xcbf29ce484222325;
-    for (; *text; text++)
-        digest = (digest ^ (unsigned char)*text) * 0x100000001b3;
+    for (size_t i = 0; i < text.size; i++)
+        digest = (digest ^ (unsigned char)text.data[i]) * 0x100000001b3;
     return digest;
+}
+
+uint64_t text_digest(const char *text)
+{
+    return span_digest(span_of(text));
 }

@@ -12,6 +12,7 @@
 #define PREFIX_BYTES 12    /* The offset and the length, which the length does not count. */
 #define SMALLEST_LENGTH 14 /* An empty message of format 0. */
 #define CONTROL_FLAG 0x20
+#define CODEC_MASK 0x07
 
 uint16_t big_endian16(const void *bytes)
 {
@@ -70,6 +71,7 @@ enum batch_status batch_parse(struct span start, uint64_t remaining, struct batc
         batch.crc = big_endian32(start.data + CRC_AT);
         batch.last_offset = (int64_t)(big_endian64(start.data) + big_endian32(start.data + LAST_OFFSET_DELTA_AT));
         batch.is_control = big_endian16(start.data + ATTRIBUTES_AT) & CONTROL_FLAG;
+        batch.is_compressed = big_endian16(start.data + ATTRIBUTES_AT) & CODEC_MASK;
         if (batch.is_control)
             batch.control_type = first_control_type(start);
     } else if (batch.magic >= 2) {

@@ -27,7 +27,7 @@ struct batch {
     int64_t last_offset;
     int magic;
     uint32_t crc;
-    bool is_control;
+    bool is_control, is_compressed;
     int control_type; /* Of the first record of a control batch; else CONTROL_NONE. */
 };
 

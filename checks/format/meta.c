@@ -60,7 +60,8 @@ static void read_cluster_id(const struct properties *properties, struct meta *me
     if (value && strlen(value) < sizeof(meta->cluster_id))
         TEXT_COPY(meta->cluster_id, value);
     else if (value)
-        snprintf(meta->cluster_id, sizeof(meta->cluster_id), "%.100s...%016" PRIx64, value, text_digest(value));
+        snprintf(meta->cluster_id, sizeof(meta->cluster_id), "%.*s...%016" PRIx64, CLUSTER_ID_KEPT_BYTES, value,
+                 text_digest(value));
     else if (meta->version == 1)
         set_flaw(meta, META_V1_LACKS_CLUSTER_ID, "");
 }

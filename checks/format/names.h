@@ -64,3 +64,8 @@ struct snapshot_id {
 };
 
 enum snapshot_name snapshot_name_parse(const char *name, struct snapshot_id *out);
+
+static inline bool snapshot_id_is_newer(struct snapshot_id a, struct snapshot_id b)
+{
+    return a.end_offset != b.end_offset ? a.end_offset > b.end_offset : a.epoch > b.epoch;
+}

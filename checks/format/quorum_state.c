@@ -24,6 +24,10 @@ void quorum_state_parse(struct span text, struct quorum_state *out)
         out->version = (int16_t)json_integer_value(version);
         out->flaw = out->version == 0 || out->version == 1 ? QUORUM_STATE_SOUND : QUORUM_STATE_UNKNOWN_VERSION;
         read_voters(json_object_get(root, "currentVoters"), &out->voters);
+
+        const char *voted = json_string_value(json_object_get(root, "votedDirectoryId"));
+        out->voted_id = (int32_t)json_integer_value(json_object_get(root, "votedId"));
+        uuid_from_text(span_of(voted ? voted : ""), &out->voted_directory_id);
     }
     json_decref(root);
 }

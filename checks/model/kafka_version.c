@@ -35,10 +35,11 @@ static const struct {
     [KAFKA_KNOWS_STRAY_SUFFIX] = {V(3, 6, 1), END},
     [KAFKA_READS_WHOLE_TXN_VERSION] = {V(4, 4, 0), END},
     [KAFKA_NO_TOPIC_ID_IS_FATAL] = {V(3, 7, 0), V(3, 7, 1)},
-    [KAFKA_RENAMES_STRAYS_WHILE_LOADING] = {V(3, 7, 0), END},
+    [KAFKA_RENAMES_STRAYS_WHILE_LOADING] = {V(3, 7, 1), END},
+    [KAFKA_CHECKS_QUORUM_STATE_VERSION] = {V(3, 7, 0), END},
     [KAFKA_BAD_QUORUM_STATE_IS_FATAL] = {V(3, 8, 0), END},
     [KAFKA_COMPARES_STORED_VOTERS] = {FIRST, V(3, 8, 0)},
-    [KAFKA_READS_SNAPSHOT_AT_START] = {V(3, 8, 0), END},
+    [KAFKA_READS_SNAPSHOT_AT_START] = {V(3, 6, 2), END},
 };
 
 static struct behaviours behaviours_of(uint32_t release)

@@ -104,6 +104,7 @@ void report_done(struct report *report)
     free(report->findings.items);
     free(report->dirs.items);
     free(report->suspects.items);
+    free(report->pins.items);
     pool_done(&report->pool);
     *report = (struct report){0};
 }

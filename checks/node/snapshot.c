@@ -109,6 +109,30 @@ bool kernel_facts_add(void *kernel_facts, enum fact_type type, const void *data,
     return true;
 }
 
+bool pin_facts_add(void *pin_facts, enum fact_type type, const void *data, size_t size)
+{
+    struct pin_facts *facts = pin_facts;
+    struct pin pin;
+    if (type == FACT_STATE)
+        return TAKE(&facts->state);
+    if (type != FACT_PIN || !TAKE(&pin) || pin.fingerprint_count > MAX_FINGERPRINTS || facts->all.count >= MAX_PINS)
+        return false;
+
+    ARRAY_PUSH(facts->all, pin);
+    return true;
+}
+
+bool history_facts_add(void *history_facts, enum fact_type type, const void *data, size_t size)
+{
+    struct history_facts *facts = history_facts;
+    struct history_fact log;
+    if (type != FACT_HISTORY || !TAKE(&log) || log.registered_count > MAX_DIRS)
+        return false;
+
+    facts->log = log;
+    return true;
+}
+
 static bool add_checkpoint(struct dir_facts *facts, const void *data, size_t size)
 {
     struct checkpoint_fact checkpoint;
@@ -192,7 +216,12 @@ void snapshot_resolve(struct snapshot *snapshot, const char *working_dir)
     snapshot->dirs = xcalloc(snapshot->node.dir_count, sizeof(*snapshot->dirs));
 }
 
-static void dir_facts_done(struct dir_facts *facts)
+void pin_facts_done(struct pin_facts *facts)
+{
+    free(facts->all.items);
+}
+
+void dir_facts_done(struct dir_facts *facts)
 {
     for (size_t i = 0; i < facts->partitions.count; i++)
         free(facts->partitions.items[i]);
@@ -213,6 +242,7 @@ void snapshot_free(struct snapshot **snapshot)
     free(s->config.notes.items);
     free(s->host.taken_ports.items);
     free(s->kernel.devices.items);
+    pin_facts_done(&s->pins);
     free(s->dirs);
     node_config_done(&s->node);
     free(s);

@@ -7,6 +7,7 @@
 #include <kwarden/kafka_version.h>
 #include <kwarden/meta.h>
 #include <kwarden/node_config.h>
+#include <kwarden/pin.h>
 
 #include <linux/limits.h>
 
@@ -32,6 +33,10 @@ enum fact_type {
     FACT_PARTITION,
     FACT_ANOMALY,
     FACT_TOTALS,
+    FACT_STATE,
+    FACT_PIN,
+    FACT_HISTORY,
+    FACT_WRITTEN,
 };
 
 #define FACT_MAX_BYTES ((size_t)2 << 20)
@@ -167,6 +172,7 @@ struct space_fact {
     struct reading reading;
     uint64_t free_bytes, total_bytes; /* As far as the user may use them. */
     uint64_t free_inodes, total_inodes;
+    char fs_id[FS_ID_SIZE];
 };
 
 struct health_fact {
@@ -178,14 +184,19 @@ struct health_fact {
 struct meta_fact {
     struct reading reading;
     uint32_t uid, mode;
+    bool is_link;
+    uint64_t contents_digest; /* By which a writer knows that the file is still the one that was judged. */
     struct meta meta;
+    struct identity remains;
+    struct identity leftover; /* From the temporary file of a write that Kafka did not finish. */
 };
 
 struct lock_fact {
     struct reading reading; /* ENOENT if there is no .lock. */
     bool denied;            /* The user cannot open it as Kafka does, for writing. */
     bool held;
-    int32_t pid; /* 0 if the holder is in another pid namespace. */
+    bool held_for_repair; /* By kwarden itself. */
+    int32_t pid;          /* 0 if the holder is in another pid namespace. */
     bool holder_is_not_kafka;
     char holder_name[32];
     uint64_t holder_open_files; /* Its hard limit, or 0. */
@@ -287,7 +298,33 @@ struct totals_fact {
     uint64_t partitions, segments, txn_indexes;
     uint64_t open_logs; /* Logs whose active segment is mapped at the start. */
     uint64_t metadata_segments, metadata_bytes;
+    uint64_t metadata_snapshots; /* 1 if there is one other than that which formatting writes. */
     uint64_t recovery_bytes;
     uint64_t reclaimable_bytes, reclaimable_files; /* What Kafka deletes by itself while it loads. */
     uint64_t anomalies[SCOPE_COUNT][ANOMALY_KIND_COUNT];
+};
+
+/* The state dir. */
+
+struct state_fact {
+    struct reading reading;
+    char problem[200]; /* Empty if all went well. */
+};
+
+/* The metadata log. */
+
+/* What the log says of the partitions that lie in one damaged dir. */
+struct assignment {
+    uint32_t own, foreign; /* How many have this node as a replica, and how many do not. */
+    uint32_t votes, other_votes;
+    struct uuid id, other_id; /* The directory ids to which they are assigned. */
+};
+
+struct history_fact {
+    struct reading reading; /* EPROTO for a record that cannot be read. */
+    bool is_voter;
+    struct uuid voter_id;
+    uint32_t registered_count;
+    struct uuid registered[MAX_DIRS];
+    struct assignment assignments[MAX_DIRS];
 };

@@ -37,6 +37,7 @@ int read_bounded(int dir_fd, const char *name, size_t max_bytes, struct buffer *
 
 /* The same in fewer system calls, for a caller that has just seen a regular file of that size. */
 int read_seen(int dir_fd, const char *name, uint64_t size, size_t max_bytes, struct buffer *out);
+int read_open(int fd, uint64_t size, size_t max_bytes, struct buffer *out);
 
 /* Reads the decimal number that a file of /proc or /sys starts with. */
 int read_number(int dir_fd, const char *name, uint64_t *out);

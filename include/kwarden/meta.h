@@ -6,6 +6,7 @@
 #define META_FILE "meta.properties"
 #define META_MAX_BYTES ((size_t)1 << 20)
 #define CLUSTER_ID_SIZE 128
+#define CLUSTER_ID_KEPT_BYTES 100
 
 /* The first reason for which Kafka cannot parse the file. */
 enum meta_flaw {
@@ -42,3 +43,23 @@ struct meta {
 };
 
 void meta_parse(struct span text, struct meta *out);
+
+/* The ids alone, wherever they come from. */
+struct identity {
+    int version;
+    bool has_cluster_id, has_node_id, has_directory_id;
+    char cluster_id[CLUSTER_ID_SIZE];
+    int32_t node_id;
+    struct uuid directory_id;
+};
+
+struct identity identity_of_meta(const struct meta *meta);
+
+/* The ids that can still be read from the whole lines of a file that Kafka may not be able to parse. */
+struct identity identity_salvage(struct span text);
+
+/* Whether a cluster id can be written as it is, and reads back the same. */
+bool cluster_id_is_plain(struct span text);
+
+/* The contents of a meta.properties, which the caller frees. The cluster id must be plain. */
+char *identity_to_meta_text(const struct identity *identity);

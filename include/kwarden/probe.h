@@ -40,3 +40,9 @@ struct dir_job {
 
 /* Everything else about one log dir, as the current user. */
 void probe_dir(const struct dir_job *job, const struct place_fact *place, struct fact_sink *sink);
+
+/*
+ * Takes Kafka's lock on a dir in a way that makes probe_dir() wait, and returns the descriptor that holds it. Returns
+ * -EBUSY if it is held, and -ENOENT if there is no .lock and `create` is false.
+ */
+int lock_take_for_repair(int dir_fd, bool create);

@@ -1,7 +1,7 @@
 /* quorum-state: a KRaft node's last known election. */
 #pragma once
 
-#include <kwarden/text.h>
+#include <kwarden/uuid.h>
 
 #define QUORUM_STATE_FILE "quorum-state"
 #define MAX_VOTERS 64
@@ -21,6 +21,8 @@ struct quorum_state {
     enum quorum_state_flaw flaw;
     int version;
     struct voter_ids voters; /* Only version 0 lists them. */
+    int32_t voted_id;
+    struct uuid voted_directory_id; /* Of the node that was voted for. Zero unless version 1 has one. */
 };
 
 void quorum_state_parse(struct span text, struct quorum_state *out);

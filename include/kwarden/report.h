@@ -2,6 +2,7 @@
 #pragma once
 
 #include <kwarden/finding.h>
+#include <kwarden/pin.h>
 
 #include <time.h>
 
@@ -34,6 +35,7 @@ struct report {
     ARRAY(uint64_t) suspects; /* Digests of all such things, which one finding may stand for. */
     ARRAY(struct report_dir) dirs;
     ARRAY(struct finding *) findings;
+    ARRAY(struct pin) pins; /* Of the dirs that are healthy. They are in no output. */
     struct pool pool;
 };
 

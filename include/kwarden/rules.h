@@ -17,7 +17,10 @@ struct thresholds {
 };
 
 struct rules_input {
-    const char *config_path;
+    const char *config_path, *state_dir;
+
+    /* Shell words, each after a blank, that make a remedy's kwarden find the same state and node. May be NULL. */
+    const char *state_options, *node_options;
     struct kafka_version version; /* If it is unknown, the jar's is used. */
     struct thresholds thresholds;
     const enum finding_policy *policies; /* One for each finding id. */

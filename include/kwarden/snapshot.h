@@ -70,8 +70,22 @@ struct user_facts {
     char problem[160]; /* Why the viewpoint is VIEW_FOREIGN. */
 };
 
+struct pin_facts {
+    struct run run;
+    struct state_fact state;
+    ARRAY(struct pin) all;
+};
+
+/* Gathered only for a repair. */
+struct history_facts {
+    struct run run;
+    struct history_fact log;
+};
+
 struct snapshot {
     struct user_facts user;
+    struct pin_facts pins;
+    struct history_facts history;
     struct config_facts config;
     struct node_config node;
     struct host_facts host;
@@ -84,6 +98,8 @@ bool user_facts_add(void *user_facts, enum fact_type type, const void *data, siz
 bool config_facts_add(void *config_facts, enum fact_type type, const void *data, size_t size);
 bool host_facts_add(void *host_facts, enum fact_type type, const void *data, size_t size);
 bool kernel_facts_add(void *kernel_facts, enum fact_type type, const void *data, size_t size);
+bool pin_facts_add(void *pin_facts, enum fact_type type, const void *data, size_t size);
+bool history_facts_add(void *history_facts, enum fact_type type, const void *data, size_t size);
 bool dir_facts_add(void *dir_facts, enum fact_type type, const void *data, size_t size);
 
 struct snapshot *snapshot_new(void);
@@ -92,4 +108,36 @@ struct snapshot *snapshot_new(void);
 void snapshot_resolve(struct snapshot *snapshot, const char *working_dir);
 
 /* For cleanup(). */
+void pin_facts_done(struct pin_facts *facts);
+void dir_facts_done(struct dir_facts *facts);
 void snapshot_free(struct snapshot **snapshot);
+
+bool dir_facts_hold_metadata(const struct dir_facts *facts);
+
+/* Whether a broker has really used the dir: it holds partitions or metadata records. */
+bool dir_facts_hold_data(const struct dir_facts *facts);
+
+bool snapshot_is_same_dir(const struct snapshot *snapshot, size_t a, size_t b);
+
+/* Whether an earlier entry leads to the same directory. */
+bool snapshot_is_alias(const struct snapshot *snapshot, size_t dir);
+
+/* The pin that this machine made for the dir's path, or NULL. */
+const struct pin *snapshot_pin_of(const struct snapshot *snapshot, size_t dir);
+
+/* Any pin that another machine made for one of the node's paths, or NULL. */
+const struct pin *snapshot_foreign_pin(const struct snapshot *snapshot);
+
+const struct pin *pin_facts_find(const struct pin_facts *facts, const char *path, bool foreign);
+
+/* Why the pins could not be read, or NULL. A state dir that does not exist simply has none. */
+const char *pin_facts_problem(const struct pin_facts *facts);
+
+bool dir_facts_on_pinned_filesystem(const struct dir_facts *facts, const struct pin *pin);
+
+/* The mount point that fstab or the pin has above the dir, and that has nothing on it, or NULL. */
+const char *dir_facts_missing_mount(const struct dir_facts *facts, const struct pin *pin);
+const char *snapshot_missing_mount(const struct snapshot *snapshot, size_t dir);
+
+/* Whether a dynamic quorum knows this controller by the dir's id. */
+bool snapshot_is_dynamic_voter(const struct snapshot *snapshot, size_t dir);

@@ -55,4 +55,5 @@ const char *text_count(struct pool *pool, uint64_t count, const char *noun);
 size_t text_distance(const char *a, const char *b);
 
 /* 64-bit FNV-1a, for telling texts apart without keeping them. */
+uint64_t span_digest(struct span text);
 uint64_t text_digest(const char *text);

@@ -18,6 +18,14 @@ void batch_file_start(struct batch_file *file, int fd, uint64_t size, atomic_ulo
     file->read_ahead = FIRST_READ_BYTES;
 }
 
+int batch_file_open(struct batch_file *file, int dir_fd, const char *name, atomic_ulong *progress)
+{
+    uint64_t size = 0;
+    int fd = open_with_size(dir_fd, name, &size);
+    batch_file_start(file, fd, size, progress);
+    return fd;
+}
+
 /* Shows the bytes from `position` on: at least `wanted`, unless the file ends first. */
 static int look_at(struct batch_file *file, uint64_t position, size_t wanted, struct span *out)
 {

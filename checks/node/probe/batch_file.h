@@ -20,6 +20,9 @@ struct batch_file {
 
 void batch_file_start(struct batch_file *file, int fd, uint64_t size, atomic_ulong *progress);
 
+/* Opens a regular file and starts on it. Returns the descriptor, which the caller closes, or a negative errno. */
+int batch_file_open(struct batch_file *file, int dir_fd, const char *name, atomic_ulong *progress);
+
 /* Returns an enum batch_status or a negative errno. Only BATCH_COMPLETE moves the position on. */
 int batch_file_next(struct batch_file *file, struct batch *out);
 

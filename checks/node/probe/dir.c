@@ -16,6 +16,7 @@
 #define MARKER_FILE ".kafka_cleanshutdown"
 #define PROGRESS_INTERVAL_NS 25000000
 #define NS_PER_SECOND 1000000000
+#define MAX_REPAIR_WAITS (30 * (NS_PER_SECOND / PROGRESS_INTERVAL_NS))
 
 static bool may(const char *path, int access)
 {
@@ -78,10 +79,17 @@ static void probe_meta(int dir_fd, struct fact_sink *sink)
 {
     cleanup(buffer_done) struct buffer text = {0};
     struct meta_fact fact = {.reading = reading_of(read_bounded(dir_fd, META_FILE, META_MAX_BYTES, &text))};
-    if (fact.reading.error == 0)
-        meta_parse((struct span){text.data, text.size}, &fact.meta);
+    if (fact.reading.error == 0) {
+        struct span contents = {text.data, text.size};
+        meta_parse(contents, &fact.meta);
+        fact.remains = identity_salvage(contents);
+        fact.contents_digest = span_digest(contents);
+    }
+    if (read_bounded(dir_fd, META_FILE ".tmp", META_MAX_BYTES, &text) == 0)
+        fact.leftover = identity_salvage((struct span){text.data, text.size});
 
     struct stat status;
+    fact.is_link = fstatat(dir_fd, META_FILE, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISLNK(status.st_mode);
     if (fstatat(dir_fd, META_FILE, &status, 0) == 0) {
         fact.uid = status.st_uid;
         fact.mode = status.st_mode;
@@ -89,10 +97,24 @@ static void probe_meta(int dir_fd, struct fact_sink *sink)
     FACT_SEND(sink, FACT_META, &fact);
 }
 
+/* A repair holds the lock for a moment, and the dir is to be judged as it leaves it. */
+static struct lock_fact probe_lock(int dir_fd, struct fact_sink *sink)
+{
+    probe_step(sink, "asking who holds its lock");
+    struct lock_fact lock = lock_examine(dir_fd);
+    for (int waits = 0; lock.held_for_repair && waits < MAX_REPAIR_WAITS; waits++) {
+        probe_step(sink, "waiting for a repair to finish");
+        nanosleep(&(struct timespec){.tv_nsec = PROGRESS_INTERVAL_NS}, NULL);
+        lock = lock_examine(dir_fd);
+    }
+    FACT_SEND(sink, FACT_LOCK, &lock);
+    return lock;
+}
+
 static void probe_filesystem(int dir_fd, const struct place_fact *place, struct fact_sink *sink)
 {
     probe_step(sink, "asking for its free space");
-    struct space_fact space = filesystem_space(dir_fd);
+    struct space_fact space = filesystem_space(dir_fd, place);
     FACT_SEND(sink, FACT_SPACE, &space);
 
     probe_step(sink, "asking for its error counters");
@@ -159,12 +181,10 @@ void probe_dir(const struct dir_job *job, const struct place_fact *place, struct
     if (fd < 0)
         return;
 
+    struct lock_fact lock = probe_lock(fd, sink);
+
     probe_step(sink, "reading " META_FILE);
     probe_meta(fd, sink);
-
-    probe_step(sink, "asking who holds its lock");
-    struct lock_fact lock = lock_examine(fd);
-    FACT_SEND(sink, FACT_LOCK, &lock);
 
     probe_filesystem(fd, place, sink);
 

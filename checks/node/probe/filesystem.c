@@ -22,7 +22,28 @@
 #define PROBE_BYTES 4096
 #define MAX_ALLOCATION_GROUPS 1024
 
-struct space_fact filesystem_space(int dir_fd)
+static void write_hex(char id[static FS_ID_SIZE], const void *bytes, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        snprintf(id + 2 * i, FS_ID_SIZE - 2 * i, "%02x", ((const unsigned char *)bytes)[i]);
+}
+
+/* Each type is asked in its own way, which every kernel answers alike. Only ext4 derives f_fsid from its UUID alone. */
+static void identify(int dir_fd, const struct place_fact *place, const struct statvfs *fs, char id[static FS_ID_SIZE])
+{
+    struct btrfs_ioctl_fs_info_args info = {0};
+    if (text_starts_with(place->fs_type, "ext"))
+        snprintf(id, FS_ID_SIZE, "%016lx", fs->f_fsid);
+    if (text_equal(place->fs_type, "btrfs") && ioctl(dir_fd, BTRFS_IOC_FS_INFO, &info) == 0)
+        write_hex(id, info.fsid, sizeof(info.fsid));
+#ifdef HAVE_STRUCT_XFS_AG_GEOMETRY_AG_SICK
+    struct xfs_fsop_geom_v1 geometry = {0};
+    if (text_equal(place->fs_type, "xfs") && ioctl(dir_fd, XFS_IOC_FSGEOMETRY_V1, &geometry) == 0)
+        write_hex(id, geometry.uuid, sizeof(geometry.uuid));
+#endif
+}
+
+struct space_fact filesystem_space(int dir_fd, const struct place_fact *place)
 {
     struct statvfs fs;
     if (fstatvfs(dir_fd, &fs) < 0)
@@ -30,13 +51,15 @@ struct space_fact filesystem_space(int dir_fd)
 
     /* Blocks reserved for root are neither free nor in use, which is also how df counts. */
     uint64_t used_blocks = fs.f_blocks > fs.f_bfree ? fs.f_blocks - fs.f_bfree : 0;
-    return (struct space_fact){
+    struct space_fact space = {
         .reading = reading_of(0),
         .free_bytes = (uint64_t)fs.f_bavail * fs.f_frsize,
         .total_bytes = (used_blocks + fs.f_bavail) * fs.f_frsize,
         .free_inodes = fs.f_favail,
         .total_inodes = fs.f_files,
     };
+    identify(dir_fd, place, &fs, space.fs_id);
+    return space;
 }
 
 static int ext4_health(const struct place_fact *place, struct health_fact *health)

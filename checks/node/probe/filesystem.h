@@ -3,7 +3,7 @@
 
 #include <kwarden/facts.h>
 
-struct space_fact filesystem_space(int dir_fd);
+struct space_fact filesystem_space(int dir_fd, const struct place_fact *place);
 
 /* The errors that ext4, XFS or btrfs has recorded. Other types give EOPNOTSUPP. */
 struct health_fact filesystem_health(int dir_fd, const struct place_fact *place);

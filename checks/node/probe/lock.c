@@ -1,14 +1,19 @@
 #include "node/probe/lock.h"
 
 #include <kwarden/io.h>
+#include <kwarden/probe.h>
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define LOCK_FILE ".lock"
+
+/* Kafka locks the whole file. A repair locks this many bytes, and is known by that even from another container. */
+#define REPAIR_LOCK_BYTES 0x6b776172
 #define PROC_FILE_MAX_BYTES ((size_t)4 << 20)
 
 static int read_proc(int32_t pid, const char *name, struct buffer *out)
@@ -57,8 +62,24 @@ struct lock_fact lock_examine(int dir_fd)
         return lock;
 
     lock.held = true;
+    lock.held_for_repair = query.l_len == REPAIR_LOCK_BYTES;
     lock.pid = query.l_pid > 0 ? query.l_pid : 0;
     if (lock.pid > 0)
         describe_holder(&lock);
     return lock;
+}
+
+int lock_take_for_repair(int dir_fd, bool create)
+{
+    struct stat status;
+    int fd = openat(dir_fd, LOCK_FILE, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC | (create ? O_CREAT : 0),
+                    0644);
+    int r = fd < 0 || fstat(fd, &status) < 0 ? -errno : require_regular(status.st_mode);
+
+    struct flock range = {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_len = REPAIR_LOCK_BYTES};
+    if (r == 0 && fcntl(fd, F_SETLK, &range) < 0)
+        r = errno == EACCES || errno == EAGAIN ? -EBUSY : -errno;
+    if (r < 0)
+        close_fd(&fd);
+    return r < 0 ? r : fd;
 }

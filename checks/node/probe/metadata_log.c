@@ -5,27 +5,16 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <sys/stat.h>
 
 #define BOOTSTRAP_FILE "bootstrap.checkpoint"
 #define BOOTSTRAP_MAX_BYTES ((size_t)64 << 20)
 #define QUORUM_STATE_MAX_BYTES 65536
 
-static int open_batches(struct visit *visit, int dir_fd, const char *name)
-{
-    struct stat status;
-    int fd = open_regular(dir_fd, name);
-    if (fd >= 0 && fstat(fd, &status) == 0)
-        batch_file_start(&visit->batches, fd, (uint64_t)status.st_size, &visit->scan->progress);
-    else if (fd >= 0)
-        batch_file_start(&visit->batches, fd, 0, &visit->scan->progress);
-    return fd;
-}
-
 /* Kafka checks no checksum here, but it needs a batch of records, and sound framing to the end. */
 static int examine_bootstrap(struct visit *visit)
 {
-    cleanup(close_fd) int fd = open_batches(visit, visit->scan->dir_fd, BOOTSTRAP_FILE);
+    cleanup(close_fd) int fd =
+        batch_file_open(&visit->batches, visit->scan->dir_fd, BOOTSTRAP_FILE, &visit->scan->progress);
     if (fd < 0 || visit->batches.size > BOOTSTRAP_MAX_BYTES)
         return fd < 0 ? fd : -EFBIG;
 
@@ -48,7 +37,7 @@ static int examine_bootstrap(struct visit *visit)
 /* Kafka does without the contents of the snapshot at offset 0, which formatting writes. */
 static int examine_snapshot(struct visit *visit, const char *name, bool from_formatting)
 {
-    cleanup(close_fd) int fd = open_batches(visit, visit->fd, name);
+    cleanup(close_fd) int fd = batch_file_open(&visit->batches, visit->fd, name, &visit->scan->progress);
     if (fd < 0)
         return fd;
 
@@ -83,8 +72,7 @@ static int find_newest_snapshot(struct visit *visit, char name[static NAME_MAX +
         enum snapshot_name kind = snapshot_name_parse(entry->d_name, &id);
         if (kind == SNAPSHOT_NAME_BAD)
             visit_note(visit, ANOMALY_BAD_FILE_NAME, entry->d_name, "%s", strstr(entry->d_name, ".checkpoint"));
-        if (kind == SNAPSHOT_NAME_VALID && (!name[0] || id.end_offset > newest->end_offset ||
-                                            (id.end_offset == newest->end_offset && id.epoch > newest->epoch))) {
+        if (kind == SNAPSHOT_NAME_VALID && (!name[0] || snapshot_id_is_newer(id, *newest))) {
             text_copy(name, NAME_MAX + 1, entry->d_name);
             *newest = id;
         }
@@ -107,6 +95,7 @@ static void examine_snapshots(struct visit *visit)
     int64_t start = log_start_offset(visit);
 
     int r = find_newest_snapshot(visit, name, &newest);
+    visit->found.metadata_snapshots = newest.end_offset > 0;
     if (r == 0 && start > 0 && newest.end_offset < start)
         visit_note(visit, ANOMALY_SNAPSHOT_MISSING, "", "%" PRId64, start);
     else if (r == 0 && name[0])

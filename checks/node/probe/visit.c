@@ -106,6 +106,7 @@ static void add_counts(struct totals_fact *totals, const struct totals_fact *fou
     totals->open_logs += found->open_logs;
     totals->metadata_segments += found->metadata_segments;
     totals->metadata_bytes += found->metadata_bytes;
+    totals->metadata_snapshots += found->metadata_snapshots;
     totals->recovery_bytes += found->recovery_bytes;
     totals->reclaimable_bytes += found->reclaimable_bytes;
     totals->reclaimable_files += found->reclaimable_files;

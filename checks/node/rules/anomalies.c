@@ -203,8 +203,9 @@ static const struct anomaly_rule *rule_for(const struct dir_view *view, enum ano
         return kafka_has(judge, KAFKA_SKIPS_REMOTE_CACHE) ? NULL : &rules[ANOMALY_FOREIGN_DIR];
     if (kind == ANOMALY_STRAY_DIR && !kafka_has(judge, KAFKA_KNOWS_STRAY_SUFFIX))
         return &rules[ANOMALY_FOREIGN_DIR];
-    if (kind == ANOMALY_TOPIC_ID_MISSING &&
-        !(judge->node->kraft && kafka_has(judge, KAFKA_RENAMES_STRAYS_WHILE_LOADING)))
+    bool needs_topic_ids =
+        kafka_has(judge, KAFKA_RENAMES_STRAYS_WHILE_LOADING) || kafka_has(judge, KAFKA_NO_TOPIC_ID_IS_FATAL);
+    if (kind == ANOMALY_TOPIC_ID_MISSING && !(judge->node->kraft && needs_topic_ids))
         return NULL;
     if (kind == ANOMALY_READ_ERROR && view->disk_failed)
         return NULL;

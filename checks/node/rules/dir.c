@@ -6,14 +6,6 @@
 #include <errno.h>
 #include <sys/param.h>
 
-static bool is_same_directory(const struct dir_view *a, const struct dir_view *b)
-{
-    const struct dir_fact *left = &a->facts->dir, *right = &b->facts->dir;
-    return text_equal(a->dir->path, b->dir->path) ||
-           (reading_is_known(left->reading) && reading_is_known(right->reading) && left->device == right->device &&
-            left->inode == right->inode);
-}
-
 static enum outcome alias_effect(const struct dir_view *first, const struct dir_view *alias)
 {
     const struct dir_facts *facts = first->facts;
@@ -35,7 +27,7 @@ void rule_aliases(struct judge *judge)
         }
 
         for (const struct dir_view *first = judge->dirs; first < view && !view->is_alias; first++) {
-            view->is_alias = is_same_directory(first, view);
+            view->is_alias = snapshot_is_same_dir(judge->snapshot, first->index, view->index);
             if (view->is_alias)
                 found(judge, FINDING_DIR_DUPLICATE, alias_effect(first, view), view->dir->path,
                       "\"%s\" in %s and \"%s\" in %s are one directory, which Kafka takes for two.", first->dir->text,
@@ -120,34 +112,54 @@ static void set_aside(struct dir_view *view, size_t first)
     view->not_opened = true;
 }
 
+/* Whether the dir has been in use where it lies, so that the mount may be gone on purpose. */
+static bool is_in_use_beneath(const struct dir_view *view, const struct pin *pin)
+{
+    const struct place_fact *place = &view->facts->place;
+    if (!view->meta || !holds_data(view))
+        return false;
+    return place->missing_mount[0] ? place->missing_mount_is_manual : keeps_identity(view, pin);
+}
+
+static enum outcome unmounted_effect(const struct dir_view *view)
+{
+    if (view->worst == OUTCOME_FAILS || view->worst == OUTCOME_DEGRADED)
+        return view->worst;
+    if (!view->loaded && !view->dir->is_metadata)
+        return OUTCOME_STARTS;
+    return view->facts->dir.creatable || reading_is_known(view->facts->write.reading) ? OUTCOME_UNSAFE
+                                                                                      : OUTCOME_UNKNOWN;
+}
+
 void rule_mounted(struct dir_view *view, size_t first)
 {
     struct judge *judge = view->judge;
     const struct place_fact *place = &view->facts->place;
-    enum finding_policy policy = judge->input->policies[FINDING_MOUNT_MISSING];
-    if (!place->missing_mount[0] || policy == POLICY_OFF)
+    const struct pin *pin = snapshot_pin_of(judge->snapshot, view->index);
+    const char *mount = snapshot_missing_mount(judge->snapshot, view->index);
+    if (!mount || judge->input->policies[FINDING_MOUNT_MISSING] == POLICY_OFF)
         return;
 
-    /* A line that is only mounted by hand says little against a dir that the broker has been using without it. */
-    if (place->missing_mount_is_manual && view->meta && holds_data(view)) {
-        found_in(view, FINDING_MOUNT_MISSING, OUTCOME_STARTS, place->missing_mount,
-                 "fstab lists it with noauto, and it is not mounted. The data of %s lies beneath it, on %s.",
-                 view->dir->path, place->mount);
-        return;
+    enum outcome effect = OUTCOME_STARTS;
+    const char *danger = " If the data there is an old copy, Kafka would start on that.";
+    view->is_unmounted = true;
+    if (!is_in_use_beneath(view, pin)) {
+        effect = unmounted_effect(view);
+        danger =
+            effect == OUTCOME_UNSAFE ? " Kafka would start there, without the volume's data, and fill that disk." : "";
+        set_aside(view, first);
     }
 
-    bool is_used = view->loaded || view->dir->is_metadata;
-    bool writable = view->facts->dir.creatable || reading_is_known(view->facts->write.reading);
-    enum outcome effect = view->worst == OUTCOME_FAILS || view->worst == OUTCOME_DEGRADED ? view->worst
-                          : !is_used                                                      ? OUTCOME_STARTS
-                          : writable                                                      ? OUTCOME_UNSAFE
-                                                                                          : OUTCOME_UNKNOWN;
-
-    set_aside(view, first);
-
-    struct finding *finding = found_in(
-        view, FINDING_MOUNT_MISSING, effect, place->missing_mount,
-        "fstab lists it, but nothing is mounted there, so %s lies on %s.%s", view->dir->path, place->mount,
-        effect == OUTCOME_UNSAFE ? " Kafka would start there, without the volume's data, and fill that disk." : "");
-    finding->command = words(judge, "mount %s", shell(judge, place->missing_mount));
+    const char *witness = !place->missing_mount[0]
+                              ? words(judge, "It had a volume of %s at the last start", pin->fs_type)
+                          : place->missing_mount_is_manual ? "fstab lists it with noauto"
+                                                           : "fstab lists it";
+    struct finding *finding =
+        found_in(view, FINDING_MOUNT_MISSING, effect, mount, "%s, but nothing is mounted there, so %s lies on %s.%s",
+                 witness, view->dir->path, place->mount, danger);
+    if (place->missing_mount[0] && effect != OUTCOME_STARTS)
+        finding->command = words(judge, "mount %s", shell(judge, mount));
+    if (!place->missing_mount[0])
+        finding->remedy =
+            words(judge, "Mount the volume. If it is gone for good: %s", command_accepting(judge, pin, true));
 }

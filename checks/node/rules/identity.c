@@ -22,7 +22,7 @@ static const char *node_id_of(const struct dir_view *view)
 struct side {
     const char *id;
     struct dir_view *first;
-    size_t dirs, dirs_with_data;
+    size_t dirs, dirs_with_data, dirs_as_pinned;
     bool has_metadata_log;
 };
 
@@ -39,6 +39,7 @@ static void take_sides(struct judge *judge, id_getter get, struct sides *sides)
         if (!id)
             continue;
 
+        const struct pin *pin = snapshot_pin_of(judge->snapshot, view->index);
         struct side *side = sides->items;
         while (side < sides->items + sides->count && !text_equal(side->id, id))
             side++;
@@ -46,6 +47,7 @@ static void take_sides(struct judge *judge, id_getter get, struct sides *sides)
             sides->items[sides->count++] = (struct side){.id = id, .first = view};
         side->dirs++;
         side->dirs_with_data += holds_data(view);
+        side->dirs_as_pinned += pin && keeps_identity(view, pin);
         side->has_metadata_log |= view->facts->totals.metadata_bytes > 0;
     }
 }
@@ -69,12 +71,13 @@ static bool has_trailing_blank(const char *id)
     return text_ends_with(id, " ") || text_ends_with(id, "\t");
 }
 
-/* A typing slip weighs least, then a dir that was only formatted, then the smaller number of dirs. */
+/* A typing slip weighs least. Then pins count, then dirs with data, then dirs, and last the metadata log. */
 static size_t weight_of(const struct side *side)
 {
     return has_trailing_blank(side->id)
                ? 0
-               : 1 + 2 * (side->dirs_with_data * MAX_DIRS + side->dirs) + side->has_metadata_log;
+               : 1 + 2 * ((side->dirs_as_pinned * MAX_DIRS + side->dirs_with_data) * MAX_DIRS + side->dirs) +
+                     side->has_metadata_log;
 }
 
 /* The side that is probably wrong. `*clear` is false if another is just as likely. */

@@ -140,9 +140,3 @@ const char *command_move_out(const struct dir_view *view, const char *name)
     return words(judge, "mkdir -p %s && mv --backup=numbered -t %s %s", target, target,
                  shell(judge, path_in(view, name)));
 }
-
-bool holds_data(const struct dir_view *view)
-{
-    const struct totals_fact *totals = &view->facts->totals;
-    return view->facts->partitions.count > 0 || totals->partitions_listed > 0 || totals->metadata_bytes > 0;
-}

@@ -16,8 +16,9 @@ struct dir_view {
     const struct log_dir *dir;
     const struct dir_facts *facts;
 
-    bool loaded;             /* The node is a broker that looks for partitions here. */
-    bool is_alias;           /* An earlier entry leads to the same directory, and has its findings. */
+    bool loaded;   /* The node is a broker that looks for partitions here. */
+    bool is_alias; /* An earlier entry leads to the same directory, and has its findings. */
+    bool is_unmounted;
     bool disk_failed;        /* One finding already explains every I/O error here. */
     bool left_out;           /* It is offline before Kafka locks it. */
     bool not_listed;         /* It is offline before Kafka looks at its entries. */
@@ -86,6 +87,7 @@ bool seen_twice(struct judge *judge, enum finding_id id, const char *subject);
 /* Commands that set something aside without deleting it. */
 const char *command_rename(const struct judge *judge, const char *path);
 const char *command_move_out(const struct dir_view *view, const char *name);
+const char *command_accepting(const struct judge *judge, const struct pin *pin, bool force);
 
 /* The behaviours of each release that could be meant, oldest first. */
 size_t releases_that_fit(const struct snapshot *snapshot, const struct kafka_version *version,
@@ -111,9 +113,14 @@ void rule_metadata_log(struct dir_view *view);
 void rule_identity(struct judge *judge);
 void rule_duplicate_partitions(struct judge *judge);
 void rule_limits(struct judge *judge);
+void rule_pins(struct judge *judge);
 
 /* Replaces the findings from `first` on with the one that explains them, if the dir's volume is not mounted. */
 void rule_mounted(struct dir_view *view, size_t first);
+
+/* The same for a dir that is not what its pin remembers. */
+void rule_pin(struct dir_view *view, size_t first);
+bool keeps_identity(const struct dir_view *view, const struct pin *pin);
 
 /* Fills in the report's header and its table of dirs. */
 void describe_node(struct judge *judge);
@@ -125,5 +132,7 @@ void advise_fsck(const struct dir_view *view, struct finding *finding);
 void advise_restoring_meta(const struct dir_view *view, struct finding *finding);
 bool has_recorded_errors(const struct dir_view *view);
 
-/* Whether the dir holds partitions or metadata records. */
-bool holds_data(const struct dir_view *view);
+static inline bool holds_data(const struct dir_view *view)
+{
+    return dir_facts_hold_data(view->facts);
+}

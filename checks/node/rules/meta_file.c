@@ -16,10 +16,28 @@ static const char *what_is_beside(const struct dir_view *view)
 
 void advise_restoring_meta(const struct dir_view *view, struct finding *finding)
 {
-    finding->remedy = words(view->judge,
-                            "Restore the file from a backup, or write it with the cluster and node id of the node's "
-                            "other log dirs%s.",
-                            view->dir->is_metadata && view->judge->node->controller ? " and its old directory.id" : "");
+    const struct judge *judge = view->judge;
+    const struct rules_input *input = judge->input;
+    if (view->facts->totals.complete && !holds_data(view)) {
+        finding->remedy =
+            "The dir holds no data, so make sure that the right volume is mounted. If it is, write the file "
+            "with kwarden meta write --force.";
+        return;
+    }
+    finding->remedy = "Restore it with its old ids. Without --apply, this only shows the plan.";
+    finding->command =
+        words(judge, "kwarden meta repair %s%s%s --apply", shell(judge, input->config_path),
+              input->node_options ? input->node_options : "", input->state_options ? input->state_options : "");
+}
+
+/* Kafka would draw a new id, and the quorum would not know the controller by it. */
+static void rule_voter_id(struct dir_view *view)
+{
+    if (!view->meta->has_directory_id && snapshot_is_dynamic_voter(view->judge->snapshot, view->index))
+        advise_restoring_meta(
+            view, found_in(view, FINDING_META_DIRECTORY_ID_INVALID, OUTCOME_UNSAFE, path_in(view, META_FILE),
+                           "It has no directory.id, so this controller would start with a new one, and "
+                           "no longer be a voter."));
 }
 
 static void rule_missing(struct dir_view *view)
@@ -159,4 +177,6 @@ void rule_meta_file(struct dir_view *view)
         rule_unreadable(view, fact->reading.error);
     else if (rule_parsable(view, &fact->meta) && rule_fits_mode(view, &fact->meta))
         view->meta = &fact->meta;
+    if (view->meta)
+        rule_voter_id(view);
 }

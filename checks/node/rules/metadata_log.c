@@ -47,7 +47,8 @@ static void rule_quorum_state(struct dir_view *view)
     if (!reading_is_known(fact->reading))
         return;
 
-    bool strict = kafka_has(judge, KAFKA_BAD_QUORUM_STATE_IS_FATAL);
+    bool strict = kafka_has(judge, fact->state.flaw == QUORUM_STATE_NOT_JSON ? KAFKA_BAD_QUORUM_STATE_IS_FATAL
+                                                                             : KAFKA_CHECKS_QUORUM_STATE_VERSION);
     if (fact->state.flaw != QUORUM_STATE_SOUND) {
         const char *flaw = fact->state.flaw == QUORUM_STATE_NOT_JSON
                                ? "Its first line is not the JSON that Kafka writes"

@@ -38,6 +38,7 @@ static void judge_dir(struct dir_view *view)
     }
     rule_fsck(view);
     rule_mounted(view, first);
+    rule_pin(view, first);
     rule_dir_run(view);
 }
 
@@ -113,6 +114,7 @@ static void apply_rules(struct judge *judge)
     rule_duplicate_partitions(judge);
     rule_limits(judge);
     rule_user(judge);
+    rule_pins(judge);
 
     drop_hidden_findings(judge);
     fold_offline_dirs(judge);

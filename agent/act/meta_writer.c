@@ -1,0 +1,229 @@
+#include "act/meta_writer.h"
+#include "host/safe_open.h"
+#include "host/user.h"
+#include "output/audit.h"
+
+#include <kwarden/atomic_file.h>
+#include <kwarden/io.h>
+#include <kwarden/path.h>
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#define NEW_FILE_MODE 0644
+#define MAX_BACKUPS_IN_A_SECOND 1000
+
+struct written_fact {
+    uint32_t index;
+    char backup[64];
+    char failure[200];
+};
+
+/* One dir, in the worker. */
+struct site {
+    int dir_fd, lock_fd;
+    bool has_old;
+    struct buffer old;
+    struct stat old_status;
+    char label[SELINUX_LABEL_MAX_BYTES];
+    size_t label_size;
+    struct written_fact result;
+};
+
+PRINTF_LIKE(2) static bool fail(struct site *site, const char *format, ...)
+{
+    cleanup(pool_done) struct pool pool = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    TEXT_COPY(site->result.failure, pool_vprintf(&pool, format, arguments));
+    va_end(arguments);
+    return false;
+}
+
+static bool open_and_lock(const struct meta_writes *writes, const char *dir, struct site *site)
+{
+    struct stat status;
+    bool diverted;
+    site->dir_fd = safe_open_dir(dir, &diverted);
+    if (site->dir_fd < 0 || fstat(site->dir_fd, &status) < 0)
+        return fail(site, "The dir cannot be opened: %s", error_text(site->dir_fd < 0 ? -site->dir_fd : errno));
+    if (geteuid() == 0 && diverted)
+        return fail(site,
+                    "The way to the dir leads through a link that root does not own, and root does not follow it");
+    if (geteuid() != 0 && geteuid() != status.st_uid && writes->user->viewpoint != VIEW_BROKER)
+        return fail(site, "The dir belongs to uid %u, and the file would not. Run this as root, or pass --user",
+                    status.st_uid);
+
+    site->lock_fd = lock_take_for_repair(site->dir_fd, writes->may_create_lock);
+    if (site->lock_fd == -EBUSY)
+        return fail(site, "Another process has taken the dir's lock");
+    if (site->lock_fd < 0 && !(site->lock_fd == -ENOENT && !writes->may_create_lock))
+        return fail(site, "The dir's .lock cannot be taken: %s", error_text(-site->lock_fd));
+    return true;
+}
+
+static bool read_old(const struct meta_fact *seen, struct site *site)
+{
+    cleanup(close_fd) int fd =
+        openat(site->dir_fd, META_FILE, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    int r = fd < 0 || fstat(fd, &site->old_status) < 0 ? -errno : require_regular(site->old_status.st_mode);
+    if (r == 0)
+        r = read_open(fd, (uint64_t)site->old_status.st_size, META_MAX_BYTES, &site->old);
+    if (r < 0 && r != -ENOENT)
+        return fail(site, "The old file cannot be kept: %s", r == -ELOOP ? "It is a symbolic link" : error_text(-r));
+
+    site->has_old = r == 0;
+    if (site->has_old != reading_is_known(seen->reading) ||
+        (site->has_old && span_digest((struct span){site->old.data, site->old.size}) != seen->contents_digest))
+        return fail(site, "The file has changed since it was examined");
+
+    ssize_t size = site->has_old ? fgetxattr(fd, SELINUX_XATTR, site->label, sizeof(site->label)) : 0;
+    site->label_size = size > 0 ? (size_t)size : 0;
+    return true;
+}
+
+/* The old file's attributes carry over only if it was the broker's own. Root writes as any owner. */
+static struct atomic_file file_like_old(const struct site *site, const char *name, struct span contents)
+{
+    const struct stat *old = &site->old_status;
+    struct atomic_file file = {site->dir_fd, name, contents, NEW_FILE_MODE, (uid_t)-1, (gid_t)-1, {0}};
+    struct stat dir;
+    if (site->has_old && (geteuid() == 0 || geteuid() == old->st_uid)) {
+        file.mode = (old->st_mode & 0666) | S_IRUSR;
+        file.label = (struct span){site->label, site->label_size};
+        file.owner = old->st_uid;
+        file.group = geteuid() == 0 || group_member(old->st_gid) ? old->st_gid : (gid_t)-1;
+    } else if (geteuid() == 0 && fstat(site->dir_fd, &dir) == 0) {
+        file.owner = dir.st_uid;
+        file.group = dir.st_gid;
+    }
+    return file;
+}
+
+/* Kafka ignores a plain file in a log dir, whatever its name. */
+static int keep_old(struct site *site)
+{
+    char name[sizeof(site->result.backup)], stamp[24] = "";
+    struct stat status;
+    struct tm utc;
+    if (gmtime_r(&(time_t){time(NULL)}, &utc))
+        strftime(stamp, sizeof(stamp), "%Y%m%dT%H%M%SZ", &utc);
+
+    for (int count = 0; count < MAX_BACKUPS_IN_A_SECOND; count++) {
+        snprintf(name, sizeof(name), META_FILE ".%s-%d.bak", stamp, count);
+        if (fstatat(site->dir_fd, name, &status, AT_SYMLINK_NOFOLLOW) == 0)
+            continue;
+
+        struct atomic_file backup = file_like_old(site, name, (struct span){site->old.data, site->old.size});
+        int r = errno == ENOENT ? atomic_file_write(&backup) : -errno;
+        if (r == 0)
+            TEXT_COPY(site->result.backup, name);
+        return r;
+    }
+    return -EEXIST;
+}
+
+static bool replace(const struct meta_write *write, struct site *site)
+{
+    int r = site->has_old ? keep_old(site) : 0;
+    if (r < 0)
+        return fail(site, "The old bytes could not be kept, so the file is as it was: %s", strerror(-r));
+
+    cleanup(free_pointer) char *text = identity_to_meta_text(&write->identity);
+    struct atomic_file file = file_like_old(site, META_FILE, span_of(text));
+    r = atomic_file_write(&file);
+    return r == 0 || fail(site, "The write failed, and the file is either as it was or wholly new: %s", strerror(-r));
+}
+
+static void work(const void *argument, struct fact_sink *sink)
+{
+    const struct meta_writes *writes = argument;
+    cleanup(free_pointer) struct site *sites = xcalloc(writes->all.count, sizeof(*sites));
+    uid_t caller = getuid();
+    user_assume(&writes->user->user);
+
+    /* The locks are held until this worker ends. */
+    for (uint32_t i = 0; i < writes->all.count; i++) {
+        probe_step(sink, "taking its lock");
+        sites[i].result.index = i;
+        if (!open_and_lock(writes, writes->all.items[i].dir, &sites[i]) ||
+            !read_old(writes->all.items[i].seen, &sites[i])) {
+            FACT_SEND(sink, FACT_WRITTEN, &sites[i].result);
+            return;
+        }
+    }
+    for (size_t i = 0; i < writes->all.count; i++) {
+        const struct meta_write *write = &writes->all.items[i];
+        probe_step(sink, "writing " META_FILE);
+        bool done = replace(write, &sites[i]);
+        FACT_SEND(sink, FACT_WRITTEN, &sites[i].result);
+        if (!done)
+            return;
+        audit_to_journal(
+            &(struct audit){writes->command, caller, write->dir, &write->identity, sites[i].result.backup});
+    }
+}
+
+static bool add_result(void *context, enum fact_type type, const void *data, size_t size)
+{
+    struct meta_writes *writes = context;
+    struct written_fact result;
+    if (type != FACT_WRITTEN || size != sizeof(result))
+        return false;
+
+    memcpy(&result, data, size);
+    if (result.index >= writes->all.count)
+        return false;
+
+    struct meta_write *write = &writes->all.items[result.index];
+    write->done = !result.failure[0];
+    write->failure = write->done ? NULL : pool_printf(&writes->pool, "%s.", result.failure);
+    write->backup = result.backup[0] ? path_join(&writes->pool, write->dir, result.backup) : NULL;
+    if (write->done)
+        audit_to_stderr(&(struct audit){writes->command, getuid(), write->dir, &write->identity, result.backup});
+    return true;
+}
+
+/* Like Kafka's own, it is not reserved, and does not start with a dash, which tools would take for an option. */
+static bool draw_directory_id(struct identity *identity)
+{
+    struct uuid *id = &identity->directory_id;
+    do {
+        if (getrandom(id->bytes, sizeof(id->bytes), 0) != sizeof(id->bytes))
+            return false;
+    } while (uuid_is_reserved(id) || uuid_to_text(id).text[0] == '-');
+    identity->has_directory_id = true;
+    return true;
+}
+
+bool meta_writes_apply(struct survey *survey, struct meta_writes *writes)
+{
+    struct meta_write *end = writes->all.items + writes->all.count;
+    for (struct meta_write *write = writes->all.items; write < end; write++) {
+        if (write->needs_new_directory_id && !draw_directory_id(&write->identity)) {
+            write->failure = "The kernel gave no random bytes for a directory id.";
+            return false;
+        }
+    }
+
+    struct run run = {0};
+    survey_run(survey, (struct task){work, writes, add_result, writes, &run, 0});
+    for (struct meta_write *write = writes->all.items; write < end; write++) {
+        if (!write->done && run.state != RUN_DONE)
+            write->failure = "The write did not finish. The file is either as it was or wholly new: run this again.";
+        if (!write->done)
+            return false;
+    }
+    return true;
+}
+
+void meta_writes_done(struct meta_writes *writes)
+{
+    free(writes->all.items);
+    pool_done(&writes->pool);
+}

@@ -1,0 +1,12 @@
+/* Which machine this is, so that a pin that came with a cloned image is known for one. */
+#pragma once
+
+#include <kwarden/pin.h>
+
+struct machine {
+    char id[sizeof(((struct pin *)NULL)->machine)]; /* Empty without /etc/machine-id. */
+    char host[sizeof(((struct pin *)NULL)->host)];
+};
+
+/* Clones often share the machine id, and reinstalled hosts the name, so both must match. */
+struct machine machine_identify(void);

@@ -1,0 +1,33 @@
+#include "output/audit.h"
+#include "output/log.h"
+
+#include <kwarden/path.h>
+
+#include <syslog.h>
+#include <systemd/sd-journal.h>
+
+#define META_WRITTEN_MESSAGE_ID "8f3c1d7e52b94a06a1e4c07d9b6f2358"
+
+static const char *describe(struct pool *pool, const struct audit *audit)
+{
+    const struct identity *identity = audit->identity;
+    return pool_printf(
+        pool, "audit: %s, run by uid %u, wrote %s with version=%d cluster.id=%s node.id=%d directory.id=%s; %s%s",
+        audit->command, audit->caller, path_join(pool, audit->dir, META_FILE), identity->version, identity->cluster_id,
+        identity->node_id, identity->has_directory_id ? uuid_to_text(&identity->directory_id).text : "(none)",
+        *audit->backup ? "the old bytes are in " : "there was no file before", audit->backup);
+}
+
+void audit_to_journal(const struct audit *audit)
+{
+    cleanup(pool_done) struct pool pool = {0};
+    sd_journal_send("MESSAGE=%s", text_printable(&pool, describe(&pool, audit)), "MESSAGE_ID=" META_WRITTEN_MESSAGE_ID,
+                    "PRIORITY=%d", LOG_NOTICE, "SYSLOG_IDENTIFIER=kwarden", "KWARDEN_DIR=%s",
+                    text_printable(&pool, audit->dir), "KWARDEN_NODE_ID=%d", audit->identity->node_id, NULL);
+}
+
+void audit_to_stderr(const struct audit *audit)
+{
+    cleanup(pool_done) struct pool pool = {0};
+    log_error("%s", describe(&pool, audit));
+}

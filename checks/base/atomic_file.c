@@ -1,0 +1,69 @@
+#include <kwarden/atomic_file.h>
+#include <kwarden/io.h>
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+static int result_of(int returned)
+{
+    return returned < 0 ? -errno : 0;
+}
+
+static int create(int dir_fd, const char *name)
+{
+    /* One that a killed writer left behind is removed, never opened: it could be a link to anything. */
+    if (unlinkat(dir_fd, name, 0) < 0 && errno != ENOENT)
+        return -errno;
+
+    int fd = openat(dir_fd, name, O_WRONLY | O_CREAT | O_EXCL | O_NOFOLLOW | O_CLOEXEC, 0600);
+    return fd < 0 ? -errno : fd;
+}
+
+static int set_label(int fd, struct span label)
+{
+    /* A policy may forbid relabelling, even to the label that the file has. */
+    char current[SELINUX_LABEL_MAX_BYTES];
+    ssize_t size = fgetxattr(fd, SELINUX_XATTR, current, sizeof(current));
+    if (size == (ssize_t)label.size && memcmp(current, label.data, label.size) == 0)
+        return 0;
+    return result_of(fsetxattr(fd, SELINUX_XATTR, label.data, label.size, 0));
+}
+
+static int fill(int fd, const struct atomic_file *file)
+{
+    int r = file->owner == (uid_t)-1 && file->group == (gid_t)-1 ? 0 : result_of(fchown(fd, file->owner, file->group));
+    if (r == 0 && file->label.size > 0)
+        r = set_label(fd, file->label);
+    if (r == 0)
+        r = result_of(fchmod(fd, file->mode));
+    if (r == 0)
+        r = write_all(fd, file->contents.data, file->contents.size);
+
+    /* A failed fsync is never tried again: the kernel may have dropped the pages, and would then report success. */
+    if (r == 0)
+        r = result_of(fsync(fd));
+    return r;
+}
+
+int atomic_file_write(const struct atomic_file *file)
+{
+    cleanup(free_pointer) char *temporary = xasprintf(".%s.kwarden-new", file->name);
+    int fd = create(file->dir_fd, temporary);
+    if (fd < 0)
+        return fd;
+
+    int r = fill(fd, file);
+    if (close(fd) < 0 && r == 0)
+        r = -errno;
+    if (r == 0)
+        r = result_of(renameat(file->dir_fd, temporary, file->dir_fd, file->name));
+    if (r < 0) {
+        unlinkat(file->dir_fd, temporary, 0);
+        return r;
+    }
+    return result_of(fsync(file->dir_fd));
+}

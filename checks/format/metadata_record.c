@@ -1,0 +1,225 @@
+#include "format/metadata_record.h"
+#include "format/batch.h"
+
+#define FRAME_VERSION 1
+#define CONTROL_VOTERS 6
+#define UUID_BYTES sizeof(struct uuid)
+
+/* Reads past the end give nothing and set `failed`, so a parser checks once, when it is done. */
+struct cursor {
+    struct span rest;
+    bool failed;
+};
+
+static struct span take(struct cursor *cursor, uint64_t size)
+{
+    if (cursor->failed || size > cursor->rest.size) {
+        cursor->failed = true;
+        return (struct span){0};
+    }
+
+    struct span taken = {cursor->rest.data, size};
+    cursor->rest = (struct span){taken.data + size, cursor->rest.size - size};
+    return taken;
+}
+
+static uint64_t take_varint(struct cursor *cursor)
+{
+    uint64_t value = 0;
+    for (unsigned shift = 0; shift < 64; shift += 7) {
+        struct span byte = take(cursor, 1);
+        if (!byte.data)
+            return 0;
+        value |= (uint64_t)(byte.data[0] & 0x7f) << shift;
+        if (!(byte.data[0] & 0x80))
+            return value;
+    }
+    cursor->failed = true;
+    return 0;
+}
+
+static int32_t take_int32(struct cursor *cursor)
+{
+    struct span bytes = take(cursor, 4);
+    return bytes.data ? (int32_t)big_endian32(bytes.data) : 0;
+}
+
+static struct uuid take_uuid(struct cursor *cursor)
+{
+    struct uuid uuid = {0};
+    struct span bytes = take(cursor, UUID_BYTES);
+    if (bytes.data)
+        memcpy(uuid.bytes, bytes.data, UUID_BYTES);
+    return uuid;
+}
+
+/* A record's own lengths are zigzag-coded, and -1 stands for null. */
+static struct span take_record_bytes(struct cursor *cursor)
+{
+    uint64_t zigzag = take_varint(cursor);
+    return zigzag & 1 ? (struct span){0} : take(cursor, zigzag >> 1);
+}
+
+/* Inside a value, a string or an array starts with its length plus one, and 0 stands for null. */
+static uint32_t take_count(struct cursor *cursor, bool *is_null)
+{
+    uint64_t count = take_varint(cursor);
+    cursor->failed |= count > cursor->rest.size + 1;
+    *is_null = count == 0 || cursor->failed;
+    return *is_null ? 0 : (uint32_t)(count - 1);
+}
+
+static struct span take_array(struct cursor *cursor, size_t item_size)
+{
+    bool is_null;
+    uint64_t count = take_count(cursor, &is_null);
+    return is_null ? (struct span){0} : take(cursor, count * item_size);
+}
+
+/* Passes over a section of tagged fields, and returns the array under `tag`, if it is there. */
+static struct span take_tags(struct cursor *cursor, uint64_t tag, size_t item_size)
+{
+    struct span array = {0};
+    for (uint64_t count = take_varint(cursor); count > 0 && !cursor->failed; count--) {
+        uint64_t number = take_varint(cursor);
+        struct cursor field = {take(cursor, take_varint(cursor)), false};
+        if (number == tag && item_size > 0 && !cursor->failed) {
+            array = take_array(&field, item_size);
+            cursor->failed |= field.failed;
+        }
+    }
+    return array;
+}
+
+/* Passes over an array of structs, each of which is some strings and then some bytes. */
+static void skip_structs(struct cursor *cursor, int strings, size_t fixed_size)
+{
+    bool is_null;
+    for (uint32_t count = take_count(cursor, &is_null); count > 0 && !cursor->failed; count--) {
+        for (int i = 0; i < strings; i++)
+            take_array(cursor, 1);
+        take(cursor, fixed_size);
+        take_tags(cursor, 0, 0);
+    }
+}
+
+bool record_next(struct span *rest, struct span *key, struct span *value)
+{
+    struct cursor batch = {*rest, false};
+    struct cursor record = {take_record_bytes(&batch), false};
+
+    /* The attributes, and the deltas of the timestamp and the offset. */
+    take(&record, 1);
+    take_varint(&record);
+    take_varint(&record);
+    *key = take_record_bytes(&record);
+    *value = take_record_bytes(&record);
+    *rest = batch.rest;
+    return !batch.failed && !record.failed;
+}
+
+static void parse_registration(struct cursor *cursor, uint64_t version, struct metadata_record *out)
+{
+    out->id = take_int32(cursor);
+    take(cursor, (version >= 2) + UUID_BYTES + 8); /* Whether it migrates, its incarnation and its epoch. */
+    skip_structs(cursor, 2, 4);                    /* Endpoints. */
+    skip_structs(cursor, 1, 4);                    /* Features. */
+    take_array(cursor, 1);                         /* The rack. */
+    take(cursor, 1 + (version >= 1));              /* Whether it is fenced, and is shutting down. */
+    out->directories = take_tags(cursor, 0, UUID_BYTES);
+
+    /* A registration replaces the one before it, also where it names no dirs. */
+    if (!out->directories.data)
+        out->directories = span_of("");
+}
+
+static void parse_registration_change(struct cursor *cursor, uint64_t version, struct metadata_record *out)
+{
+    (void)version;
+    out->id = take_int32(cursor);
+    take(cursor, 8); /* The epoch. */
+    out->directories = take_tags(cursor, 2, UUID_BYTES);
+}
+
+static void parse_partition(struct cursor *cursor, uint64_t version, struct metadata_record *out)
+{
+    out->id = take_int32(cursor);
+    out->topic_id = take_uuid(cursor);
+    out->replicas = take_array(cursor, 4);
+    for (int i = 0; i < 3; i++)
+        take_array(cursor, 4); /* The replicas that are in sync, being removed and being added. */
+    take(cursor, 12);          /* The leader and two epochs. */
+    out->directories = version >= 1 ? take_array(cursor, UUID_BYTES) : span_of("");
+}
+
+static void parse_partition_change(struct cursor *cursor, uint64_t version, struct metadata_record *out)
+{
+    (void)version;
+    out->id = take_int32(cursor);
+    out->topic_id = take_uuid(cursor);
+
+    struct cursor again = *cursor;
+    out->replicas = take_tags(&again, 2, 4);
+    out->directories = take_tags(cursor, 8, UUID_BYTES);
+    cursor->failed |= again.failed;
+}
+
+static const struct {
+    uint64_t type, newest_version;
+    enum metadata_kind kind;
+    void (*parse)(struct cursor *cursor, uint64_t version, struct metadata_record *out);
+} types[] = {
+    {0, 4, METADATA_BROKER, parse_registration},
+    {17, 3, METADATA_BROKER, parse_registration_change},
+    {3, 2, METADATA_PARTITION, parse_partition},
+    {5, 2, METADATA_PARTITION, parse_partition_change},
+};
+
+struct metadata_record metadata_record_parse(struct span value)
+{
+    struct cursor cursor = {value, false};
+    uint64_t frame = take_varint(&cursor), type = take_varint(&cursor), version = take_varint(&cursor);
+    if (cursor.failed || frame != FRAME_VERSION)
+        return (struct metadata_record){.kind = METADATA_UNREADABLE};
+
+    for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
+        struct metadata_record record = {.kind = types[i].kind};
+        if (types[i].type != type)
+            continue;
+
+        if (version <= types[i].newest_version)
+            types[i].parse(&cursor, version, &record);
+        bool readable = version <= types[i].newest_version && !cursor.failed;
+        return readable ? record : (struct metadata_record){.kind = METADATA_UNREADABLE};
+    }
+    return (struct metadata_record){.kind = METADATA_OTHER};
+}
+
+enum voter_lookup voters_record_find(struct span key, struct span value, int32_t node_id, struct uuid *directory_id)
+{
+    struct cursor cursor = {value, false};
+    struct span version = take(&cursor, 2);
+    if (key.size < 4 || big_endian16(key.data + 2) != CONTROL_VOTERS || !version.data ||
+        big_endian16(version.data) != 0)
+        return VOTERS_NOT_LISTED;
+
+    bool is_null, found = false;
+    struct uuid found_id = {0};
+    for (uint32_t count = take_count(&cursor, &is_null); count > 0 && !cursor.failed; count--) {
+        int32_t id = take_int32(&cursor);
+        struct uuid directory = take_uuid(&cursor);
+        skip_structs(&cursor, 2, 2); /* Endpoints. */
+        take(&cursor, 4);            /* The range of kraft.version, a struct with tags of its own. */
+        take_tags(&cursor, 0, 0);
+        take_tags(&cursor, 0, 0);
+        if (id == node_id) {
+            found = true;
+            found_id = directory;
+        }
+    }
+    if (cursor.failed)
+        return VOTERS_NOT_LISTED;
+
+    *directory_id = found_id;
+    return found ? VOTERS_HAVE_NODE : VOTERS_LACK_NODE;
+}

@@ -1,0 +1,34 @@
+/* The records of the KRaft metadata log that name directory ids. */
+#pragma once
+
+#include <kwarden/uuid.h>
+
+/* Takes the next record off the bytes that follow a batch's header. Returns false at the end, or at a damaged one. */
+bool record_next(struct span *rest, struct span *key, struct span *value);
+
+enum metadata_kind {
+    METADATA_OTHER,
+    METADATA_UNREADABLE, /* One of the kinds below, but damaged or of a version that is not known. */
+    METADATA_BROKER,     /* A registration, or a change to one. */
+    METADATA_PARTITION,  /* A partition, or a change to one. */
+};
+
+/* The spans point into the record. One whose `data` is NULL is a field that the record does not set. */
+struct metadata_record {
+    enum metadata_kind kind;
+    int32_t id; /* Of the broker, or of the partition. */
+    struct uuid topic_id;
+    struct span replicas;    /* Big-endian int32s. */
+    struct span directories; /* 16 bytes each: a broker's log dirs, or one for each replica. */
+};
+
+struct metadata_record metadata_record_parse(struct span value);
+
+enum voter_lookup {
+    VOTERS_NOT_LISTED, /* It is another control record, or cannot be read. */
+    VOTERS_LACK_NODE,
+    VOTERS_HAVE_NODE,
+};
+
+/* Looks for a node in a control record that lists the voters of a dynamic quorum. */
+enum voter_lookup voters_record_find(struct span key, struct span value, int32_t node_id, struct uuid *directory_id);

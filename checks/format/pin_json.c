@@ -1,0 +1,121 @@
+/* A pin as it is stored. Every release reads what an earlier one wrote: see docs/identity.md. */
+#include <kwarden/buffer.h>
+#include <kwarden/pin.h>
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* A path is any bytes and JSON is not, so all but printable ASCII is written as %XX. */
+static json_t *encode(const char *text)
+{
+    cleanup(buffer_done) struct buffer out = {0};
+    buffer_clear(&out);
+    for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
+        if (*c < ' ' || *c > '~' || *c == '%')
+            buffer_printf(&out, "%%%02X", *c);
+        else
+            buffer_append_char(&out, (char)*c);
+    }
+    return json_string(out.data);
+}
+
+static bool decode(const json_t *object, const char *key, char *to, size_t size)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    size_t length = 0;
+    for (; text && *text && length + 1 < size; text++) {
+        char c = *text;
+        if (c == '%') {
+            if (!isxdigit((unsigned char)text[1]) || !isxdigit((unsigned char)text[2]))
+                return false;
+            c = (char)strtoul((char[]){text[1], text[2], '\0'}, NULL, 16);
+            text += 2;
+        }
+        if (c == '\0')
+            return false;
+        to[length++] = c;
+    }
+    to[length] = '\0';
+    return text && !*text;
+}
+
+#define DECODE(object, key, array) decode((object), (key), (array), sizeof(array))
+
+json_t *pin_to_json(const struct pin *pin)
+{
+    const struct identity *identity = &pin->identity;
+    json_t *fingerprints = json_array();
+    for (size_t i = 0; i < pin->fingerprint_count; i++)
+        json_array_append_new(fingerprints, json_sprintf("%016" PRIx64, pin->fingerprints[i]));
+
+    json_t *object = json_object();
+    json_object_set_new(object, "path", encode(pin->path));
+    json_object_set_new(object, "machine", encode(pin->machine));
+    json_object_set_new(object, "host", encode(pin->host));
+    json_object_set_new(object, "time", json_integer(pin->time));
+    json_object_set_new(object, "meta_version", json_integer(identity->version));
+    json_object_set_new(object, "cluster_id", encode(identity->cluster_id));
+    json_object_set_new(object, "node_id", json_integer(identity->node_id));
+    json_object_set_new(object, "directory_id",
+                        identity->has_directory_id ? json_string(uuid_to_text(&identity->directory_id).text)
+                                                   : json_null());
+    json_object_set_new(object, "mount", encode(pin->mount));
+    json_object_set_new(object, "fs_type", encode(pin->fs_type));
+    json_object_set_new(object, "fs_id", encode(pin->fs_id));
+    json_object_set_new(object, "partitions", json_integer(pin->partitions));
+    json_object_set_new(object, "metadata_log", json_boolean(pin->held_metadata));
+    json_object_set_new(object, "voter", json_boolean(pin->is_voter));
+    json_object_set_new(object, "dynamic_quorum", json_boolean(pin->is_dynamic));
+    json_object_set_new(object, "fingerprints", fingerprints);
+    return object;
+}
+
+static bool read_number(const json_t *object, const char *key, json_int_t most, json_int_t *out)
+{
+    const json_t *value = json_object_get(object, key);
+    *out = json_integer_value(value);
+    return json_is_integer(value) && *out >= 0 && *out <= most;
+}
+
+static bool read_identity(const json_t *object, struct identity *identity)
+{
+    json_int_t version, node_id;
+    if (!read_number(object, "meta_version", 1, &version) || !read_number(object, "node_id", INT32_MAX, &node_id) ||
+        !DECODE(object, "cluster_id", identity->cluster_id))
+        return false;
+
+    identity->version = (int)version;
+    identity->node_id = (int32_t)node_id;
+    identity->has_cluster_id = identity->has_node_id = true;
+
+    const json_t *directory_id = json_object_get(object, "directory_id");
+    identity->has_directory_id = json_is_string(directory_id);
+    return json_is_null(directory_id) ||
+           (identity->has_directory_id &&
+            uuid_from_text(span_of(json_string_value(directory_id)), &identity->directory_id));
+}
+
+bool pin_from_json(const json_t *object, struct pin *out)
+{
+    json_int_t time, partitions;
+    memset(out, 0, sizeof(*out));
+    if (!DECODE(object, "path", out->path) || out->path[0] != '/' || !DECODE(object, "machine", out->machine) ||
+        !DECODE(object, "host", out->host) || !DECODE(object, "mount", out->mount) ||
+        !DECODE(object, "fs_type", out->fs_type) || !DECODE(object, "fs_id", out->fs_id) ||
+        !read_number(object, "time", INT64_MAX, &time) || !read_number(object, "partitions", UINT32_MAX, &partitions) ||
+        !read_identity(object, &out->identity))
+        return false;
+
+    out->time = time;
+    out->partitions = (uint32_t)partitions;
+    out->held_metadata = json_is_true(json_object_get(object, "metadata_log"));
+    out->is_voter = json_is_true(json_object_get(object, "voter"));
+    out->is_dynamic = json_is_true(json_object_get(object, "dynamic_quorum"));
+
+    const json_t *fingerprints = json_object_get(object, "fingerprints");
+    for (size_t i = 0; i < json_array_size(fingerprints); i++)
+        if (json_is_string(json_array_get(fingerprints, i)))
+            pin_add_fingerprint(out, strtoull(json_string_value(json_array_get(fingerprints, i)), NULL, 16));
+    return true;
+}

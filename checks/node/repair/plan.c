@@ -1,0 +1,278 @@
+/* Which files to restore, whether that is safe, and the cluster and node id that they get. */
+#include "node/repair/planner.h"
+
+#include <kwarden/io.h>
+
+#include <errno.h>
+#include <stdlib.h>
+
+const char *repair_damage(const struct snapshot *snapshot, size_t dir)
+{
+    const struct dir_facts *facts = &snapshot->dirs[dir];
+    const struct meta *meta = &facts->meta.meta;
+    if (facts->meta.reading.error == ENOENT || facts->dir.reading.error == ENOENT)
+        return "is missing";
+    if (!reading_is_known(facts->meta.reading))
+        return NULL;
+
+    if (meta->contents != META_HAS_KEYS)
+        return meta->contents == META_ZERO_LENGTH ? "is empty"
+               : meta->contents == META_ALL_NUL   ? "holds only NUL bytes"
+                                                  : "is garbled";
+    if (meta->flaw != META_SOUND || meta->bad_directory_id ||
+        (meta->has_directory_id && uuid_is_reserved(&meta->directory_id)))
+        return "is garbled";
+    if (!meta->has_node_id || (!meta->has_cluster_id && snapshot->node.kraft))
+        return "lacks an id";
+    return !meta->has_directory_id && snapshot_is_dynamic_voter(snapshot, dir) ? "lacks the voter's directory id"
+                                                                               : NULL;
+}
+
+static bool any_damage(const struct snapshot *snapshot)
+{
+    for (size_t dir = 0; dir < snapshot->node.dir_count; dir++)
+        if (repair_damage(snapshot, dir))
+            return true;
+    return false;
+}
+
+bool repair_wants_history(const struct snapshot *snapshot, int32_t *node_id)
+{
+    *node_id = snapshot->node.node_id;
+    return snapshot->node.kraft && snapshot->node.has_node_id && any_damage(snapshot);
+}
+
+static bool node_is_fit(struct planner *planner)
+{
+    const struct snapshot *snapshot = planner->snapshot;
+    const struct node_config *node = planner->node;
+    if (node->dir_count == 0 ||
+        (node->kraft ? !node->has_node_id : !snapshot->config.settings[SETTING_ZOOKEEPER_CONNECT].value)) {
+        planner->plan->cannot_tell = true;
+        plan_refuse(planner, "server.properties",
+                    "It does not give the node's mode, id and log dirs. kwarden check says why.");
+        return false;
+    }
+
+    for (size_t dir = 0; dir < node->dir_count; dir++) {
+        if (snapshot->dirs[dir].lock.held) {
+            plan_refuse(planner, node->dirs[dir].path,
+                        "Process %d holds its lock, so the broker is running. Stop it first.",
+                        snapshot->dirs[dir].lock.pid);
+            return false;
+        }
+    }
+    return true;
+}
+
+static size_t shared_partitions(const struct pin *pin, const struct dir_facts *facts)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < facts->partitions.count; i++)
+        count += pin_has_fingerprint(
+            pin, pin_fingerprint(facts->partitions.items[i]->name, &facts->partitions.items[i]->topic_id));
+    return count;
+}
+
+static bool is_taken(const struct planner *planner, const struct pin *pin)
+{
+    for (size_t dir = 0; dir < planner->node->dir_count; dir++) {
+        const struct meta *meta = &planner->snapshot->dirs[dir].meta.meta;
+        if (!repair_damage(planner->snapshot, dir) && meta->has_directory_id && pin->identity.has_directory_id &&
+            uuid_equal(&meta->directory_id, &pin->identity.directory_id))
+            return true;
+    }
+    return false;
+}
+
+/* Disks may have traded places, so the data picks the pin, and the path only where the data cannot. */
+static const struct pin *pin_for_damaged_dir(struct planner *planner, size_t dir)
+{
+    const struct dir_facts *facts = &planner->snapshot->dirs[dir];
+    const struct pin *here = snapshot_pin_of(planner->snapshot, dir), *best = NULL;
+    size_t most = 0;
+    for (size_t other = 0; other < planner->node->dir_count; other++) {
+        const struct pin *pin = snapshot_pin_of(planner->snapshot, other);
+        size_t shared = pin && !is_taken(planner, pin) ? shared_partitions(pin, facts) : 0;
+        if (shared > most || (shared == most && shared > 0 && pin == here)) {
+            best = pin;
+            most = shared;
+        }
+    }
+    if (best || !here)
+        return best;
+
+    bool is_same_log = here->held_metadata && here->partitions == 0 && facts->partitions.count == 0;
+    if (!is_taken(planner, here) && (dir_facts_on_pinned_filesystem(facts, here) || is_same_log))
+        return here;
+
+    plan_refuse(
+        planner, planner->node->dirs[dir].path,
+        "The sources conflict: neither this filesystem nor these partitions are the ones that its pin remembers, "
+        "so it may be another node's disk. If it is the right one, set the pin aside with kwarden accept.");
+    return NULL;
+}
+
+/* Returns whether the dir is one whose file may be restored. */
+static bool holds_real_data(struct planner *planner, size_t dir, const char *damage)
+{
+    const struct dir_facts *facts = &planner->snapshot->dirs[dir];
+    const char *path = planner->node->dirs[dir].path, *mount = snapshot_missing_mount(planner->snapshot, dir);
+    if (mount)
+        plan_refuse(planner, path, "It looks unmounted: nothing is mounted at %s. Mount the volume.", mount);
+    else if (!dir_facts_hold_data(facts))
+        plan_refuse(planner, path,
+                    "Its meta.properties %s, and it holds no data. Make sure that the right volume is mounted. A new "
+                    "disk is formatted with kafka-storage format or kwarden meta write.",
+                    damage);
+    else if (facts->meta.is_link)
+        plan_refuse(planner, path, "Its meta.properties is a symbolic link. Remove the link first.");
+    else
+        return true;
+    return false;
+}
+
+static void look_at_unread_dir(struct planner *planner, size_t dir)
+{
+    const struct dir_facts *facts = &planner->snapshot->dirs[dir];
+    const char *path = planner->node->dirs[dir].path;
+    int error = facts->dir.reading.error ? facts->dir.reading.error : facts->meta.reading.error;
+    planner->has_unread_dir = true;
+
+    /* A dead disk must not keep the others from being mended. */
+    if (error == EIO && !planner->node->dirs[dir].is_metadata)
+        ARRAY_PUSH(planner->plan->notes,
+                   (struct repair_remark){path, "Its disk answers with an I/O error, so it is left out."});
+    else
+        plan_refuse(planner, path, "Its meta.properties cannot be read: %s. kwarden check says what to do.",
+                    error_text(error));
+}
+
+static void look_at_dir(struct planner *planner, size_t dir)
+{
+    const struct dir_facts *facts = &planner->snapshot->dirs[dir];
+    const char *path = planner->node->dirs[dir].path, *damage = repair_damage(planner->snapshot, dir);
+    if (facts->run.state != RUN_DONE) {
+        planner->plan->cannot_tell = true;
+        plan_refuse(planner, path, "It could not be examined. kwarden check says why.");
+    } else if (!damage && !reading_is_known(facts->meta.reading)) {
+        look_at_unread_dir(planner, dir);
+    } else if (!damage) {
+        planner->pins[dir] = snapshot_pin_of(planner->snapshot, dir);
+        if (facts->meta.meta.version == 1 && !planner->node->kraft && !planner->node->migrating)
+            plan_refuse(planner, path, "Its meta.properties is of KRaft mode, and the config is for ZooKeeper mode.");
+    } else if (holds_real_data(planner, dir, damage)) {
+        const struct pin *pin = planner->pins[dir] = pin_for_damaged_dir(planner, dir);
+        struct repair_step step = {.dir = dir, .damage = damage};
+        step.beyond_doubt = pin && pin == snapshot_pin_of(planner->snapshot, dir) && pin->fs_id[0] &&
+                            dir_facts_on_pinned_filesystem(facts, pin) &&
+                            pin->held_metadata == dir_facts_hold_metadata(facts) &&
+                            (pin->partitions == 0 ? facts->partitions.count == 0 : shared_partitions(pin, facts) > 0);
+        ARRAY_PUSH(planner->plan->steps, step);
+    }
+}
+
+struct shared_ids {
+    struct evidence cluster, node;
+};
+
+static void add_source(struct planner *planner, struct shared_ids *ids, const struct identity *identity,
+                       const char *source)
+{
+    if (identity->has_cluster_id)
+        evidence_add(planner, &ids->cluster, identity->cluster_id, source);
+    if (identity->has_node_id)
+        evidence_add(planner, &ids->node, pool_printf(planner->pool, "%d", identity->node_id), source);
+}
+
+static void gather_shared_ids(struct planner *planner, struct shared_ids *ids)
+{
+    const struct node_config *node = planner->node;
+    if (planner->input->cluster_id)
+        evidence_add(planner, &ids->cluster, planner->input->cluster_id, "--cluster-id");
+    add_source(planner, ids, &(struct identity){.has_node_id = node->has_node_id, .node_id = node->node_id},
+               "the config");
+
+    for (size_t dir = 0; dir < node->dir_count; dir++) {
+        const struct meta_fact *file = &planner->snapshot->dirs[dir].meta;
+        const char *path = path_join(planner->pool, node->dirs[dir].path, META_FILE);
+        if (planner->pins[dir])
+            add_source(planner, ids, &planner->pins[dir]->identity,
+                       pool_printf(planner->pool, "the pin of %s", planner->pins[dir]->path));
+
+        if (repair_damage(planner->snapshot, dir)) {
+            add_source(planner, ids, &file->remains, pool_printf(planner->pool, "what is left of %s", path));
+            add_source(planner, ids, &file->leftover, pool_printf(planner->pool, "%s.tmp", path));
+        } else {
+            struct identity identity = identity_of_meta(&file->meta);
+            add_source(planner, ids, &identity, path);
+        }
+    }
+}
+
+static void plan_shared_ids(struct planner *planner)
+{
+    struct repair_plan *plan = planner->plan;
+    struct shared_ids ids = {0};
+    gather_shared_ids(planner, &ids);
+
+    const char *cluster_id = evidence_settle(planner, &ids.cluster, "cluster.id", "the cluster id");
+    const char *node_id = evidence_settle(planner, &ids.node, "node.id", "the node id");
+    if (plan->steps.count == 0)
+        return;
+
+    if (ids.cluster.count == 0)
+        plan_refuse(planner, "cluster.id",
+                    "No source has it. Pass --cluster-id with the cluster.id in the meta.properties of "
+                    "another node of this cluster.");
+    else if (cluster_id && !cluster_id_is_plain(span_of(cluster_id)))
+        plan_refuse(planner, "cluster.id",
+                    "\"%s\" holds blanks or odd characters, or is very long. Write the file by hand.", cluster_id);
+    if (ids.node.count == 0)
+        plan_refuse(planner, "broker.id",
+                    "No source has it. Pass --override broker.id=N with the id that this broker had.");
+
+    plan->cluster_source = ids.cluster.claims[0].sources;
+    plan->node_source = ids.node.claims[0].sources;
+    for (size_t i = 0; cluster_id && node_id && i < plan->steps.count; i++) {
+        struct identity *identity = &plan->steps.items[i].identity;
+        identity->version = planner->node->kraft;
+        identity->has_cluster_id = identity->has_node_id = true;
+        identity->node_id = (int32_t)strtol(node_id, NULL, 10);
+        TEXT_COPY(identity->cluster_id, cluster_id);
+    }
+}
+
+static void note_pins(struct planner *planner)
+{
+    const char *problem = pin_facts_problem(&planner->snapshot->pins);
+    if (problem)
+        ARRAY_PUSH(planner->plan->notes,
+                   (struct repair_remark){"pins", pool_printf(planner->pool, "They are no source: %s.", problem)});
+    if (snapshot_foreign_pin(planner->snapshot))
+        ARRAY_PUSH(planner->plan->notes,
+                   (struct repair_remark){"pins", "Those made on another machine are no source."});
+}
+
+void repair_plan(const struct snapshot *snapshot, const struct repair_input *input, struct repair_plan *out)
+{
+    struct planner planner = {snapshot, &snapshot->node, input, out, .pool = &out->pool};
+    if (!node_is_fit(&planner))
+        return;
+
+    note_pins(&planner);
+    for (size_t dir = 0; dir < snapshot->node.dir_count; dir++)
+        if (!snapshot_is_alias(snapshot, dir))
+            look_at_dir(&planner, dir);
+    plan_shared_ids(&planner);
+    plan_directory_ids(&planner);
+}
+
+void repair_plan_done(struct repair_plan *plan)
+{
+    free(plan->steps.items);
+    free(plan->refusals.items);
+    free(plan->notes.items);
+    pool_done(&plan->pool);
+    *plan = (struct repair_plan){0};
+}

@@ -1,0 +1,262 @@
+/* Each log dir against its pin, and which dirs are healthy enough to be pinned. */
+#include "node/rules/judge.h"
+
+#include <errno.h>
+
+static const char *pinned_on(const struct judge *judge, const struct pin *pin)
+{
+    char day[32] = "an unknown day";
+    struct tm utc;
+    if (gmtime_r(&(time_t){(time_t)pin->time}, &utc))
+        strftime(day, sizeof(day), "%Y-%m-%d", &utc);
+    return words(judge, "%s", day);
+}
+
+static const char *what_it_held(const struct judge *judge, const struct pin *pin)
+{
+    const char *partitions = text_count(judge->pool, pin->partitions, "partition");
+    return !pin->held_metadata ? partitions
+           : pin->partitions   ? words(judge, "%s and the metadata log", partitions)
+                               : "the metadata log";
+}
+
+const char *command_accepting(const struct judge *judge, const struct pin *pin, bool force)
+{
+    return words(judge, "kwarden accept %s%s%s", shell(judge, pin->path), force || pin->is_voter ? " --force" : "",
+                 judge->input->state_options ? judge->input->state_options : "");
+}
+
+static bool same_directory_id(const struct meta *meta, const struct pin *pin)
+{
+    return meta && meta->has_directory_id && pin->identity.has_directory_id &&
+           uuid_equal(&meta->directory_id, &pin->identity.directory_id);
+}
+
+/* Whether the pinned disk is now at another of the node's paths. */
+static bool has_traded_places(const struct dir_view *view, const struct pin *pin)
+{
+    const struct snapshot *snapshot = view->judge->snapshot;
+    for (size_t other = 0; other < snapshot->node.dir_count; other++)
+        if (other != view->index && same_directory_id(&snapshot->dirs[other].meta.meta, pin))
+            return true;
+    return false;
+}
+
+static bool has_other_owner(const struct meta *meta, const struct pin *pin)
+{
+    return meta && ((meta->has_cluster_id && !text_equal(meta->cluster_id, pin->identity.cluster_id)) ||
+                    (meta->has_node_id && meta->node_id != pin->identity.node_id));
+}
+
+/* Without directory ids, a dir that was formatted anew differs from a drained one only in never having been opened. */
+bool keeps_identity(const struct dir_view *view, const struct pin *pin)
+{
+    const struct meta *meta = view->meta;
+    if (!meta || !meta->has_node_id || has_other_owner(meta, pin))
+        return false;
+    if (meta->has_directory_id && pin->identity.has_directory_id)
+        return same_directory_id(meta, pin);
+    return holds_data(view) || view->facts->checkpoints[CHECKPOINT_RECOVERY_POINT].reading.error != ENOENT;
+}
+
+static bool is_known_to_be_empty(const struct dir_view *view)
+{
+    const struct dir_facts *facts = view->facts;
+    if (facts->dir.reading.error == ENOENT)
+        return view->worst != OUTCOME_UNKNOWN;
+    return facts->totals.complete && !holds_data(view) && !view->disk_failed &&
+           facts->totals.anomalies[SCOPE_METADATA][ANOMALY_DENIED] +
+                   facts->totals.anomalies[SCOPE_METADATA][ANOMALY_READ_ERROR] +
+                   facts->totals.anomalies[SCOPE_DATA][ANOMALY_READ_ERROR] ==
+               0;
+}
+
+static void report_wiped(struct dir_view *view, const struct pin *pin, size_t first)
+{
+    struct judge *judge = view->judge;
+    enum finding_policy policy = judge->input->policies[FINDING_PIN_WIPED];
+    enum outcome effect = OUTCOME_UNSAFE;
+
+    /* This explains the missing file or dir. Where it is waved through, they must still speak for themselves. */
+    for (size_t i = judge->report->findings.count; i > first && policy != POLICY_OFF && policy != POLICY_ALLOW; i--) {
+        const struct finding *finding = judge->report->findings.items[i - 1];
+        if (finding->id != FINDING_META_MISSING && finding->id != FINDING_DIR_MISSING)
+            continue;
+        effect = finding->effect == OUTCOME_FAILS ? OUTCOME_FAILS : effect;
+        report_remove(judge->report, i - 1);
+    }
+
+    struct finding *finding =
+        found_in(view, FINDING_PIN_WIPED, effect, view->dir->path, "It held %s on %s. Now its data is gone, and %s.%s",
+                 what_it_held(judge, pin), pinned_on(judge, pin),
+                 view->meta && view->meta->has_node_id ? "it is formatted anew" : "so is its identity",
+                 effect == OUTCOME_UNSAFE ? " Kafka would start on it, empty." : "");
+    finding->remedy = words(judge, "Bring the disk with the data back. If it was replaced or wiped on purpose: %s",
+                            command_accepting(judge, pin, false));
+}
+
+static void report_swapped(struct dir_view *view, const struct pin *pin)
+{
+    const struct judge *judge = view->judge;
+    const struct meta *meta = view->meta;
+    struct finding *finding =
+        found_in(view, FINDING_PIN_SWAPPED, OUTCOME_UNSAFE, view->dir->path,
+                 "On %s it belonged to node %d of cluster %s. The disk that is here now belongs to node %d of "
+                 "cluster %s.",
+                 pinned_on(judge, pin), pin->identity.node_id, pin->identity.cluster_id,
+                 meta->has_node_id ? meta->node_id : pin->identity.node_id,
+                 meta->has_cluster_id ? meta->cluster_id : pin->identity.cluster_id);
+    finding->remedy = words(judge, "Mount this node's own disk. If the host was given this one on purpose: %s",
+                            command_accepting(judge, pin, false));
+}
+
+static void report_voter_changed(struct dir_view *view, const struct pin *pin)
+{
+    const struct judge *judge = view->judge;
+    struct uuid_text old = uuid_to_text(&pin->identity.directory_id);
+    struct finding *finding =
+        found_in(view, FINDING_PIN_VOTER_CHANGED, OUTCOME_UNSAFE, path_in(view, META_FILE),
+                 "The quorum knows this controller by directory id %s, and the file now has %s. It would "
+                 "start, but no longer be a voter.",
+                 old.text, uuid_to_text(&view->meta->directory_id).text);
+    finding->remedy = words(judge,
+                            "If the quorum's voter set was changed to match: %s. If not, and this is the "
+                            "controller's own log, put the old id back.",
+                            command_accepting(judge, pin, true));
+    finding->command =
+        words(judge, "kwarden meta write %s --cluster-id %s --node-id %d --directory-id %s --force",
+              shell(judge, view->dir->path), shell(judge, view->meta->cluster_id), view->meta->node_id, old.text);
+}
+
+void rule_pin(struct dir_view *view, size_t first)
+{
+    const struct pin *pin = snapshot_pin_of(view->judge->snapshot, view->index);
+
+    /* A dir that Kafka takes offline or never opens harms nothing, whatever is on it. */
+    if (!pin || view->is_unmounted || view->left_out || view->worst == OUTCOME_DEGRADED ||
+        !view->judge->mode_is_valid || !(view->loaded || view->dir->is_metadata))
+        return;
+
+    if (has_other_owner(view->meta, pin) && holds_data(view))
+        report_swapped(view, pin);
+    else if (pin_held_data(pin) && is_known_to_be_empty(view) && !keeps_identity(view, pin) &&
+             !has_traded_places(view, pin))
+        report_wiped(view, pin, first);
+    else if (pin->is_dynamic && snapshot_is_dynamic_voter(view->judge->snapshot, view->index) && view->meta &&
+             view->meta->has_directory_id && pin->identity.has_directory_id && !same_directory_id(view->meta, pin))
+        report_voter_changed(view, pin);
+}
+
+static const struct pin *voters_pin(const struct judge *judge)
+{
+    for (size_t i = 0; judge->node->has_node_id && i < judge->snapshot->pins.all.count; i++) {
+        const struct pin *pin = &judge->snapshot->pins.all.items[i];
+        if (!pin->is_foreign && pin->is_voter && pin->held_metadata && pin->identity.node_id == judge->node->node_id)
+            return pin;
+    }
+    return NULL;
+}
+
+static bool has_finding(const struct report *report, enum finding_id id)
+{
+    for (size_t i = 0; i < report->findings.count; i++)
+        if (report->findings.items[i]->id == id)
+            return true;
+    return false;
+}
+
+/* The pin may be of a dir that is no longer in the config: a shorter log.dirs moves the metadata dir. */
+static void rule_voters_log(struct dir_view *view)
+{
+    struct judge *judge = view->judge;
+    const struct pin *pin = voters_pin(judge);
+    const struct totals_fact *totals = &view->facts->totals;
+    if (!pin || !totals->complete || dir_facts_hold_metadata(view->facts) || view->worst > OUTCOME_STARTS ||
+        has_finding(judge->report, FINDING_METADATA_MISPLACED))
+        return;
+
+    bool moved = !text_equal(pin->path, view->dir->path);
+    struct finding *finding =
+        found_in(view, FINDING_PIN_METADATA_LOST, OUTCOME_UNSAFE, view->dir->path,
+                 "This controller had its metadata log in %s on %s. %s, so it would vote as if it had "
+                 "never stored a record.",
+                 pin->path, pinned_on(judge, pin),
+                 moved ? "The metadata dir is now this one, which has none" : "Now it has none");
+    finding->remedy =
+        words(judge, "%s. If the log is lost for good, and a majority of the other controllers has a leader: %s",
+              moved ? words(judge, "Set metadata.log.dir=%s", pin->path) : "Bring the log back",
+              command_accepting(judge, pin, true));
+}
+
+static void rule_state(struct judge *judge)
+{
+    const struct pin_facts *pins = &judge->snapshot->pins;
+    const struct pin *foreign = snapshot_foreign_pin(judge->snapshot);
+    const char *subject = judge->input->state_dir ? judge->input->state_dir : "the state dir";
+
+    /* The gate makes a state dir that is missing, and says so only if it cannot. */
+    if (pins->state.reading.error == ENOENT && !judge->input->before_start)
+        found(judge, FINDING_PIN_UNAVAILABLE, OUTCOME_NONE, subject,
+              "It does not exist, so nothing is remembered of the disks. The gate makes it.")
+            ->severity = judge->input->state_options ? SEVERITY_WARNING : SEVERITY_INFO;
+    if (pin_facts_problem(pins))
+        found(judge, FINDING_PIN_UNAVAILABLE, OUTCOME_NONE, subject, "The disks were not compared with their pins: %s.",
+              pin_facts_problem(pins))
+            ->severity = SEVERITY_WARNING;
+
+    if (foreign)
+        found(judge, FINDING_PIN_FOREIGN, OUTCOME_NONE, subject,
+              "The pin of %s was made on another machine, %s, and is not used.", foreign->path, foreign->host);
+}
+
+static bool is_worth_pinning(const struct dir_view *view)
+{
+    const struct pin *old = snapshot_pin_of(view->judge->snapshot, view->index);
+    const struct meta *meta = view->meta;
+    if (!meta || !meta->has_cluster_id || !meta->has_node_id || meta->node_id < 0 || view->worst > OUTCOME_STARTS ||
+        view->is_unmounted || view->denied_to_caller || view->facts->run.state != RUN_DONE ||
+        !reading_is_known(view->facts->place.reading))
+        return false;
+
+    /* A dir that was drained keeps its pin, which then says that there is no data to miss. */
+    return holds_data(view) || (old && (keeps_identity(view, old) || has_traded_places(view, old)));
+}
+
+static void propose_pin(const struct dir_view *view)
+{
+    const struct judge *judge = view->judge;
+    const struct dir_facts *facts = view->facts;
+    ARRAY_PUSH(judge->report->pins, (struct pin){.identity = identity_of_meta(view->meta)});
+
+    struct pin *pin = &judge->report->pins.items[judge->report->pins.count - 1];
+    TEXT_COPY(pin->path, view->dir->path);
+    TEXT_COPY(pin->mount, facts->place.mount);
+    TEXT_COPY(pin->fs_type, facts->place.fs_type);
+    TEXT_COPY(pin->fs_id, facts->space.fs_id);
+    pin->partitions = (uint32_t)facts->partitions.count;
+    pin->held_metadata = dir_facts_hold_metadata(facts);
+    pin->is_voter = judge->node->controller && pin->held_metadata;
+    pin->is_dynamic = snapshot_is_dynamic_voter(judge->snapshot, view->index);
+    for (size_t i = 0; i < facts->partitions.count; i++)
+        pin_add_fingerprint(pin,
+                            pin_fingerprint(facts->partitions.items[i]->name, &facts->partitions.items[i]->topic_id));
+}
+
+void rule_pins(struct judge *judge)
+{
+    if (judge->node->dir_count == 0 || !judge->mode_is_valid)
+        return;
+
+    rule_state(judge);
+    FOR_EACH_DIR (view, judge)
+        if (view->dir->is_metadata && judge->node->controller)
+            rule_voters_log(view);
+
+    /* Where the node cannot start, or is not the node that it was, nothing of it may become the truth. */
+    if (report_effects(judge->report) & OUTCOME_BIT(OUTCOME_FAILS) ||
+        has_finding(judge->report, FINDING_PIN_METADATA_LOST))
+        return;
+    FOR_EACH_DIR (view, judge)
+        if (!view->is_alias && is_worth_pinning(view))
+            propose_pin(view);
+}

@@ -1,0 +1,26 @@
+/* The one way in which kwarden replaces a file. */
+#pragma once
+
+#include <kwarden/text.h>
+
+#include <sys/types.h>
+
+#define SELINUX_XATTR "security.selinux"
+#define SELINUX_LABEL_MAX_BYTES 1024
+
+struct atomic_file {
+    int dir_fd; /* Open for reading, so that it can be synced. */
+    const char *name;
+    struct span contents;
+    mode_t mode;
+    uid_t owner;       /* (uid_t)-1 for the caller. */
+    gid_t group;       /* (gid_t)-1 for the one that a new file gets. */
+    struct span label; /* The SELinux label, or empty for the one that a new file gets. */
+};
+
+/*
+ * Whatever fails, and whenever the power goes, the file is wholly old or wholly new. Returns 0 only once the new one is
+ * on the disk. A symbolic link in its place is replaced, not followed. Callers
+ * must keep each other out of the directory, because they share the name of the temporary file.
+ */
+int atomic_file_write(const struct atomic_file *file);

@@ -1,0 +1,49 @@
+/* A pin: what was last seen healthy at a log dir's path. It crosses the pipe from a worker, so it holds no pointer. */
+#pragma once
+
+#include <kwarden/meta.h>
+
+#include <jansson.h>
+#include <linux/limits.h>
+
+#define PIN_FORMAT 1
+#define MAX_PINS 2048
+#define MAX_FINGERPRINTS 32
+#define FS_ID_SIZE 40
+
+struct pin {
+    char path[PATH_MAX];
+    char machine[40], host[72];
+    bool is_foreign; /* Made on another machine. Worked out when it is read, and not stored. */
+    int64_t time;    /* When it last changed. */
+
+    struct identity identity;
+
+    char mount[PATH_MAX];
+    char fs_type[32];
+    char fs_id[FS_ID_SIZE]; /* Empty where the filesystem has none that outlasts a reboot. */
+
+    uint32_t partitions;
+    bool held_metadata; /* Records of the metadata log. */
+    bool is_voter;      /* It is a controller's metadata dir. */
+    bool is_dynamic;    /* And the quorum knows that controller by this directory id. */
+
+    /* Digests of a sample of its partitions with their topic ids, by which the data is known without its identity. */
+    uint32_t fingerprint_count;
+    uint64_t fingerprints[MAX_FINGERPRINTS];
+};
+
+uint64_t pin_fingerprint(const char *partition, const struct uuid *topic_id);
+
+/* Keeps the smallest, so that the sample changes little while partitions come and go. */
+void pin_add_fingerprint(struct pin *pin, uint64_t fingerprint);
+bool pin_has_fingerprint(const struct pin *pin, uint64_t fingerprint);
+
+static inline bool pin_held_data(const struct pin *pin)
+{
+    return pin->partitions > 0 || pin->held_metadata;
+}
+
+/* One entry of pins.json. Unknown fields are passed over. */
+json_t *pin_to_json(const struct pin *pin);
+bool pin_from_json(const json_t *object, struct pin *out);
