@@ -62,7 +62,7 @@ def measure(binary: str, root: Path, dir_count: int) -> str:
                                 PARTITIONS, SEGMENTS)
     os.sync()
     gate = [binary, "gate", str(sample.config), "--kafka-version", "4.4.0", "--config", str(root / "kwarden.conf")]
-    (root / "kwarden.conf").write_text("[findings]\nlimit.open_files = off\n")
+    (root / "kwarden.conf").write_text(f"[agent]\nstate_dir = {root}/state\n[findings]\nlimit.open_files = off\n")
     report = json.loads(subprocess.check_output([*gate, "--json"]))
     if report["outcome"] != "starts" or sum(entry["partitions"] for entry in report["dirs"]) != PARTITIONS:
         sys.exit(f"The gate did not examine a healthy node: {report}")

@@ -56,10 +56,15 @@ def plain_binary() -> Path:
     return Path(os.environ.get("KWARDEN") or DEFAULT_BINARY)
 
 
-def ask(binary: Path, node: Node) -> Answer:
-    """Run the gate as the broker would be run: same user, working directory, environment, limits and overrides."""
-    config, *overrides = node.arguments()
-    argv = [str(binary), "gate", config, "--json", "--kafka-version", node.flavour.version, *overrides]
+def state_dir(node: Node) -> Path:
+    """Return where kwarden keeps this node's pins."""
+    return node.root / "state"
+
+
+def ask(binary: Path, node: Node, command: str = "gate", *options: str) -> Answer:
+    """Run kwarden as the broker would be run: same user, working directory, environment, limits and overrides."""
+    argv = [str(binary), *command.split(), *node.arguments(), "--json", "--kafka-version", node.flavour.version,
+            "--state-dir", str(state_dir(node)), *options]
     sanitizer_options = {name: value for name, value in os.environ.items() if name.endswith("SAN_OPTIONS")}
     where = node.surroundings
     done = subprocess.run(where.command(argv), cwd=where.cwd, env={**where.environment(), **sanitizer_options},

@@ -1,8 +1,6 @@
 """What kwarden says of storage that only Kafka has touched, stopped, killed and running."""
 
-import json
 import re
-import subprocess
 import threading
 from pathlib import Path
 
@@ -21,8 +19,8 @@ def finding_ids(report):
 
 
 def check(kwarden, node):
-    argv = [str(kwarden), "check", str(node.config), "--json", "--kafka-version", node.flavour.version]
-    return json.loads(subprocess.run(node.surroundings.command(argv), capture_output=True, timeout=60).stdout)
+    gate.state_dir(node).mkdir(exist_ok=True)
+    return gate.ask(kwarden, node, "check").report
 
 
 @pytest.mark.parametrize("flavour", MAIN_FLAVOURS, ids=str)

@@ -1,4 +1,4 @@
-"""Makes sample storage, checks it, damages it, and shows the gate refuse. Arguments: the binary and a directory."""
+"""Makes sample storage, damages it, and shows the refusal and the repair. Arguments: the binary and a directory."""
 
 import shlex
 import shutil
@@ -8,12 +8,14 @@ from pathlib import Path
 
 from . import storage
 
-BLOCKS = 2
+PASSES, BLOCKS = 0, 2
 
 # The sample is no installation, and lies wherever the checkout does.
 SETTINGS = """\
 [broker]
 version = 4.4.0
+[agent]
+state_dir = state
 [findings]
 config.temporary_dir = off
 space.low = off
@@ -28,23 +30,35 @@ def show(binary: str, root: Path, *arguments: str) -> int:
     return status
 
 
+def expect(wanted: int, status: int) -> None:
+    """End the demo if kwarden did not do as announced."""
+    if status != wanted:
+        sys.exit(f"The exit status should have been {wanted}.")
+
+
 def main() -> None:
-    """Run the demo, and fail if the gate does not do as announced."""
+    """Run the demo."""
     binary, root = sys.argv[1], Path(sys.argv[2])
     shutil.rmtree(root, ignore_errors=True)
     sample = storage.write_node(root / "server.properties", [root / "data1", root / "data2"], partitions=24)
     (root / "kwarden.conf").write_text(SETTINGS)
 
     print(f"### A stopped broker with two log dirs, in {root}")
+    (root / "state").mkdir()
     show(binary, root, "check", "server.properties")
+
+    print("\n### It starts through the gate, which remembers the disks")
+    expect(PASSES, show(binary, root, "gate", "server.properties"))
 
     print("\n### A power cut: the stop is not clean, and one meta.properties is left empty")
     for log_dir in sample.dirs:
         (log_dir / storage.MARKER).unlink()
     (sample.dirs[1] / "meta.properties").write_bytes(b"")
-    if show(binary, root, "gate", "server.properties") != BLOCKS:
-        sys.exit("The gate should have refused.")
-    show(binary, root, "explain", "meta.empty")
+    expect(BLOCKS, show(binary, root, "gate", "server.properties"))
+
+    print("\n### The file is restored with its old ids, and the gate lets the start through")
+    expect(PASSES, show(binary, root, "meta", "repair", "server.properties", "--apply"))
+    expect(PASSES, show(binary, root, "gate", "server.properties"))
 
 
 if __name__ == "__main__":

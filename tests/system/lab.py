@@ -32,6 +32,7 @@ class Lab:
         self.data = root / "data"
         self.dirs = [self.data / "1/kafka", self.data / "2/kafka"]
         self.settings, self.fstab = root / "kwarden.conf", root / "fstab"
+        self.state = root / "state"
         self.version: str | None = KRAFT_VERSION
         self.kept_by_root: set[Path] = set()
         self.env = {"PATH": host.PATH, "LIBMOUNT_FSTAB": str(self.fstab)}
@@ -39,6 +40,7 @@ class Lab:
 
         (root / "sanitizer").mkdir()
         (root / "sanitizer").chmod(0o777)
+        self.state.mkdir()
         self.fstab.touch()
         self.settings.write_text(SETTINGS + "".join(f"{name} = off\n" for name in HOST_DISK_FINDINGS))
 
@@ -83,7 +85,7 @@ class Lab:
 
     def common_options(self) -> list[object]:
         """The options that keep a run away from the machine's own files."""
-        return ["--config", self.settings]
+        return ["--config", self.settings, "--state-dir", self.state]
 
     def run(self, *arguments: object, uid: int | None = None, under: Sequence[object] = (),
             stdout: int = subprocess.PIPE, stderr: int = subprocess.PIPE, troubled: bool = False) -> Result:
@@ -91,8 +93,9 @@ class Lab:
 
         It must exit and close its pipes. Unless it is `troubled`, it must not report a failure of its own either.
         """
-        if arguments and arguments[0] in ("check", "gate", "explain"):
-            arguments = (arguments[0], *self.common_options(), *arguments[1:])
+        if arguments and arguments[0] in ("check", "gate", "explain", "meta", "accept"):
+            words = 2 if arguments[0] == "meta" else 1
+            arguments = (*arguments[:words], *self.common_options(), *arguments[words:])
         self.hand_over()
         env = {**self.env, "ASAN_OPTIONS": self.sanitizer_options, "UBSAN_OPTIONS": self.sanitizer_options}
         result = _run_to_end([str(word) for word in (*under, self.binary, *arguments)], env=env, cwd=self.root,
