@@ -22,7 +22,7 @@ step() {
 
     good=$(($(pytest_count "$log" passed) + $(grep -c '^\[       OK \]' "$log" || true)))
     bad=$(pytest_count "$log" '(failed|errors?)')
-    skipped=$((skipped + $(pytest_count "$log" skipped)))
+    skipped=$((skipped + $(pytest_count "$log" skipped) + $(grep -c '^\[  SKIPPED \] test' "$log" || true)))
     if [ "$status" -ne 0 ]; then
         echo "== $name FAILED"
         bad=$((bad > 0 ? bad : 1))
@@ -77,6 +77,7 @@ part_system() {
     build_plain
     build_sanitized
     step "system tests" pytest_with "$BUILD/kwarden" system
+    step "the atomic writer" pytest_with "$BUILD/kwarden" durability
     step "system tests under ASan and UBSan" pytest_with "$BUILD/sanitized/kwarden" system
 }
 

@@ -7,11 +7,12 @@ import subprocess
 
 import pytest
 
-from . import gate, host, layouts, mounts, verdict
+from . import host, layouts, mounts, verdict
 from .baseline import KILLED
 from .conftest import unavailable
 from .flavours import Flavour
 from .scenarios import files
+from .steps import assert_starts_with_its_records, found
 
 NEWEST, ZOOKEEPER = Flavour.named("4.4.0-kraft"), Flavour.named("3.9.2-zk")
 
@@ -22,23 +23,8 @@ def can_mount():
         unavailable("needs root, a mount namespace and loop devices")
 
 
-def found(kwarden, node, finding_id):
-    answer = gate.ask(kwarden, node)
-    matches = [finding for finding in answer.report["findings"] if finding["id"] == finding_id]
-    assert matches, str(answer)
-    return matches[0]
-
-
 def run_command(node, finding):
     subprocess.run(["bash", "-e", "-c", finding["command"]], env={**os.environ, **node.surroundings.env}, check=True)
-
-
-def assert_starts_with_its_records(kwarden, node, baselines):
-    answer = gate.ask(kwarden, node)
-    assert (answer.outcome, answer.status) == ("starts", gate.LETS_THROUGH), str(answer)
-    seen = verdict.watch(node, node.start())
-    assert seen.result == verdict.SERVES, seen.log[-3000:]
-    assert node.read_records() == baselines.records(node.flavour, node.layout) != []
 
 
 @pytest.mark.parametrize("scenario, flavour, finding_id", [

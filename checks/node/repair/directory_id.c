@@ -162,6 +162,12 @@ static void settle_without_source(struct planner *planner, struct repair_step *s
             is_dynamic ? "" : " In a static quorum any id will do, so that option can be left out.",
             usage == IDS_MAYBE_USED ? " If Kafka is older than 3.7, pass --kafka-version." : "");
     } else {
+        if (usage == IDS_USED)
+            ARRAY_PUSH(
+                planner->plan->notes,
+                (struct repair_remark){path_of(planner, step),
+                                       "It gets a fresh directory id. No record is lost, but a partition with no other "
+                                       "replica in sync has no leader until the broker is restarted once more."});
         step->needs_new_directory_id = usage == IDS_USED;
         step->directory_source = usage == IDS_USED ? "no source has the old one; Kafka finds the partitions by name"
                                                    : "no source has one; a Kafka that uses them adds a new one";

@@ -1,0 +1,34 @@
+"""Steps that several tests take with a real broker and kwarden."""
+
+from pathlib import Path
+
+from . import gate, verdict
+from .baseline import Baselines
+from .jvm import Jvm
+from .node import Node
+
+
+def found(kwarden: Path, node: Node, finding_id: str) -> dict:
+    """Run the gate, and return the finding with that id, which must be there."""
+    answer = gate.ask(kwarden, node)
+    matches = [finding for finding in answer.report["findings"] if finding["id"] == finding_id]
+    assert matches, str(answer)
+    return matches[0]
+
+
+def assert_gate_passes(kwarden: Path, node: Node, *options: str) -> gate.Answer:
+    """Run the gate, which must predict a start, and so pins the dirs."""
+    answer = gate.ask(kwarden, node, "gate", *options)
+    assert (answer.outcome, answer.status) == ("starts", gate.LETS_THROUGH), str(answer)
+    return answer
+
+
+def assert_starts_with_its_records(kwarden: Path, node: Node, baselines: Baselines,
+                                   records: list[str] | None = None) -> Jvm:
+    """Start the broker through the gate, read back all that was produced, and leave it running."""
+    assert_gate_passes(kwarden, node)
+    broker = node.start()
+    seen = verdict.watch(node, broker)
+    assert seen.result == verdict.SERVES, seen.log[-3000:]
+    assert node.read_records() == (records or baselines.records(node.flavour, node.layout)) != []
+    return broker
