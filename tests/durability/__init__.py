@@ -1,0 +1,1 @@
+"""Faults, kills and power cuts for the one writer of files."""

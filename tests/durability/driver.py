@@ -1,0 +1,77 @@
+"""Builds driver.c around the real writer or a mutant of it, and runs it."""
+
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from system import host
+
+HERE = Path(__file__).parent
+BASE = HERE.parents[1] / "checks/base"
+NAME, MODE = "meta.properties", 0o640
+TEMPORARY = f".{NAME}.kwarden-new"
+LABEL_XATTR = "user.label"
+
+WRAPPED = ("unlinkat", "openat", "fchown", "fchmod", "fgetxattr", "fsetxattr", "write", "fsync", "close", "renameat")
+
+# Fortifying would turn some calls into others, which are not wrapped.
+FLAGS = ("-std=gnu11", "-D_GNU_SOURCE", "-U_FORTIFY_SOURCE", "-fno-stack-protector", f"-I{HERE.parents[1]}/include")
+
+# The call that each mutant lacks.
+MUTANTS = {"no-file-fsync": "fsync(fd)", "no-dir-fsync": "fsync(file->dir_fd)"}
+
+
+class Call(NamedTuple):
+    """One system call: what it was, what it was for, and its errno."""
+
+    name: str
+    target: str
+    error: int = 0
+
+
+@dataclass(frozen=True)
+class Run:
+    """The writer's errno, or the negative of the signal that ended it, and its calls."""
+
+    status: int
+    calls: list[Call]
+
+
+@dataclass(frozen=True)
+class Driver:
+    """A compiled driver."""
+
+    program: Path
+
+    def write(self, path: Path, contents: str, owner: tuple[int, int] = (-1, -1), label: str = "",
+              **faults: object) -> Run:
+        """Replace the file in the directory `path`. The faults are the variables that driver.c lists."""
+        done = subprocess.run([self.program, path, NAME, contents, f"{MODE:o}", *map(str, owner), label],
+                              env={key.upper(): str(value) for key, value in faults.items()},
+                              stdout=subprocess.PIPE, text=True, timeout=host.PATIENCE_SECONDS)
+        lines = map(str.split, done.stdout.splitlines())
+        return Run(done.returncode, [Call(name, target, int(error)) for name, target, error in lines])
+
+    def imports(self) -> set[str]:
+        """Return the functions that the writer calls."""
+        return set(host.call("nm", "-u", "--format=posix", self.program.with_suffix(".o")).split()[::2])
+
+
+def build_all(path: Path) -> dict[str, Driver]:
+    """Return the driver of the real writer, as "real", and one for each mutant."""
+    shared = []
+    for source in (HERE / "driver.c", BASE / "io.c", BASE / "buffer.c", BASE / "memory.c"):
+        shared.append(path / f"{source.stem}.o")
+        host.call("cc", *FLAGS, "-c", "-o", shared[-1], source)
+
+    texts = {"real": (BASE / "atomic_file.c").read_text()}
+    for name, call in MUTANTS.items():
+        assert texts["real"].count(call) == 1, f"the mutation {name} no longer applies"
+        texts[name] = texts["real"].replace(call, "0")
+
+    for name, text in texts.items():
+        (path / f"{name}.c").write_text(text)
+        host.call("cc", *FLAGS, "-c", "-o", path / f"{name}.o", path / f"{name}.c")
+        host.call("cc", "-o", path / name, path / f"{name}.o", *shared, *(f"-Wl,--wrap={call}" for call in WRAPPED))
+    return {name: Driver(path / name) for name in texts}

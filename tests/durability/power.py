@@ -1,0 +1,73 @@
+"""A log dir on a loop device whose power can be cut."""
+
+import contextlib
+import ctypes
+import fcntl
+import os
+import select
+import struct
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from system import host
+from system.disks import Mounts
+
+from .driver import NAME
+
+# Without this option ext4 flushes a file that is renamed over another, and so hides a missing fsync.
+OPTIONS = {"ext4": "noauto_da_alloc", "xfs": "defaults"}
+
+# What `xfs_io -x -c shutdown` sends, on ext4 too.
+FS_IOC_SHUTDOWN, NO_LOG_FLUSH = 0x8004587D, 2
+IN_CREATE = 0x100
+LIBC = ctypes.CDLL(None)
+
+
+class Machine:
+    """`path` is the log dir."""
+
+    def __init__(self, mounts: Mounts, fs_type: str) -> None:
+        self.disk = mounts.disk(mounts.lab.data / "2", fs_type, OPTIONS[fs_type])
+        self.path = self.disk.path / "kafka"
+        self.path.mkdir()
+        mounts.lab.hand_over()
+        self._inotify = LIBC.inotify_init1(os.O_CLOEXEC | os.O_NONBLOCK)
+        mounts.lab.cleanup.callback(os.close, self._inotify)
+
+    def _own_mount(self) -> Path:
+        """Were the image not mounted, a cut would hit the filesystem beneath it."""
+        assert self.disk.path.stat().st_dev == os.stat(self.disk.device).st_rdev
+        return self.disk.path
+
+    def settle(self) -> None:
+        """Put everything on the disk."""
+        host.call("sync", "-f", self.path)
+
+    def cut_power(self, commit_journal: bool = False) -> None:
+        """Drop all that is not on the disk. The journal may just have been committed, as it is every few seconds."""
+        host.call("xfs_io", "-x", "-c", "shutdown -f" if commit_journal else "shutdown", self._own_mount())
+
+    @contextlib.contextmanager
+    def switch(self) -> Iterator[Callable[[], object]]:
+        """Give a function that cuts the power at once. Starting xfs_io takes longer than a whole write."""
+        fd = os.open(self._own_mount(), os.O_RDONLY)
+        try:
+            yield lambda: fcntl.ioctl(fd, FS_IOC_SHUTDOWN, struct.pack("I", NO_LOG_FLUSH))
+        finally:
+            os.close(fd)
+
+    def watch(self) -> Callable[[], object]:
+        """Return a function that waits until a file has been created in the dir."""
+        with contextlib.suppress(BlockingIOError):
+            os.read(self._inotify, 65536)
+        assert LIBC.inotify_add_watch(self._inotify, bytes(self.path), IN_CREATE) >= 0
+        return lambda: select.select([self._inotify], [], [], host.PATIENCE_SECONDS)[0]
+
+    def boot(self) -> None:
+        """Mount the filesystem again, which replays its journal."""
+        self.disk.unmount()
+        self.disk.mount(OPTIONS[self.disk.fs_type])
+
+    def read(self) -> str | None:
+        """Return the file's contents, if there is one."""
+        return (self.path / NAME).read_text() if (self.path / NAME).exists() else None
