@@ -1,7 +1,7 @@
 # The unit tests and the fuzzers. Included by the top-level Makefile.am.
 
 TEST_CPPFLAGS = $(AM_CPPFLAGS) -I$(top_srcdir)/checks -I$(top_srcdir)/agent
-EXTRA_DIST += tests/unit/PropertiesJudge.java
+EXTRA_DIST += tests/durability tests/unit/PropertiesJudge.java
 
 if HAVE_CMOCKA
 check_PROGRAMS = tests/unit/run
@@ -16,21 +16,28 @@ tests_unit_run_SOURCES = \
 	tests/unit/endpoint.c \
 	tests/unit/harness.c \
 	tests/unit/harness.h \
+	tests/unit/history.c \
+	tests/unit/identity.c \
 	tests/unit/io.c \
 	tests/unit/java.c \
 	tests/unit/kafka_version.c \
 	tests/unit/kernel_message.c \
 	tests/unit/meta.c \
+	tests/unit/metadata_record.c \
 	tests/unit/names.c \
 	tests/unit/node.c \
 	tests/unit/node.h \
 	tests/unit/node_config.c \
 	tests/unit/path.c \
+	tests/unit/pin.c \
 	tests/unit/placeholder.c \
 	tests/unit/properties.c \
 	tests/unit/properties_against_java.c \
 	tests/unit/quantity.c \
 	tests/unit/quorum_state.c \
+	tests/unit/records.c \
+	tests/unit/records.h \
+	tests/unit/repair_history.c \
 	tests/unit/report.c \
 	tests/unit/rules_config.c \
 	tests/unit/rules_dirs.c \
@@ -62,14 +69,18 @@ FUZZ_FILES = \
 	tests/fuzz/batch.c \
 	tests/fuzz/checkpoint.c \
 	tests/fuzz/endpoint.c \
+	tests/fuzz/identity.c \
 	tests/fuzz/kafka_version.c \
 	tests/fuzz/kernel_message.c \
 	tests/fuzz/meta.c \
+	tests/fuzz/metadata_record.c \
 	tests/fuzz/names.c \
 	tests/fuzz/partition_metadata.c \
+	tests/fuzz/pin.c \
 	tests/fuzz/placeholder.c \
 	tests/fuzz/properties.c \
 	tests/fuzz/quorum_state.c \
+	tests/fuzz/repair.c \
 	tests/fuzz/rules.c \
 	tests/fuzz/settings.c \
 	tests/fuzz/text.c \

@@ -6,7 +6,7 @@
 
 #include <errno.h>
 
-/* The input is the end of a sound server.properties, in which "version" is Kafka's. It also picks the dirs' faults. */
+/* The input is the end of a sound server.properties, in which "version" is Kafka's. It also picks faults and pins. */
 static const char sound_config[] = "process.roles=broker\nnode.id=1\nlog.dirs=/a,/b\n"
                                    "controller.quorum.voters=9@c:9093\ncontroller.listener.names=C\n";
 
@@ -46,6 +46,22 @@ static void fill_dir(struct dir_facts *facts, size_t index, bool kraft, const ch
         REQUIRE(dir_facts_add(facts, FACT_ANOMALY, &example, sizeof(example)));
 }
 
+static void add_pin(struct snapshot *snapshot, size_t dir, const char **faults)
+{
+    struct pin pin = {.identity = identity_of_meta(&snapshot->dirs[dir].meta.meta)};
+    TEXT_COPY(pin.path, snapshot->node.dirs[dir].path);
+    TEXT_COPY(pin.mount, pick(faults, 2) ? pin.path : "/");
+    pin.identity.node_id += (int32_t)pick(faults, 2);
+    pin.identity.has_directory_id = pick(faults, 2);
+    pin.identity.directory_id.bytes[0] = 1;
+    pin.is_foreign = pick(faults, 2);
+    pin.partitions = pick(faults, 2);
+    pin.held_metadata = pick(faults, 2);
+    pin.is_voter = pick(faults, 2);
+    pin.is_dynamic = pick(faults, 2);
+    ARRAY_PUSH(snapshot->pins.all, pin);
+}
+
 static void fill_snapshot(struct snapshot *snapshot, const struct properties *config, const char *faults)
 {
     for (enum setting_key key = 0; key < SETTING_COUNT; key++) {
@@ -63,6 +79,9 @@ static void fill_snapshot(struct snapshot *snapshot, const struct properties *co
 
     for (size_t i = 0; i < snapshot->node.dir_count; i++)
         fill_dir(&snapshot->dirs[i], i, snapshot->node.kraft, &faults);
+    for (size_t i = 0; i < snapshot->node.dir_count; i++)
+        if (pick(&faults, 2))
+            add_pin(snapshot, i, &faults);
 }
 
 static void check_report(const struct report *report)
