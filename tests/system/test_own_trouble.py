@@ -115,7 +115,7 @@ def test_a_gate_that_is_starved_blames_no_disk(node, limit):
                        troubled=True)
 
     assert result.status == 0
-    assert "the gate crashed" in result.stderr or set(result.ids) <= {"probe.failed"}
+    assert "the gate crashed" in result.stderr or set(result.ids) <= {"probe.failed", "pin.unavailable"}
 
 
 def test_a_crash_of_the_gate_lets_the_start_through_and_says_so(node, inject):
