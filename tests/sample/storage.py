@@ -75,6 +75,13 @@ def write_metadata_log(log_dir: Path) -> None:
         "currentVoters": [{"voterId": 100}], "data_version": 0}))
 
 
+def write_vote(log_dir: Path, voted_id: int = -1, voted_directory_id: str = "A" * 22) -> None:
+    """Write the quorum-state of a dynamic quorum."""
+    (log_dir / METADATA_LOG / "quorum-state").write_text(json.dumps({
+        "leaderId": NODE_ID, "leaderEpoch": 1, "votedId": voted_id, "votedDirectoryId": voted_directory_id,
+        "data_version": 1}))
+
+
 def write_log_dir(log_dir: Path, numbers: range, kraft: bool = True, segments: int = 2) -> None:
     """Write a cleanly closed log dir with these partitions of the topic `orders`."""
     log_dir.mkdir(parents=True, exist_ok=True)
@@ -102,3 +109,19 @@ def write_node(config: Path, dirs: list[Path], partitions: int = 6, segments: in
     config.parent.mkdir(parents=True, exist_ok=True)
     config.write_text("".join(line + "\n" for line in lines))
     return Sample(config, dirs)
+
+
+def make_combined(node: Sample, dynamic: bool = False) -> None:
+    """Make a KRaft broker from write_node() a controller too, and the only voter of its quorum."""
+    replaced = ("process.roles=", "controller.quorum.voters=", "listeners=")
+    lines = [line for line in node.config.read_text().splitlines() if not line.startswith(replaced)]
+    lines += ["process.roles=broker,controller", "listeners=PLAINTEXT://127.0.0.1:0,CONTROLLER://127.0.0.1:0",
+              "controller.quorum.bootstrap.servers=127.0.0.1:9093" if dynamic
+              else f"controller.quorum.voters={NODE_ID}@127.0.0.1:9093"]
+    node.config.write_text("".join(line + "\n" for line in lines))
+
+    state = node.dirs[0] / METADATA_LOG / "quorum-state"
+    state.write_text(json.dumps({**json.loads(state.read_text()), "leaderId": NODE_ID,
+                                 "currentVoters": [{"voterId": NODE_ID}]}))
+    if dynamic:
+        write_vote(node.dirs[0])

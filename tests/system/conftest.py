@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("system.disks", "system.host", "system.lab", "system.result")
+pytest.register_assert_rewrite("system.disks", "system.host", "system.identity", "system.lab", "system.result")
 
-from . import disks, host  # noqa: E402
+from . import disks, host, identity  # noqa: E402
 from .lab import Lab  # noqa: E402
 
 HERE = Path(__file__).parent
@@ -51,6 +51,13 @@ def node(lab: Lab) -> Lab:
     """A healthy KRaft broker with three partitions in each of two log dirs."""
     lab.write_node()
     return lab
+
+
+@pytest.fixture
+def pinned(node: Lab) -> Lab:
+    """That broker, after a gate has pinned its dirs."""
+    identity.pin(node)
+    return node
 
 
 @pytest.fixture

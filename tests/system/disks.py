@@ -4,6 +4,7 @@ import ctypes
 import errno
 import itertools
 import os
+import socket
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +12,7 @@ from pathlib import Path
 from . import host
 from .lab import Lab
 
-CLONE_NEWNS = 0x00020000
+CLONE_NEWNS, CLONE_NEWUTS = 0x00020000, 0x04000000
 MIB = 1 << 20
 
 # The smallest size that mkfs takes, and options that leave few inodes to use up.
@@ -42,6 +43,20 @@ class Disk:
     def unmount(self) -> None:
         """Unmount it, which fails if anything is still open on it."""
         host.call("umount", self.path)
+
+    def wipe(self) -> None:
+        """Put a new, empty filesystem in its place."""
+        self.unmount()
+        self.format()
+        self.mount()
+
+    def trade_places(self, other: "Disk") -> None:
+        """Mount each of the two disks where the other was."""
+        self.unmount()
+        other.unmount()
+        self.path, other.path = other.path, self.path
+        self.mount()
+        other.mount()
 
     def remount_read_only(self) -> None:
         """As an operator would."""
@@ -148,6 +163,21 @@ class Mounts:
         host.call("mount", "--bind", source, path)
         self._unmount_at_end(path)
 
+    def set_machine_id(self, machine_id: str) -> None:
+        """Hide /etc/machine-id behind a file of the test's."""
+        if not os.path.exists("/etc/machine-id"):
+            host.unavailable("needs /etc/machine-id")
+        path = self.lab.root / f"machine-id-{machine_id}"
+        path.write_text(machine_id + "\n")
+        self.bind(path, Path("/etc/machine-id"))
+
+    def set_host_name(self, name: str) -> None:
+        """Take that name, in a UTS namespace of this thread's own."""
+        if ctypes.CDLL(None, use_errno=True).unshare(CLONE_NEWUTS) != 0:
+            host.unavailable(f"needs a UTS namespace: {os.strerror(ctypes.get_errno())}")
+        self.lab.cleanup.callback(socket.sethostname, socket.gethostname())
+        socket.sethostname(name)
+
     def disk(self, path: Path, fs_type: str = "ext4", options: str = "defaults", size: int = 0) -> Disk:
         """Mount a new filesystem, by default of the smallest size."""
         if not os.path.exists("/dev/loop-control"):
@@ -164,6 +194,15 @@ class Mounts:
         self._unmount_at_end(path)
         return disk
 
+    def change_device(self, disk: Disk) -> None:
+        """Mount the same filesystem from another device, as after a boot that found the disks in another order."""
+        image = Path(f"/sys/block/{Path(disk.device).name}/loop/backing_file").read_text().rstrip("\n")
+        disk.unmount()
+        host.call("blockdev", "--flushbufs", disk.device)
+        disk.device = host.call("losetup", "--find", "--show", image).strip()
+        self.lab.cleanup.callback(host.call, "losetup", "--detach", disk.device)
+        disk.mount()
+
     def node_on_disks(self, fs_type: str = "ext4", options: str = "defaults", kraft: bool = True) -> Disk:
         """Write a broker whose first log dir is on a sound disk. Return the disk under the others."""
         self.disk(self.lab.data / "1")
@@ -171,3 +210,17 @@ class Mounts:
         self.lab.show_disk_findings()
         self.lab.write_node(kraft)
         return disk
+
+    def node_on_three_disks(self, fs_type: str = "ext4", kraft: bool = True) -> tuple[Disk, Disk]:
+        """Write a broker with two data disks, which may trade places, beside its first log dir. Return the two."""
+        self.lab.dirs.append(self.lab.data / "3/kafka")
+        disks = self.disk(self.lab.data / "2", fs_type), self.disk(self.lab.data / "3")
+        self.lab.write_node(kraft)
+        return disks
+
+    def copy_to_new_disk(self, old: Disk, fs_type: str = "ext4") -> Disk:
+        """Replace a disk by a new one with the same log dir."""
+        new = self.disk(self.lab.root / "spare", fs_type)
+        host.call("cp", "-a", old.path / "kafka", new.path)
+        old.trade_places(new)
+        return new

@@ -22,6 +22,7 @@
 int faulty_openat(int dir_fd, const char *name, int flags, ...) __asm__("openat64");
 int faulty_fsync(int fd) __asm__("fsync");
 int faulty_statx(int dir_fd, const char *name, int flags, unsigned mask, void *out) __asm__("statx");
+int faulty_fsetxattr(int fd, const char *name, const void *value, size_t size, int flags) __asm__("fsetxattr");
 pid_t faulty_fork(void) __asm__("fork");
 int faulty_json_dumpf(const void *json, FILE *output, size_t flags) __asm__("json_dumpf");
 
@@ -38,6 +39,14 @@ static bool strikes(const char *fault, int fd)
     snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
     return is_armed(fault) && prefix && readlink(link, path, sizeof(path) - 1) > 0 &&
            strncmp(path, prefix, strlen(prefix)) == 0;
+}
+
+/* Whether this is the temporary file that is about to become meta.properties. */
+static bool is_new_meta_file(int fd)
+{
+    char link[64], path[PATH_MAX] = "";
+    snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
+    return readlink(link, path, sizeof(path) - 1) > 0 && strstr(path, "/.meta.properties.kwarden-new");
 }
 
 static int fail_with(int error)
@@ -75,6 +84,12 @@ int faulty_fsync(int fd)
         return fail_with(EDQUOT);
     if (strikes("sync_error", fd))
         return fail_with(EIO);
+    if (strikes("writer_killed", fd) && is_new_meta_file(fd))
+        raise(SIGKILL);
+
+    /* The test lets it go on by removing this file from the working directory. */
+    while (strikes("writer_held", fd) && is_new_meta_file(fd) && access("hold", F_OK) == 0)
+        usleep(SLOW_CALL_US);
     return (int)syscall(SYS_fsync, fd);
 }
 
@@ -85,6 +100,14 @@ int faulty_statx(int dir_fd, const char *name, int flags, unsigned mask, void *o
     while (strikes("stall", dir_fd))
         pause();
     return (int)syscall(SYS_statx, dir_fd, name, flags, mask, out);
+}
+
+/* A kernel that runs without SELinux lets only CAP_SYS_ADMIN set a label. */
+int faulty_fsetxattr(int fd, const char *name, const void *value, size_t size, int flags)
+{
+    if (strikes("no_selinux", fd) && geteuid() != 0)
+        return fail_with(EPERM);
+    return (int)syscall(SYS_fsetxattr, fd, name, value, size, flags);
 }
 
 pid_t faulty_fork(void)

@@ -79,9 +79,17 @@ class Lab:
         """Run `gate` on the node."""
         return self._look("gate", options, **how)
 
+    def show(self, *options: object, **how) -> Result:
+        """Run `meta show` on the node."""
+        return self._look("meta show", options, **how)
+
+    def repair(self, *options: object, **how) -> Result:
+        """Run `meta repair` on the node."""
+        return self._look("meta repair", options, **how)
+
     def _look(self, command: str, options: Sequence[object], text: bool = False, **how) -> Result:
         version = ["--kafka-version", self.version] if self.version else []
-        return self.run(command, self.config, *version, *([] if text else ["--json"]), *options, **how)
+        return self.run(*command.split(), self.config, *version, *([] if text else ["--json"]), *options, **how)
 
     def common_options(self) -> list[object]:
         """The options that keep a run away from the machine's own files."""
@@ -114,6 +122,13 @@ class Lab:
         """Run a remedy's command, as an operator would."""
         self.hand_over()
         host.call("bash", "-c", command)
+
+    def follow_kwarden(self, command: str, **how) -> Result:
+        """Run a kwarden command as it was printed. If it names no state dir, it gets an empty one of the test's."""
+        defaults = self.root / "defaults.conf"
+        defaults.write_text(f"[agent]\nio_timeout = 20s\nstate_dir = {self.root}/default-state\n")
+        script = f'kwarden() {{ "$0" "$@" --config {defaults}; }}; {command}'
+        return self.run(under=[host.tool("bash"), "-c", script], **how)
 
 
 def _run_to_end(command: list[str], **how) -> Result:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from . import host
+from . import host, journal
 from .disks import FORMATS
 
 
@@ -75,24 +75,11 @@ def test_the_remedy_for_a_log_dir_that_is_a_mount_point_keeps_lost_and_found(lab
 
 
 @pytest.fixture
-def await_journal(lab, mounts) -> Callable[[str], None]:
+def await_journal(mounts) -> Callable[[str], None]:
     """Start a journald whose files only this test sees. Return a function that waits for a kernel message."""
-    journald = host.tool("systemd-journald")
-    if not os.access("/dev/kmsg", os.R_OK) or not os.path.exists("/etc/machine-id"):
-        host.unavailable("needs /dev/kmsg and /etc/machine-id")
-    mounts.tmpfs(Path("/run"))
-    mounts.tmpfs(Path("/var/log"))
-    (lab.root / "machine-id").write_text(os.urandom(16).hex() + "\n")
-    mounts.bind(lab.root / "machine-id", Path("/etc/machine-id"))
-    settings = Path("/run/systemd/journald.conf.d/zz-test.conf")
-    settings.parent.mkdir(parents=True)
-    settings.write_text("[Journal]\nStorage=volatile\nReadKMsg=yes\nRuntimeMaxUse=64M\nForwardToSyslog=no\n"
-                        "ForwardToWall=no\nForwardToConsole=no\nForwardToKMsg=no\n")
-
-    # Without these capabilities it cannot switch the machine's auditing on.
-    process = subprocess.Popen([host.tool("setpriv"), "--bounding-set=-audit_control,-audit_read", journald],
-                               env={"SYSTEMD_LOG_TARGET": "null"}, stdin=subprocess.DEVNULL)
-    lab.cleanup.callback(host.stop, process)
+    if not os.access("/dev/kmsg", os.R_OK):
+        host.unavailable("needs /dev/kmsg")
+    journal.start(mounts, read_kernel=True)
 
     def wait(text: str) -> None:
         host.wait_until(lambda: text in host.call("journalctl", "-q", "-o", "cat", "_TRANSPORT=kernel"),
