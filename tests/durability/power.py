@@ -14,7 +14,7 @@ from system.disks import Mounts
 
 from .driver import NAME
 
-# Without this option ext4 flushes a file that is renamed over another, and so hides a missing fsync.
+# Without this option ext4 flushes a file that is renamed over another, and so can hide a missing fsync.
 OPTIONS = {"ext4": "noauto_da_alloc", "xfs": "defaults"}
 
 # What `xfs_io -x -c shutdown` sends, on ext4 too.
