@@ -105,6 +105,16 @@ static struct atomic_file file_like_old(const struct site *site, const char *nam
     return file;
 }
 
+/* The temporary file of a backup has the time in its name, so the next write would not come across it. */
+static void remove_unfinished_backups(int dir_fd)
+{
+    cleanup(close_dir) DIR *dir = open_dir(dir_fd, ".");
+    for (const struct dirent *entry; dir && (entry = next_entry(dir));)
+        if (text_starts_with(entry->d_name, "." META_FILE ".") &&
+            text_ends_with(entry->d_name, ".bak" ATOMIC_FILE_SUFFIX))
+            unlinkat(dir_fd, entry->d_name, 0);
+}
+
 /* Kafka ignores a plain file in a log dir, whatever its name. */
 static int keep_old(struct site *site)
 {
@@ -130,6 +140,7 @@ static int keep_old(struct site *site)
 
 static bool replace(const struct meta_write *write, struct site *site)
 {
+    remove_unfinished_backups(site->dir_fd);
     int r = site->has_old ? keep_old(site) : 0;
     if (r < 0)
         return fail(site, "The old bytes could not be kept, so the file is as it was: %s", strerror(-r));

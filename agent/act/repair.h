@@ -5,8 +5,9 @@
 
 #include <kwarden/repair.h>
 
-/* Reads the metadata log if that helps. `cluster_id` may be NULL. */
-void repair_prepare(struct survey *survey, struct snapshot *snapshot, const char *cluster_id, struct repair_plan *out);
+/* Reads the metadata log if that helps. The version of `input` is filled in here. */
+void repair_prepare(struct survey *survey, struct snapshot *snapshot, struct repair_input input,
+                    struct repair_plan *out);
 
 /* `out` gets one write for each step. Returns whether all were written. */
 bool repair_apply(struct survey *survey, const struct snapshot *snapshot, const struct repair_plan *plan,

@@ -62,14 +62,17 @@ static void list_steps(struct acceptance *acceptance, const struct pin *pin, con
     if (is_missing || facts->dir.reading.error == EACCES || facts->write.reading.error == EACCES)
         say_later(acceptance, "  - If the dir stays in the config, %sgive it to the broker's user.",
                   is_missing ? "create it and " : "");
-    if (pin->identity.version == 1 && (is_missing || facts->meta.reading.error == ENOENT))
-        say_later(
-            acceptance,
-            "  - Format it as that user%s: kafka-storage.sh format --ignore-formatted --cluster-id %s --config %s%s",
-            acceptance->options->all ? ", with the new cluster's id if the host has moved" : "",
-            text_shell_word(pool, pin->identity.cluster_id),
-            text_shell_word(pool, properties ? properties : "server.properties"),
-            pin->is_dynamic ? " --no-initial-controllers" : "");
+    if ((pin->is_kraft || pin->identity.version == 1) && (is_missing || facts->meta.reading.error == ENOENT)) {
+        say_later(acceptance, "  - See with kwarden check that no dir with data lacks its " META_FILE
+                              ": it would get a new id too.");
+        say_later(acceptance,
+                  "  - Format it as the broker's user%s: kafka-storage.sh format --ignore-formatted%s --cluster-id=%s "
+                  "--config %s",
+                  acceptance->options->all ? ", with the new cluster's id if the host has moved" : "",
+                  pin->formats_as_joiner || pin->is_dynamic ? " --no-initial-controllers" : "",
+                  text_shell_word(pool, pin->identity.cluster_id),
+                  text_shell_word(pool, properties ? properties : "server.properties"));
+    }
     if (pin->is_dynamic && pin->identity.has_directory_id)
         say_later(acceptance,
                   "  - If its directory id is new, run kafka-metadata-quorum.sh remove-controller --controller-id %d "

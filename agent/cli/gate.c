@@ -79,7 +79,7 @@ static void repair_if_certain(struct inspection *inspection)
 {
     cleanup(repair_plan_done) struct repair_plan plan = {0};
     cleanup(meta_writes_done) struct meta_writes writes = {0};
-    repair_prepare(&inspection->survey, inspection->snapshot, NULL, &plan);
+    repair_prepare(&inspection->survey, inspection->snapshot, (struct repair_input){0}, &plan);
     if (plan.steps.count == 0)
         return;
 
@@ -109,8 +109,15 @@ static void record_pins(struct inspection *inspection)
 {
     const struct snapshot *snapshot = inspection->snapshot;
     struct report *report = &inspection->report;
-    struct pins_change change = {inspection->survey.target->state_dir, &snapshot->user.user, report->pins.items,
-                                 report->pins.count, .node = &snapshot->node};
+    struct pins_change change = {
+        .state_dir = inspection->survey.target->state_dir,
+        .owner = &snapshot->user.user,
+        .record = report->pins.items,
+        .record_count = report->pins.count,
+        .node = &snapshot->node,
+        .accept = report->accepted.items,
+        .accept_count = report->accepted.count,
+    };
 
     /* A state dir that hung once would cost the start a second wait. */
     if (snapshot->pins.run.state != RUN_DONE || inspection->survey.crew.out_of_time)

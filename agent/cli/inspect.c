@@ -44,6 +44,7 @@ static void look(struct inspection *inspection, bool is_second_look)
         .io_timeout_ms = settings->io_timeout_ms,
         .before_start = target->before_start,
         .open_files_limit = inherited_open_files(target, inspection->snapshot),
+        .may_raise_limit = target->before_start && geteuid() == 0,
         .first_look = is_second_look ? &before : NULL,
     };
     rules_judge(inspection->snapshot, &input, &inspection->report);

@@ -30,7 +30,8 @@ int command_meta_repair(struct options *options)
     if (!options_user_was_assumed(&snapshot->user))
         return STATUS_UNKNOWN;
 
-    repair_prepare(&survey, snapshot, options->cluster_id, &plan);
+    repair_prepare(&survey, snapshot,
+                   (struct repair_input){.cluster_id = options->cluster_id, .trusts_copy = options->force}, &plan);
     if (!options->json)
         plan_print_text(snapshot, &plan);
     fflush(stdout);

@@ -157,7 +157,13 @@ bool options_target(struct options *options, struct target *out)
 const char *options_path(struct options *options, const char *path)
 {
     cleanup(free_pointer) char *current = getcwd(NULL, 0);
-    return path_absolute(&options->settings.pool, current ? current : "/", path);
+    struct pool *pool = &options->settings.pool;
+
+    /* The current directory is a real path, so going up from it needs no look at the disk. */
+    const char *base = current ? current : "/";
+    for (; text_starts_with(path, "../") || text_equal(path, ".."); path += 2 + strspn(path + 2, "/"))
+        base = path_parent(pool, base);
+    return path_absolute(pool, base, path);
 }
 
 struct target options_bare_target(struct options *options)
@@ -206,15 +212,20 @@ static bool bears_on_start(const char *override)
     return false;
 }
 
+static const char *override_word(struct pool *pool, const char *override)
+{
+    int key_size = (int)strcspn(override, "=");
+    const char *value = override + key_size + (override[key_size] == '=');
+    return text_shell_word(pool, pool_printf(pool, "%.*s=%s", key_size, override, text_without_secrets(pool, value)));
+}
+
 const char *options_for_node(struct options *options)
 {
     struct settings *settings = &options->settings;
     struct buffer words = {0};
     for (size_t i = 0; i < options->overrides.count; i++)
         if (bears_on_start(options->overrides.items[i]))
-            buffer_printf(
-                &words, " --override %s",
-                text_shell_word(&settings->pool, text_without_secrets(&settings->pool, options->overrides.items[i])));
+            buffer_printf(&words, " --override %s", override_word(&settings->pool, options->overrides.items[i]));
     if (settings->user)
         buffer_printf(&words, " --user %s", text_shell_word(&settings->pool, settings->user));
     if (settings->version.text[0])

@@ -15,7 +15,9 @@ static void print_step(struct pool *pool, const struct snapshot *snapshot, const
     const char *cells[][3] = {
         {"KEY", "VALUE", "SOURCE"},
         {"version", identity->version ? "1" : "0",
-         identity->version ? "the node is in KRaft mode" : "the node is in ZooKeeper mode"},
+         !snapshot->node.kraft ? "the node is in ZooKeeper mode"
+         : identity->version   ? "the node is in KRaft mode"
+                               : "the node has kept it since its migration"},
         {"cluster.id", identity->cluster_id, plan->cluster_source},
         {identity->version ? "node.id" : "broker.id", pool_printf(pool, "%d", identity->node_id), plan->node_source},
         {"directory.id", directory_id, step->directory_source},

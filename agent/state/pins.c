@@ -244,7 +244,7 @@ static int update(const struct pins_change *change)
     apply(document, change);
     if (!json_equal(before, document))
         return save(fd, document);
-    return faccessat(fd, ".", W_OK, AT_EACCESS) < 0 ? -errno : 0;
+    return check_access(fd, ".", W_OK);
 }
 
 void pins_update(const struct pins_change *change, struct fact_sink *sink)

@@ -150,6 +150,14 @@ static void survey_storage(struct survey *survey, struct snapshot *snapshot)
     survey_run(survey, (struct task){work_on_kernel, NULL, kernel_facts_add, kernel, &kernel->run, JOURNAL_STALL_MS});
 }
 
+static void read_history(struct survey *survey, struct snapshot *snapshot, int32_t node_id)
+{
+    struct history_facts *facts = &snapshot->history;
+    struct node_argument argument = {.snapshot = snapshot, .node_id = node_id};
+    if (facts->run.state == RUN_NOT_STARTED)
+        survey_run(survey, (struct task){work_on_history, &argument, history_facts_add, facts, &facts->run, 0});
+}
+
 void survey_node(struct survey *survey, struct snapshot *out)
 {
     struct node_argument argument = {.target = survey->target, .snapshot = out};
@@ -158,12 +166,14 @@ void survey_node(struct survey *survey, struct snapshot *out)
     snapshot_resolve(out, survey->target->config.working_dir);
     if (out->node.dir_count > 0)
         survey_storage(survey, out);
+    for (size_t i = 0; i < out->node.dir_count; i++)
+        if (snapshot_voter_id_changed(out, i) && out->dirs[i].run.state == RUN_DONE)
+            read_history(survey, out, out->dirs[i].meta.meta.node_id);
 }
 
 void survey_history(struct survey *survey, struct snapshot *snapshot)
 {
-    struct history_facts *facts = &snapshot->history;
-    struct node_argument argument = {.snapshot = snapshot};
-    if (repair_wants_history(snapshot, &argument.node_id))
-        survey_run(survey, (struct task){work_on_history, &argument, history_facts_add, facts, &facts->run, 0});
+    int32_t node_id;
+    if (repair_wants_history(snapshot, &node_id))
+        read_history(survey, snapshot, node_id);
 }

@@ -30,7 +30,10 @@ static int set_label(int fd, struct span label)
     ssize_t size = fgetxattr(fd, SELINUX_XATTR, current, sizeof(current));
     if (size == (ssize_t)label.size && memcmp(current, label.data, label.size) == 0)
         return 0;
-    return result_of(fsetxattr(fd, SELINUX_XATTR, label.data, label.size, 0));
+    int r = result_of(fsetxattr(fd, SELINUX_XATTR, label.data, label.size, 0));
+
+    /* A policy's refusal is EACCES. These mean that SELinux is off, and a leftover label is then worth nothing. */
+    return r == -EPERM || r == -EOPNOTSUPP ? 0 : r;
 }
 
 static int fill(int fd, const struct atomic_file *file)
@@ -51,7 +54,7 @@ static int fill(int fd, const struct atomic_file *file)
 
 int atomic_file_write(const struct atomic_file *file)
 {
-    cleanup(free_pointer) char *temporary = xasprintf(".%s.kwarden-new", file->name);
+    cleanup(free_pointer) char *temporary = xasprintf(".%s" ATOMIC_FILE_SUFFIX, file->name);
     int fd = create(file->dir_fd, temporary);
     if (fd < 0)
         return fd;

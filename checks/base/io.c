@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define MAX_INTERRUPTIONS 100
@@ -21,6 +22,16 @@ void close_dir(DIR **dir)
     if (*dir)
         closedir(*dir);
     *dir = NULL;
+}
+
+int check_access(int dir_fd, const char *name, int access)
+{
+    /*
+     * glibc would ask with faccessat2, which the filters of older container runtimes answer with EPERM. The old call
+     * overlooks the capabilities of a user other than root, so a denial is asked about again.
+     */
+    int r = syscall(SYS_faccessat, dir_fd, name, access) < 0 ? -errno : 0;
+    return r == -EACCES && faccessat(dir_fd, name, access, AT_EACCESS) == 0 ? 0 : r;
 }
 
 int require_regular(mode_t mode)

@@ -5,9 +5,11 @@ const char *path_absolute(struct pool *pool, const char *base, const char *path)
 {
     char *result = pool_printf(pool, "%s/%s", path[0] == '/' ? "" : base, path);
     size_t size = 0;
-    for (const char *c = result; *c; c++)
-        if (*c != '/' || size == 0 || result[size - 1] != '/')
+    for (const char *c = result; *c; c++) {
+        bool starts_name = size > 0 && result[size - 1] == '/';
+        if (!starts_name || !(*c == '/' || (*c == '.' && (c[1] == '/' || c[1] == '\0'))))
             result[size++] = *c;
+    }
     if (size > 1 && result[size - 1] == '/')
         size--;
     result[size] = '\0';

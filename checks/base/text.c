@@ -126,10 +126,23 @@ const char *text_shell_word(struct pool *pool, const char *text)
     return pool_printf(pool, "%s'%s'", escaped ? "$" : "", out.data);
 }
 
+/* The length of the text up to the first equals sign that follows a dotted word, as one of Kafka's keys is. */
+static size_t through_first_key(const char *text)
+{
+    bool dotted = false;
+    for (const char *c = text; *c; c++) {
+        if (*c == '=' && dotted)
+            return (size_t)(c + 1 - text);
+        dotted = *c == '.' || (dotted && !strchr("/,=", *c));
+    }
+    return strlen(text);
+}
+
 const char *text_without_secrets(struct pool *pool, const char *text)
 {
-    static const char *const words[] = {"password", "secret", "jaas.config", "keystore.key", "user.info", "token"};
-    size_t keep = strlen(text);
+    static const char *const words[] = {"password",  "secret", "jaas.config", "key",
+                                        "user.info", "token",  "credentials"};
+    size_t keep = through_first_key(text);
     for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
         for (const char *at = text; (at = strcasestr(at, words[i])); at++) {
             const char *after = at + strlen(words[i]);
@@ -143,7 +156,7 @@ const char *text_without_secrets(struct pool *pool, const char *text)
                 keep = MIN(keep, (size_t)(after + 1 - text));
         }
     }
-    return pool_printf(pool, "%.*s%s", (int)keep, text, text[keep] ? "[hidden]" : "");
+    return pool_printf(pool, "%.*s%s", (int)keep, text, text[keep] ? HIDDEN_MARK : "");
 }
 
 const char *text_bytes(struct pool *pool, uint64_t bytes)

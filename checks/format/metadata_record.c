@@ -199,9 +199,10 @@ enum voter_lookup voters_record_find(struct span key, struct span value, int32_t
 {
     struct cursor cursor = {value, false};
     struct span version = take(&cursor, 2);
-    if (key.size < 4 || big_endian16(key.data + 2) != CONTROL_VOTERS || !version.data ||
-        big_endian16(version.data) != 0)
+    if (key.size < 4 || big_endian16(key.data + 2) != CONTROL_VOTERS)
         return VOTERS_NOT_LISTED;
+    if (!version.data || big_endian16(version.data) != 0)
+        return VOTERS_UNREADABLE;
 
     bool is_null, found = false;
     struct uuid found_id = {0};
@@ -218,7 +219,7 @@ enum voter_lookup voters_record_find(struct span key, struct span value, int32_t
         }
     }
     if (cursor.failed)
-        return VOTERS_NOT_LISTED;
+        return VOTERS_UNREADABLE;
 
     *directory_id = found_id;
     return found ? VOTERS_HAVE_NODE : VOTERS_LACK_NODE;

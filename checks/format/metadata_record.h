@@ -25,7 +25,8 @@ struct metadata_record {
 struct metadata_record metadata_record_parse(struct span value);
 
 enum voter_lookup {
-    VOTERS_NOT_LISTED, /* It is another control record, or cannot be read. */
+    VOTERS_NOT_LISTED, /* It is another control record. */
+    VOTERS_UNREADABLE,
     VOTERS_LACK_NODE,
     VOTERS_HAVE_NODE,
 };

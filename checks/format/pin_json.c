@@ -63,6 +63,8 @@ json_t *pin_to_json(const struct pin *pin)
     json_object_set_new(object, "mount", encode(pin->mount));
     json_object_set_new(object, "fs_type", encode(pin->fs_type));
     json_object_set_new(object, "fs_id", encode(pin->fs_id));
+    json_object_set_new(object, "kraft", json_boolean(pin->is_kraft));
+    json_object_set_new(object, "joiner", json_boolean(pin->formats_as_joiner));
     json_object_set_new(object, "partitions", json_integer(pin->partitions));
     json_object_set_new(object, "metadata_log", json_boolean(pin->held_metadata));
     json_object_set_new(object, "voter", json_boolean(pin->is_voter));
@@ -109,6 +111,8 @@ bool pin_from_json(const json_t *object, struct pin *out)
 
     out->time = time;
     out->partitions = (uint32_t)partitions;
+    out->is_kraft = json_is_true(json_object_get(object, "kraft"));
+    out->formats_as_joiner = json_is_true(json_object_get(object, "joiner"));
     out->held_metadata = json_is_true(json_object_get(object, "metadata_log"));
     out->is_voter = json_is_true(json_object_get(object, "voter"));
     out->is_dynamic = json_is_true(json_object_get(object, "dynamic_quorum"));

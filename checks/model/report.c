@@ -105,6 +105,7 @@ void report_done(struct report *report)
     free(report->dirs.items);
     free(report->suspects.items);
     free(report->pins.items);
+    free(report->accepted.items);
     pool_done(&report->pool);
     *report = (struct report){0};
 }

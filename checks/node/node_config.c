@@ -120,7 +120,7 @@ static void resolve_dirs(const struct setting *settings, const char *base, struc
     }
 
     node->dirs_known = true;
-    if (!node->kraft || node->dir_count == 0)
+    if (!node->kraft || node->dir_count == 0 || (metadata->value && !*metadata->value))
         return;
 
     struct span text = value_or(metadata, node->dirs[0].text);

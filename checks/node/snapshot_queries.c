@@ -95,3 +95,11 @@ bool snapshot_is_dynamic_voter(const struct snapshot *snapshot, size_t dir)
         return state->state.version == 1;
     return pin && pin->is_dynamic;
 }
+
+bool snapshot_voter_id_changed(const struct snapshot *snapshot, size_t dir)
+{
+    const struct meta *meta = &snapshot->dirs[dir].meta.meta;
+    const struct pin *pin = snapshot_pin_of(snapshot, dir);
+    return pin && pin->is_dynamic && snapshot_is_dynamic_voter(snapshot, dir) && meta->has_directory_id &&
+           pin->identity.has_directory_id && !uuid_equal(&meta->directory_id, &pin->identity.directory_id);
+}

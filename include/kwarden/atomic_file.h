@@ -5,6 +5,7 @@
 
 #include <sys/types.h>
 
+#define ATOMIC_FILE_SUFFIX ".kwarden-new" /* The temporary file is a dot, the name, and this. */
 #define SELINUX_XATTR "security.selinux"
 #define SELINUX_LABEL_MAX_BYTES 1024
 

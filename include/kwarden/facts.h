@@ -299,6 +299,7 @@ struct totals_fact {
     uint64_t open_logs; /* Logs whose active segment is mapped at the start. */
     uint64_t metadata_segments, metadata_bytes;
     uint64_t metadata_snapshots; /* 1 if there is one other than that which formatting writes. */
+    uint64_t spare_snapshots;    /* 1 if the metadata log would be whole without its newest snapshot. */
     uint64_t recovery_bytes;
     uint64_t reclaimable_bytes, reclaimable_files; /* What Kafka deletes by itself while it loads. */
     uint64_t anomalies[SCOPE_COUNT][ANOMALY_KIND_COUNT];
@@ -316,6 +317,7 @@ struct state_fact {
 /* What the log says of the partitions that lie in one damaged dir. */
 struct assignment {
     uint32_t own, foreign; /* How many have this node as a replica, and how many do not. */
+    uint32_t unknown;      /* How many the log has never heard of. */
     uint32_t votes, other_votes;
     struct uuid id, other_id; /* The directory ids to which they are assigned. */
 };

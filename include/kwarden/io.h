@@ -4,6 +4,7 @@
 #include <kwarden/buffer.h>
 
 #include <dirent.h>
+#include <errno.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
@@ -15,6 +16,15 @@
 /* For cleanup(). */
 void close_fd(int *fd);
 void close_dir(DIR **dir);
+
+/* Whether the kernel lets this process use the file so: 0, or a negative errno. `access` is as for access(2). */
+int check_access(int dir_fd, const char *name, int access);
+
+/* Whether an errno says that the user may not do it. */
+static inline bool error_is_denial(int error)
+{
+    return error == EACCES || error == EPERM;
+}
 
 /* 0 for a regular file; else -EISDIR, -ERROR_IS_FIFO or -ERROR_IS_DEVICE. */
 int require_regular(mode_t mode);

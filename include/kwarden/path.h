@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-/* Resolves `path` against `base` and drops repeated and trailing slashes, as java.io.File does. ".." stays. */
+/* Resolves `path` against `base` and drops "." and repeated and trailing slashes. ".." stays. */
 const char *path_absolute(struct pool *pool, const char *base, const char *path);
 
 const char *path_join(struct pool *pool, const char *dir, const char *name);

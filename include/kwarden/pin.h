@@ -23,6 +23,9 @@ struct pin {
     char fs_type[32];
     char fs_id[FS_ID_SIZE]; /* Empty where the filesystem has none that outlasts a reboot. */
 
+    bool is_kraft;          /* A migrated broker keeps files of version 0. */
+    bool formats_as_joiner; /* The node is a controller without controller.quorum.voters. */
+
     uint32_t partitions;
     bool held_metadata; /* Records of the metadata log. */
     bool is_voter;      /* It is a controller's metadata dir. */

@@ -35,7 +35,8 @@ struct report {
     ARRAY(uint64_t) suspects; /* Digests of all such things, which one finding may stand for. */
     ARRAY(struct report_dir) dirs;
     ARRAY(struct finding *) findings;
-    ARRAY(struct pin) pins; /* Of the dirs that are healthy. They are in no output. */
+    ARRAY(struct pin) pins;       /* Of the dirs that are healthy. They are in no output. */
+    ARRAY(const char *) accepted; /* Pinned paths that were wiped, as the settings expect. */
     struct pool pool;
 };
 

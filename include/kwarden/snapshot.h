@@ -76,7 +76,7 @@ struct pin_facts {
     ARRAY(struct pin) all;
 };
 
-/* Gathered only for a repair. */
+/* Gathered only for a repair, or for a voter whose id has changed. */
 struct history_facts {
     struct run run;
     struct history_fact log;
@@ -141,3 +141,6 @@ const char *snapshot_missing_mount(const struct snapshot *snapshot, size_t dir);
 
 /* Whether a dynamic quorum knows this controller by the dir's id. */
 bool snapshot_is_dynamic_voter(const struct snapshot *snapshot, size_t dir);
+
+/* Whether such a dir has another id than its pin. The rules then want the history. */
+bool snapshot_voter_id_changed(const struct snapshot *snapshot, size_t dir);

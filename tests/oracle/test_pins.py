@@ -5,6 +5,8 @@ import shlex
 import subprocess
 import time
 
+import pytest
+
 from . import gate, host, layouts, verdict
 from .flavours import Flavour
 from .node import Node
@@ -14,15 +16,18 @@ from .steps import assert_gate_passes, assert_starts_with_its_records, found
 NEWEST = Flavour.named("4.4.0-kraft")
 
 
-def test_a_replaced_disk_is_refused_until_the_named_command_accepts_it(kwarden, baselines):
-    with baselines.copy(NEWEST) as node:
+def run_named_command(kwarden, node, text):
+    arguments = shlex.split(re.search(r"kwarden ((accept|meta write) .*)", text)[1])
+    return subprocess.run(node.surroundings.command([str(kwarden), *arguments]), check=True, capture_output=True,
+                          text=True).stdout
+
+
+@pytest.mark.parametrize("layout", [layouts.TWO_DIRS, layouts.DYNAMIC_QUORUM], ids=lambda layout: layout.name)
+def test_a_replaced_disk_is_refused_until_the_named_command_accepts_it(layout, kwarden, baselines):
+    with baselines.copy(NEWEST, layout) as node:
         assert_gate_passes(kwarden, node)
         host.remove_tree(node.dirs[1])
-        finding = found(kwarden, node, "pin.wiped")
-
-        arguments = shlex.split(re.search(r"kwarden (accept .*)", finding["remedy"])[1])
-        steps = subprocess.run(node.surroundings.command([str(kwarden), *arguments]), check=True, capture_output=True,
-                               text=True).stdout
+        steps = run_named_command(kwarden, node, found(kwarden, node, "pin.wiped")["remedy"])
         node.storage_tool(*re.search(r"kafka-storage.sh (format .*) --config", steps)[1].split())
         assert_gate_passes(kwarden, node)
         assert verdict.watch(node, node.start()).result == verdict.SERVES
@@ -44,6 +49,23 @@ def test_a_controller_that_a_shorter_log_dirs_leaves_without_its_log_is_unsafe(k
         assert finding["effect"] == "unsafe"
 
         node.set(*re.search(r"Set (\S+)=(\S+)\. ", finding["remedy"]).groups())
+        assert_gate_passes(kwarden, node)
+
+
+def test_a_dynamic_voter_whose_id_was_changed_gets_the_one_in_the_voter_set_back(kwarden, baselines):
+    with baselines.copy(NEWEST, layouts.DYNAMIC_QUORUM) as node:
+        assert_gate_passes(kwarden, node)
+        files.edit_meta(node.metadata_dir, {"directory.id": "YW5vdGhlci1kaXJlY3Rvcg"})
+        run_named_command(kwarden, node, found(kwarden, node, "pin.voter_changed")["command"])
+        assert_starts_with_its_records(kwarden, node, baselines)
+
+
+def test_a_voter_set_that_has_the_new_id_wins_over_an_old_pin(kwarden, baselines):
+    with baselines.copy(NEWEST, layouts.DYNAMIC_QUORUM) as node:
+        assert_gate_passes(kwarden, node)
+        pins = gate.state_dir(node) / "pins.json"
+        pins.write_text(pins.read_text().replace(files.read_meta(node.metadata_dir)["directory.id"],
+                                                 "YW5vdGhlci1kaXJlY3Rvcg"))
         assert_gate_passes(kwarden, node)
 
 
@@ -99,6 +121,12 @@ def test_a_migration_to_kraft_and_its_rollback_pass_at_every_start(kwarden, base
         node.set("zookeeper.connect", None)
         assert assert_starts_with_its_records(kwarden, node, baselines).stop()
         assert_gate_passes(kwarden, node)
+
+        # The file that Kafka has kept at version 0 comes back so, or the rollback would fail on it.
+        before = files.read_meta(node.dirs[0])
+        files.empty(node.dirs[0] / "meta.properties")
+        assert gate.ask(kwarden, node, "meta repair", "--apply").status == 0
+        assert files.read_meta(node.dirs[0]) == before and before["version"] == "0"
 
         quorum.stop()
         node.zookeeper = zookeeper

@@ -121,6 +121,15 @@ def test_another_nodes_id_in_the_config_is_not_stamped_on_the_disks(kwarden, bas
         assert [(log_dir / "meta.properties").read_bytes() for log_dir in node.dirs] == [b"", b""]
 
 
+def test_a_disk_of_another_cluster_is_not_given_this_nodes_identity(kwarden, baselines):
+    with baselines.copy(NEWEST) as node, baselines.copy(OLDER) as stranger:
+        host.remove_tree(node.dirs[1])
+        stranger.dirs[1].rename(node.dirs[1])
+        destroy("empty", node.dirs[1])
+        answer = gate.ask(kwarden, node, "meta repair", "--apply")
+        assert answer.status == 2 and "knows none of the partitions" in answer.report["refusals"][0]["message"]
+
+
 @pytest.mark.parametrize("flavour", ["3.6.2-zk", "3.6.2-kraft"])
 def test_a_release_without_directory_ids_gets_a_file_like_its_siblings(flavour, kwarden, baselines):
     with baselines.copy(Flavour.named(flavour)) as node:

@@ -50,7 +50,7 @@ def test_it_names_formatting_as_a_step_where_kafka_needs_that(lab, kraft):
     result = lab.run("accept", lab.dirs[1])
 
     assert result.status == 0 and "tart the node" in result.stdout
-    assert (f"format --ignore-formatted --cluster-id {storage.CLUSTER_ID}" in result.stdout) == kraft
+    assert (f"format --ignore-formatted --cluster-id={storage.CLUSTER_ID}" in result.stdout) == kraft
     assert lab.gate().ids == (["meta.missing"] if kraft else [])
 
 

@@ -124,11 +124,19 @@ def test_a_relative_log_dir_warns_and_is_looked_for_from_the_working_directory(n
     assert (result.only("config.relative_dir").subject, result.paths) == (place, node.dirs)
 
 
-def test_only_the_gate_knows_where_a_relative_log_dir_is_missing(node):
+def test_a_missing_relative_log_dir_never_blocks_since_a_start_script_may_change_directory(node):
     node.configure(f"log.dirs={node.dirs[0]},elsewhere", without="log.dirs")
 
     assert node.check().finding("dir.missing").effect == "unknown"
-    assert node.gate().finding("dir.missing").effect == "fails"
+    assert node.gate().finding("dir.missing").effect == "unknown"
+
+
+def test_an_empty_metadata_log_dir_is_refused_and_not_taken_for_the_working_directory(node):
+    place = node.configure("metadata.log.dir=")
+
+    result = node.gate()
+
+    assert (result.only("config.invalid").subject, result.paths) == (place, node.dirs)
 
 
 def test_temporary_log_dirs_are_one_warning(node):

@@ -183,17 +183,19 @@ def test_a_kafka_that_has_no_directory_ids_gets_none(node, with_pin):
     assert_passes(node)
 
 
-def test_a_node_that_has_moved_to_kraft_since_its_pin_gets_version_1(lab):
+@pytest.mark.parametrize("sibling_version, id_key", [("0", "broker.id"), ("1", "node.id")])
+def test_a_node_that_has_moved_to_kraft_since_its_pin_gets_its_siblings_version(lab, sibling_version, id_key):
     lab.write_node(kraft=False)
     pin(lab)
     lab.config.write_text(lab.config.read_text().replace("broker.id", "node.id").replace("zookeeper.connect", "#"))
     lab.configure("process.roles=broker", "controller.quorum.voters=100@127.0.0.1:9093",
                   "controller.listener.names=CONTROLLER")
+    storage.write_meta(lab.dirs[0], kraft=sibling_version == "1")
     damage(lab.dirs[1])
 
     restore(lab)
 
-    assert (keys(lab.dirs[1])["version"], keys(lab.dirs[1])["node.id"]) == ("1", "3")
+    assert (keys(lab.dirs[1])["version"], keys(lab.dirs[1])[id_key]) == (sibling_version, "3")
     assert_passes(lab)
 
 
@@ -228,7 +230,8 @@ def test_data_that_was_copied_without_its_file_gets_its_id_back(lab, mounts):
     before = damage(lab.dirs[1], "missing")
     mounts.copy_to_new_disk(disk)
 
-    restore(lab)
+    identity.assert_refused(lab, "a peer's disk")
+    restore(lab, "--force")
 
     assert keys(lab.dirs[1]) == before
 

@@ -146,3 +146,26 @@ def test_a_bind_mount_of_another_log_dir_is_a_duplicate(node, mounts):
     mounts.bind(node.dirs[0], node.dirs[1])
 
     assert node.gate().only("dir.duplicate").subject == str(node.dirs[1])
+
+
+@pytest.mark.parametrize("bound", ["2", "2/kafka"])
+def test_a_sandbox_does_not_hide_a_volume_that_fstab_lists(node, mounts, bound):
+    list_in_fstab(node, node.data / "2")
+    mounts.bind(node.data / bound, node.data / bound)
+
+    assert node.gate().only("mount.missing").effect == "unsafe"
+
+
+def test_a_line_that_binds_a_directory_to_itself_counts_as_mounted(node, mounts):
+    node.fstab.write_text(f"{node.data}/2 {node.data}/2 none bind 0 0\n")
+    mounts.bind(node.data / "2", node.data / "2")
+
+    assert node.gate().ids == []
+
+
+def test_a_new_line_only_warns_where_the_pin_shows_that_the_data_has_always_lain_beneath(pinned):
+    list_in_fstab(pinned, pinned.data / "2", "nofail")
+
+    result = pinned.gate()
+
+    assert (result.status, result.only("mount.missing").effect) == (0, "starts")

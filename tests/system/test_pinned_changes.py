@@ -199,7 +199,9 @@ def test_a_dynamic_voter_with_another_directory_id_is_unsafe_until_the_old_one_i
 
     finding = result.only("pin.voter_changed")
     assert (result.status, result.outcome) == (2, "unsafe") and before["directory.id"] in finding.message
-    assert node.follow_kwarden(finding.command).status == 0
+    assert finding.command is None  # This log has no voter set to confirm the old id.
+    assert node.run("meta", "write", node.dirs[0], "--force", f"--cluster-id={storage.CLUSTER_ID}", "--node-id=3",
+                    f"--directory-id={before['directory.id']}").status == 0
     assert identity.keys(node.dirs[0]) == before
     assert_passes(node)
 

@@ -45,13 +45,13 @@ def test_a_dir_with_only_metadata_records_is_pinned_and_an_unused_one_is_not(lab
     assert list(pins(lab)) == [lab.dirs[0]]
 
 
-@pytest.mark.parametrize("options, status", [((), 2), (OBSERVE, 0)], ids=["blocking", "observing"])
-def test_a_node_that_would_fail_is_not_pinned(node, options, status):
+@pytest.mark.parametrize("options, status, healthy", [((), 2, 0), (OBSERVE, 0, 1)], ids=["blocking", "observing"])
+def test_a_dir_that_would_fail_is_not_pinned_and_a_blocked_start_pins_none(node, options, status, healthy):
     (node.dirs[1] / "backup").mkdir()
 
     assert node.gate(*options).status == status
 
-    assert pins(node) == {}
+    assert list(pins(node)) == node.dirs[:healthy]
 
 
 def test_a_gate_that_a_policy_makes_block_pins_nothing(node):

@@ -55,3 +55,11 @@ def test_a_misspelt_option_does_not_show_its_value(node):
 
     assert result.status == 3
     assert "--overide" in result.stderr and SECRET not in result.stderr
+
+
+@pytest.mark.parametrize("key", ["rsm.config.storage.aws.secret.access.key", "ldap.java.naming.security.credentials",
+                                 "vendor.plugin.passphrase"])
+def test_a_swallowed_line_is_hidden_whatever_its_key(node, key):
+    node.configure("listeners=PLAINTEXT://127.0.0.1:0,\\", f"{key}={SECRET}", without="listeners")
+
+    assert_kept_secret(node)

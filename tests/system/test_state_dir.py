@@ -153,7 +153,7 @@ def test_pins_of_format_1_still_block_and_still_repair(lab, mounts):
     assert lab.check().ids == []
 
     before = [identity.damage(log_dir) for log_dir in lab.dirs]
-    identity.restore(lab)
+    identity.restore(lab, "--force")  # The pins are of another filesystem.
     assert [identity.keys(log_dir) for log_dir in lab.dirs] == before
 
     identity.format_anew(lab.dirs[1])

@@ -49,8 +49,8 @@ static void examine_leftover(struct visit *visit, enum checkpoint_kind kind)
 {
     cleanup(free_pointer) char *name = xasprintf("%s.tmp", checkpoint_file_name(kind));
     visit_begin(visit, "");
-    if (faccessat(visit->scan->dir_fd, name, W_OK, AT_EACCESS) < 0 && (errno == EACCES || errno == EPERM))
-        visit_note_error(visit, name, errno);
+    if (error_is_denial(-check_access(visit->scan->dir_fd, name, W_OK)))
+        visit_note_error(visit, name, EACCES);
     visit_end(visit);
 }
 

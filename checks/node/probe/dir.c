@@ -18,11 +18,6 @@
 #define NS_PER_SECOND 1000000000
 #define MAX_REPAIR_WAITS (30 * (NS_PER_SECOND / PROGRESS_INTERVAL_NS))
 
-static bool may(const char *path, int access)
-{
-    return faccessat(AT_FDCWD, path, access, AT_EACCESS) == 0;
-}
-
 /* Finds the last thing on the way to the dir that can be looked at, which is where the trouble lies. */
 static void explain_failure(const char *path, struct dir_fact *fact)
 {
@@ -33,13 +28,14 @@ static void explain_failure(const char *path, struct dir_fact *fact)
 
     fact->uid = status.st_uid;
     fact->mode = status.st_mode;
-    fact->creatable = fact->reading.error == ENOENT && S_ISDIR(status.st_mode) && may(path, W_OK | X_OK);
+    fact->creatable =
+        fact->reading.error == ENOENT && S_ISDIR(status.st_mode) && check_access(AT_FDCWD, path, W_OK | X_OK) == 0;
     TEXT_COPY(fact->closed_dir, path);
 }
 
 static bool exists(int dir_fd, const char *name)
 {
-    return faccessat(dir_fd, name, F_OK, AT_EACCESS) == 0;
+    return check_access(dir_fd, name, F_OK) == 0;
 }
 
 static int describe_dir(int fd, struct dir_fact *fact)

@@ -117,6 +117,8 @@ static int apply_batch(struct replay *replay, const struct batch *batch)
 
         enum voter_lookup voters =
             batch->is_control ? voters_record_find(key, value, replay->node_id, &id) : VOTERS_NOT_LISTED;
+        if (voters == VOTERS_UNREADABLE)
+            return -EPROTO;
         if (voters != VOTERS_NOT_LISTED) {
             replay->history.is_voter = voters == VOTERS_HAVE_NODE;
             replay->history.voter_id = id;
@@ -213,6 +215,7 @@ static void count_votes(const struct snapshot *snapshot, struct replay *replay)
         const struct replica *replica = &replay->replicas.items[i];
         struct assignment *assignment = &replay->history.assignments[replica->dir];
         assignment->own += replica->position >= 0;
+        assignment->unknown += replica->position == NOT_IN_THE_LOG;
         assignment->foreign += replica->position == NOT_A_REPLICA;
         if (replica->position < 0 || uuid_is_reserved(&replica->directory_id) ||
             is_taken(snapshot, &replica->directory_id))

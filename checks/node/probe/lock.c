@@ -53,7 +53,7 @@ static void describe_holder(struct lock_fact *lock)
 struct lock_fact lock_examine(int dir_fd)
 {
     struct lock_fact lock = {0};
-    lock.denied = faccessat(dir_fd, LOCK_FILE, R_OK | W_OK, AT_EACCESS) < 0 && (errno == EACCES || errno == EPERM);
+    lock.denied = error_is_denial(-check_access(dir_fd, LOCK_FILE, R_OK | W_OK));
 
     cleanup(close_fd) int fd = open_regular(dir_fd, LOCK_FILE);
     struct flock query = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
@@ -69,11 +69,27 @@ struct lock_fact lock_examine(int dir_fd)
     return lock;
 }
 
+/* One that belonged to root would keep the dir's owner from locking it. Returns -1 and sets errno on failure. */
+static int create_lock_file(int dir_fd)
+{
+    struct stat dir;
+    int fd = openat(dir_fd, LOCK_FILE, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+    if (fd < 0 || geteuid() != 0 || (fstat(dir_fd, &dir) == 0 && fchown(fd, dir.st_uid, dir.st_gid) == 0))
+        return fd;
+
+    int error = errno;
+    unlinkat(dir_fd, LOCK_FILE, 0);
+    close(fd);
+    errno = error;
+    return -1;
+}
+
 int lock_take_for_repair(int dir_fd, bool create)
 {
     struct stat status;
-    int fd = openat(dir_fd, LOCK_FILE, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC | (create ? O_CREAT : 0),
-                    0644);
+    int fd = create ? create_lock_file(dir_fd) : -1;
+    if (fd < 0 && (!create || errno == EEXIST))
+        fd = openat(dir_fd, LOCK_FILE, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     int r = fd < 0 || fstat(fd, &status) < 0 ? -errno : require_regular(status.st_mode);
 
     struct flock range = {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_len = REPAIR_LOCK_BYTES};

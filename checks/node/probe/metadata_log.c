@@ -64,8 +64,10 @@ static int examine_snapshot(struct visit *visit, const char *name, bool from_for
 }
 
 /* Leaves `name` empty if there is none. */
-static int find_newest_snapshot(struct visit *visit, char name[static NAME_MAX + 1], struct snapshot_id *newest)
+static int find_newest_snapshot(struct visit *visit, int64_t log_start, char name[static NAME_MAX + 1],
+                                struct snapshot_id *newest)
 {
+    size_t covering = 0;
     cleanup(close_dir) DIR *dir = open_dir(visit->fd, ".");
     for (const struct dirent *entry; dir && (entry = next_entry(dir)); scan_advance(visit->scan)) {
         struct snapshot_id id;
@@ -76,7 +78,9 @@ static int find_newest_snapshot(struct visit *visit, char name[static NAME_MAX +
             text_copy(name, NAME_MAX + 1, entry->d_name);
             *newest = id;
         }
+        covering += kind == SNAPSHOT_NAME_VALID && id.end_offset >= log_start;
     }
+    visit->found.spare_snapshots = covering > 1 || (log_start == 0 && visit->found.metadata_bytes > 0);
     return -errno;
 }
 
@@ -94,7 +98,7 @@ static void examine_snapshots(struct visit *visit)
     struct snapshot_id newest = {0};
     int64_t start = log_start_offset(visit);
 
-    int r = find_newest_snapshot(visit, name, &newest);
+    int r = find_newest_snapshot(visit, start, name, &newest);
     visit->found.metadata_snapshots = newest.end_offset > 0;
     if (r == 0 && start > 0 && newest.end_offset < start)
         visit_note(visit, ANOMALY_SNAPSHOT_MISSING, "", "%" PRId64, start);

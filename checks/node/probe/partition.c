@@ -25,6 +25,21 @@ struct small_files {
     int64_t topic_id, epochs;
 };
 
+/* Only statx tells of an immutable file. The filters of older container runtimes answer it with EPERM. */
+static int look_at(int dir_fd, const char *name, struct statx *out)
+{
+    struct stat status;
+    int flags = *name ? 0 : AT_EMPTY_PATH;
+    if (statx(dir_fd, name, flags, STATX_WANTED, out) == 0)
+        return 0;
+    if (errno != EPERM || fstatat(dir_fd, name, &status, flags) < 0)
+        return -errno;
+
+    *out = (struct statx){
+        .stx_mode = (uint16_t)status.st_mode, .stx_uid = status.st_uid, .stx_size = (uint64_t)status.st_size};
+    return 0;
+}
+
 /* The owner's mode bits settle nearly every file. Groups, ACLs and capabilities are left to the kernel. */
 static bool may_use(const struct visit *visit, const char *name, const struct statx *status, int access)
 {
@@ -33,7 +48,7 @@ static bool may_use(const struct visit *visit, const char *name, const struct st
         return false;
     if (status->stx_uid == visit->scan->uid && (status->stx_mode & needed) == needed)
         return true;
-    return faccessat(visit->fd, name, access, AT_EACCESS) == 0 || (errno != EACCES && errno != EPERM);
+    return !error_is_denial(-check_access(visit->fd, name, access));
 }
 
 static void keep_segment_file(struct visit *visit, const char *name, struct file_name parsed,
@@ -79,7 +94,9 @@ static void examine_file(struct visit *visit, const char *name, struct small_fil
         *seen = -1;
 
     struct statx status;
-    int r = statx(visit->fd, name, 0, STATX_WANTED, &status) < 0 ? -errno : require_regular(status.stx_mode);
+    int r = look_at(visit->fd, name, &status);
+    if (r == 0)
+        r = require_regular(status.stx_mode);
     bool is_no_file = r == -EISDIR || r == -ERROR_IS_FIFO || r == -ERROR_IS_DEVICE || r == -ELOOP || r == -ENOTDIR;
 
     /* Kafka passes over what is not a regular file, unless it opens that name by itself. */
@@ -180,8 +197,9 @@ static int open_partition(struct visit *visit)
 {
     struct statx status;
     visit->fd = openat(visit->scan->dir_fd, visit->name, O_RDONLY | O_DIRECTORY | O_NONBLOCK | O_CLOEXEC);
-    if (visit->fd < 0 || statx(visit->fd, "", AT_EMPTY_PATH, STATX_WANTED, &status) < 0)
-        return -errno;
+    int r = visit->fd < 0 ? -errno : look_at(visit->fd, "", &status);
+    if (r < 0)
+        return r;
     if (!may_use(visit, ".", &status, X_OK))
         return -EACCES;
 

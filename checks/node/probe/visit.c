@@ -68,7 +68,7 @@ void visit_note_error(struct visit *visit, const char *file, int error)
     if (error == ENOENT || (error == ESTALE && visit->scan->live))
         return;
 
-    if (error == EACCES || error == EPERM)
+    if (error_is_denial(error))
         note_denied(visit, file);
     else if (error == ERROR_IS_FIFO || error == ERROR_IS_DEVICE || error == ELOOP || error == EFBIG)
         visit_note(visit, ANOMALY_NOT_A_FILE, file, "%s", error_text(error));
@@ -107,6 +107,7 @@ static void add_counts(struct totals_fact *totals, const struct totals_fact *fou
     totals->metadata_segments += found->metadata_segments;
     totals->metadata_bytes += found->metadata_bytes;
     totals->metadata_snapshots += found->metadata_snapshots;
+    totals->spare_snapshots += found->spare_snapshots;
     totals->recovery_bytes += found->recovery_bytes;
     totals->reclaimable_bytes += found->reclaimable_bytes;
     totals->reclaimable_files += found->reclaimable_files;

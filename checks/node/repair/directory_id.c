@@ -70,15 +70,29 @@ static const char *holder_of(const struct planner *planner, const struct repair_
     return NULL;
 }
 
-static void take_from_sources(struct planner *planner, struct repair_step *step)
+/* Without a pin, only the metadata log can say whether the partitions in the dir are this node's. */
+static void refuse_strangers(struct planner *planner, const struct repair_step *step)
 {
-    const struct assignment *assignment = &planner->snapshot->history.log.assignments[step->dir];
-    if (assignment->foreign > 0 && assignment->own == 0 && !planner->pins[step->dir])
+    const struct history_fact *history = &planner->snapshot->history.log;
+    const struct assignment *assignment = &history->assignments[step->dir];
+    if (assignment->own > 0 || planner->pins[step->dir])
+        return;
+
+    if (assignment->foreign > 0)
         plan_refuse(
             planner, path_of(planner, step),
             "The sources conflict: by the metadata log, node %d is a replica of none of the partitions here. It "
             "may be another node's disk, or the config may have the wrong id.",
             planner->node->node_id);
+    else if (assignment->unknown > 0 && history->registered_count > 0 && !planner->input->trusts_copy)
+        plan_refuse(planner, path_of(planner, step),
+                    "The sources conflict: the metadata log knows none of the partitions here, so it may be another "
+                    "cluster's disk. If it is this node's own, add --force.");
+}
+
+static void take_from_sources(struct planner *planner, struct repair_step *step)
+{
+    refuse_strangers(planner, step);
 
     struct evidence evidence = {0};
     gather(planner, step, &evidence);
@@ -142,14 +156,14 @@ static enum usage usage_of_directory_ids(const struct planner *planner)
 static void settle_without_source(struct planner *planner, struct repair_step *step, enum usage usage)
 {
     const struct history_facts *history = &planner->snapshot->history;
+    int error = history->log.reading.error;
     bool is_dynamic = snapshot_is_dynamic_voter(planner->snapshot, step->dir);
 
     /* A pin without an id means that the file had none, unless Kafka has added one since. */
     step->beyond_doubt &= usage != IDS_USED;
     if (usage == IDS_UNUSED || (usage == IDS_MAYBE_USED && planner->pins[step->dir] && !is_dynamic)) {
         step->directory_source = "the node has none";
-    } else if (history->run.state == RUN_HUNG || history->run.state == RUN_FAILED ||
-               history->run.state == RUN_CUT_SHORT) {
+    } else if (history->run.state > RUN_DONE || (error && error != ENOENT && error != EPROTO)) {
         planner->plan->cannot_tell = true;
         plan_refuse(planner, path_of(planner, step),
                     "The metadata log may have its directory id, and could not be read to the end.");
@@ -190,7 +204,11 @@ void plan_directory_ids(struct planner *planner)
     take_by_elimination(planner);
 
     enum usage usage = usage_of_directory_ids(planner);
-    for (size_t i = 0; i < plan->steps.count; i++)
-        if (!plan->steps.items[i].directory_source)
-            settle_without_source(planner, &plan->steps.items[i], usage);
+    for (size_t i = 0; i < plan->steps.count; i++) {
+        struct repair_step *step = &plan->steps.items[i];
+        if (!step->directory_source)
+            settle_without_source(planner, step, usage);
+        else if (step->beyond_doubt)
+            step->beyond_doubt = planner->pins[step->dir]->identity.has_directory_id;
+    }
 }

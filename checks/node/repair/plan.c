@@ -19,7 +19,7 @@ const char *repair_damage(const struct snapshot *snapshot, size_t dir)
         return meta->contents == META_ZERO_LENGTH ? "is empty"
                : meta->contents == META_ALL_NUL   ? "holds only NUL bytes"
                                                   : "is garbled";
-    if (meta->flaw != META_SOUND || meta->bad_directory_id ||
+    if (meta->flaw != META_SOUND || meta->version_has_blanks || meta->bad_directory_id ||
         (meta->has_directory_id && uuid_is_reserved(&meta->directory_id)))
         return "is garbled";
     if (!meta->has_node_id || (!meta->has_cluster_id && snapshot->node.kraft))
@@ -85,15 +85,24 @@ static bool is_taken(const struct planner *planner, const struct pin *pin)
     return false;
 }
 
+/* A pin for a path that is no longer in the config may be that of a neighbour on this host. */
+static bool is_this_nodes(const struct planner *planner, const struct pin *pin)
+{
+    for (size_t dir = 0; dir < planner->node->dir_count; dir++)
+        if (pin == snapshot_pin_of(planner->snapshot, dir))
+            return true;
+    return !pin->is_foreign && planner->node->has_node_id && pin->identity.node_id == planner->node->node_id;
+}
+
 /* Disks may have traded places, so the data picks the pin, and the path only where the data cannot. */
 static const struct pin *pin_for_damaged_dir(struct planner *planner, size_t dir)
 {
     const struct dir_facts *facts = &planner->snapshot->dirs[dir];
     const struct pin *here = snapshot_pin_of(planner->snapshot, dir), *best = NULL;
     size_t most = 0;
-    for (size_t other = 0; other < planner->node->dir_count; other++) {
-        const struct pin *pin = snapshot_pin_of(planner->snapshot, other);
-        size_t shared = pin && !is_taken(planner, pin) ? shared_partitions(pin, facts) : 0;
+    for (size_t i = 0; i < planner->snapshot->pins.all.count; i++) {
+        const struct pin *pin = &planner->snapshot->pins.all.items[i];
+        size_t shared = is_this_nodes(planner, pin) && !is_taken(planner, pin) ? shared_partitions(pin, facts) : 0;
         if (shared > most || (shared == most && shared > 0 && pin == here)) {
             best = pin;
             most = shared;
@@ -164,6 +173,13 @@ static void look_at_dir(struct planner *planner, size_t dir)
     } else if (holds_real_data(planner, dir, damage)) {
         const struct pin *pin = planner->pins[dir] = pin_for_damaged_dir(planner, dir);
         struct repair_step step = {.dir = dir, .damage = damage};
+
+        /* Every replica of a partition has the same name and topic id, so those cannot tell a copy from a peer's disk.
+         */
+        if (pin && !dir_facts_on_pinned_filesystem(facts, pin) && !planner->input->trusts_copy)
+            plan_refuse(planner, path,
+                        "Its partitions are those that the pin remembers, but its filesystem is not, so it may be a "
+                        "peer's disk. If the data was copied here from this node's own disk, add --force.");
         step.beyond_doubt = pin && pin == snapshot_pin_of(planner->snapshot, dir) && pin->fs_id[0] &&
                             dir_facts_on_pinned_filesystem(facts, pin) &&
                             pin->held_metadata == dir_facts_hold_metadata(facts) &&
@@ -210,6 +226,22 @@ static void gather_shared_ids(struct planner *planner, struct shared_ids *ids)
     }
 }
 
+/* A migrated broker keeps its files of version 0 in KRaft mode, and needs them for a rollback. */
+static int version_for(const struct planner *planner, size_t dir)
+{
+    const struct pin *pin = planner->pins[dir];
+    if (!planner->node->kraft || (pin && pin->is_kraft))
+        return planner->node->kraft && pin->identity.version == 1;
+
+    bool has_sibling[2] = {false, false};
+    for (size_t other = 0; other < planner->node->dir_count; other++) {
+        const struct meta_fact *file = &planner->snapshot->dirs[other].meta;
+        if (!repair_damage(planner->snapshot, other) && reading_is_known(file->reading))
+            has_sibling[file->meta.version == 1] = true;
+    }
+    return has_sibling[1] || !has_sibling[0];
+}
+
 static void plan_shared_ids(struct planner *planner)
 {
     struct repair_plan *plan = planner->plan;
@@ -236,7 +268,7 @@ static void plan_shared_ids(struct planner *planner)
     plan->node_source = ids.node.claims[0].sources;
     for (size_t i = 0; cluster_id && node_id && i < plan->steps.count; i++) {
         struct identity *identity = &plan->steps.items[i].identity;
-        identity->version = planner->node->kraft;
+        identity->version = version_for(planner, plan->steps.items[i].dir);
         identity->has_cluster_id = identity->has_node_id = true;
         identity->node_id = (int32_t)strtol(node_id, NULL, 10);
         TEXT_COPY(identity->cluster_id, cluster_id);

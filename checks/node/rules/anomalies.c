@@ -76,11 +76,11 @@ static const struct anomaly_rule {
                                   ", and no snapshot reaches that far.", advise_on_metadata_log,
                                   "Inconsistent snapshot state"},
     [ANOMALY_SNAPSHOT_CORRUPT] = {FINDING_METADATA_SNAPSHOT_DAMAGED, UNCHECKED, "The snapshot is damaged: ", ".",
-                                  advise_renaming, NULL},
+                                  advise_on_metadata_log, NULL},
     [ANOMALY_SNAPSHOT_CUT] = {FINDING_METADATA_SNAPSHOT_DAMAGED, CARRIES_ON, "The snapshot is cut short: ",
-                              ". Kafka loads what is there, and does not notice.", advise_renaming, NULL},
+                              ". Kafka loads what is there, and does not notice.", advise_on_metadata_log, NULL},
     [ANOMALY_SNAPSHOT_TORN] = {FINDING_METADATA_SNAPSHOT_DAMAGED, CANNOT_TELL, "The snapshot is cut short: ", ".",
-                               advise_renaming, NULL},
+                               advise_on_metadata_log, NULL},
 };
 
 /* Returns false if there is none of that kind. */

@@ -40,8 +40,11 @@ static void rule_missing(struct dir_view *view)
 {
     const struct judge *judge = view->judge;
     const struct dir_fact *dir = &view->facts->dir;
+    const char *text = view->dir->text;
+
+    /* A start script may change directory, but nowhere is there a dir with a ${reference} in its name. */
     bool path_is_doubtful =
-        !text_is_ascii(view->dir->text) || (view->dir->text[0] != '/' && !judge->input->before_start);
+        !text_is_ascii(text) || text_ends_with(text, HIDDEN_MARK) || (text[0] != '/' && !strstr(text, "${"));
     if (!judge->mode_is_valid)
         return;
 
@@ -87,7 +90,7 @@ void rule_dir(struct dir_view *view)
 
     if (error == ENOENT) {
         rule_missing(view);
-    } else if (error == EACCES || error == EPERM) {
+    } else if (error_is_denial(error)) {
         rule_closed(view);
     } else if (error == EIO && text_equal(view->facts->place.fs_type, "xfs")) {
         found_xfs_shutdown(view, leave_out(view));
@@ -118,7 +121,10 @@ static bool is_in_use_beneath(const struct dir_view *view, const struct pin *pin
     const struct place_fact *place = &view->facts->place;
     if (!view->meta || !holds_data(view))
         return false;
-    return place->missing_mount[0] ? place->missing_mount_is_manual : keeps_identity(view, pin);
+    if (!place->missing_mount[0])
+        return keeps_identity(view, pin);
+    return place->missing_mount_is_manual ||
+           (pin && keeps_identity(view, pin) && dir_facts_on_pinned_filesystem(view->facts, pin));
 }
 
 static enum outcome unmounted_effect(const struct dir_view *view)
@@ -142,11 +148,13 @@ void rule_mounted(struct dir_view *view, size_t first)
 
     enum outcome effect = OUTCOME_STARTS;
     const char *danger = " If the data there is an old copy, Kafka would start on that.";
-    view->is_unmounted = true;
-    if (!is_in_use_beneath(view, pin)) {
+    bool in_use = is_in_use_beneath(view, pin);
+    view->is_unmounted = !in_use || (pin && !dir_facts_on_pinned_filesystem(view->facts, pin));
+    if (!in_use) {
         effect = unmounted_effect(view);
-        danger =
-            effect == OUTCOME_UNSAFE ? " Kafka would start there, without the volume's data, and fill that disk." : "";
+        danger = effect != OUTCOME_UNSAFE ? ""
+                 : holds_data(view)       ? danger
+                                          : " Kafka would start there, without the volume's data, and fill that disk.";
         set_aside(view, first);
     }
 
@@ -157,6 +165,11 @@ void rule_mounted(struct dir_view *view, size_t first)
     struct finding *finding =
         found_in(view, FINDING_MOUNT_MISSING, effect, mount, "%s, but nothing is mounted there, so %s lies on %s.%s",
                  witness, view->dir->path, place->mount, danger);
+    if (place->missing_mount[0])
+        finding->remedy =
+            holds_data(view)
+                ? "If the data belongs where it lies, take the line out of fstab. If not, mount the volume."
+                : "Mount the volume. If it is gone for good, take its line out of fstab.";
     if (place->missing_mount[0] && effect != OUTCOME_STARTS)
         finding->command = words(judge, "mount %s", shell(judge, mount));
     if (!place->missing_mount[0])

@@ -130,7 +130,7 @@ void rule_writable(struct dir_view *view)
 {
     const struct dir_facts *facts = view->facts;
     int error = facts->write.reading.error;
-    bool denied = error == EACCES || error == EPERM;
+    bool denied = error_is_denial(error);
 
     if (error == EROFS || (facts->place.read_only && !reading_is_known(facts->write.reading)))
         rule_read_only(view);

@@ -144,16 +144,18 @@ static bool rule_node_ids(struct judge *judge, struct sides *sides)
 
     const char *key = setting_name(node->node_id_source), *place = setting_place(judge, node->node_id_source);
     const char *config_side = configured ? words(judge, "; %s says %s=%s", place, key, configured) : "";
-    const char *verdict = sides->count > 1 && !configured && !clear ? "Nothing here tells which is wrong"
-                          : sides->count > 1
+    const struct pin *pin = snapshot_pin_of(judge->snapshot, odd->first->index);
+    bool blames_disk = sides->count > 1 ? configured || clear : pin && pin->identity.node_id == node->node_id;
+    const char *verdict = blames_disk
                               ? words(judge, "%s is probably the disk of node %s", odd->first->dir->path, odd->id)
+                          : sides->count > 1    ? "Nothing here tells which is wrong"
                           : odd->dirs_with_data ? "The config is probably wrong, unless these are another node's disks"
                                                 : "The dirs were probably formatted for another node";
 
     struct finding *finding =
         found_in(odd->first, FINDING_META_NODE_ID_MISMATCH, OUTCOME_FAILS, path_in(odd->first, META_FILE), "%s%s. %s.",
                  show_sides(judge, sides, "node id"), config_side, verdict);
-    if (sides->count > 1 && (configured || clear))
+    if (blames_disk)
         advise_on_odd_disk(odd->first, finding);
     else if (sides->count == 1)
         finding->remedy =

@@ -97,7 +97,14 @@ struct finding *found_denied(struct dir_view *view, enum outcome effect, const c
     const char *user = judge->snapshot->user.user.name, *real_path = view->facts->place.real_path;
     const char *dir = shell(judge, *real_path ? real_path : view->dir->path);
     struct finding *finding = found_in(view, FINDING_ACCESS_DENIED, effect, subject, "User %s cannot %s.", user, what);
-    finding->command = words(judge, "chown -R %s %s && chmod -R u+rwX %s", shell(judge, user), dir, dir);
+    const struct reading *meta = &view->facts->meta.reading;
+
+    /* A mistake in log.dirs can name any directory of the host, so only one that is plainly Kafka's is changed
+     * throughout. */
+    const char *depth = (meta->reached && meta->error != ENOENT) || holds_data(view) ? "-R " : "";
+    if (!text_equal(dir, "/"))
+        finding->command =
+            words(judge, "chown %s%s %s && chmod %su+rwX %s", depth, shell(judge, user), dir, depth, dir);
     return finding;
 }
 

@@ -93,6 +93,9 @@ const char *command_accepting(const struct judge *judge, const struct pin *pin, 
 size_t releases_that_fit(const struct snapshot *snapshot, const struct kafka_version *version,
                          struct behaviours rows[static MAX_BEHAVIOUR_ROWS]);
 
+/* Whether the release has all that the node uses. */
+bool release_could_run(const struct snapshot *snapshot, const struct kafka_version *version);
+
 void rule_runs(struct judge *judge);
 void rule_dir_run(struct dir_view *view);
 void rule_user(struct judge *judge);

@@ -49,16 +49,14 @@ static void rule_open_files(struct judge *judge, const struct demand *demand)
     if (limit == 0 || (double)usual <= WARNING_SHARE * (double)limit)
         return;
 
-    bool certain = demand->open_files + LEAST_OTHER_DESCRIPTORS > limit;
+    bool certain = demand->open_files + LEAST_OTHER_DESCRIPTORS > limit && !judge->input->may_raise_limit;
     struct finding *finding =
         found(judge, FINDING_LIMIT_OPEN_FILES, certain ? OUTCOME_FAILS : OUTCOME_STARTS, "RLIMIT_NOFILE",
               "The broker may open %" PRIu64 " files. Its segments alone keep %" PRIu64
               " open, and its jars and connections come on top.",
               limit, demand->open_files);
     finding->kafka_says = "Too many open files";
-    finding->remedy =
-        words(judge, "Set LimitNOFILE=%" PRIu64 " in the broker's unit, or ulimit -n in its start script.",
-              advised_limit(usual));
+    finding->remedy = words(judge, "Set LimitNOFILE=%" PRIu64 " in the broker's unit.", advised_limit(usual));
 }
 
 static void rule_mappings(struct judge *judge, const struct demand *demand)

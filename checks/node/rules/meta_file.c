@@ -68,7 +68,7 @@ static void rule_unreadable(struct dir_view *view, int error)
     const char *path = path_in(view, META_FILE);
     bool disk_failed = error == EIO && view->facts->write.reading.error == EIO;
 
-    if (error == EACCES || error == EPERM) {
+    if (error_is_denial(error)) {
         found_denied(view, leave_out(view), path,
                      words(view->judge, "read it (owner uid %u, mode %04o)", fact->uid, fact->mode & 07777));
     } else if (disk_failed) {

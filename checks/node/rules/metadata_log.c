@@ -24,7 +24,8 @@ static void rule_misplaced(struct dir_view *view)
                  home->facts->dir.has_metadata_log ? ", which has one too" : "");
     finding->kafka_says = "Found unexpected metadata location";
     finding->remedy = home->facts->dir.has_metadata_log
-                          ? "Compare the two, and move the one with the older files out of the log dirs."
+                          ? "Read both with kafka-dump-log --cluster-metadata-decoder. The one that knows this "
+                            "cluster's topics is the real one, whatever its age. Move the other out of the log dirs."
                           : words(judge, "Set metadata.log.dir=%s in %s.", view->dir->text, judge->input->config_path);
 }
 

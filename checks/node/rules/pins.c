@@ -32,14 +32,26 @@ static bool same_directory_id(const struct meta *meta, const struct pin *pin)
            uuid_equal(&meta->directory_id, &pin->identity.directory_id);
 }
 
-/* Whether the pinned disk is now at another of the node's paths. */
-static bool has_traded_places(const struct dir_view *view, const struct pin *pin)
+/* The dir at which the pinned disk is now, or NULL. */
+static const struct dir_view *whereabouts(const struct judge *judge, const struct pin *pin)
 {
-    const struct snapshot *snapshot = view->judge->snapshot;
-    for (size_t other = 0; other < snapshot->node.dir_count; other++)
-        if (other != view->index && same_directory_id(&snapshot->dirs[other].meta.meta, pin))
-            return true;
-    return false;
+    for (size_t i = 0; i < judge->node->dir_count; i++)
+        if (same_directory_id(&judge->dirs[i].facts->meta.meta, pin))
+            return &judge->dirs[i];
+    return NULL;
+}
+
+/* If the pinned disk has moved to another path, the one that was there must be somewhere too. Returns the one that is
+ * not. */
+static const struct pin *missing_disk(const struct dir_view *view, const struct pin *pin)
+{
+    for (size_t moves = 0; pin && moves < view->judge->node->dir_count; moves++) {
+        const struct dir_view *now = whereabouts(view->judge, pin);
+        if (!now)
+            return pin;
+        pin = now == view ? NULL : snapshot_pin_of(view->judge->snapshot, now->index);
+    }
+    return NULL;
 }
 
 static bool has_other_owner(const struct meta *meta, const struct pin *pin)
@@ -59,38 +71,53 @@ bool keeps_identity(const struct dir_view *view, const struct pin *pin)
     return holds_data(view) || view->facts->checkpoints[CHECKPOINT_RECOVERY_POINT].reading.error != ENOENT;
 }
 
+/* Whether what was not found in the dir is really not there. */
+static bool is_fully_seen(const struct dir_view *view)
+{
+    static const enum anomaly_kind blind_spots[] = {ANOMALY_DENIED, ANOMALY_READ_ERROR, ANOMALY_NOT_EXAMINED};
+    const struct totals_fact *totals = &view->facts->totals;
+    for (size_t i = 0; i < ARRAY_SIZE(blind_spots); i++)
+        if (totals->anomalies[SCOPE_METADATA][blind_spots[i]] > 0 ||
+            (!holds_data(view) && totals->anomalies[SCOPE_DATA][blind_spots[i]] > 0))
+            return false;
+    return totals->complete && !view->disk_failed;
+}
+
 static bool is_known_to_be_empty(const struct dir_view *view)
 {
-    const struct dir_facts *facts = view->facts;
-    if (facts->dir.reading.error == ENOENT)
+    if (view->facts->dir.reading.error == ENOENT)
         return view->worst != OUTCOME_UNKNOWN;
-    return facts->totals.complete && !holds_data(view) && !view->disk_failed &&
-           facts->totals.anomalies[SCOPE_METADATA][ANOMALY_DENIED] +
-                   facts->totals.anomalies[SCOPE_METADATA][ANOMALY_READ_ERROR] +
-                   facts->totals.anomalies[SCOPE_DATA][ANOMALY_READ_ERROR] ==
-               0;
+    return is_fully_seen(view) && !holds_data(view);
 }
 
 static void report_wiped(struct dir_view *view, const struct pin *pin, size_t first)
 {
     struct judge *judge = view->judge;
     enum finding_policy policy = judge->input->policies[FINDING_PIN_WIPED];
+    bool is_expected = policy == POLICY_OFF || policy == POLICY_ALLOW;
     enum outcome effect = OUTCOME_UNSAFE;
 
     /* This explains the missing file or dir. Where it is waved through, they must still speak for themselves. */
-    for (size_t i = judge->report->findings.count; i > first && policy != POLICY_OFF && policy != POLICY_ALLOW; i--) {
+    for (size_t i = judge->report->findings.count; i > first && !is_expected; i--) {
         const struct finding *finding = judge->report->findings.items[i - 1];
         if (finding->id != FINDING_META_MISSING && finding->id != FINDING_DIR_MISSING)
             continue;
         effect = finding->effect == OUTCOME_FAILS ? OUTCOME_FAILS : effect;
         report_remove(judge->report, i - 1);
     }
+    if (is_expected && view->worst <= OUTCOME_STARTS)
+        ARRAY_PUSH(judge->report->accepted, words(judge, "%s", pin->path));
 
+    const char *which = text_equal(pin->path, view->dir->path)
+                            ? "It"
+                            : words(judge, "The disks have shifted, and this one is empty. The one at %s", pin->path);
     struct finding *finding =
-        found_in(view, FINDING_PIN_WIPED, effect, view->dir->path, "It held %s on %s. Now its data is gone, and %s.%s",
-                 what_it_held(judge, pin), pinned_on(judge, pin),
+        found_in(view, FINDING_PIN_WIPED, effect, view->dir->path, "%s held %s on %s. Now its data is gone, and %s.%s",
+                 which, what_it_held(judge, pin), pinned_on(judge, pin),
                  view->meta && view->meta->has_node_id ? "it is formatted anew" : "so is its identity",
-                 effect == OUTCOME_UNSAFE ? " Kafka would start on it, empty." : "");
+                 effect != OUTCOME_UNSAFE ? ""
+                 : pin->is_voter          ? " The controller would start and vote, knowing nothing."
+                                          : " Kafka would start on it, empty.");
     finding->remedy = words(judge, "Bring the disk with the data back. If it was replaced or wiped on purpose: %s",
                             command_accepting(judge, pin, false));
 }
@@ -110,22 +137,28 @@ static void report_swapped(struct dir_view *view, const struct pin *pin)
                             command_accepting(judge, pin, false));
 }
 
+/* The voter set in the controller's own log has the last word, where it can be read. */
 static void report_voter_changed(struct dir_view *view, const struct pin *pin)
 {
     const struct judge *judge = view->judge;
+    const struct history_fact *log = &judge->snapshot->history.log;
+    if (log->is_voter && uuid_equal(&log->voter_id, &view->meta->directory_id))
+        return;
+
     struct uuid_text old = uuid_to_text(&pin->identity.directory_id);
+    bool confirmed = log->is_voter && uuid_equal(&log->voter_id, &pin->identity.directory_id);
     struct finding *finding =
         found_in(view, FINDING_PIN_VOTER_CHANGED, OUTCOME_UNSAFE, path_in(view, META_FILE),
-                 "The quorum knows this controller by directory id %s, and the file now has %s. It would "
-                 "start, but no longer be a voter.",
-                 old.text, uuid_to_text(&view->meta->directory_id).text);
-    finding->remedy = words(judge,
-                            "If the quorum's voter set was changed to match: %s. If not, and this is the "
-                            "controller's own log, put the old id back.",
-                            command_accepting(judge, pin, true));
-    finding->command =
-        words(judge, "kwarden meta write %s --cluster-id %s --node-id %d --directory-id %s --force",
-              shell(judge, view->dir->path), shell(judge, view->meta->cluster_id), view->meta->node_id, old.text);
+                 "%s directory id %s, and the file now has %s. With that it would not be the same voter.",
+                 confirmed ? "The quorum knows this controller by" : "At its last start this controller had", old.text,
+                 uuid_to_text(&view->meta->directory_id).text);
+    finding->remedy = words(judge, "If the disk was replaced: %s. If not, put the old id back%s.",
+                            command_accepting(judge, pin, true), confirmed ? "" : " with kwarden meta write");
+    if (confirmed)
+        finding->command =
+            words(judge, "kwarden meta write %s --cluster-id=%s --node-id=%d --directory-id=%s --force%s",
+                  shell(judge, view->dir->path), shell(judge, view->meta->cluster_id), view->meta->node_id, old.text,
+                  judge->input->state_options ? judge->input->state_options : "");
 }
 
 void rule_pin(struct dir_view *view, size_t first)
@@ -137,21 +170,22 @@ void rule_pin(struct dir_view *view, size_t first)
         !view->judge->mode_is_valid || !(view->loaded || view->dir->is_metadata))
         return;
 
+    const struct pin *missing = missing_disk(view, pin);
     if (has_other_owner(view->meta, pin) && holds_data(view))
         report_swapped(view, pin);
-    else if (pin_held_data(pin) && is_known_to_be_empty(view) && !keeps_identity(view, pin) &&
-             !has_traded_places(view, pin))
-        report_wiped(view, pin, first);
-    else if (pin->is_dynamic && snapshot_is_dynamic_voter(view->judge->snapshot, view->index) && view->meta &&
-             view->meta->has_directory_id && pin->identity.has_directory_id && !same_directory_id(view->meta, pin))
+    else if (missing && pin_held_data(missing) && is_known_to_be_empty(view) && !keeps_identity(view, pin))
+        report_wiped(view, missing, first);
+    else if (view->meta && snapshot_voter_id_changed(view->judge->snapshot, view->index))
         report_voter_changed(view, pin);
 }
 
-static const struct pin *voters_pin(const struct judge *judge)
+static const struct pin *voters_pin(const struct dir_view *view)
 {
+    const struct judge *judge = view->judge;
     for (size_t i = 0; judge->node->has_node_id && i < judge->snapshot->pins.all.count; i++) {
         const struct pin *pin = &judge->snapshot->pins.all.items[i];
-        if (!pin->is_foreign && pin->is_voter && pin->held_metadata && pin->identity.node_id == judge->node->node_id)
+        if (!pin->is_foreign && pin->is_voter && pin->held_metadata && pin->identity.node_id == judge->node->node_id &&
+            !has_other_owner(view->meta, pin))
             return pin;
     }
     return NULL;
@@ -169,10 +203,10 @@ static bool has_finding(const struct report *report, enum finding_id id)
 static void rule_voters_log(struct dir_view *view)
 {
     struct judge *judge = view->judge;
-    const struct pin *pin = voters_pin(judge);
-    const struct totals_fact *totals = &view->facts->totals;
-    if (!pin || !totals->complete || dir_facts_hold_metadata(view->facts) || view->worst > OUTCOME_STARTS ||
-        has_finding(judge->report, FINDING_METADATA_MISPLACED))
+    const struct pin *pin = voters_pin(view);
+    bool is_explained = view->is_unmounted || report_find(judge->report, FINDING_PIN_WIPED, view->dir->path) ||
+                        has_finding(judge->report, FINDING_METADATA_MISPLACED);
+    if (!pin || !is_fully_seen(view) || dir_facts_hold_metadata(view->facts) || is_explained)
         return;
 
     bool moved = !text_equal(pin->path, view->dir->path);
@@ -219,7 +253,7 @@ static bool is_worth_pinning(const struct dir_view *view)
         return false;
 
     /* A dir that was drained keeps its pin, which then says that there is no data to miss. */
-    return holds_data(view) || (old && (keeps_identity(view, old) || has_traded_places(view, old)));
+    return holds_data(view) || (old && (keeps_identity(view, old) || !missing_disk(view, old)));
 }
 
 static void propose_pin(const struct dir_view *view)
@@ -237,6 +271,8 @@ static void propose_pin(const struct dir_view *view)
     pin->held_metadata = dir_facts_hold_metadata(facts);
     pin->is_voter = judge->node->controller && pin->held_metadata;
     pin->is_dynamic = snapshot_is_dynamic_voter(judge->snapshot, view->index);
+    pin->is_kraft = judge->node->kraft;
+    pin->formats_as_joiner = judge->node->controller && judge->node->voters_known && judge->node->voters.count == 0;
     for (size_t i = 0; i < facts->partitions.count; i++)
         pin_add_fingerprint(pin,
                             pin_fingerprint(facts->partitions.items[i]->name, &facts->partitions.items[i]->topic_id));
@@ -252,10 +288,21 @@ void rule_pins(struct judge *judge)
         if (view->dir->is_metadata && judge->node->controller)
             rule_voters_log(view);
 
-    /* Where the node cannot start, or is not the node that it was, nothing of it may become the truth. */
-    if (report_effects(judge->report) & OUTCOME_BIT(OUTCOME_FAILS) ||
-        has_finding(judge->report, FINDING_PIN_METADATA_LOST))
-        return;
+    /* These put the identity of the whole node in doubt, so nothing of it may become the truth. */
+    static const enum finding_id doubts[] = {
+        FINDING_META_CLUSTER_ID_MISMATCH, FINDING_META_NODE_ID_MISMATCH, FINDING_META_DIRECTORY_ID_DUPLICATE,
+        FINDING_META_WRONG_VERSION,       FINDING_METADATA_MISPLACED,    FINDING_PIN_METADATA_LOST,
+    };
+    for (size_t i = 0; i < ARRAY_SIZE(doubts); i++)
+        if (has_finding(judge->report, doubts[i]))
+            return;
+
+    /* Recording a disk that has moved would replace the pin of the one that is missing. */
+    FOR_EACH_DIR (view, judge) {
+        const struct pin *pin = snapshot_pin_of(judge->snapshot, view->index);
+        if (report_find(judge->report, FINDING_PIN_WIPED, view->dir->path) && missing_disk(view, pin) != pin)
+            return;
+    }
     FOR_EACH_DIR (view, judge)
         if (!view->is_alias && is_worth_pinning(view))
             propose_pin(view);

@@ -36,13 +36,25 @@ static uint64_t needs_of_dirs(const struct snapshot *snapshot)
     return needs | bit_if(directory_ids > 1, compares_only_ids);
 }
 
-size_t releases_that_fit(const struct snapshot *snapshot, const struct kafka_version *version,
-                         struct behaviours rows[static MAX_BEHAVIOUR_ROWS])
+static size_t keep_fitting(const struct snapshot *snapshot, struct behaviours *rows, size_t count)
 {
-    size_t count = kafka_version_rows(version, snapshot->node.kraft, rows), kept = 0;
     uint64_t needs = needs_of_config(snapshot) | needs_of_dirs(snapshot);
+    size_t kept = 0;
     for (size_t i = 0; i < count; i++)
         if ((rows[i].bits & needs) == needs)
             rows[kept++] = rows[i];
+    return kept;
+}
+
+size_t releases_that_fit(const struct snapshot *snapshot, const struct kafka_version *version,
+                         struct behaviours rows[static MAX_BEHAVIOUR_ROWS])
+{
+    size_t count = kafka_version_rows(version, snapshot->node.kraft, rows), kept = keep_fitting(snapshot, rows, count);
     return kept > 0 ? kept : count;
+}
+
+bool release_could_run(const struct snapshot *snapshot, const struct kafka_version *version)
+{
+    struct behaviours rows[MAX_BEHAVIOUR_ROWS];
+    return keep_fitting(snapshot, rows, kafka_version_rows(version, snapshot->node.kraft, rows)) > 0;
 }

@@ -31,6 +31,10 @@ void advise_renaming(const struct dir_view *view, const struct anomalies *anomal
 
 void advise_moving_out(const struct dir_view *view, const struct anomalies *anomalies, struct finding *finding)
 {
+    if (text_equal(view->facts->place.real_path, view->facts->place.mount))
+        finding->remedy = words(
+            view->judge, "%s The log dir is a mount point, so this copies to the disk beneath: see that it has room.",
+            finding->remedy);
     command_for_each(view, anomalies, command_move_out, finding);
 }
 
@@ -120,10 +124,11 @@ void advise_on_foreign_dir(const struct dir_view *view, const struct anomalies *
     }
 
     const char *dir = shell(judge, view->facts->place.real_path), *below = shell(judge, path_in(view, "kafka"));
-    finding->remedy = words(judge,
-                            "Leave %s where it is. Move Kafka's files one level down, and put %s in the place of %s "
-                            "in %s.",
-                            fixture, path_in(view, "kafka"), view->dir->text, setting_place(judge, view->dir->source));
+    bool named_twice = view->dir->is_metadata && judge->snapshot->config.settings[SETTING_METADATA_LOG_DIR].value;
+    finding->remedy =
+        words(judge, "Leave %s where it is. Move Kafka's files one level down, and put %s in the place of %s in %s%s.",
+              fixture, path_in(view, "kafka"), view->dir->text, setting_place(judge, view->dir->source),
+              named_twice ? " and in metadata.log.dir" : "");
     finding->command = words(judge,
                              "mkdir %s && chown --reference=%s %s && find %s -mindepth 1 -maxdepth 1 ! -name %s "
                              "! -name kafka -exec mv -t %s {} +",
@@ -143,10 +148,15 @@ void advise_on_bootstrap(const struct dir_view *view, const struct anomalies *an
 
 void advise_on_metadata_log(const struct dir_view *view, const struct anomalies *anomalies, struct finding *finding)
 {
-    /* On a controller the log may be the cluster's only copy, so no command is offered. */
-    if (view->judge->node->controller)
-        return;
-
-    finding->remedy = "Move the metadata log out of the dir. A broker fetches it again from the controllers.";
-    advise_moving_out(view, anomalies, finding);
+    if (anomalies->kind != ANOMALY_SNAPSHOT_MISSING && view->facts->totals.spare_snapshots > 0) {
+        finding->remedy = "Set it aside. Kafka then replays the log, from its start or from an older snapshot.";
+        advise_renaming(view, anomalies, finding);
+    } else if (view->judge->node->controller) {
+        /* The log may be the cluster's only copy, so no command is offered. */
+        finding->remedy =
+            "Copy the newest snapshot from another controller into " METADATA_LOG_NAME ". Delete nothing.";
+    } else {
+        finding->remedy = "Move the metadata log out of the dir. A broker fetches it again from the controllers.";
+        finding->command = command_move_out(view, METADATA_LOG_NAME);
+    }
 }

@@ -97,6 +97,17 @@ static void drop_hidden_findings(struct judge *judge)
             report_remove(judge->report, i - 1);
 }
 
+/* Every command that concerns a log dir moves or rewrites files, except the one that gives them back to their owner. */
+static void warn_of_running_broker(struct judge *judge)
+{
+    for (size_t i = 0; judge->report->broker_running && i < judge->report->findings.count; i++) {
+        struct finding *finding = judge->report->findings.items[i];
+        if (finding->command && finding->id != FINDING_ACCESS_DENIED &&
+            memchr(finding->dirs, true, sizeof(finding->dirs)) && !text_starts_with(finding->remedy, "Stop the broker"))
+            finding->remedy = words(judge, "Stop the broker first. %s", finding->remedy);
+    }
+}
+
 static void apply_rules(struct judge *judge)
 {
     rule_runs(judge);
@@ -118,6 +129,7 @@ static void apply_rules(struct judge *judge)
 
     drop_hidden_findings(judge);
     fold_offline_dirs(judge);
+    warn_of_running_broker(judge);
     describe_node(judge);
 }
 
@@ -225,17 +237,21 @@ static void note_version(const struct snapshot *snapshot, const struct rules_inp
         input->policies[FINDING_VERSION_UNKNOWN] == POLICY_OFF)
         return;
 
-    const char *why = version->text[0]
-                          ? pool_printf(&out->pool, "kwarden does not know Kafka %s in this mode", version->text)
-                      : snapshot->config.jar.ambiguous ? "Jars of several Kafka versions lie beside the config"
-                                                       : "No Kafka jar lies beside the config";
+    const char *why =
+        version->text[0] ? pool_printf(&out->pool, "kwarden does not know Kafka %s in this mode", version->text)
+        : snapshot->config.jar.version.text[0] ? "The Kafka jar beside the config is too old for what this node uses"
+        : snapshot->config.jar.ambiguous       ? "Jars of several Kafka versions lie beside the config"
+                                               : "No Kafka jar lies beside the config";
     report_add(out, FINDING_VERSION_UNKNOWN, OUTCOME_NONE, input->config_path,
                pool_printf(&out->pool, "%s, so only what fails in every known release blocks the start.", why));
 }
 
 void rules_judge(const struct snapshot *snapshot, const struct rules_input *input, struct report *out)
 {
-    const struct kafka_version *version = input->version.text[0] ? &input->version : &snapshot->config.jar.version;
+    /* An upgrade may leave the config in the old tree, beside a jar that is no longer used. */
+    const struct kafka_version *jar = &snapshot->config.jar.version;
+    const struct kafka_version *version =
+        input->version.text[0] || !release_could_run(snapshot, jar) ? &input->version : jar;
     struct agreement agreed = judge_as_each(snapshot, input, version, out);
     for (size_t i = 0; i < out->findings.count; i++) {
         struct finding *finding = out->findings.items[i];

@@ -102,7 +102,7 @@ static void rule_checkpoint(struct dir_view *view, const struct checkpoint_fact 
     bool offline = checkpoint->malformed || !kafka_has(judge, KAFKA_BAD_NUMBER_IS_UNCHECKED);
     struct finding *finding;
 
-    if (error == EACCES || error == EPERM) {
+    if (error_is_denial(error)) {
         found_denied(view, OUTCOME_DEGRADED, path, "read it");
         return;
     }
