@@ -58,6 +58,8 @@ libchecks_a_SOURCES = \
 	checks/node/probe/batch_file.h \
 	checks/node/probe/config.c \
 	checks/node/probe/contents.c \
+	checks/node/probe/devices.c \
+	checks/node/probe/devices.h \
 	checks/node/probe/dir.c \
 	checks/node/probe/filesystem.c \
 	checks/node/probe/filesystem.h \
@@ -72,13 +74,18 @@ libchecks_a_SOURCES = \
 	checks/node/probe/place.c \
 	checks/node/probe/providers.c \
 	checks/node/probe/providers.h \
+	checks/node/probe/resolve.c \
+	checks/node/probe/resolve.h \
 	checks/node/probe/scan.h \
 	checks/node/probe/segments.c \
+	checks/node/probe/step.c \
 	checks/node/probe/visit.c \
 	checks/node/repair/directory_id.c \
 	checks/node/repair/evidence.c \
+	checks/node/repair/pin_choice.c \
 	checks/node/repair/plan.c \
 	checks/node/repair/planner.h \
+	checks/node/repair/shared_ids.c \
 	checks/node/rules/anomalies.c \
 	checks/node/rules/config_file.c \
 	checks/node/rules/config_values.c \
@@ -86,6 +93,7 @@ libchecks_a_SOURCES = \
 	checks/node/rules/describe.c \
 	checks/node/rules/dir.c \
 	checks/node/rules/filesystem.c \
+	checks/node/rules/fold.c \
 	checks/node/rules/fsck.c \
 	checks/node/rules/identity.c \
 	checks/node/rules/judge.c \
@@ -95,6 +103,7 @@ libchecks_a_SOURCES = \
 	checks/node/rules/meta_file.c \
 	checks/node/rules/metadata_log.c \
 	checks/node/rules/partitions.c \
+	checks/node/rules/pinning.c \
 	checks/node/rules/pins.c \
 	checks/node/rules/releases.c \
 	checks/node/rules/remedies.c \

@@ -9,7 +9,7 @@ c_files() {
 
 # The number in front of a word on the last line of pytest's output.
 pytest_count() {
-    tail -n 1 "$1" | grep -oE "[0-9]+ $2" | awk '{ sum += $1 } END { print sum + 0 }'
+    tail -n 1 "$1" | { grep -oE "[0-9]+ $2" || true; } | awk '{ sum += $1 } END { print sum + 0 }'
 }
 
 # step NAME COMMAND... Counts the tests that cmocka or pytest report, and any other command as one.

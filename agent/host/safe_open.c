@@ -1,6 +1,7 @@
 #include "host/safe_open.h"
 
 #include <kwarden/io.h>
+#include <kwarden/path.h>
 #include <kwarden/text.h>
 
 #include <errno.h>
@@ -8,8 +9,6 @@
 #include <linux/limits.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#define MAX_LINKS 40 /* The kernel's own limit. */
 
 struct walk {
     int fd;

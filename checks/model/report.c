@@ -25,6 +25,14 @@ struct finding *report_find(const struct report *report, enum finding_id id, con
     return NULL;
 }
 
+bool report_has(const struct report *report, enum finding_id id)
+{
+    for (size_t i = 0; i < report->findings.count; i++)
+        if (report->findings.items[i]->id == id)
+            return true;
+    return false;
+}
+
 void report_remove(struct report *report, size_t index)
 {
     struct finding **items = report->findings.items;

@@ -5,6 +5,8 @@
 
 #include <stdbool.h>
 
+#define MAX_LINKS 40 /* On the way to one file. The kernel's own limit. */
+
 /* Resolves `path` against `base` and drops "." and repeated and trailing slashes. ".." stays. */
 const char *path_absolute(struct pool *pool, const char *base, const char *path);
 

@@ -43,6 +43,7 @@ struct report {
 struct finding *report_add(struct report *report, enum finding_id id, enum outcome effect, const char *subject,
                            const char *message);
 struct finding *report_find(const struct report *report, enum finding_id id, const char *subject);
+bool report_has(const struct report *report, enum finding_id id);
 void report_remove(struct report *report, size_t index);
 
 /* The effects of all findings, as OUTCOME_BITs. */

@@ -94,7 +94,7 @@ static void fill_snapshot(struct snapshot *snapshot, struct span *input)
     settings[SETTING_LOG_DIRS].value = xstrdup("/a,/b,/c");
     settings[SETTING_METADATA_LOG_DIR].value = pick(input, 2) ? xstrdup("/m") : NULL;
     snapshot->config.file.reading = reading_of(0);
-    snapshot_resolve(snapshot, "/work");
+    snapshot_resolve(snapshot, "/srv");
 
     for (size_t dir = 0; dir < snapshot->node.dir_count; dir++) {
         fill_dir(&snapshot->dirs[dir], dir, input);

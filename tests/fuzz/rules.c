@@ -75,7 +75,7 @@ static void fill_snapshot(struct snapshot *snapshot, const struct properties *co
                                                           .unresolved = strstr(property->value, "${")};
     }
     snapshot->config.file.reading = reading_of(0);
-    snapshot_resolve(snapshot, "/work");
+    snapshot_resolve(snapshot, "/srv");
 
     for (size_t i = 0; i < snapshot->node.dir_count; i++)
         fill_dir(&snapshot->dirs[i], i, snapshot->node.kraft, &faults);

@@ -18,7 +18,7 @@ LOOPBACK = "127.0.0.1"
 IS_ROOT = os.geteuid() == 0
 BROKER_USER = pwd.getpwnam("nobody") if IS_ROOT else pwd.getpwuid(os.geteuid())
 
-# Not /tmp, because kwarden warns of a log dir there.
+# Not /tmp, which may be a tmpfs.
 SCRATCH_PARENT = Path("/var/tmp")
 
 # Below Linux's ephemeral range, so that no outgoing connection takes a port between its choice and its use.

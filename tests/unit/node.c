@@ -79,7 +79,7 @@ struct node *node_new(struct node_plan plan)
     snapshot->config.file.reading = reading_of(0);
     snapshot->user.viewpoint = VIEW_BROKER;
     snapshot->user.user = (struct user_fact){.reading = reading_of(0), .uid = 1000, .name = "kafka"};
-    snapshot_resolve(snapshot, "/work");
+    snapshot_resolve(snapshot, "/srv");
     node->config = &snapshot->node;
     node->dirs = snapshot->dirs;
     for (size_t i = 0; i < node->config->dir_count; i++)

@@ -15,7 +15,7 @@ TEST(test_log_dirs_wins_over_log_dir_even_when_empty)
     assert_string_equal(dirs_of(NODE(.settings[SETTING_LOG_DIR] = "/x")), "/d0/kafka(lm)/d1/kafka(l)");
     assert_string_equal(dirs_of(NODE(.settings = {[SETTING_LOG_DIRS] = "", [SETTING_LOG_DIR] = "/x"})), "");
     assert_string_equal(dirs_of(NODE(.settings = {[SETTING_LOG_DIRS] = UNSET, [SETTING_LOG_DIR] = "/x,y"})),
-                        "/x(lm)/work/y(l)");
+                        "/x(lm)/srv/y(l)");
     assert_string_equal(dirs_of(NODE(.settings[SETTING_LOG_DIRS] = UNSET)), "/tmp/kafka-logs(lm)");
 }
 

@@ -57,13 +57,6 @@ struct reader {
     unsigned notes[NOTE_KIND_COUNT];
 };
 
-void probe_step(struct fact_sink *sink, const char *doing)
-{
-    struct step_fact step = {0};
-    TEXT_COPY(step.doing, doing);
-    FACT_SEND(sink, FACT_STEP, &step);
-}
-
 static bool looks_like_key(const char *key)
 {
     static const char allowed[] = "abcdefghijklmnopqrstuvwxyz0123456789._-";

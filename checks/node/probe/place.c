@@ -1,4 +1,7 @@
 /* Where a log dir really is: its mount, the devices beneath, and the mount that fstab says it should be on. */
+#include "node/probe/devices.h"
+#include "node/probe/resolve.h"
+
 #include <kwarden/io.h>
 #include <kwarden/path.h>
 #include <kwarden/probe.h>
@@ -11,35 +14,8 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#define MAX_LINKS 40 /* The kernel's own limit. */
-#define MAX_DEVICES 32
 #define FSTAB_MAX_BYTES ((size_t)4 << 20)
 #define MAX_LOST_FOUND 100000
-
-/* realpath(), except that what does not exist is kept: a link into a volume that is not mounted still leads there. */
-static const char *resolve(struct pool *pool, const char *path)
-{
-    const char *done = "/";
-    for (int links = 0; *(path += strspn(path, "/"));) {
-        size_t size = strcspn(path, "/");
-        const char *name = pool_adopt(pool, xstrndup(path, size));
-        const char *next = path_join(pool, done, name);
-        char target[PATH_MAX];
-        ssize_t target_size;
-
-        path += size;
-        if (text_equal(name, "..")) {
-            done = path_parent(pool, done);
-        } else if (links < MAX_LINKS && (target_size = readlink(next, target, sizeof(target))) > 0) {
-            links++;
-            path = pool_printf(pool, "%.*s/%s", (int)target_size, target, path);
-            done = path[0] == '/' ? "/" : done;
-        } else if (!text_equal(name, ".")) {
-            done = next;
-        }
-    }
-    return done;
-}
 
 static void table_free(struct libmnt_table **table)
 {
@@ -98,36 +74,6 @@ static struct mounts find_mounts(struct libmnt_table *table, const char *path)
     return found;
 }
 
-static void add_device(struct pool *pool, const char *sys_dir, const char *queue[static MAX_DEVICES], size_t *count)
-{
-    if (*count < MAX_DEVICES)
-        queue[(*count)++] = resolve(pool, sys_dir);
-}
-
-/* The device itself, the disk of a partition, and the members of an LVM or RAID volume. */
-static void list_devices(struct pool *pool, dev_t number, struct place_fact *place)
-{
-    cleanup(buffer_done) struct buffer names = {0};
-    const char *queue[MAX_DEVICES];
-    size_t count = 0;
-    const char *link = pool_printf(pool, "/sys/dev/block/%u:%u", major(number), minor(number));
-    if (access(link, F_OK) == 0)
-        add_device(pool, link, queue, &count);
-
-    buffer_clear(&names);
-    for (size_t i = 0; i < count; i++) {
-        buffer_printf(&names, "%s ", path_last_name(queue[i]));
-        if (access(path_join(pool, queue[i], "partition"), F_OK) == 0)
-            add_device(pool, path_parent(pool, queue[i]), queue, &count);
-
-        const char *members = path_join(pool, queue[i], "slaves");
-        cleanup(close_dir) DIR *dir = open_dir(AT_FDCWD, members);
-        for (const struct dirent *entry; dir && (entry = next_entry(dir));)
-            add_device(pool, path_join(pool, members, entry->d_name), queue, &count);
-    }
-    TEXT_COPY(place->devices, names.data);
-}
-
 static bool has_option(const char *options, const char *name)
 {
     return options && mnt_optstr_get_option((char *)options, name, NULL, NULL) == 0;
@@ -148,7 +94,7 @@ static void describe_mount(struct pool *pool, struct mounts mounts, struct place
     dev_t number = mnt_fs_get_devno(fs);
     if (major(number) == 0 && text_starts_with(place->source, "/dev/") && stat(place->source, &status) == 0)
         number = status.st_rdev;
-    list_devices(pool, number, place);
+    devices_list(pool, number, place);
 }
 
 /* libmount honours its variable only for root, and the gate is seldom root. */
@@ -186,7 +132,7 @@ static void find_missing_mount(struct pool *pool, const char *path, size_t top_s
         /* Only a path on the way to this dir is resolved: any other may lie on a disk that hangs. */
         const char *target = path_absolute(pool, "/", listed);
         if (path_is_within(path, target))
-            target = resolve(pool, target);
+            target = resolve_links(pool, target);
         if (path_is_within(place->real_path, target) && strlen(target) > strlen(place->mount) &&
             strlen(target) > strlen(place->missing_mount) &&
             !(strlen(target) <= top_size && attaches_nothing(pool, fs, place))) {
@@ -242,7 +188,7 @@ void probe_place(const char *path, struct fact_sink *sink, struct place_fact *ou
     /* Stepping into the dir makes an automounter mount it, which must happen before the mounts are read. */
     struct stat status;
     (void)stat(path_join(&pool, path, "."), &status);
-    TEXT_COPY(out->real_path, resolve(&pool, path));
+    TEXT_COPY(out->real_path, resolve_links(&pool, path));
 
     out->reading = reading_of(locate(&pool, path, out));
     if (out->reading.error == 0) {

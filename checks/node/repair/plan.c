@@ -1,4 +1,4 @@
-/* Which files to restore, whether that is safe, and the cluster and node id that they get. */
+/* Which files to restore, and whether that is safe. */
 #include "node/repair/planner.h"
 
 #include <kwarden/io.h>
@@ -65,63 +65,6 @@ static bool node_is_fit(struct planner *planner)
     return true;
 }
 
-static size_t shared_partitions(const struct pin *pin, const struct dir_facts *facts)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < facts->partitions.count; i++)
-        count += pin_has_fingerprint(
-            pin, pin_fingerprint(facts->partitions.items[i]->name, &facts->partitions.items[i]->topic_id));
-    return count;
-}
-
-static bool is_taken(const struct planner *planner, const struct pin *pin)
-{
-    for (size_t dir = 0; dir < planner->node->dir_count; dir++) {
-        const struct meta *meta = &planner->snapshot->dirs[dir].meta.meta;
-        if (!repair_damage(planner->snapshot, dir) && meta->has_directory_id && pin->identity.has_directory_id &&
-            uuid_equal(&meta->directory_id, &pin->identity.directory_id))
-            return true;
-    }
-    return false;
-}
-
-/* A pin for a path that is no longer in the config may be that of a neighbour on this host. */
-static bool is_this_nodes(const struct planner *planner, const struct pin *pin)
-{
-    for (size_t dir = 0; dir < planner->node->dir_count; dir++)
-        if (pin == snapshot_pin_of(planner->snapshot, dir))
-            return true;
-    return !pin->is_foreign && planner->node->has_node_id && pin->identity.node_id == planner->node->node_id;
-}
-
-/* Disks may have traded places, so the data picks the pin, and the path only where the data cannot. */
-static const struct pin *pin_for_damaged_dir(struct planner *planner, size_t dir)
-{
-    const struct dir_facts *facts = &planner->snapshot->dirs[dir];
-    const struct pin *here = snapshot_pin_of(planner->snapshot, dir), *best = NULL;
-    size_t most = 0;
-    for (size_t i = 0; i < planner->snapshot->pins.all.count; i++) {
-        const struct pin *pin = &planner->snapshot->pins.all.items[i];
-        size_t shared = is_this_nodes(planner, pin) && !is_taken(planner, pin) ? shared_partitions(pin, facts) : 0;
-        if (shared > most || (shared == most && shared > 0 && pin == here)) {
-            best = pin;
-            most = shared;
-        }
-    }
-    if (best || !here)
-        return best;
-
-    bool is_same_log = here->held_metadata && here->partitions == 0 && facts->partitions.count == 0;
-    if (!is_taken(planner, here) && (dir_facts_on_pinned_filesystem(facts, here) || is_same_log))
-        return here;
-
-    plan_refuse(
-        planner, planner->node->dirs[dir].path,
-        "The sources conflict: neither this filesystem nor these partitions are the ones that its pin remembers, "
-        "so it may be another node's disk. If it is the right one, set the pin aside with kwarden accept.");
-    return NULL;
-}
-
 /* Returns whether the dir is one whose file may be restored. */
 static bool holds_real_data(struct planner *planner, size_t dir, const char *damage)
 {
@@ -185,93 +128,6 @@ static void look_at_dir(struct planner *planner, size_t dir)
                             pin->held_metadata == dir_facts_hold_metadata(facts) &&
                             (pin->partitions == 0 ? facts->partitions.count == 0 : shared_partitions(pin, facts) > 0);
         ARRAY_PUSH(planner->plan->steps, step);
-    }
-}
-
-struct shared_ids {
-    struct evidence cluster, node;
-};
-
-static void add_source(struct planner *planner, struct shared_ids *ids, const struct identity *identity,
-                       const char *source)
-{
-    if (identity->has_cluster_id)
-        evidence_add(planner, &ids->cluster, identity->cluster_id, source);
-    if (identity->has_node_id)
-        evidence_add(planner, &ids->node, pool_printf(planner->pool, "%d", identity->node_id), source);
-}
-
-static void gather_shared_ids(struct planner *planner, struct shared_ids *ids)
-{
-    const struct node_config *node = planner->node;
-    if (planner->input->cluster_id)
-        evidence_add(planner, &ids->cluster, planner->input->cluster_id, "--cluster-id");
-    add_source(planner, ids, &(struct identity){.has_node_id = node->has_node_id, .node_id = node->node_id},
-               "the config");
-
-    for (size_t dir = 0; dir < node->dir_count; dir++) {
-        const struct meta_fact *file = &planner->snapshot->dirs[dir].meta;
-        const char *path = path_join(planner->pool, node->dirs[dir].path, META_FILE);
-        if (planner->pins[dir])
-            add_source(planner, ids, &planner->pins[dir]->identity,
-                       pool_printf(planner->pool, "the pin of %s", planner->pins[dir]->path));
-
-        if (repair_damage(planner->snapshot, dir)) {
-            add_source(planner, ids, &file->remains, pool_printf(planner->pool, "what is left of %s", path));
-            add_source(planner, ids, &file->leftover, pool_printf(planner->pool, "%s.tmp", path));
-        } else {
-            struct identity identity = identity_of_meta(&file->meta);
-            add_source(planner, ids, &identity, path);
-        }
-    }
-}
-
-/* A migrated broker keeps its files of version 0 in KRaft mode, and needs them for a rollback. */
-static int version_for(const struct planner *planner, size_t dir)
-{
-    const struct pin *pin = planner->pins[dir];
-    if (!planner->node->kraft || (pin && pin->is_kraft))
-        return planner->node->kraft && pin->identity.version == 1;
-
-    bool has_sibling[2] = {false, false};
-    for (size_t other = 0; other < planner->node->dir_count; other++) {
-        const struct meta_fact *file = &planner->snapshot->dirs[other].meta;
-        if (!repair_damage(planner->snapshot, other) && reading_is_known(file->reading))
-            has_sibling[file->meta.version == 1] = true;
-    }
-    return has_sibling[1] || !has_sibling[0];
-}
-
-static void plan_shared_ids(struct planner *planner)
-{
-    struct repair_plan *plan = planner->plan;
-    struct shared_ids ids = {0};
-    gather_shared_ids(planner, &ids);
-
-    const char *cluster_id = evidence_settle(planner, &ids.cluster, "cluster.id", "the cluster id");
-    const char *node_id = evidence_settle(planner, &ids.node, "node.id", "the node id");
-    if (plan->steps.count == 0)
-        return;
-
-    if (ids.cluster.count == 0)
-        plan_refuse(planner, "cluster.id",
-                    "No source has it. Pass --cluster-id with the cluster.id in the meta.properties of "
-                    "another node of this cluster.");
-    else if (cluster_id && !cluster_id_is_plain(span_of(cluster_id)))
-        plan_refuse(planner, "cluster.id",
-                    "\"%s\" holds blanks or odd characters, or is very long. Write the file by hand.", cluster_id);
-    if (ids.node.count == 0)
-        plan_refuse(planner, "broker.id",
-                    "No source has it. Pass --override broker.id=N with the id that this broker had.");
-
-    plan->cluster_source = ids.cluster.claims[0].sources;
-    plan->node_source = ids.node.claims[0].sources;
-    for (size_t i = 0; cluster_id && node_id && i < plan->steps.count; i++) {
-        struct identity *identity = &plan->steps.items[i].identity;
-        identity->version = version_for(planner, plan->steps.items[i].dir);
-        identity->has_cluster_id = identity->has_node_id = true;
-        identity->node_id = (int32_t)strtol(node_id, NULL, 10);
-        TEXT_COPY(identity->cluster_id, cluster_id);
     }
 }
 

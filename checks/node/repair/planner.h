@@ -31,5 +31,12 @@ void evidence_add(struct planner *planner, struct evidence *evidence, const char
 const char *evidence_settle(struct planner *planner, const struct evidence *evidence, const char *subject,
                             const char *key);
 
-/* Finds the directory id of each step. */
+/* How many of the dir's partitions are in the pin's sample. */
+size_t shared_partitions(const struct pin *pin, const struct dir_facts *facts);
+
+/* Returns NULL if there is none, and also refuses if the path's pin is of another disk. */
+const struct pin *pin_for_damaged_dir(struct planner *planner, size_t dir);
+
+/* These fill in the identity of each step. */
+void plan_shared_ids(struct planner *planner);
 void plan_directory_ids(struct planner *planner);

@@ -124,6 +124,13 @@ void rule_mounted(struct dir_view *view, size_t first);
 /* The same for a dir that is not what its pin remembers. */
 void rule_pin(struct dir_view *view, size_t first);
 bool keeps_identity(const struct dir_view *view, const struct pin *pin);
+const struct pin *missing_disk(const struct dir_view *view, const struct pin *pin);
+
+/* Fills in the report's pins. */
+void propose_pins(struct judge *judge);
+
+/* The one place where an offline dir becomes a failed start. */
+void fold_offline_dirs(struct judge *judge);
 
 /* Fills in the report's header and its table of dirs. */
 void describe_node(struct judge *judge);

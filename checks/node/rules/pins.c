@@ -1,4 +1,4 @@
-/* Each log dir against its pin, and which dirs are healthy enough to be pinned. */
+/* Each log dir against its pin. */
 #include "node/rules/judge.h"
 
 #include <errno.h>
@@ -43,7 +43,7 @@ static const struct dir_view *whereabouts(const struct judge *judge, const struc
 
 /* If the pinned disk has moved to another path, the one that was there must be somewhere too. Returns the one that is
  * not. */
-static const struct pin *missing_disk(const struct dir_view *view, const struct pin *pin)
+const struct pin *missing_disk(const struct dir_view *view, const struct pin *pin)
 {
     for (size_t moves = 0; pin && moves < view->judge->node->dir_count; moves++) {
         const struct dir_view *now = whereabouts(view->judge, pin);
@@ -191,21 +191,13 @@ static const struct pin *voters_pin(const struct dir_view *view)
     return NULL;
 }
 
-static bool has_finding(const struct report *report, enum finding_id id)
-{
-    for (size_t i = 0; i < report->findings.count; i++)
-        if (report->findings.items[i]->id == id)
-            return true;
-    return false;
-}
-
 /* The pin may be of a dir that is no longer in the config: a shorter log.dirs moves the metadata dir. */
 static void rule_voters_log(struct dir_view *view)
 {
     struct judge *judge = view->judge;
     const struct pin *pin = voters_pin(view);
     bool is_explained = view->is_unmounted || report_find(judge->report, FINDING_PIN_WIPED, view->dir->path) ||
-                        has_finding(judge->report, FINDING_METADATA_MISPLACED);
+                        report_has(judge->report, FINDING_METADATA_MISPLACED);
     if (!pin || !is_fully_seen(view) || dir_facts_hold_metadata(view->facts) || is_explained)
         return;
 
@@ -243,41 +235,6 @@ static void rule_state(struct judge *judge)
               "The pin of %s was made on another machine, %s, and is not used.", foreign->path, foreign->host);
 }
 
-static bool is_worth_pinning(const struct dir_view *view)
-{
-    const struct pin *old = snapshot_pin_of(view->judge->snapshot, view->index);
-    const struct meta *meta = view->meta;
-    if (!meta || !meta->has_cluster_id || !meta->has_node_id || meta->node_id < 0 || view->worst > OUTCOME_STARTS ||
-        view->is_unmounted || view->denied_to_caller || view->facts->run.state != RUN_DONE ||
-        !reading_is_known(view->facts->place.reading))
-        return false;
-
-    /* A dir that was drained keeps its pin, which then says that there is no data to miss. */
-    return holds_data(view) || (old && (keeps_identity(view, old) || !missing_disk(view, old)));
-}
-
-static void propose_pin(const struct dir_view *view)
-{
-    const struct judge *judge = view->judge;
-    const struct dir_facts *facts = view->facts;
-    ARRAY_PUSH(judge->report->pins, (struct pin){.identity = identity_of_meta(view->meta)});
-
-    struct pin *pin = &judge->report->pins.items[judge->report->pins.count - 1];
-    TEXT_COPY(pin->path, view->dir->path);
-    TEXT_COPY(pin->mount, facts->place.mount);
-    TEXT_COPY(pin->fs_type, facts->place.fs_type);
-    TEXT_COPY(pin->fs_id, facts->space.fs_id);
-    pin->partitions = (uint32_t)facts->partitions.count;
-    pin->held_metadata = dir_facts_hold_metadata(facts);
-    pin->is_voter = judge->node->controller && pin->held_metadata;
-    pin->is_dynamic = snapshot_is_dynamic_voter(judge->snapshot, view->index);
-    pin->is_kraft = judge->node->kraft;
-    pin->formats_as_joiner = judge->node->controller && judge->node->voters_known && judge->node->voters.count == 0;
-    for (size_t i = 0; i < facts->partitions.count; i++)
-        pin_add_fingerprint(pin,
-                            pin_fingerprint(facts->partitions.items[i]->name, &facts->partitions.items[i]->topic_id));
-}
-
 void rule_pins(struct judge *judge)
 {
     if (judge->node->dir_count == 0 || !judge->mode_is_valid)
@@ -287,23 +244,5 @@ void rule_pins(struct judge *judge)
     FOR_EACH_DIR (view, judge)
         if (view->dir->is_metadata && judge->node->controller)
             rule_voters_log(view);
-
-    /* These put the identity of the whole node in doubt, so nothing of it may become the truth. */
-    static const enum finding_id doubts[] = {
-        FINDING_META_CLUSTER_ID_MISMATCH, FINDING_META_NODE_ID_MISMATCH, FINDING_META_DIRECTORY_ID_DUPLICATE,
-        FINDING_META_WRONG_VERSION,       FINDING_METADATA_MISPLACED,    FINDING_PIN_METADATA_LOST,
-    };
-    for (size_t i = 0; i < ARRAY_SIZE(doubts); i++)
-        if (has_finding(judge->report, doubts[i]))
-            return;
-
-    /* Recording a disk that has moved would replace the pin of the one that is missing. */
-    FOR_EACH_DIR (view, judge) {
-        const struct pin *pin = snapshot_pin_of(judge->snapshot, view->index);
-        if (report_find(judge->report, FINDING_PIN_WIPED, view->dir->path) && missing_disk(view, pin) != pin)
-            return;
-    }
-    FOR_EACH_DIR (view, judge)
-        if (!view->is_alias && is_worth_pinning(view))
-            propose_pin(view);
+    propose_pins(judge);
 }

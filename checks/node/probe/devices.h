@@ -1,0 +1,9 @@
+/* The block devices under a filesystem, by the kernel's names for them. */
+#pragma once
+
+#include <kwarden/facts.h>
+
+#include <sys/types.h>
+
+/* The device itself, the disk of a partition, and the members of an LVM or RAID volume. */
+void devices_list(struct pool *pool, dev_t number, struct place_fact *place);
