@@ -63,6 +63,7 @@ libchecks_a_SOURCES = \
 	checks/node/probe/dir.c \
 	checks/node/probe/filesystem.c \
 	checks/node/probe/filesystem.h \
+	checks/node/probe/fstab.c \
 	checks/node/probe/history.c \
 	checks/node/probe/host.c \
 	checks/node/probe/jar.c \
@@ -70,6 +71,8 @@ libchecks_a_SOURCES = \
 	checks/node/probe/lock.c \
 	checks/node/probe/lock.h \
 	checks/node/probe/metadata_log.c \
+	checks/node/probe/mounts.c \
+	checks/node/probe/mounts.h \
 	checks/node/probe/partition.c \
 	checks/node/probe/place.c \
 	checks/node/probe/providers.c \

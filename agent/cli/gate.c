@@ -64,6 +64,19 @@ static void announce(const struct report *report, const struct finding *blocker)
     log_error("More: kwarden explain %s. To start regardless, give the gate --set findings.%s=allow", id, id);
 }
 
+/* The look after a repair may run out of time, and must not be needed to find such a thing again. */
+static bool has_other_blocker(const struct inspection *inspection)
+{
+    static const enum finding_id cured[] = {FINDING_META_MISSING, FINDING_META_EMPTY, FINDING_META_MALFORMED,
+                                            FINDING_META_DIRECTORY_ID_INVALID, FINDING_META_KEYS_DIFFER};
+    const struct settings *settings = &inspection->options->settings;
+    enum finding_policy policies[FINDING_COUNT];
+    memcpy(policies, settings->policies, sizeof(policies));
+    for (size_t i = 0; i < ARRAY_SIZE(cured); i++)
+        policies[cured[i]] = POLICY_ALLOW;
+    return report_blocker(&inspection->report, settings->gate_block, policies) != NULL;
+}
+
 /* Returns why the gate may not carry the plan out by itself, or NULL. */
 static const char *doubt_about(const struct repair_plan *plan)
 {
@@ -84,6 +97,8 @@ static void repair_if_certain(struct inspection *inspection)
         return;
 
     const char *doubt = doubt_about(&plan);
+    if (!doubt && has_other_blocker(inspection))
+        doubt = "The start is blocked for another reason too.";
     if (doubt) {
         inspection_note(inspection, FINDING_META_REPAIR_FAILED,
                         inspection->snapshot->node.dirs[plan.steps.items[0].dir].path, doubt);

@@ -43,8 +43,14 @@ static bool parse_identity(const struct options *options, struct identity *out)
     return false;
 }
 
+static bool holds_data(const struct dir_facts *facts)
+{
+    return dir_facts_hold_data(facts) || facts->dir.has_metadata_log;
+}
+
 /* Returns why the dir must not be written to, or NULL. */
-static const char *objection(struct pool *pool, const struct dir_facts *facts, const struct pin *pin, bool force)
+static const char *objection(struct pool *pool, const struct dir_facts *facts, const struct pin *pin,
+                             const struct meta_write *write, bool force)
 {
     const char *mount = dir_facts_missing_mount(facts, pin);
     if (facts->dir.reading.error)
@@ -56,7 +62,26 @@ static const char *objection(struct pool *pool, const struct dir_facts *facts, c
         return pool_printf(pool, "it looks unmounted: nothing is mounted at %s. --force writes all the same", mount);
     if ((facts->meta.reading.error != ENOENT || facts->meta.is_link) && !force)
         return "it has a " META_FILE ". kwarden meta repair restores a damaged one, and --force replaces it";
+    if (write->needs_new_directory_id && pin && pin->identity.has_directory_id && holds_data(facts) && !force)
+        return "it holds data, and its pin has the old directory id, which kwarden meta repair restores. --force gives "
+               "it a new one";
     return NULL;
+}
+
+/* A file that is replaced stays of its version, which belongs to the node's mode, unless another is asked for. */
+static void settle_version(const struct meta_fact *old, const struct pin *pin, struct identity *identity)
+{
+    if (reading_is_known(old->reading) && old->meta.flaw == META_SOUND && old->meta.has_node_id)
+        identity->version = old->meta.version;
+    else if (pin)
+        identity->version = pin->identity.version;
+}
+
+static bool may_use_directory_ids(const struct kafka_version *version)
+{
+    struct behaviours rows[MAX_BEHAVIOUR_ROWS];
+    size_t count = kafka_version_rows(version, true, rows);
+    return behaviours_have(rows[count - 1], KAFKA_HAS_DIRECTORY_IDS);
 }
 
 /* A file that is replaced for the same node keeps its directory id, unless another is given. */
@@ -92,14 +117,21 @@ static int write_file(struct survey *survey, struct options *options, struct met
         return STATUS_UNKNOWN;
     }
 
-    const char *reason = objection(&writes.pool, &facts, pin_facts_find(&pins, write.dir, false), options->force);
+    const struct pin *pin = pin_facts_find(&pins, write.dir, false);
+    if (!options->format_version)
+        settle_version(&facts.meta, pin, &write.identity);
+    if (may_use_directory_ids(&options->settings.version))
+        settle_directory_id(&facts.meta, &write);
+
+    const char *reason = objection(&writes.pool, &facts, pin, &write, options->force);
     if (reason) {
         log_error("refused to write in %s: %s", write.dir, reason);
         return STATUS_CRITICAL;
     }
 
+    if (write.needs_new_directory_id && holds_data(&facts))
+        log_error("%s holds data, and gets a fresh directory id", write.dir);
     write.seen = &facts.meta;
-    settle_directory_id(&facts.meta, &write);
     ARRAY_PUSH(writes.all, write);
     bool done = meta_writes_apply(survey, &writes);
     if (options->json)

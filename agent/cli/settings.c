@@ -166,6 +166,14 @@ static const struct key *nearest_key(const char *name)
     return nearest;
 }
 
+bool settings_resembles_key(const char *name)
+{
+    for (const struct key *key = keys; key < keys + ARRAY_SIZE(keys); key++)
+        if (strcasecmp(name, key->name) == 0 || strcasecmp(name, strchr(key->name, '.') + 1) == 0)
+            return true;
+    return text_starts_with(name, FINDINGS_PREFIX);
+}
+
 /* Returns false if there is no such setting. */
 static bool store(struct settings *settings, const char *name, const char *value, const char **expected)
 {

@@ -27,6 +27,9 @@ void settings_init(struct settings *settings);
 /* `name` is SECTION.KEY. `where` is a file and line, or an option, for the error. */
 void settings_set(struct settings *settings, const char *name, const char *value, const char *where);
 
+/* Whether a name without a section is one of the keys, with or without its own. */
+bool settings_resembles_key(const char *name);
+
 PRINTF_LIKE(3) void settings_add_error(struct settings *settings, const char *where, const char *format, ...);
 
 /* In settings_file.c. */

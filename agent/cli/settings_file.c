@@ -19,6 +19,7 @@ struct feeder {
     const char *path;
     char *rest;
     unsigned line;
+    bool saw_stray_key;
     const char *long_value; /* Of the line that inih is parsing, if it was held back. */
 };
 
@@ -76,6 +77,16 @@ static int handle_key(void *stream, const char *section, const char *name, const
 
     char *prefix = pool_printf(&pool, "%s", section + strspn(section, BLANKS));
     trim_end(prefix);
+    if (!*prefix && !feeder->saw_stray_key && !settings_resembles_key(name)) {
+        settings_add_error(
+            feeder->settings, pool_printf(&pool, "%s:%u", feeder->path, feeder->line),
+            "This key is in no [section]. Is the file a kwarden.conf? server.properties is named without --config.");
+        feeder->saw_stray_key = true;
+    }
+
+    /* In a file of another kind, any line may be a secret. */
+    if (!*prefix && feeder->saw_stray_key)
+        return 1;
     settings_set(feeder->settings, *prefix ? pool_printf(&pool, "%s.%s", prefix, name) : name, value ? value : "",
                  pool_printf(&pool, "%s:%u", feeder->path, feeder->line));
     return 1;
@@ -89,7 +100,7 @@ void settings_parse(struct settings *settings, struct span text, const char *pat
     }
 
     cleanup(free_pointer) char *copy = xstrndup(text.data, text.size);
-    struct feeder feeder = {settings, path, copy + (text_starts_with(copy, "\xef\xbb\xbf") ? 3 : 0), 0, NULL};
+    struct feeder feeder = {settings, path, copy + (text_starts_with(copy, "\xef\xbb\xbf") ? 3 : 0), 0, false, NULL};
     int bad_line = ini_parse_stream(feed_line, &feeder, handle_key, &feeder);
     if (bad_line != 0)
         settings_add_error(settings, pool_printf(&settings->pool, "%s:%d", path, bad_line),

@@ -22,7 +22,7 @@ static void print_step(struct pool *pool, const struct snapshot *snapshot, const
         {identity->version ? "node.id" : "broker.id", pool_printf(pool, "%d", identity->node_id), plan->node_source},
         {"directory.id", directory_id, step->directory_source},
     };
-    terminal_print_paragraph("", pool_printf(pool, "%s %s. It is restored as:",
+    terminal_print_paragraph("", pool_printf(pool, "%s %s. It is to be restored as:",
                                              path_join(pool, snapshot->node.dirs[step->dir].path, META_FILE),
                                              step->damage));
     putchar('\n');

@@ -131,7 +131,10 @@ static struct task dir_task(const struct dir_argument *argument, struct dir_fact
 
 void survey_lone_dir(struct survey *survey, const struct user_fact *user, const char *path, struct dir_facts *out)
 {
-    survey_run(survey, dir_task(&(struct dir_argument){user, {.path = path}}, out));
+    survey_run(
+        survey,
+        dir_task(&(struct dir_argument){user, {.path = path, .holds_partitions = true, .threads = LEAST_THREADS}},
+                 out));
 }
 
 static void survey_storage(struct survey *survey, struct snapshot *snapshot)

@@ -131,11 +131,17 @@ static size_t through_first_key(const char *text)
 {
     bool dotted = false;
     for (const char *c = text; *c; c++) {
-        if (*c == '=' && dotted)
+        if (dotted && (*c == '=' || text_starts_with(c, ": ")))
             return (size_t)(c + 1 - text);
         dotted = *c == '.' || (dotted && !strchr("/,=", *c));
     }
     return strlen(text);
+}
+
+static bool is_port(const char *text)
+{
+    size_t digits = strspn(text + 1, "0123456789");
+    return text[0] == ':' && digits >= 1 && digits <= 5 && strchr(",/", text[1 + digits]);
 }
 
 const char *text_without_secrets(struct pool *pool, const char *text)
@@ -149,14 +155,14 @@ const char *text_without_secrets(struct pool *pool, const char *text)
             const char *next = after + strspn(after, " \t");
 
             /* After a key of Kafka's, Java also takes a colon or a blank for the equals sign. */
-            bool ends_key = at > text && at[-1] == '.' && *after && strchr(": \t", *after);
+            bool ends_key = at > text && at[-1] == '.' && *after && strchr(": \t", *after) && !is_port(after);
             if (*next == '=' || text_starts_with(next, ": "))
                 keep = MIN(keep, (size_t)(next + 1 - text));
             else if (ends_key)
                 keep = MIN(keep, (size_t)(after + 1 - text));
         }
     }
-    return pool_printf(pool, "%.*s%s", (int)keep, text, text[keep] ? HIDDEN_MARK : "");
+    return pool_printf(pool, "%.*s%s", (int)keep, text, text[keep] ? "[hidden]" : "");
 }
 
 const char *text_bytes(struct pool *pool, uint64_t bytes)

@@ -61,6 +61,7 @@ json_t *pin_to_json(const struct pin *pin)
                         identity->has_directory_id ? json_string(uuid_to_text(&identity->directory_id).text)
                                                    : json_null());
     json_object_set_new(object, "mount", encode(pin->mount));
+    json_object_set_new(object, "beneath", encode(pin->beneath));
     json_object_set_new(object, "fs_type", encode(pin->fs_type));
     json_object_set_new(object, "fs_id", encode(pin->fs_id));
     json_object_set_new(object, "kraft", json_boolean(pin->is_kraft));
@@ -109,6 +110,8 @@ bool pin_from_json(const json_t *object, struct pin *out)
         !read_identity(object, &out->identity))
         return false;
 
+    if (!DECODE(object, "beneath", out->beneath))
+        out->beneath[0] = '\0';
     out->time = time;
     out->partitions = (uint32_t)partitions;
     out->is_kraft = json_is_true(json_object_get(object, "kraft"));

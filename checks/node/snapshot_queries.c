@@ -71,11 +71,13 @@ const char *dir_facts_missing_mount(const struct dir_facts *facts, const struct 
     if (place->missing_mount[0])
         return place->missing_mount;
 
-    /* A unit's sandbox adds bind mounts, so a gate may have pinned a mount point that the rest of the host never has.
-     */
-    bool is_gone = pin && reading_is_known(place->reading) && strlen(pin->mount) > strlen(place->mount) &&
-                   path_is_within(place->real_path, pin->mount) && !dir_facts_on_pinned_filesystem(facts, pin);
-    return is_gone ? pin->mount : NULL;
+    if (!pin || !reading_is_known(place->reading) || strlen(pin->mount) <= strlen(place->mount) ||
+        !path_is_within(place->real_path, pin->mount))
+        return NULL;
+
+    /* Data on a mount that was not beneath the volume before is a new disk, mounted further up. */
+    bool is_new_disk = pin->beneath[0] && strlen(place->mount) > strlen(pin->beneath) && dir_facts_hold_data(facts);
+    return is_new_disk ? NULL : pin->mount;
 }
 
 const char *snapshot_missing_mount(const struct snapshot *snapshot, size_t dir)

@@ -99,6 +99,7 @@ enum config_note_kind {
     NOTE_BROKEN_CONTINUATION,
     NOTE_WRONG_TYPE,
     NOTE_UNRESOLVED,
+    NOTE_SWALLOWED_LINE, /* A value seems to hold another assignment, which may be secret, so it is not judged. */
     NOTE_PROVIDER_UNREADABLE,
     NOTE_ENV_PROVIDER,
     NOTE_KIND_COUNT,
@@ -146,6 +147,7 @@ struct place_fact {
     struct reading reading;
     char real_path[PATH_MAX]; /* With links resolved as far as it exists. */
     char mount[PATH_MAX];
+    char beneath[PATH_MAX]; /* The mount point that it would be under without that one. */
     char source[256];
     char fs_type[32];
     bool read_only;

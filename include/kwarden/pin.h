@@ -20,6 +20,7 @@ struct pin {
     struct identity identity;
 
     char mount[PATH_MAX];
+    char beneath[PATH_MAX]; /* The mount point that the dir falls to if its volume is missing. May be empty. */
     char fs_type[32];
     char fs_id[FS_ID_SIZE]; /* Empty where the filesystem has none that outlasts a reboot. */
 

@@ -42,8 +42,6 @@ const char *text_printable(struct pool *pool, const char *text);
 /* One printable shell word that stands for exactly these bytes. */
 const char *text_shell_word(struct pool *pool, const char *text);
 
-#define HIDDEN_MARK "[hidden]"
-
 /* Cuts off whatever follows "some.key=" or the like, for text that swallowed a line that it should not have. */
 const char *text_without_secrets(struct pool *pool, const char *text);
 

@@ -1,6 +1,7 @@
 """kwarden's gate against every recorded row, on storage that Kafka writes during this run."""
 
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -50,6 +51,12 @@ def test_at_least_95_percent_of_the_rows_agree():
 def test_each_listed_disagreement_is_a_row_and_has_a_reason():
     assert set(KNOWN) - {row.key for row in ROWS} == set()
     assert all(reason.strip() for reason in KNOWN.values())
+
+
+def test_the_manual_has_each_disagreement_and_the_counts():
+    page = (Path(__file__).parents[2] / "docs" / "accuracy.md").read_text()
+    assert [key for key, reason in KNOWN.items() if f"`{key[0]}`" not in page or reason not in page] == []
+    assert f"Over {len(ROWS):,} recorded" in page and f"agrees in {len(ROWS) - len(KNOWN):,}," in page
 
 
 def test_every_scenario_is_recorded_on_each_main_flavour_that_it_applies_to():

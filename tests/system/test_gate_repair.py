@@ -91,13 +91,13 @@ def test_a_gate_run_by_root_leaves_no_file_of_roots(lab, disk, options):
         META: host.BROKER.pw_uid, ".lock": host.BROKER.pw_uid}
 
 
-def test_a_repair_does_not_wave_another_fault_through(lab, disk):
+def test_nothing_is_repaired_while_another_fault_blocks(lab, disk):
     damage(lab.dirs[1])
     (lab.dirs[0] / "backup").mkdir()
 
     result = lab.gate(*REPAIR)
 
-    assert (result.status, result.ids) == (2, ["dir.foreign", "meta.repaired"])
+    assert (result.status, result.ids) == (2, ["dir.foreign", "meta.empty", "meta.repair_failed"])
 
 
 def other_partitions(lab):

@@ -137,3 +137,36 @@ def test_an_oddly_named_dir_is_written_and_shown_as_text(lab):
 
     assert result.status == 0 and "\x1b" not in result.stdout + result.stderr
     assert keys(lab.root / name)["node.id"] == "3"
+
+
+def test_a_file_that_is_replaced_keeps_the_version_of_its_mode(lab):
+    lab.write_node(kraft=False)
+    storage.write_meta(lab.dirs[1], kraft=False, cluster_id=OTHER_CLUSTER_ID)
+
+    assert write(lab, *IDS, "--force").status == 0
+
+    assert keys(lab.dirs[1]) == keys(lab.dirs[0])
+
+
+def test_a_release_without_directory_ids_is_given_none(new_disk):
+    assert write(new_disk, *IDS, "--kafka-version", "3.3.2").status == 0
+
+    assert set(keys(new_disk.dirs[1])) == {"version", "cluster.id", "node.id"}
+
+
+def test_pinned_data_is_not_given_a_fresh_directory_id_by_accident(pinned):
+    identity.damage(pinned.dirs[1], "missing")
+
+    assert_not_written(pinned, 2, "meta repair", *IDS)
+
+
+def test_a_new_disk_beside_a_lost_file_is_mended_without_formatting(new_disk):
+    before = identity.damage(new_disk.dirs[0], "missing")
+    assert not any("kafka-storage format" in finding.remedy for finding in new_disk.gate().findings)
+    identity.assert_refused(new_disk, "kwarden meta write")
+
+    assert write(new_disk, *IDS).status == 0
+    identity.restore(new_disk)
+
+    assert keys(new_disk.dirs[0])["cluster.id"] == before["cluster.id"]
+    assert_passes(new_disk)

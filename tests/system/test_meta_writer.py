@@ -190,7 +190,7 @@ def test_a_log_dir_that_root_has_linked_elsewhere_is_written(pinned, rewrite):
 def test_the_audit_record_on_stderr_has_the_caller_the_ids_and_the_backup(pinned, rewrite):
     damage(pinned.dirs[1])
 
-    [line] = rewrite().stderr.splitlines()
+    [line] = [line for line in rewrite().stderr.splitlines() if "audit" in line]
 
     written = keys(pinned.dirs[1])
     for words in ("audit", f"uid {BROKER[0]}", str(pinned.dirs[1] / META), backups(pinned.dirs[1])[0].name,

@@ -4,6 +4,8 @@ import shutil
 
 import pytest
 
+from . import host
+
 
 def list_in_fstab(lab, target, options="defaults"):
     escaped = str(target).replace(" ", "\\040")
@@ -169,3 +171,34 @@ def test_a_new_line_only_warns_where_the_pin_shows_that_the_data_has_always_lain
     result = pinned.gate()
 
     assert (result.status, result.only("mount.missing").effect) == (0, "starts")
+
+
+def test_a_bind_that_is_not_mounted_is_a_missing_volume(node):
+    node.fstab.write_text(f"{node.root}/volume {node.data}/2 none bind,nofail 0 0\n")
+
+    assert node.gate().only("mount.missing").effect == "unsafe"
+
+
+def test_a_bind_from_a_volume_that_is_not_mounted_names_that_volume(lab, mounts):
+    for path in (lab.root / "volume/sub", lab.data / "2"):
+        path.mkdir(parents=True)
+    mounts.bind(lab.root / "volume/sub", lab.data / "2")
+    lab.write_node()
+    bind_line = f"{lab.root}/volume/sub {lab.data}/2 none bind 0 0\n"
+
+    lab.fstab.write_text(bind_line)
+    assert lab.check().ids == []
+    lab.fstab.write_text(f"LABEL=kafka {lab.root}/volume xfs nofail 0 0\n" + bind_line)
+    assert lab.gate().only("mount.missing").subject == str(lab.root / "volume")
+
+
+@pytest.mark.parametrize("subvolume, ids", [("kafka", []), ("@kafka", ["mount.missing"])])
+def test_a_btrfs_subvolume_at_its_own_path_is_mounted_only_if_it_is_the_listed_one(lab, mounts, subvolume, ids):
+    disk = mounts.disk(lab.data / "2", "btrfs")
+    host.call("btrfs", "subvolume", "create", lab.dirs[1])
+    host.call("mount", "-o", "subvol=kafka", disk.device, lab.dirs[1])
+    lab.cleanup.callback(host.call, "umount", lab.dirs[1])
+    lab.write_node()
+    lab.fstab.write_text(f"{disk.device} {lab.dirs[1]} btrfs subvol={subvolume} 0 0\n")
+
+    assert lab.gate().ids == ids

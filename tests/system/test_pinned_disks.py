@@ -66,17 +66,43 @@ def test_a_volume_whose_mount_point_is_gone_too_is_not_mounted(lab, mounts):
     assert_blocked(lab, "mount.missing", "unsafe")
 
 
-def test_the_same_data_beneath_a_volume_that_is_gone_only_warns(lab, mounts):
+def test_a_copy_beneath_a_volume_that_is_gone_blocks_until_it_is_accepted(lab, mounts):
     disk = pinned_disk(lab, mounts)
     shutil.copytree(lab.dirs[1], lab.root / "copy")
     disk.unmount()
     (lab.root / "copy").rename(lab.dirs[1])
 
-    result = lab.gate()
+    finding = assert_blocked(lab, "mount.missing", "unsafe")
 
-    assert (result.status, result.only("mount.missing").severity) == (0, "warning")
-    assert lab.follow_kwarden(identity.accept_command(result.findings[0])).status == 0
+    assert lab.follow_kwarden(identity.accept_command(finding)).status == 0
     pin(lab)
+
+
+def test_data_on_a_new_disk_that_is_mounted_further_up_passes(lab, mounts):
+    lab.dirs[1] = lab.data / "2/disk/kafka"
+    old = mounts.disk(lab.data / "2/disk")
+    lab.write_node()
+    pin(lab)
+    shutil.copytree(old.path, lab.root / "copy")
+    old.unmount()
+    mounts.disk(lab.data / "2")
+    shutil.copytree(lab.root / "copy/kafka", lab.dirs[1])
+
+    assert_passes(lab)
+
+    assert pins(lab)[lab.dirs[1]]["mount"] == str(lab.data / "2")
+
+
+def test_a_bind_within_one_filesystem_is_missed_like_any_volume(lab, mounts):
+    (lab.root / "volume").mkdir()
+    (lab.data / "2").mkdir(parents=True)
+    mounts.bind(lab.root / "volume", lab.data / "2")
+    lab.write_node()
+    pin(lab)
+    host.call("umount", lab.data / "2")
+    shutil.copytree(lab.root / "volume/kafka", lab.dirs[1])
+
+    assert assert_blocked(lab, "mount.missing", "unsafe").subject == str(lab.data / "2")
 
 
 @both_filesystems

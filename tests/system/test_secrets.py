@@ -63,3 +63,26 @@ def test_a_swallowed_line_is_hidden_whatever_its_key(node, key):
     node.configure("listeners=PLAINTEXT://127.0.0.1:0,\\", f"{key}={SECRET}", without="listeners")
 
     assert_kept_secret(node)
+
+
+def test_a_host_name_that_ends_like_a_secret_key_is_left_whole(node):
+    node.configure("advertised.listeners=PLAINTEXT://kafka1.corp.secret:9092")
+
+    assert node.gate().ids == []
+
+
+def test_a_value_that_is_cut_for_fear_of_a_secret_is_named_and_never_blocks(node):
+    place = node.configure("advertised.listeners=PLAINTEXT://kafka1:9092,\\", f"confluent.license: {SECRET}")
+
+    result = node.gate()
+
+    assert (result.status, result.only("config.unresolved").subject) == (0, place)
+    assert SECRET not in result.stdout + result.stderr
+
+
+def test_server_properties_given_in_place_of_kwarden_conf_is_not_echoed(node):
+    node.configure("ssl.keystore.key=\\", f"  {SECRET}==")
+
+    result = node.run("check", "--config", node.config)
+
+    assert result.status == 3 and "no [section]" in result.stderr and SECRET.lower() not in result.stderr.lower()

@@ -108,7 +108,7 @@ TEST(test_a_line_that_is_no_assignment_is_named)
 
 TEST(test_errors_in_the_settings_are_bounded)
 {
-    assert_int_equal(parsed(repeated("a = 1\n", 100))->errors.count, 20);
+    assert_int_equal(parsed(repeated("[gate]\na = 1\n", 100))->errors.count, 20);
 }
 
 TEST(test_a_file_with_nul_bytes_is_refused_whole)

@@ -190,7 +190,11 @@ static void send_setting(struct reader *reader, enum setting_key key)
 
     struct span trimmed = java_trim(span_of(expansion.value.data));
     const char *value = text_without_secrets(&pool, pool_adopt(&pool, xstrndup(trimmed.data, trimmed.size)));
-    struct setting_fact header = {key, property->line, expansion.status != EXPANSION_DONE};
+    bool is_cut = !span_is(trimmed, value);
+    if (is_cut)
+        note_about(reader, NOTE_SWALLOWED_LINE, property, "");
+
+    struct setting_fact header = {key, property->line, expansion.status != EXPANSION_DONE || is_cut};
     buffer_append(&message, &header, offsetof(struct setting_fact, value));
     buffer_append(&message, value, strlen(value) + 1);
     reader->sink->send(reader->sink, FACT_SETTING, message.data, message.size);

@@ -93,7 +93,7 @@ static void examine_file(struct visit *visit, const char *name, struct small_fil
     if (seen)
         *seen = -1;
 
-    struct statx status;
+    struct statx status = {0};
     int r = look_at(visit->fd, name, &status);
     if (r == 0)
         r = require_regular(status.stx_mode);
@@ -195,7 +195,7 @@ static void send_partition(const struct visit *visit, const struct uuid *topic_i
 
 static int open_partition(struct visit *visit)
 {
-    struct statx status;
+    struct statx status = {0};
     visit->fd = openat(visit->scan->dir_fd, visit->name, O_RDONLY | O_DIRECTORY | O_NONBLOCK | O_CLOEXEC);
     int r = visit->fd < 0 ? -errno : look_at(visit->fd, "", &status);
     if (r < 0)

@@ -71,12 +71,18 @@ static bool holds_real_data(struct planner *planner, size_t dir, const char *dam
     const struct dir_facts *facts = &planner->snapshot->dirs[dir];
     const char *path = planner->node->dirs[dir].path, *mount = snapshot_missing_mount(planner->snapshot, dir);
     if (mount)
-        plan_refuse(planner, path, "It looks unmounted: nothing is mounted at %s. Mount the volume.", mount);
-    else if (!dir_facts_hold_data(facts))
         plan_refuse(planner, path,
-                    "Its meta.properties %s, and it holds no data. Make sure that the right volume is mounted. A new "
-                    "disk is formatted with kafka-storage format or kwarden meta write.",
-                    damage);
+                    "It looks unmounted: nothing is mounted at %s. Mount the volume. If it is gone for good, %s.",
+                    mount,
+                    facts->place.missing_mount[0] ? "take its line out of fstab"
+                                                  : "set the pin aside with kwarden accept --force");
+    else if (!dir_facts_hold_data(facts))
+        plan_refuse(
+            planner, path,
+            "Its meta.properties %s, and it holds no data. Make sure that the right volume is mounted. If the dir "
+            "is new or was drained, give it a file with kwarden meta write, and run this again. Do not format "
+            "while a dir with data lacks its file.",
+            damage);
     else if (facts->meta.is_link)
         plan_refuse(planner, path, "Its meta.properties is a symbolic link. Remove the link first.");
     else

@@ -54,6 +54,13 @@ static void report_note(struct judge *judge, const struct config_note_fact *note
         found(judge, FINDING_CONFIG_UNRESOLVED, is_essential(judge, key) ? OUTCOME_UNKNOWN : OUTCOME_NONE, place,
               "The value of %s is not known: %s.", key, note->detail);
         break;
+    case NOTE_SWALLOWED_LINE:
+        found(judge, FINDING_CONFIG_UNRESOLVED, OUTCOME_UNKNOWN, place,
+              "The value of %s seems to run on into another setting, which may be secret, so it is neither shown nor "
+              "judged.",
+              key)
+            ->remedy = "Remove the backslash at the end of its last line.";
+        break;
     case NOTE_PROVIDER_UNREADABLE:
         found(judge, FINDING_CONFIG_PROVIDER_FAILED, OUTCOME_UNKNOWN, place,
               "The value of %s cannot be had: %s. Unless that changes before Kafka reads it, Kafka stops.", key,

@@ -43,8 +43,7 @@ static void rule_missing(struct dir_view *view)
     const char *text = view->dir->text;
 
     /* A start script may change directory, but nowhere is there a dir with a ${reference} in its name. */
-    bool path_is_doubtful =
-        !text_is_ascii(text) || text_ends_with(text, HIDDEN_MARK) || (text[0] != '/' && !strstr(text, "${"));
+    bool path_is_doubtful = !text_is_ascii(text) || (text[0] != '/' && !strstr(text, "${"));
     if (!judge->mode_is_valid)
         return;
 
@@ -115,16 +114,16 @@ static void set_aside(struct dir_view *view, size_t first)
     view->not_opened = true;
 }
 
-/* Whether the dir has been in use where it lies, so that the mount may be gone on purpose. */
+/* Whether the data has been in use where it lies, so that it is the line in fstab that is wrong. */
 static bool is_in_use_beneath(const struct dir_view *view, const struct pin *pin)
 {
     const struct place_fact *place = &view->facts->place;
-    if (!view->meta || !holds_data(view))
+    if (!place->missing_mount[0] || !view->meta || !holds_data(view))
         return false;
-    if (!place->missing_mount[0])
-        return keeps_identity(view, pin);
-    return place->missing_mount_is_manual ||
-           (pin && keeps_identity(view, pin) && dir_facts_on_pinned_filesystem(view->facts, pin));
+    if (!pin)
+        return place->missing_mount_is_manual;
+    return keeps_identity(view, pin) && text_equal(pin->mount, place->mount) &&
+           dir_facts_on_pinned_filesystem(view->facts, pin);
 }
 
 static enum outcome unmounted_effect(const struct dir_view *view)
@@ -148,9 +147,8 @@ void rule_mounted(struct dir_view *view, size_t first)
 
     enum outcome effect = OUTCOME_STARTS;
     const char *danger = " If the data there is an old copy, Kafka would start on that.";
-    bool in_use = is_in_use_beneath(view, pin);
-    view->is_unmounted = !in_use || (pin && !dir_facts_on_pinned_filesystem(view->facts, pin));
-    if (!in_use) {
+    view->is_unmounted = !is_in_use_beneath(view, pin);
+    if (view->is_unmounted) {
         effect = unmounted_effect(view);
         danger = effect != OUTCOME_UNSAFE ? ""
                  : holds_data(view)       ? danger

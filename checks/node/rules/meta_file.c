@@ -40,6 +40,15 @@ static void rule_voter_id(struct dir_view *view)
                            "no longer be a voter."));
 }
 
+/* Formatting would give that dir a new id too. */
+static bool any_data_lacks_its_file(struct judge *judge)
+{
+    FOR_EACH_DIR (view, judge)
+        if (view->facts->meta.reading.error == ENOENT && holds_data(view))
+            return true;
+    return false;
+}
+
 static void rule_missing(struct dir_view *view)
 {
     const char *path = path_in(view, META_FILE);
@@ -57,6 +66,9 @@ static void rule_missing(struct dir_view *view)
     finding->kafka_says = "No `meta.properties` found";
     if (has_data)
         advise_restoring_meta(view, finding);
+    else if (any_data_lacks_its_file(view->judge))
+        finding->remedy = "Make sure that the right volume is mounted. Only if the disk is new, give it a file with "
+                          "kwarden meta write. Do not format: another dir, with data, lacks its file too.";
     else
         finding->remedy = "Make sure that the right volume is mounted. Only if the disk is new, format it with "
                           "kafka-storage format --ignore-formatted and this cluster's id.";

@@ -1,0 +1,103 @@
+/* Volumes that fstab lists above a log dir, and that are not mounted. */
+#include "node/probe/mounts.h"
+#include "node/probe/resolve.h"
+
+#include <kwarden/io.h>
+#include <kwarden/path.h>
+
+#include <fcntl.h>
+#include <stdlib.h>
+
+#define FSTAB_MAX_BYTES ((size_t)4 << 20)
+#define MAX_BINDS 4
+
+struct search {
+    struct libmnt_table *mounts, *fstab;
+    struct place_fact *place;
+    struct pool pool;
+};
+
+static bool is_bind(struct libmnt_fs *line)
+{
+    return has_option(mnt_fs_get_options(line), "bind") || has_option(mnt_fs_get_options(line), "rbind");
+}
+
+/* libmount takes the type "none", which a bind usually has, for a pseudo filesystem. */
+static bool is_storage(struct libmnt_fs *line)
+{
+    const char *target = mnt_fs_get_target(line);
+    return target && target[0] == '/' && !mnt_fs_is_swaparea(line) && (is_bind(line) || !mnt_fs_is_pseudofs(line));
+}
+
+/* Whether a line, once it is mounted, looks like the directory bound to itself that `top` is at or below its target. */
+static bool attaches_nothing(struct pool *pool, struct libmnt_fs *line, const char *target, struct libmnt_fs *top)
+{
+    const char *source = mnt_fs_get_srcpath(line), *top_target = mnt_fs_get_target(top),
+               *top_root = mnt_fs_get_root(top);
+    char *subvolume;
+    size_t size;
+    if (!path_is_within(top_target, target))
+        return false;
+    if (is_bind(line))
+        return source &&
+               text_equal(path_absolute(pool, "/", source), path_absolute(pool, "/", mnt_fs_get_target(line)));
+    if (mnt_fs_get_option(line, "subvol", &subvolume, &size) != 0 || !subvolume || !top_root)
+        return has_option(mnt_fs_get_options(line), "subvolid") && mnt_fs_match_fstype(top, "btrfs");
+
+    const char *expected = pool_printf(pool, "/%.*s/%s", (int)size, subvolume, top_target + strlen(target));
+    return text_equal(top_root, path_absolute(pool, "/", expected));
+}
+
+/* Returns the path that a mounted bind line takes the dir from, which may itself lie on a missing volume, or NULL. */
+static const char *search_above(struct search *search, const char *path, const char *real_path)
+{
+    cleanup(iterator_free) struct libmnt_iter *iterator = mnt_new_iter(MNT_ITER_FORWARD);
+    struct mounts mounts = find_mounts(search->mounts, real_path);
+    struct place_fact *place = search->place;
+    const char *origin = NULL;
+
+    for (struct libmnt_fs *line; iterator && mounts.top && mnt_table_next_fs(search->fstab, iterator, &line) == 0;) {
+        if (!is_storage(line))
+            continue;
+
+        /* Only a path on the way to this dir is resolved: any other may lie on a disk that hangs. */
+        const char *target = path_absolute(&search->pool, "/", mnt_fs_get_target(line)),
+                   *home = mnt_fs_get_target(mounts.home);
+        if (path_is_within(path, target))
+            target = resolve_links(&search->pool, target);
+        if (!path_is_within(real_path, target))
+            continue;
+
+        if (text_equal(target, home) && is_bind(line) && mnt_fs_get_srcpath(line))
+            origin = path_absolute(&search->pool, "/",
+                                   path_join(&search->pool, mnt_fs_get_srcpath(line), real_path + strlen(target)));
+        if (strlen(target) > strlen(home) && strlen(target) > strlen(place->missing_mount) &&
+            !attaches_nothing(&search->pool, line, target, mounts.top)) {
+            TEXT_COPY(place->missing_mount, target);
+            place->missing_mount_is_manual = has_option(mnt_fs_get_options(line), "noauto");
+        }
+    }
+    return origin;
+}
+
+/* libmount honours its variable only for root, and the gate is seldom root. */
+static const char *fstab_path(void)
+{
+    const char *path = secure_getenv("LIBMOUNT_FSTAB");
+    return path ? path : mnt_get_fstab_path();
+}
+
+void find_missing_mount(struct libmnt_table *table, const char *path, struct place_fact *place)
+{
+    cleanup(table_free) struct libmnt_table *fstab = mnt_new_table();
+    uint64_t size = 0;
+    cleanup(close_fd) int fd = open_with_size(AT_FDCWD, fstab_path(), &size);
+    if (fd < 0 || size > FSTAB_MAX_BYTES || !fstab || mnt_table_parse_fstab(fstab, fstab_path()) < 0)
+        return;
+
+    struct search search = {table, fstab, .place = place};
+    path = search_above(&search, path, place->real_path);
+    for (int binds = 0; path && !place->missing_mount[0] && binds < MAX_BINDS; binds++)
+        path = search_above(&search, path, resolve_links(&search.pool, path));
+    pool_done(&search.pool);
+}

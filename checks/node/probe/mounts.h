@@ -1,0 +1,27 @@
+/* The mount table and fstab, through libmount. */
+#pragma once
+
+#include <kwarden/facts.h>
+
+#include <libmount.h>
+
+struct mounts {
+    struct libmnt_fs *top;     /* The one that a path is on. */
+    struct libmnt_fs *home;    /* The one by which that filesystem is attached: `top`, less any binds onto itself. */
+    struct libmnt_fs *beneath; /* The one that the path would be on without `home`, or NULL. */
+};
+
+/*
+ * Walks down from the root as the kernel does, taking the first mount point on the way each time, so that a mount
+ * that another one hides is not found. libmount's own look-ups may touch other mounts, which could hang.
+ */
+struct mounts find_mounts(struct libmnt_table *table, const char *path);
+
+/* Looks for a line of fstab that the dir depends on and that is not mounted. `place` has its real path. */
+void find_missing_mount(struct libmnt_table *table, const char *path, struct place_fact *place);
+
+bool has_option(const char *options, const char *name);
+
+/* For cleanup(). */
+void table_free(struct libmnt_table **table);
+void iterator_free(struct libmnt_iter **iterator);
