@@ -35,6 +35,7 @@ libchecks_a_SOURCES = \
 	checks/format/identity.c \
 	checks/format/java.c \
 	checks/format/java.h \
+	checks/format/json_bytes.c \
 	checks/format/kernel_message.c \
 	checks/format/kernel_message.h \
 	checks/format/meta.c \
@@ -53,6 +54,7 @@ libchecks_a_SOURCES = \
 	checks/model/kafka_version.c \
 	checks/model/pin.c \
 	checks/model/report.c \
+	checks/model/transition.c \
 	checks/node/node_config.c \
 	checks/node/probe/batch_file.c \
 	checks/node/probe/batch_file.h \
@@ -61,6 +63,8 @@ libchecks_a_SOURCES = \
 	checks/node/probe/devices.c \
 	checks/node/probe/devices.h \
 	checks/node/probe/dir.c \
+	checks/node/probe/entries.c \
+	checks/node/probe/entries.h \
 	checks/node/probe/filesystem.c \
 	checks/node/probe/filesystem.h \
 	checks/node/probe/fstab.c \
@@ -82,6 +86,8 @@ libchecks_a_SOURCES = \
 	checks/node/probe/scan.h \
 	checks/node/probe/segments.c \
 	checks/node/probe/step.c \
+	checks/node/probe/surface.c \
+	checks/node/probe/surface.h \
 	checks/node/probe/visit.c \
 	checks/node/repair/directory_id.c \
 	checks/node/repair/evidence.c \
@@ -90,6 +96,7 @@ libchecks_a_SOURCES = \
 	checks/node/repair/planner.h \
 	checks/node/repair/shared_ids.c \
 	checks/node/rules/anomalies.c \
+	checks/node/rules/capacity.c \
 	checks/node/rules/config_file.c \
 	checks/node/rules/config_values.c \
 	checks/node/rules/config_values.h \
@@ -114,6 +121,8 @@ libchecks_a_SOURCES = \
 	checks/node/rules/rules.c \
 	checks/node/rules/runs.c \
 	checks/node/rules/state.c \
+	checks/node/rules/watch.c \
+	checks/node/sections.c \
 	checks/node/snapshot.c \
 	checks/node/snapshot_queries.c \
 	include/kwarden/atomic_file.h \
@@ -123,6 +132,7 @@ libchecks_a_SOURCES = \
 	include/kwarden/finding.h \
 	include/kwarden/findings.def \
 	include/kwarden/io.h \
+	include/kwarden/json_bytes.h \
 	include/kwarden/kafka_version.h \
 	include/kwarden/memory.h \
 	include/kwarden/meta.h \
@@ -136,6 +146,7 @@ libchecks_a_SOURCES = \
 	include/kwarden/rules.h \
 	include/kwarden/snapshot.h \
 	include/kwarden/text.h \
+	include/kwarden/transition.h \
 	include/kwarden/uuid.h
 
 libagent_a_CPPFLAGS = $(AGENT_CPPFLAGS)
@@ -156,13 +167,44 @@ libagent_a_SOURCES = \
 	agent/cli/meta_repair.c \
 	agent/cli/meta_show.c \
 	agent/cli/meta_write.c \
+	agent/cli/mute.c \
 	agent/cli/options.c \
 	agent/cli/options.h \
 	agent/cli/quantity.c \
 	agent/cli/quantity.h \
+	agent/cli/run.c \
 	agent/cli/settings.c \
 	agent/cli/settings.h \
 	agent/cli/settings_file.c \
+	agent/cli/status.c \
+	agent/daemon/daemon.c \
+	agent/daemon/daemon.h \
+	agent/daemon/delivery.c \
+	agent/daemon/delivery.h \
+	agent/daemon/inputs.c \
+	agent/daemon/inputs.h \
+	agent/daemon/outlets.c \
+	agent/daemon/outlets.h \
+	agent/daemon/pinner.c \
+	agent/daemon/pinner.h \
+	agent/daemon/reload.c \
+	agent/daemon/reload.h \
+	agent/daemon/restarts.c \
+	agent/daemon/restarts.h \
+	agent/daemon/rounds.c \
+	agent/daemon/rounds.h \
+	agent/daemon/stamps.c \
+	agent/daemon/stamps.h \
+	agent/daemon/trend.c \
+	agent/daemon/trend.h \
+	agent/daemon/triggers.c \
+	agent/daemon/triggers.h \
+	agent/daemon/verdict.c \
+	agent/daemon/verdict.h \
+	agent/daemon/watch.c \
+	agent/daemon/watch.h \
+	agent/daemon/watches.c \
+	agent/daemon/watches.h \
 	agent/host/machine.c \
 	agent/host/machine.h \
 	agent/host/safe_open.c \
@@ -172,22 +214,48 @@ libagent_a_SOURCES = \
 	agent/host/user.h \
 	agent/output/audit.c \
 	agent/output/audit.h \
+	agent/output/controller.c \
+	agent/output/controller.h \
+	agent/output/journal.c \
+	agent/output/journal.h \
 	agent/output/json.c \
 	agent/output/json.h \
+	agent/output/json_reader.c \
+	agent/output/json_reader.h \
 	agent/output/log.c \
 	agent/output/log.h \
+	agent/output/notify.c \
+	agent/output/notify.h \
+	agent/output/patience.c \
+	agent/output/patience.h \
 	agent/output/plan.c \
 	agent/output/plan.h \
+	agent/output/prometheus.c \
+	agent/output/prometheus.h \
+	agent/output/summary.c \
+	agent/output/summary.h \
 	agent/output/terminal.c \
 	agent/output/terminal.h \
 	agent/output/text.c \
 	agent/output/text.h \
+	agent/state/claim.c \
+	agent/state/claim.h \
+	agent/state/latest.c \
+	agent/state/latest.h \
+	agent/state/mutes.c \
+	agent/state/mutes.h \
 	agent/state/pins.c \
 	agent/state/pins.h \
+	agent/state/state_dir.c \
+	agent/state/state_dir.h \
 	agent/survey/channel.c \
 	agent/survey/channel.h \
+	agent/survey/errand.c \
+	agent/survey/errand.h \
 	agent/survey/survey.c \
 	agent/survey/survey.h \
+	agent/survey/tasks.c \
+	agent/survey/tasks.h \
 	agent/survey/worker.c \
 	agent/survey/worker.h
 

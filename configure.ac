@@ -12,7 +12,7 @@ AC_SUBST([ARFLAGS])
 AM_PROG_AR
 AC_PROG_RANLIB
 
-PKG_CHECK_MODULES([DEPS], [libuv >= 1.40 libsystemd jansson >= 2.11 mount inih])
+PKG_CHECK_MODULES([DEPS], [libuv >= 1.40 libsystemd jansson >= 2.11 mount inih libcurl >= 7.58])
 
 AC_ARG_WITH([isal],
     [AS_HELP_STRING([--without-isal], [compute CRC-32C with portable code in place of ISA-L])],

@@ -14,6 +14,7 @@ build   library:inih            libinih-dev              inih-devel
 build   library:libsystemd      libsystemd-dev           systemd-devel
 build   library:jansson         libjansson-dev           jansson-devel
 build   library:mount           libmount-dev             libmount-devel
+build   library:libcurl         libcurl4-openssl-dev     libcurl-devel
 build   library:libisal         libisal-dev              isa-l-devel
 build   header:xfs/xfs.h        xfslibs-dev              xfsprogs-devel
 build   library:uuid            uuid-dev                 libuuid-devel

@@ -91,7 +91,7 @@ static bool read_old(const struct meta_fact *seen, struct site *site)
 static struct atomic_file file_like_old(const struct site *site, const char *name, struct span contents)
 {
     const struct stat *old = &site->old_status;
-    struct atomic_file file = {site->dir_fd, name, contents, NEW_FILE_MODE, (uid_t)-1, (gid_t)-1, {0}};
+    struct atomic_file file = {site->dir_fd, name, contents, NEW_FILE_MODE, (uid_t)-1, (gid_t)-1, {0}, false};
     struct stat dir;
     if (site->has_old && (geteuid() == 0 || geteuid() == old->st_uid)) {
         file.mode = (old->st_mode & 0666) | S_IRUSR;

@@ -5,6 +5,9 @@
 
 int command_check(struct options *options);
 int command_gate(struct options *options);
+int command_run(struct options *options);
+int command_status(struct options *options);
+int command_mute(struct options *options);
 int command_explain(struct options *options);
 int command_meta_show(struct options *options);
 int command_meta_repair(struct options *options);

@@ -3,13 +3,16 @@
 #include "act/repair.h"
 #include "cli/commands.h"
 #include "cli/inspect.h"
+#include "output/journal.h"
 #include "output/log.h"
+#include "output/summary.h"
 
 #include <kwarden/io.h>
 #include <kwarden/path.h>
 
 #include <signal.h>
 #include <stdio.h>
+#include <syslog.h>
 #include <unistd.h>
 
 #define EXIT_PASS 0
@@ -48,20 +51,50 @@ int gate_give_up(void)
 }
 
 /* These lines come last, because the last few are what `systemctl status` shows. */
-static void announce(const struct report *report, const struct finding *blocker)
+static void word_verdict(const struct report *report, const struct finding *blocker, struct pool *lines)
 {
-    fflush(stdout);
+    cleanup(pool_done) struct pool pool = {0};
     if (!blocker) {
         if (report->outcome != OUTCOME_STARTS)
-            log_error("the start is let through, although its outcome is \"%s\"", outcome_name(report->outcome));
+            pool_printf(lines, "the start is let through, although its outcome is \"%s\"",
+                        outcome_name(report->outcome));
         return;
     }
 
     const char *id = catalogue_entry(blocker->id)->id;
-    log_error("START BLOCKED by %s: %s: %s", id, blocker->subject, blocker->message);
-    log_error("Fix: %s%s%s", blocker->remedy, blocker->command ? " Run: " : "",
-              blocker->command ? blocker->command : "");
-    log_error("More: kwarden explain %s. To start regardless, give the gate --set findings.%s=allow", id, id);
+    pool_printf(lines, "START BLOCKED by %s: %s: %s", id, blocker->subject, blocker->message);
+    pool_printf(lines, "Fix: %s", summary_of_remedy(&pool, blocker));
+    pool_printf(lines, "More: kwarden explain %s. To start regardless, give the gate --set findings.%s=allow", id, id);
+}
+
+/* The worst finding comes last, next to the verdict. Returns whether the journal took it all. */
+static bool log_to_journal(const struct report *report, const struct finding *blocker, const struct pool *lines)
+{
+    cleanup(journal_done) struct journal journal = {.source = "gate"};
+    for (size_t i = report->findings.count; i-- > 0;)
+        journal_transition(&journal, report, &(struct transition){CHANGE_RAISED, report->findings.items[i], false});
+
+    const char *id = blocker ? MESSAGE_GATE_BLOCKED : MESSAGE_GATE_PASSED;
+    if (lines->strings.count == 0)
+        journal_add(&journal, LOG_INFO, id, report, NULL, "the start is let through");
+    for (size_t i = 0; i < lines->strings.count; i++)
+        journal_add(&journal, blocker ? LOG_ERR : LOG_WARNING, i == 0 ? id : NULL, report, i == 0 ? blocker : NULL,
+                    "%s", lines->strings.items[i]);
+    return journal_flush(&journal);
+}
+
+/* What has gone to the journal as entries does not go there again as lines. */
+static void announce(struct inspection *inspection, const struct finding *blocker)
+{
+    cleanup(pool_done) struct pool lines = {0};
+    word_verdict(&inspection->report, blocker, &lines);
+    bool logged = journal_is_running() && log_to_journal(&inspection->report, blocker, &lines);
+
+    if (!logged || !journal_is_stream(STDOUT_FILENO) || inspection->options->json)
+        inspection_print(inspection);
+    fflush(stdout);
+    for (size_t i = 0; i < lines.strings.count && !(logged && journal_is_stream(STDERR_FILENO)); i++)
+        log_error("%s", lines.strings.items[i]);
 }
 
 /* The look after a repair may run out of time, and must not be needed to find such a thing again. */
@@ -164,7 +197,6 @@ int command_gate(struct options *options)
     if (!blocker)
         record_pins(&inspection);
 
-    inspection_print(&inspection);
-    announce(&inspection.report, blocker);
+    announce(&inspection, blocker);
     return verdict;
 }

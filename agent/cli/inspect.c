@@ -1,9 +1,9 @@
 #include "cli/inspect.h"
+#include "host/machine.h"
 #include "output/json.h"
 #include "output/text.h"
 
 #include <sys/resource.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 /* The limit is the broker's only if the broker inherits it, and a switch of user may set another. */
@@ -26,27 +26,16 @@ void inspection_begin(struct inspection *inspection, const struct target *target
 static void look(struct inspection *inspection, bool is_second_look)
 {
     const struct target *target = inspection->survey.target;
-    const struct settings *settings = &inspection->options->settings;
     cleanup(report_done) struct report before = inspection->report;
     inspection->report = (struct report){0};
     snapshot_free(&inspection->snapshot);
     inspection->snapshot = snapshot_new();
     survey_node(&inspection->survey, inspection->snapshot);
 
-    struct rules_input input = {
-        .config_path = target->config.path,
-        .state_dir = target->state_dir,
-        .state_options = options_for_state(inspection->options),
-        .node_options = options_for_node(inspection->options),
-        .version = target->version,
-        .thresholds = settings->thresholds,
-        .policies = settings->policies,
-        .io_timeout_ms = settings->io_timeout_ms,
-        .before_start = target->before_start,
-        .open_files_limit = inherited_open_files(target, inspection->snapshot),
-        .may_raise_limit = target->before_start && geteuid() == 0,
-        .first_look = is_second_look ? &before : NULL,
-    };
+    struct rules_input input = options_for_rules(inspection->options, target);
+    input.open_files_limit = inherited_open_files(target, inspection->snapshot);
+    input.may_raise_limit = target->before_start && geteuid() == 0;
+    input.first_look = is_second_look ? &before : NULL;
     rules_judge(inspection->snapshot, &input, &inspection->report);
 }
 
@@ -54,7 +43,7 @@ void inspection_look(struct inspection *inspection)
 {
     const struct settings *settings = &inspection->options->settings;
     look(inspection, false);
-    if (inspection->report.wants_second_look)
+    if (inspection->report.suspects.count > 0)
         look(inspection, true);
 
     for (size_t i = 0; i < settings->errors.count; i++)
@@ -64,21 +53,13 @@ void inspection_look(struct inspection *inspection)
 
 void inspection_note(struct inspection *inspection, enum finding_id id, const char *subject, const char *message)
 {
-    struct report *report = &inspection->report;
-    if (inspection->options->settings.policies[id] == POLICY_OFF ||
-        (id == FINDING_PIN_UNAVAILABLE && report_find(report, id, subject)))
-        return;
-
-    report_add(report, id, OUTCOME_NONE, subject, message)->severity = SEVERITY_WARNING;
-    report_conclude(report);
+    report_note(&inspection->report, inspection->options->settings.policies, id, subject, message);
 }
 
 void inspection_print(struct inspection *inspection)
 {
     struct report *report = &inspection->report;
-    struct utsname host;
-    report->time = time(NULL);
-    report->host = uname(&host) == 0 ? pool_printf(&report->pool, "%s", host.nodename) : NULL;
+    machine_sign(report);
     if (inspection->options->json)
         json_print(json_of_report(report));
     else

@@ -17,6 +17,10 @@ static const struct command {
     {"check", "[PROPERTIES]", "Say whether this node would start, and if not, why", command_check, TAKES_JSON},
     {"gate", "[PROPERTIES]", "The same for ExecStartPre: exit 2 blocks the start, all else is 0", command_gate,
      TAKES_JSON},
+    {"run", "[PROPERTIES]", "Watch the node for as long as the host is up, and report", command_run, 0},
+    {"status", "", "Show the daemon's latest report", command_status, TAKES_JSON},
+    {"mute", "DIR", "Stop watching a known bad disk --for DURATION, or --undo that", command_mute,
+     TAKES_FOR | TAKES_UNDO},
     {"explain", "[ID]", "Say what a finding means; without an id, list them", command_explain, TAKES_JSON},
     {"meta show", "[PROPERTIES]", "Show each dir's identity beside the config's and its pin's", command_meta_show,
      TAKES_JSON},
@@ -41,6 +45,7 @@ static int print_help(void)
          "  --config FILE             Read this in place of " SYSCONFDIR "/kwarden/kwarden.conf\n"
          "  --set SECTION.KEY=VALUE   Win over kwarden.conf\n"
          "  --state-dir DIR           Keep the pins here, not in " LOCALSTATEDIR "/lib/kwarden\n"
+         "  --run-dir DIR             Keep the daemon's report here, not in /run/kwarden\n"
          "  --json                    Print JSON\n"
          "  -h, --help; --version\n"
          "\nFor meta and accept:\n"

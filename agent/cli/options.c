@@ -10,6 +10,7 @@
 
 #define DEFAULT_SETTINGS_FILE SYSCONFDIR "/kwarden/kwarden.conf"
 #define DEFAULT_STATE_DIR LOCALSTATEDIR "/lib/kwarden"
+#define DEFAULT_RUN_DIR "/run/kwarden"
 
 #define FIELD(name) offsetof(struct options, name)
 
@@ -29,6 +30,7 @@ static const struct option_spec {
     {"kafka-version", OPTION_SETTING, 0, 0, "broker.version"},
     {"user", OPTION_SETTING, 0, 0, "broker.user"},
     {"state-dir", OPTION_SETTING, 0, 0, "agent.state_dir"},
+    {"run-dir", OPTION_SETTING, 0, 0, "agent.run_dir"},
     {"json", OPTION_SWITCH, TAKES_JSON, FIELD(json), NULL},
     {"apply", OPTION_SWITCH, TAKES_APPLY, FIELD(apply), NULL},
     {"force", OPTION_SWITCH, TAKES_FORCE, FIELD(force), NULL},
@@ -37,6 +39,8 @@ static const struct option_spec {
     {"node-id", OPTION_TEXT, TAKES_IDS, FIELD(node_id), NULL},
     {"directory-id", OPTION_TEXT, TAKES_IDS, FIELD(directory_id), NULL},
     {"format-version", OPTION_TEXT, TAKES_IDS, FIELD(format_version), NULL},
+    {"for", OPTION_TEXT, TAKES_FOR, FIELD(duration), NULL},
+    {"undo", OPTION_SWITCH, TAKES_UNDO, FIELD(undo), NULL},
 };
 
 /* getopt returns this plus the index of the spec. */
@@ -107,16 +111,18 @@ static bool find_settings_file(int argc, char **argv, const struct option *list,
     return true;
 }
 
-bool options_parse(int argc, char **argv, unsigned takes, struct options *out)
+static bool parse(int argc, char **argv, unsigned takes, const char *working_dir, struct options *out)
 {
     struct option list[ARRAY_SIZE(specs) + 1];
     const char *path = NULL;
     list_options(takes, list);
+    *out = (struct options){.argc = argc, .argv = argv, .takes = takes};
     settings_init(&out->settings);
+    out->working_dir = pool_printf(&out->settings.pool, "%s", working_dir);
     if (!find_settings_file(argc, argv, list, &path))
         return false;
 
-    settings_read(&out->settings, path ? path : DEFAULT_SETTINGS_FILE, path != NULL);
+    settings_read(&out->settings, path ? options_path(out, path) : DEFAULT_SETTINGS_FILE, path != NULL);
     optind = 0;
     for (int option; (option = getopt_long(argc, argv, SHORT_OPTIONS, list, NULL)) != -1;) {
         if (option == ARGUMENT)
@@ -129,6 +135,17 @@ bool options_parse(int argc, char **argv, unsigned takes, struct options *out)
     while (optind < argc)
         ARRAY_PUSH(out->arguments, argv[optind++]);
     return true;
+}
+
+bool options_parse(int argc, char **argv, unsigned takes, struct options *out)
+{
+    cleanup(free_pointer) char *current = getcwd(NULL, 0);
+    return parse(argc, argv, takes, current ? current : "/", out);
+}
+
+void options_reread(const struct options *old, struct options *out)
+{
+    parse(old->argc, old->argv, old->takes, old->working_dir, out);
 }
 
 bool options_report_errors(const struct options *options)
@@ -156,11 +173,10 @@ bool options_target(struct options *options, struct target *out)
 
 const char *options_path(struct options *options, const char *path)
 {
-    cleanup(free_pointer) char *current = getcwd(NULL, 0);
     struct pool *pool = &options->settings.pool;
 
     /* The current directory is a real path, so going up from it needs no look at the disk. */
-    const char *base = current ? current : "/";
+    const char *base = options->working_dir;
     for (; text_starts_with(path, "../") || text_equal(path, ".."); path += 2 + strspn(path + 2, "/"))
         base = path_parent(pool, base);
     return path_absolute(pool, base, path);
@@ -174,6 +190,11 @@ struct target options_bare_target(struct options *options)
         .user = settings->user,
         .version = settings->version,
     };
+}
+
+const char *options_run_dir(struct options *options)
+{
+    return options_path(options, options->settings.run_dir ? options->settings.run_dir : DEFAULT_RUN_DIR);
 }
 
 bool options_check_cluster_id(const struct options *options)
@@ -231,6 +252,21 @@ const char *options_for_node(struct options *options)
     if (settings->version.text[0])
         buffer_printf(&words, " --kafka-version %s", settings->version.text);
     return words.size > 0 ? pool_adopt(&settings->pool, buffer_take(&words)) : NULL;
+}
+
+struct rules_input options_for_rules(struct options *options, const struct target *target)
+{
+    return (struct rules_input){
+        .config_path = target->config.path,
+        .state_dir = target->state_dir,
+        .state_options = options_for_state(options),
+        .node_options = options_for_node(options),
+        .version = target->version,
+        .thresholds = options->settings.thresholds,
+        .policies = options->settings.policies,
+        .io_timeout_ms = options->settings.io_timeout_ms,
+        .before_start = target->before_start,
+    };
 }
 
 void options_done(struct options *options)

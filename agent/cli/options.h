@@ -12,18 +12,29 @@ enum {
     TAKES_ALL = 1 << 3,
     TAKES_CLUSTER_ID = 1 << 4,
     TAKES_IDS = 1 << 5,
+    TAKES_FOR = 1 << 6,
+    TAKES_UNDO = 1 << 7,
 };
 
 struct options {
     struct settings settings; /* kwarden.conf, with the options on top. */
     ARRAY(char *) overrides;
     ARRAY(char *) arguments;
-    const char *cluster_id, *node_id, *directory_id, *format_version;
-    bool json, help, apply, force, all;
+    const char *cluster_id, *node_id, *directory_id, *format_version, *duration;
+    bool json, help, apply, force, all, undo;
+
+    /* What it takes to read them again. */
+    int argc;
+    char **argv;
+    unsigned takes;
+    const char *working_dir;
 };
 
 /* Returns false, having said why, for a command line that cannot be understood. Wrong settings are no such case. */
 bool options_parse(int argc, char **argv, unsigned takes, struct options *out);
+
+/* The same command line, with kwarden.conf as it is now. */
+void options_reread(const struct options *old, struct options *out);
 
 /* Prints the errors in the settings, and returns whether there were none. */
 bool options_report_errors(const struct options *options);
@@ -37,6 +48,8 @@ struct target options_bare_target(struct options *options);
 /* Makes a path from the command line absolute. */
 const char *options_path(struct options *options, const char *path);
 
+const char *options_run_dir(struct options *options);
+
 /* These return false, having said why. */
 bool options_check_cluster_id(const struct options *options);
 bool options_user_was_assumed(const struct user_facts *user);
@@ -44,5 +57,8 @@ bool options_user_was_assumed(const struct user_facts *user);
 /* Shell words that give another kwarden the same state dir, or the same view of the node. NULL if none is needed. */
 const char *options_for_state(struct options *options);
 const char *options_for_node(struct options *options);
+
+/* What the rules need to know of the options. */
+struct rules_input options_for_rules(struct options *options, const struct target *target);
 
 void options_done(struct options *options);

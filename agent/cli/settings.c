@@ -6,6 +6,9 @@
 
 #define GIB (UINT64_C(1) << 30)
 #define SHORTEST_TIMEOUT_MS 100
+#define SHORTEST_INTERVAL_MS 10
+#define HOUR_MS UINT64_C(3600000)
+#define LONGEST_INTERVAL_MS (HOUR_MS * 24 * 30)
 #define MAX_ERRORS 20
 #define FINDINGS_PREFIX "findings."
 
@@ -48,6 +51,37 @@ static const char *parse_timeout(struct settings *settings, const char *value, v
 
     *(uint64_t *)field = ms;
     return NULL;
+}
+
+static const char *parse_interval(struct settings *settings, const char *value, void *field)
+{
+    uint64_t ms;
+    (void)settings;
+    if (!quantity_parse_duration(value, &ms) || ms < SHORTEST_INTERVAL_MS || ms > LONGEST_INTERVAL_MS)
+        return "a duration from 10ms to 30d, such as 10s";
+
+    *(uint64_t *)field = ms;
+    return NULL;
+}
+
+static const char *parse_duration(struct settings *settings, const char *value, void *field)
+{
+    (void)settings;
+    return quantity_parse_duration(value, field) ? NULL : "a duration such as 24h, or 0 for never";
+}
+
+static const char *parse_absolute_path(struct settings *settings, const char *value, void *field)
+{
+    return *value && (*value != '/' || text_ends_with(value, "/")) ? "the absolute path of a file"
+                                                                   : parse_text(settings, value, field);
+}
+
+static const char *parse_url(struct settings *settings, const char *value, void *field)
+{
+    bool is_http = strncasecmp(value, "http://", 7) == 0 || strncasecmp(value, "https://", 8) == 0;
+    if (*value && (!is_http || strpbrk(value, " \t") || !strstr(value, "//")[2]))
+        return "a URL that starts with http:// or https://";
+    return parse_text(settings, value, field);
 }
 
 static const char *parse_size(struct settings *settings, const char *value, void *field)
@@ -115,6 +149,11 @@ static const struct key {
     {"broker.version", parse_version, FIELD(version)},
     {"agent.state_dir", parse_text, FIELD(state_dir)},
     {"agent.io_timeout", parse_timeout, FIELD(io_timeout_ms)},
+    {"agent.run_dir", parse_text, FIELD(run_dir)},
+    {"agent.interval", parse_interval, FIELD(interval_ms)},
+    {"agent.scan_interval", parse_interval, FIELD(scan_interval_ms)},
+    {"agent.report_interval", parse_interval, FIELD(report_interval_ms)},
+    {"agent.slow_write", parse_duration, FIELD(slow_write_ms)},
     {"gate.block", parse_outcomes, FIELD(gate_block)},
     {"gate.repair", parse_switch, FIELD(gate_repair)},
     {"gate.timeout", parse_timeout, FIELD(gate_timeout_ms)},
@@ -124,6 +163,14 @@ static const struct key {
     {"space.critical_cap", parse_size, FIELD(thresholds.space_critical.bytes)},
     {"inodes.warning", parse_percent, FIELD(thresholds.inodes_warning_percent)},
     {"inodes.critical", parse_percent, FIELD(thresholds.inodes_critical_percent)},
+    {"forecast.warning", parse_duration, FIELD(thresholds.full_warning_ms)},
+    {"forecast.critical", parse_duration, FIELD(thresholds.full_critical_ms)},
+    {"report.controller_url", parse_url, FIELD(controller.url)},
+    {"report.controller_socket", parse_absolute_path, FIELD(controller.socket)},
+    {"report.controller_token_file", parse_absolute_path, FIELD(controller.token_file)},
+    {"report.controller_ca_file", parse_absolute_path, FIELD(controller.ca_file)},
+    {"report.controller_timeout", parse_timeout, FIELD(controller.timeout_ms)},
+    {"report.prometheus_file", parse_absolute_path, FIELD(prometheus_file)},
 };
 
 void settings_init(struct settings *settings)
@@ -131,8 +178,13 @@ void settings_init(struct settings *settings)
     *settings = (struct settings){
         .io_timeout_ms = 10000,
         .gate_timeout_ms = 60000,
+        .interval_ms = 10000,
+        .scan_interval_ms = 600000,
+        .report_interval_ms = 300000,
+        .slow_write_ms = 2000,
+        .controller = {.timeout_ms = 10000},
         .gate_block = OUTCOME_BIT(OUTCOME_FAILS) | OUTCOME_BIT(OUTCOME_UNSAFE),
-        .thresholds = {{15, 500 * GIB, 0}, {5, 100 * GIB, 0}, 10, 3},
+        .thresholds = {{15, 500 * GIB, 0}, {5, 100 * GIB, 0}, 10, 3, 24 * HOUR_MS, 4 * HOUR_MS},
     };
 }
 
@@ -200,7 +252,10 @@ void settings_set(struct settings *settings, const char *name, const char *value
 
     const char *expected = NULL;
     if (store(settings, lower, value, &expected)) {
-        if (expected)
+        /* A URL may hold a password, and the key for a token's file may be given the token. */
+        if (expected && (text_ends_with(lower, "_url") || strstr(lower, "token")))
+            settings_add_error(settings, where, "%s must be %s.", lower, expected);
+        else if (expected)
             settings_add_error(settings, where, "%s is \"%.80s\", and must be %s.", lower, value, expected);
     } else if (text_starts_with(lower, FINDINGS_PREFIX)) {
         const char *id = lower + strlen(FINDINGS_PREFIX);

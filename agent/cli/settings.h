@@ -7,12 +7,20 @@ struct settings_error {
     const char *where, *message;
 };
 
+struct controller_settings {
+    const char *url, *socket, *token_file, *ca_file;
+    uint64_t timeout_ms;
+};
+
 struct settings {
     const char *properties, *user;
-    const char *state_dir; /* NULL for the default. */
+    const char *state_dir, *run_dir; /* NULL for the default. */
     bool gate_repair;
     struct kafka_version version;
     uint64_t io_timeout_ms, gate_timeout_ms;
+    uint64_t interval_ms, scan_interval_ms, report_interval_ms, slow_write_ms;
+    struct controller_settings controller;
+    const char *prometheus_file;
     unsigned gate_block; /* OUTCOME_BITs */
     struct thresholds thresholds;
     enum finding_policy policies[FINDING_COUNT];

@@ -1,7 +1,7 @@
 /* Which machine this is, so that a pin that came with a cloned image is known for one. */
 #pragma once
 
-#include <kwarden/pin.h>
+#include <kwarden/report.h>
 
 struct machine {
     char id[sizeof(((struct pin *)NULL)->machine)]; /* Empty without /etc/machine-id. */
@@ -10,3 +10,6 @@ struct machine {
 
 /* Clones often share the machine id, and reinstalled hosts the name, so both must match. */
 struct machine machine_identify(void);
+
+/* Puts this host's name and the time on a report. */
+void machine_sign(struct report *report);

@@ -1,12 +1,11 @@
 #include "output/audit.h"
+#include "output/journal.h"
 #include "output/log.h"
 
 #include <kwarden/path.h>
 
 #include <syslog.h>
 #include <systemd/sd-journal.h>
-
-#define META_WRITTEN_MESSAGE_ID "8f3c1d7e52b94a06a1e4c07d9b6f2358"
 
 static const char *describe(struct pool *pool, const struct audit *audit)
 {
@@ -21,7 +20,7 @@ static const char *describe(struct pool *pool, const struct audit *audit)
 void audit_to_journal(const struct audit *audit)
 {
     cleanup(pool_done) struct pool pool = {0};
-    sd_journal_send("MESSAGE=%s", text_printable(&pool, describe(&pool, audit)), "MESSAGE_ID=" META_WRITTEN_MESSAGE_ID,
+    sd_journal_send("MESSAGE=%s", text_printable(&pool, describe(&pool, audit)), "MESSAGE_ID=" MESSAGE_META_WRITTEN,
                     "PRIORITY=%d", LOG_NOTICE, "SYSLOG_IDENTIFIER=kwarden", "KWARDEN_DIR=%s",
                     text_printable(&pool, audit->dir), "KWARDEN_NODE_ID=%d", audit->identity->node_id, NULL);
 }

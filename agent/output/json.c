@@ -1,4 +1,5 @@
 #include "output/json.h"
+#include "output/summary.h"
 
 json_t *json_of_text(const char *text)
 {
@@ -14,6 +15,12 @@ static void put_text(json_t *object, const char *key, const char *text)
 static void put_number(json_t *object, const char *key, int64_t number)
 {
     json_object_set_new(object, key, number == NOT_KNOWN ? json_null() : json_integer(number));
+}
+
+json_t *json_of_time(int64_t seconds)
+{
+    cleanup(pool_done) struct pool pool = {0};
+    return seconds ? json_string(text_time(&pool, seconds)) : json_null();
 }
 
 static json_t *json_of_dir(const struct report_dir *dir)
@@ -33,37 +40,44 @@ static json_t *json_of_dir(const struct report_dir *dir)
     put_number(object, "segments", dir->segments);
     put_text(object, "shutdown", dir->shutdown);
     put_number(object, "recovery_bytes", dir->recovery_bytes);
+    json_object_set_new(object, "configured", json_boolean(dir->is_configured));
+    put_number(object, "write_latency_us", dir->write_latency_us);
+    put_number(object, "full_in_seconds", dir->full_in_seconds);
+    put_number(object, "inodes_full_in_seconds", dir->inodes_full_in_seconds);
+    json_object_set_new(object, "muted_until", json_of_time(dir->muted_until));
     return object;
 }
 
-static json_t *json_of_finding(const struct finding *finding)
+json_t *json_of_finding(const struct finding *finding)
 {
-    cleanup(free_pointer) char *remedy =
-        finding->command ? xasprintf("%s Run: %s", finding->remedy, finding->command) : NULL;
+    cleanup(pool_done) struct pool pool = {0};
     json_t *object = json_object();
     put_text(object, "id", catalogue_entry(finding->id)->id);
     put_text(object, "severity", severity_name(finding->severity));
     put_text(object, "effect", outcome_name(finding->effect));
     put_text(object, "subject", finding->subject);
     put_text(object, "message", finding->message);
-    put_text(object, "remedy", remedy ? remedy : finding->remedy);
+    put_text(object, "remedy", summary_of_remedy(&pool, finding));
     put_text(object, "command", finding->command);
+
+    json_t *dirs = json_array();
+    for (size_t i = 0; i < finding->paths.count; i++)
+        json_array_append_new(dirs, json_of_text(finding->paths.items[i]));
+    json_object_set_new(object, "dirs", dirs);
+    json_object_set_new(object, "since", json_of_time(finding->since));
+    json_object_set_new(object, "held", json_boolean(finding->is_held));
     return object;
 }
 
 json_t *json_of_report(const struct report *report)
 {
-    char time[32] = "";
-    struct tm utc;
-    if (gmtime_r(&report->time, &utc))
-        strftime(time, sizeof(time), "%Y-%m-%dT%H:%M:%SZ", &utc);
-
     json_t *object = json_object(), *dirs = json_array(), *findings = json_array();
     put_number(object, "schema", REPORT_SCHEMA);
-    put_text(object, "time", time);
+    json_object_set_new(object, "time", json_of_time(report->time));
     put_text(object, "host", report->host);
     put_number(object, "node_id", report->node_id);
     put_text(object, "cluster_id", report->cluster_id);
+    put_text(object, "role", report->role);
     put_text(object, "kafka_version", report->kafka_version);
     json_object_set_new(object, "broker_running", json_boolean(report->broker_running));
     put_text(object, "status", status_name(report->status));

@@ -6,11 +6,15 @@
 #include <jansson.h>
 
 json_t *json_of_report(const struct report *report);
+json_t *json_of_finding(const struct finding *finding);
 json_t *json_of_identity(const struct identity *identity);
 json_t *json_of_catalogue_entry(const struct catalogue_entry *entry);
 
 /* Valid UTF-8 with no control characters, or null for NULL. */
 json_t *json_of_text(const char *text);
+
+/* In UTC, or null for 0. */
+json_t *json_of_time(int64_t seconds);
 
 /* Prints on stdout, and releases the value. */
 void json_print(json_t *value);

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #define UNKNOWN_CELL "-"
 
@@ -43,7 +44,8 @@ static void print_headline(const struct report *report)
 
 static const char *share(struct pool *pool, int64_t part, int64_t whole)
 {
-    return whole > 0 ? pool_printf(pool, "%d%%", (int)(100.0 * (double)part / (double)whole)) : UNKNOWN_CELL;
+    return whole > 0 ? pool_printf(pool, "%d%%", (int)(100.0 * (double)MIN(part, whole) / (double)whole))
+                     : UNKNOWN_CELL;
 }
 
 static void describe_dir(struct pool *pool, const struct report_dir *dir, const char **row)
@@ -58,6 +60,10 @@ static void describe_dir(struct pool *pool, const struct report_dir *dir, const 
     row[5] = !dir->shutdown || text_equal(dir->shutdown, "none") ? UNKNOWN_CELL : dir->shutdown;
     if (dir->recovery_bytes > 0)
         row[5] = pool_printf(pool, "%s, %s to recover", row[5], text_bytes(pool, (uint64_t)dir->recovery_bytes));
+    if (dir->muted_until)
+        row[5] = "muted";
+    else if (!dir->is_configured)
+        row[5] = pool_printf(pool, "%s, no longer in the config", row[5]);
 }
 
 static void print_dirs(const struct report *report)
@@ -80,6 +86,11 @@ static void print_finding(const struct finding *finding)
     printf("  %s", catalogue_entry(finding->id)->id);
     terminal_print_line("  ", finding->subject);
     terminal_print_paragraph("  ", finding->message);
+    if (finding->since) {
+        cleanup(pool_done) struct pool pool = {0};
+        printf("  Since: %s%s\n", text_time(&pool, finding->since),
+               finding->is_held ? ". It is held: it cannot be checked now, or it keeps coming back." : "");
+    }
     terminal_print_paragraph("  Fix: ", finding->remedy);
     if (finding->command)
         terminal_print_line("  Run: ", finding->command);

@@ -1,11 +1,8 @@
 #include "state/pins.h"
 #include "host/machine.h"
-#include "host/safe_open.h"
-#include "host/user.h"
-
-#include <kwarden/atomic_file.h>
+#include "state/state_dir.h"
 #include <kwarden/io.h>
-#include <kwarden/path.h>
+#include <kwarden/probe.h>
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,50 +12,23 @@
 #include <time.h>
 #include <unistd.h>
 
-#define PINS_FILE "pins.json"
 #define DAMAGED_FILE PINS_FILE ".damaged"
 #define PINS_MAX_BYTES ((size_t)16 << 20)
 #define MAX_RETIRED 512
-
-#define ERROR_DAMAGED EPROTO
-#define ERROR_NEWER EPROTONOSUPPORT
-#define ERROR_DIVERTED EXDEV
+#define ACCEPTED "accepted"
 
 static void send_state(struct fact_sink *sink, int result, const char *doing)
 {
     struct state_fact state = {.reading = reading_of(result)};
-    const char *why = result == -ERROR_DAMAGED    ? "it is damaged"
-                      : result == -ERROR_NEWER    ? "a newer kwarden wrote it"
-                      : result == -ERROR_DIVERTED ? "the way to it leads through a link that root does not own"
-                                                  : error_text(-result);
     if (result < 0)
-        snprintf(state.problem, sizeof(state.problem), PINS_FILE " cannot be %s: %s", doing, why);
+        snprintf(state.problem, sizeof(state.problem), PINS_FILE " cannot be %s: %s", doing, state_error_text(-result));
     FACT_SEND(sink, FACT_STATE, &state);
-}
-
-static int open_as_owner(const char *state_dir)
-{
-    struct stat status;
-    bool diverted;
-    int fd = safe_open_dir(state_dir, &diverted);
-    if (fd < 0 || geteuid() != 0)
-        return fd;
-
-    int r = fstat(fd, &status) < 0 ? -errno : status.st_uid == 0 && diverted ? -ERROR_DIVERTED : 0;
-    if (r < 0) {
-        close(fd);
-        return r;
-    }
-    user_assume(&(struct user_fact){.uid = status.st_uid, .gid = status.st_gid});
-    return fd;
 }
 
 static int check_document(const json_t *document)
 {
-    const json_t *format = json_object_get(document, "format"), *pins = json_object_get(document, "pins");
-    if (json_integer_value(format) > PIN_FORMAT)
-        return -ERROR_NEWER;
-    if (json_integer_value(format) < 1 || !json_is_array(pins) || json_array_size(pins) > MAX_PINS ||
+    const json_t *pins = json_object_get(document, "pins");
+    if (!json_is_array(pins) || json_array_size(pins) > MAX_PINS ||
         !json_is_array(json_object_get(document, "retired")))
         return -ERROR_DAMAGED;
 
@@ -77,14 +47,13 @@ static json_t *empty_document(void)
 /* A state dir without the file has no pins yet. */
 static int load(int dir_fd, json_t **out)
 {
-    cleanup(buffer_done) struct buffer text = {0};
-    int r = read_bounded(dir_fd, PINS_FILE, PINS_MAX_BYTES, &text);
-    if (r == -ERROR_IS_FIFO || r == -ERROR_IS_DEVICE || r == -EFBIG || r == -ELOOP || r == -EISDIR)
-        return -ERROR_DAMAGED;
-    if (r < 0 && r != -ENOENT)
+    cleanup(json_decrefp) json_t *document = NULL;
+    int r = state_load(dir_fd, PINS_FILE, PINS_MAX_BYTES, PIN_FORMAT, &document);
+    if (r == -ENOENT)
+        document = empty_document();
+    else if (r < 0)
         return r;
 
-    cleanup(json_decrefp) json_t *document = r < 0 ? empty_document() : json_loadb(text.data, text.size, 0, NULL);
     r = check_document(document);
     if (r == 0)
         *out = json_incref(document);
@@ -101,7 +70,7 @@ void pins_read(const char *state_dir, struct fact_sink *sink)
     cleanup(json_decrefp) json_t *document = NULL;
     struct machine machine = machine_identify();
     probe_step(sink, "reading the pins");
-    cleanup(close_fd) int fd = open_as_owner(state_dir);
+    cleanup(close_fd) int fd = state_dir_enter(state_dir);
     int r = fd < 0 ? fd : load(fd, &document);
 
     const json_t *pins = json_object_get(document, "pins");
@@ -160,6 +129,30 @@ static void record(json_t *document, const struct pin *proposed, const struct ma
         json_object_set_new(entry, "time", json_integer(time(NULL)));
 }
 
+static bool was_accepted(const json_t *document, const char *path)
+{
+    const json_t *retired = json_object_get(document, "retired");
+    struct pin old;
+    for (size_t i = json_array_size(retired); i-- > 0;) {
+        const char *reason = json_string_value(json_object_get(json_array_get(retired, i), "reason"));
+        if (pin_from_json(json_array_get(retired, i), &old) && text_equal(old.path, path))
+            return reason && text_equal(reason, ACCEPTED);
+    }
+    return false;
+}
+
+/* A dir that no broker holds may be in the middle of being wiped, moved or replaced. */
+static bool loses_nothing(const json_t *document, const struct pin *pin, const struct machine *machine)
+{
+    const json_t *pins = json_object_get(document, "pins");
+    struct pin old;
+    for (size_t i = 0; i < json_array_size(pins); i++)
+        if (pin_from_json(json_array_get(pins, i), &old) && text_equal(old.path, pin->path) && is_from(&old, machine))
+            return is_same_disk(&old, pin) && text_equal(old.mount, pin->mount) && pin->partitions >= old.partitions &&
+                   pin->held_metadata >= old.held_metadata && pin->is_voter >= old.is_voter;
+    return !was_accepted(document, pin->path);
+}
+
 /* A voter's pin outlives its path until the metadata log has been seen healthy somewhere else. */
 static bool is_out_of_config(const struct pins_change *change, const struct pin *pin)
 {
@@ -180,7 +173,8 @@ static void apply(json_t *document, const struct pins_change *change)
 {
     struct machine machine = machine_identify();
     for (size_t i = 0; i < change->record_count; i++)
-        record(document, &change->record[i], &machine);
+        if (!change->is_unused || !change->is_unused[i] || loses_nothing(document, &change->record[i], &machine))
+            record(document, &change->record[i], &machine);
 
     const json_t *pins = json_object_get(document, "pins");
     for (size_t i = json_array_size(pins); i-- > 0;) {
@@ -190,44 +184,16 @@ static void apply(json_t *document, const struct pins_change *change)
             continue;
         for (size_t j = 0; j < change->accept_count; j++)
             accepted |= text_equal(change->accept[j], pin.path);
-        if (accepted || (change->record_count > 0 && is_out_of_config(change, &pin)))
-            retire(document, i, accepted ? "accepted" : "out of the config");
+        if (accepted || (change->node && change->record_count > 0 && is_out_of_config(change, &pin)))
+            retire(document, i, accepted ? ACCEPTED : "out of the config");
     }
-}
-
-static int save(int dir_fd, const json_t *document)
-{
-    cleanup(free_pointer) char *json = json_dumps(document, JSON_INDENT(1));
-    if (!json)
-        return -ENOMEM;
-
-    cleanup(free_pointer) char *text = xasprintf("%s\n", json);
-    return atomic_file_write(&(struct atomic_file){dir_fd, PINS_FILE, span_of(text), 0644, (uid_t)-1, (gid_t)-1, {0}});
-}
-
-static int make_state_dir(const char *state_dir, const struct user_fact *owner)
-{
-    cleanup(pool_done) struct pool pool = {0};
-    const char *name = path_last_name(state_dir);
-    bool diverted;
-    if (access(state_dir, F_OK) == 0)
-        return 0;
-
-    cleanup(close_fd) int parent = safe_open_dir(path_parent(&pool, state_dir), &diverted);
-    if (parent < 0 || (diverted && geteuid() == 0))
-        return parent < 0 ? parent : -ERROR_DIVERTED;
-    if (mkdirat(parent, name, 0755) < 0)
-        return errno == EEXIST ? 0 : -errno;
-    if (geteuid() == 0 && fchownat(parent, name, owner->uid, owner->gid, AT_SYMLINK_NOFOLLOW) < 0)
-        return -errno;
-    return fsync(parent) < 0 ? -errno : 0;
 }
 
 static int update(const struct pins_change *change)
 {
     cleanup(json_decrefp) json_t *document = NULL;
-    int r = change->owner ? make_state_dir(change->state_dir, change->owner) : 0;
-    cleanup(close_fd) int fd = r < 0 ? r : open_as_owner(change->state_dir);
+    int r = change->owner ? state_dir_make(change->state_dir, change->owner) : 0;
+    cleanup(close_fd) int fd = r < 0 ? r : state_dir_enter(change->state_dir);
     if (fd < 0)
         return fd;
 
@@ -243,7 +209,7 @@ static int update(const struct pins_change *change)
     cleanup(json_decrefp) json_t *before = json_deep_copy(document);
     apply(document, change);
     if (!json_equal(before, document))
-        return save(fd, document);
+        return state_save(fd, PINS_FILE, document);
     return check_access(fd, ".", W_OK);
 }
 

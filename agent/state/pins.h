@@ -6,6 +6,8 @@
 
 #include <kwarden/snapshot.h>
 
+#define PINS_FILE "pins.json"
+
 /* Sends each pin, and then how it went. */
 void pins_read(const char *state_dir, struct fact_sink *sink);
 
@@ -15,7 +17,10 @@ struct pins_change {
 
     const struct pin *record;
     size_t record_count;
-    const struct node_config *node; /* With `record`: the node's pins for other paths than these are retired. */
+    const bool *is_unused; /* NULL, or for each record: no broker holds or is about to hold the dir, so its pin may only
+                              gain. */
+    const struct node_config
+        *node; /* With `record`: the node's pins for other paths than these are retired. May be NULL. */
 
     const char *const *accept; /* Paths whose pins are retired. */
     size_t accept_count;

@@ -1,79 +1,16 @@
 #include "survey/survey.h"
 #include "host/user.h"
-#include "state/pins.h"
+#include "survey/tasks.h"
 
 #include <kwarden/repair.h>
 
 #include <sched.h>
 #include <sys/param.h>
 
-/* The journal gives only hints, so a slow one is not worth a late start. */
-#define JOURNAL_STALL_MS 1500
-
 /* More threads than cores still help a cold disk, whose queue they keep filled. */
 #define LEAST_THREADS 2
 #define MOST_THREADS 8
 #define MOST_THREADS_IN_ALL 64
-
-/* A worker gets a copy of the parent's memory, so its argument may live on the parent's stack. */
-struct node_argument {
-    const struct target *target;
-    const struct snapshot *snapshot;
-    int32_t node_id;
-};
-
-struct dir_argument {
-    const struct user_fact *user;
-    struct dir_job job;
-};
-
-static void work_on_user(const void *target, struct fact_sink *sink)
-{
-    user_probe(target, sink);
-}
-
-static void work_on_config(const void *argument, struct fact_sink *sink)
-{
-    const struct node_argument *node = argument;
-    user_assume(&node->snapshot->user.user);
-    probe_config(&node->target->config, sink);
-    if (!node->target->version.text[0])
-        probe_jar(&node->target->config, sink);
-}
-
-static void work_on_history(const void *argument, struct fact_sink *sink)
-{
-    const struct node_argument *node = argument;
-    user_assume(&node->snapshot->user.user);
-    probe_history(node->snapshot, node->node_id, sink);
-}
-
-static void work_on_pins(const void *state_dir, struct fact_sink *sink)
-{
-    pins_read(state_dir, sink);
-}
-
-static void work_on_host(const void *argument, struct fact_sink *sink)
-{
-    const struct snapshot *snapshot = argument;
-    user_assume(&snapshot->user.user);
-    probe_host(&snapshot->node.listeners, sink);
-}
-
-static void work_on_kernel(const void *argument, struct fact_sink *sink)
-{
-    (void)argument;
-    probe_kernel(sink);
-}
-
-static void work_on_dir(const void *argument, struct fact_sink *sink)
-{
-    const struct dir_argument *dir = argument;
-    struct place_fact place;
-    probe_place(dir->job.path, sink, &place);
-    user_assume(dir->user);
-    probe_dir(&dir->job, &place, sink);
-}
 
 static unsigned threads_for_each_dir(size_t dir_count)
 {
@@ -95,10 +32,21 @@ void survey_end(struct survey *survey)
     crew_done(&survey->crew);
 }
 
+static uint64_t patience_with(const struct survey *survey, const struct task *task)
+{
+    return task->stall_ms ? MIN(task->stall_ms, survey->stall_ms) : survey->stall_ms;
+}
+
 static void start(struct survey *survey, struct task task)
 {
-    task.stall_ms = task.stall_ms ? MIN(task.stall_ms, survey->stall_ms) : survey->stall_ms;
+    task.stall_ms = patience_with(survey, &task);
     crew_start(&survey->crew, &task);
+}
+
+void survey_start_in(struct survey *survey, struct slot *slot, struct task task)
+{
+    task.stall_ms = patience_with(survey, &task);
+    slot_start(slot, &survey->crew, &task);
 }
 
 void survey_run(struct survey *survey, struct task task)
@@ -110,62 +58,47 @@ void survey_run(struct survey *survey, struct task task)
 void survey_user(struct survey *survey, struct user_facts *out)
 {
     if (user_needs_probe(survey->target))
-        survey_run(survey, (struct task){work_on_user, survey->target, user_facts_add, out, &out->run, 0});
+        survey_run(survey, task_for_user(survey->target, out));
     user_settle(survey->target, out);
-}
-
-static struct task pins_task(const struct survey *survey, struct pin_facts *out)
-{
-    return (struct task){work_on_pins, survey->target->state_dir, pin_facts_add, out, &out->run, 0};
 }
 
 void survey_pins(struct survey *survey, struct pin_facts *out)
 {
-    survey_run(survey, pins_task(survey, out));
-}
-
-static struct task dir_task(const struct dir_argument *argument, struct dir_facts *out)
-{
-    return (struct task){work_on_dir, argument, dir_facts_add, out, &out->run, 0};
+    survey_run(survey, task_for_pins(survey->target, out));
 }
 
 void survey_lone_dir(struct survey *survey, const struct user_fact *user, const char *path, struct dir_facts *out)
 {
-    survey_run(
-        survey,
-        dir_task(&(struct dir_argument){user, {.path = path, .holds_partitions = true, .threads = LEAST_THREADS}},
-                 out));
+    struct dir_argument argument = {user, {.path = path, .holds_partitions = true, .threads = LEAST_THREADS}};
+    survey_run(survey, task_for_dir(&argument, out));
 }
 
 static void survey_storage(struct survey *survey, struct snapshot *snapshot)
 {
     const struct node_config *node = &snapshot->node;
-    struct host_facts *host = &snapshot->host;
-    struct kernel_facts *kernel = &snapshot->kernel;
     for (size_t i = 0; i < node->dir_count; i++) {
         const struct log_dir *dir = &node->dirs[i];
-        struct dir_job job = {dir->path, node_loads_dir(node, dir), dir->is_metadata,
-                              threads_for_each_dir(node->dir_count)};
-        start(survey, dir_task(&(struct dir_argument){&snapshot->user.user, job}, &snapshot->dirs[i]));
+        struct dir_job job = {.path = dir->path,
+                              .holds_partitions = node_loads_dir(node, dir),
+                              .holds_metadata = dir->is_metadata,
+                              .threads = threads_for_each_dir(node->dir_count)};
+        start(survey, task_for_dir(&(struct dir_argument){&snapshot->user.user, job}, &snapshot->dirs[i]));
     }
-    start(survey, pins_task(survey, &snapshot->pins));
-    start(survey, (struct task){work_on_host, snapshot, host_facts_add, host, &host->run, 0});
-    survey_run(survey, (struct task){work_on_kernel, NULL, kernel_facts_add, kernel, &kernel->run, JOURNAL_STALL_MS});
+    start(survey, task_for_pins(survey->target, &snapshot->pins));
+    start(survey, task_for_host(snapshot, &snapshot->host));
+    survey_run(survey, task_for_kernel(&snapshot->kernel));
 }
 
 static void read_history(struct survey *survey, struct snapshot *snapshot, int32_t node_id)
 {
-    struct history_facts *facts = &snapshot->history;
-    struct node_argument argument = {.snapshot = snapshot, .node_id = node_id};
-    if (facts->run.state == RUN_NOT_STARTED)
-        survey_run(survey, (struct task){work_on_history, &argument, history_facts_add, facts, &facts->run, 0});
+    if (snapshot->history.run.state == RUN_NOT_STARTED)
+        survey_run(survey, task_for_history(&(struct history_argument){snapshot, node_id}, &snapshot->history));
 }
 
 void survey_node(struct survey *survey, struct snapshot *out)
 {
-    struct node_argument argument = {.target = survey->target, .snapshot = out};
     survey_user(survey, &out->user);
-    survey_run(survey, (struct task){work_on_config, &argument, config_facts_add, &out->config, &out->config.run, 0});
+    survey_run(survey, task_for_config(&(struct config_argument){survey->target, &out->user.user}, &out->config));
     snapshot_resolve(out, survey->target->config.working_dir);
     if (out->node.dir_count > 0)
         survey_storage(survey, out);

@@ -27,3 +27,6 @@ void survey_lone_dir(struct survey *survey, const struct user_fact *user, const 
 
 /* Runs one task to its end, with the survey's limits. */
 void survey_run(struct survey *survey, struct task task);
+
+/* Starts one in a vacant slot, and leaves the waiting to whoever runs the loop. */
+void survey_start_in(struct survey *survey, struct slot *slot, struct task task);

@@ -14,11 +14,15 @@
 #define CHANNEL_FD 3
 
 struct worker {
+    struct crew *crew;
     struct task task;
-    pid_t pid; /* 0 once it is reaped. */
+    struct slot *slot; /* May be NULL. */
+    pid_t pid;         /* 0 once it is reaped. */
     int wait_status;
     int fd; /* -1 at the end of the pipe. */
     bool ended;
+    int start_error;
+    unsigned open_handles;
     struct channel_reader reader;
     uv_poll_t poll;
     uv_timer_t stall;
@@ -65,28 +69,58 @@ static _Noreturn void become_worker(const struct task *task, int fd)
     _exit(0);
 }
 
+static void on_handle_closed(uv_handle_t *handle)
+{
+    struct worker *worker = handle->data;
+    struct crew *crew = worker->crew;
+    if (--worker->open_handles > 0)
+        return;
+
+    for (size_t i = 0; i < crew->workers.count; i++)
+        if (crew->workers.items[i] == worker)
+            crew->workers.items[i] = crew->workers.items[--crew->workers.count];
+    free(worker);
+}
+
+/* The handle goes first, because libuv would otherwise act on whatever gets the descriptor's number next. */
 static void stop_reading(struct worker *worker)
 {
     if (worker->fd >= 0)
-        uv_poll_stop(&worker->poll);
+        uv_close((uv_handle_t *)&worker->poll, on_handle_closed);
     close_fd(&worker->fd);
     buffer_done(&worker->reader.unread);
 }
 
-static void end(struct worker *worker, enum run_state state, const char *failure)
+static void release(struct worker *worker)
+{
+    if (worker->slot)
+        worker->slot->worker = NULL;
+    uv_close((uv_handle_t *)&worker->stall, on_handle_closed);
+}
+
+static void abandon(struct worker *worker)
 {
     if (worker->pid > 0)
         kill(worker->pid, SIGKILL);
     stop_reading(worker);
     uv_timer_stop(&worker->stall);
     worker->ended = true;
+    if (worker->pid == 0)
+        release(worker);
+}
+
+static void end(struct worker *worker, enum run_state state, const char *failure)
+{
+    abandon(worker);
     worker->task.run->state = worker->reader.finished ? RUN_DONE : state;
     TEXT_COPY(worker->task.run->failure, failure);
+    if (worker->slot)
+        worker->slot->on_end(worker->slot->context);
 }
 
 static void end_if_gone(struct worker *worker)
 {
-    if (worker->ended || worker->fd >= 0 || worker->pid > 0)
+    if (worker->ended || worker->fd >= 0 || worker->pid > 0 || worker->start_error)
         return;
 
     char failure[sizeof(worker->task.run->failure)];
@@ -133,11 +167,30 @@ static void on_readable(uv_poll_t *poll, int status, int events)
 
 static void on_stall(uv_timer_t *timer)
 {
-    /* If the parent itself was held up, the progress may be waiting in the pipe. Reading it starts the timer again. */
     struct worker *worker = timer->data;
+    if (worker->start_error) {
+        cleanup(free_pointer) char *failure = xasprintf("could not be started: %s", strerror(worker->start_error));
+        end(worker, RUN_FAILED, failure);
+        return;
+    }
+
+    /* If the parent itself was held up, the progress may be waiting in the pipe. Reading it starts the timer again. */
     receive(worker);
     if (!worker->ended && !uv_is_active((uv_handle_t *)timer))
         end(worker, RUN_HUNG, "");
+}
+
+static void bury(struct worker *worker)
+{
+    worker->pid = 0;
+    if (!worker->ended) {
+        end_if_gone(worker);
+        return;
+    }
+
+    release(worker);
+    if (worker->slot && worker->slot->on_vacant)
+        worker->slot->on_vacant(worker->slot->context);
 }
 
 static void on_child_signal(uv_signal_t *signal, int number)
@@ -146,10 +199,8 @@ static void on_child_signal(uv_signal_t *signal, int number)
     (void)number;
     for (size_t i = 0; i < crew->workers.count; i++) {
         struct worker *worker = crew->workers.items[i];
-        if (worker->pid > 0 && waitpid(worker->pid, &worker->wait_status, WNOHANG) != 0) {
-            worker->pid = 0;
-            end_if_gone(worker);
-        }
+        if (worker->pid > 0 && waitpid(worker->pid, &worker->wait_status, WNOHANG) != 0)
+            bury(worker);
     }
 }
 
@@ -218,33 +269,52 @@ static int start(struct crew *crew, struct worker *worker)
         return r;
     }
     worker->fd = fds[0];
+    worker->open_handles++;
     worker->poll.data = worker;
     return uv_poll_start(&worker->poll, UV_READABLE, on_readable);
 }
 
-void crew_start(struct crew *crew, const struct task *task)
+static void launch(struct crew *crew, const struct task *task, struct slot *slot)
 {
-    if (crew->error || crew->out_of_time) {
-        task->run->state = crew->error ? RUN_FAILED : RUN_CUT_SHORT;
-        snprintf(task->run->failure, sizeof(task->run->failure), "could not be started: %s", strerror(crew->error));
-        return;
-    }
-
     struct worker *worker = xcalloc(1, sizeof(*worker));
-    worker->task = *task;
-    worker->fd = -1;
+    *worker = (struct worker){.crew = crew, .task = *task, .slot = slot, .fd = -1, .open_handles = 1};
     ARRAY_PUSH(crew->workers, worker);
+    if (slot)
+        slot->worker = worker;
 
+    /* A failure is reported from the loop too, so that a slot's owner is never called back from its own call. */
+    worker->start_error = -start(crew, worker);
     uv_update_time(&crew->loop);
     uv_timer_init(&crew->loop, &worker->stall);
     worker->stall.data = worker;
-    uv_timer_start(&worker->stall, on_stall, task->stall_ms, 0);
+    uv_timer_start(&worker->stall, on_stall, worker->start_error ? 1 : task->stall_ms, 0);
+}
 
-    int r = start(crew, worker);
-    if (r < 0) {
-        cleanup(free_pointer) char *failure = xasprintf("could not be started: %s", strerror(-r));
-        end(worker, RUN_FAILED, failure);
+void crew_start(struct crew *crew, const struct task *task)
+{
+    if (!crew->error && !crew->out_of_time) {
+        launch(crew, task, NULL);
+        return;
     }
+    task->run->state = crew->error ? RUN_FAILED : RUN_CUT_SHORT;
+    snprintf(task->run->failure, sizeof(task->run->failure), "could not be started: %s", strerror(crew->error));
+}
+
+void slot_start(struct slot *slot, struct crew *crew, const struct task *task)
+{
+    *task->run = (struct run){0};
+    launch(crew, task, slot);
+}
+
+bool slot_is_working(const struct slot *slot)
+{
+    return slot->worker && !slot->worker->ended;
+}
+
+void slot_cancel(struct slot *slot)
+{
+    if (slot_is_working(slot))
+        abandon(slot->worker);
 }
 
 void crew_wait(struct crew *crew)
@@ -256,7 +326,8 @@ void crew_wait(struct crew *crew)
 static void close_handle(uv_handle_t *handle, void *unused)
 {
     (void)unused;
-    uv_close(handle, NULL);
+    if (!uv_is_closing(handle))
+        uv_close(handle, NULL);
 }
 
 void crew_done(struct crew *crew)
@@ -264,6 +335,9 @@ void crew_done(struct crew *crew)
     if (crew->error)
         return;
 
+    for (size_t i = 0; i < crew->workers.count; i++)
+        if (!crew->workers.items[i]->ended)
+            abandon(crew->workers.items[i]);
     uv_walk(&crew->loop, close_handle, NULL);
     uv_run(&crew->loop, UV_RUN_DEFAULT);
     uv_loop_close(&crew->loop);

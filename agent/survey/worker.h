@@ -31,9 +31,26 @@ struct crew {
 /* After `time_limit_ms`, unless that is 0, all work is cut short. */
 void crew_init(struct crew *crew, uint64_t time_limit_ms);
 
-/* A task that cannot be started ends at once, with the reason in its `run`. */
+/* A task that cannot be started ends with the reason in its `run`. */
 void crew_start(struct crew *crew, const struct task *task);
 
 /* Runs the loop until every task has ended one way or another. */
 void crew_wait(struct crew *crew);
+
+/* Kills the workers that are left without waiting for them, and closes every handle on the loop. */
 void crew_done(struct crew *crew);
+
+/* Room for one worker at a time. One that has stalled keeps it for as long as its process lasts. */
+struct slot {
+    struct worker *worker;            /* NULL while the slot is vacant. */
+    void (*on_end)(void *context);    /* The task's `run` is final. */
+    void (*on_vacant)(void *context); /* A worker that stalled or was cancelled has gone at last. May be NULL. */
+    void *context;
+};
+
+/* The slot must be vacant. */
+void slot_start(struct slot *slot, struct crew *crew, const struct task *task);
+bool slot_is_working(const struct slot *slot);
+
+/* Kills its worker, if that is still working. on_end is not called. */
+void slot_cancel(struct slot *slot);

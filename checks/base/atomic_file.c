@@ -47,7 +47,7 @@ static int fill(int fd, const struct atomic_file *file)
         r = write_all(fd, file->contents.data, file->contents.size);
 
     /* A failed fsync is never tried again: the kernel may have dropped the pages, and would then report success. */
-    if (r == 0)
+    if (r == 0 && !file->is_fleeting)
         r = result_of(fsync(fd));
     return r;
 }
@@ -68,5 +68,5 @@ int atomic_file_write(const struct atomic_file *file)
         unlinkat(file->dir_fd, temporary, 0);
         return r;
     }
-    return result_of(fsync(file->dir_fd));
+    return file->is_fleeting ? 0 : result_of(fsync(file->dir_fd));
 }

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/param.h>
+#include <time.h>
 
 bool span_is(struct span span, const char *text)
 {
@@ -173,6 +174,25 @@ const char *text_bytes(struct pool *pool, uint64_t bytes)
     for (; value >= 1024; unit++)
         value /= 1024;
     return pool_printf(pool, "%.*f %s", unit > 0 && value < 9.95 ? 1 : 0, value, units[unit]);
+}
+
+const char *text_duration(struct pool *pool, uint64_t seconds)
+{
+    double minutes = (double)seconds / 60, hours = minutes / 60;
+    if (minutes < 2)
+        return pool_printf(pool, "%.0f s", (double)seconds);
+    if (hours < 2)
+        return pool_printf(pool, "%.0f min", minutes);
+    return hours < 48 ? pool_printf(pool, "%.1f h", hours) : pool_printf(pool, "%.0f days", hours / 24);
+}
+
+const char *text_time(struct pool *pool, int64_t seconds)
+{
+    char text[48] = "";
+    struct tm utc;
+    if (gmtime_r(&(time_t){(time_t)seconds}, &utc))
+        strftime(text, sizeof(text), "%Y-%m-%dT%H:%M:%SZ", &utc);
+    return pool_printf(pool, "%s", text);
 }
 
 const char *text_count(struct pool *pool, uint64_t count, const char *noun)

@@ -1,46 +1,11 @@
 /* A pin as it is stored. Every release reads what an earlier one wrote: see docs/identity.md. */
-#include <kwarden/buffer.h>
+#include <kwarden/json_bytes.h>
 #include <kwarden/pin.h>
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* A path is any bytes and JSON is not, so all but printable ASCII is written as %XX. */
-static json_t *encode(const char *text)
-{
-    cleanup(buffer_done) struct buffer out = {0};
-    buffer_clear(&out);
-    for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
-        if (*c < ' ' || *c > '~' || *c == '%')
-            buffer_printf(&out, "%%%02X", *c);
-        else
-            buffer_append_char(&out, (char)*c);
-    }
-    return json_string(out.data);
-}
-
-static bool decode(const json_t *object, const char *key, char *to, size_t size)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    size_t length = 0;
-    for (; text && *text && length + 1 < size; text++) {
-        char c = *text;
-        if (c == '%') {
-            if (!isxdigit((unsigned char)text[1]) || !isxdigit((unsigned char)text[2]))
-                return false;
-            c = (char)strtoul((char[]){text[1], text[2], '\0'}, NULL, 16);
-            text += 2;
-        }
-        if (c == '\0')
-            return false;
-        to[length++] = c;
-    }
-    to[length] = '\0';
-    return text && !*text;
-}
-
-#define DECODE(object, key, array) decode((object), (key), (array), sizeof(array))
+#define DECODE(object, key, array) json_get_bytes((object), (key), (array), sizeof(array))
 
 json_t *pin_to_json(const struct pin *pin)
 {
@@ -50,20 +15,20 @@ json_t *pin_to_json(const struct pin *pin)
         json_array_append_new(fingerprints, json_sprintf("%016" PRIx64, pin->fingerprints[i]));
 
     json_t *object = json_object();
-    json_object_set_new(object, "path", encode(pin->path));
-    json_object_set_new(object, "machine", encode(pin->machine));
-    json_object_set_new(object, "host", encode(pin->host));
+    json_object_set_new(object, "path", json_of_bytes(pin->path));
+    json_object_set_new(object, "machine", json_of_bytes(pin->machine));
+    json_object_set_new(object, "host", json_of_bytes(pin->host));
     json_object_set_new(object, "time", json_integer(pin->time));
     json_object_set_new(object, "meta_version", json_integer(identity->version));
-    json_object_set_new(object, "cluster_id", encode(identity->cluster_id));
+    json_object_set_new(object, "cluster_id", json_of_bytes(identity->cluster_id));
     json_object_set_new(object, "node_id", json_integer(identity->node_id));
     json_object_set_new(object, "directory_id",
                         identity->has_directory_id ? json_string(uuid_to_text(&identity->directory_id).text)
                                                    : json_null());
-    json_object_set_new(object, "mount", encode(pin->mount));
-    json_object_set_new(object, "beneath", encode(pin->beneath));
-    json_object_set_new(object, "fs_type", encode(pin->fs_type));
-    json_object_set_new(object, "fs_id", encode(pin->fs_id));
+    json_object_set_new(object, "mount", json_of_bytes(pin->mount));
+    json_object_set_new(object, "beneath", json_of_bytes(pin->beneath));
+    json_object_set_new(object, "fs_type", json_of_bytes(pin->fs_type));
+    json_object_set_new(object, "fs_id", json_of_bytes(pin->fs_id));
     json_object_set_new(object, "kraft", json_boolean(pin->is_kraft));
     json_object_set_new(object, "joiner", json_boolean(pin->formats_as_joiner));
     json_object_set_new(object, "partitions", json_integer(pin->partitions));

@@ -31,6 +31,51 @@ const char *catalogue_nearest(const char *id)
     return nearest;
 }
 
+#define SEES_NODE (SEES_CONFIG | SEES_PLACE | SEES_SURFACE)
+
+unsigned finding_rests_on(enum finding_id id)
+{
+    /* By the start of the id. The first row that fits holds. */
+    static const struct {
+        const char *prefix;
+        unsigned sight;
+    } rows[] = {
+        {"broker.", 0},
+        {"config.unreadable", 0},
+        {"config.", SEES_CONFIG},
+        {"dir.duplicate", SEES_CONFIG},
+        {"dir.missing", SEES_PLACE},
+        {"dir.muted", 0},
+        {"dir.unusable", SEES_PLACE},
+        {"dir.", SEES_NODE},
+        {"disk.hung", 0},
+        {"disk.", SEES_SURFACE},
+        {"fs.shutdown", SEES_PLACE},
+        {"fs.", SEES_SURFACE},
+        {"fsck.", SEES_SURFACE},
+        {"inodes.", SEES_SURFACE},
+        {"lock.", SEES_NODE},
+        {"meta.", SEES_NODE},
+        {"mount.", SEES_PLACE},
+        {"mute.", 0},
+        {"pin.foreign", SEES_CONFIG | SEES_PINS},
+        {"pin.unavailable", 0},
+        {"pin.", SEES_NODE | SEES_FILES | SEES_PINS},
+        {"port.", SEES_CONFIG},
+        {"probe.", 0},
+        {"report.", 0},
+        {"settings.", 0},
+        {"shutdown.", SEES_NODE},
+        {"space.", SEES_SURFACE},
+        {"user.", 0},
+        {"version.", SEES_CONFIG},
+    };
+    for (size_t i = 0; i < ARRAY_SIZE(rows); i++)
+        if (text_starts_with(catalogue[id].id, rows[i].prefix))
+            return rows[i].sight;
+    return SEES_NODE | SEES_FILES;
+}
+
 const char *severity_name(enum severity severity)
 {
     static const char *const names[] = {"info", "warning", "critical"};

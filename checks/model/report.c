@@ -17,6 +17,39 @@ struct finding *report_add(struct report *report, enum finding_id id, enum outco
     return finding;
 }
 
+void report_note(struct report *report, const enum finding_policy *policies, enum finding_id id, const char *subject,
+                 const char *message)
+{
+    if (policies[id] == POLICY_OFF || (id == FINDING_PIN_UNAVAILABLE && report_find(report, id, subject)))
+        return;
+
+    report_add(report, id, OUTCOME_NONE, subject, message)->severity = SEVERITY_WARNING;
+    report_conclude(report);
+}
+
+static const char *copy_text(struct report *report, const char *text)
+{
+    return text ? pool_adopt(&report->pool, xstrdup(text)) : NULL;
+}
+
+struct finding *report_add_copy(struct report *report, const struct finding *finding)
+{
+    struct finding *copy = report_add(report, finding->id, finding->effect, finding->subject, finding->message);
+    copy->severity = finding->severity;
+    copy->since = finding->since;
+    copy->remedy = copy_text(report, finding->remedy);
+    copy->command = copy_text(report, finding->command);
+    for (size_t i = 0; i < finding->paths.count; i++)
+        ARRAY_PUSH(copy->paths, copy_text(report, finding->paths.items[i]));
+    return copy;
+}
+
+static void finding_free(struct finding *finding)
+{
+    free(finding->paths.items);
+    free(finding);
+}
+
 struct finding *report_find(const struct report *report, enum finding_id id, const char *subject)
 {
     for (size_t i = 0; i < report->findings.count; i++)
@@ -36,9 +69,40 @@ bool report_has(const struct report *report, enum finding_id id)
 void report_remove(struct report *report, size_t index)
 {
     struct finding **items = report->findings.items;
-    free(items[index]);
+    finding_free(items[index]);
     report->findings.count--;
     memmove(items + index, items + index + 1, (report->findings.count - index) * sizeof(struct finding *));
+}
+
+const struct report_dir *report_find_dir(const struct report *report, const char *path)
+{
+    for (size_t i = 0; i < report->dirs.count; i++)
+        if (text_equal(report->dirs.items[i].path, path))
+            return &report->dirs.items[i];
+    return NULL;
+}
+
+static bool concerns(const struct finding *finding, const struct report_dir *dir)
+{
+    for (size_t i = 0; i < finding->paths.count; i++)
+        if (text_equal(finding->paths.items[i], dir->path))
+            return true;
+    return finding->paths.count == 0;
+}
+
+bool report_could_show(const struct report *report, const struct finding *finding)
+{
+    unsigned needed = finding_rests_on(finding->id), of_node = SEES_CONFIG | SEES_PINS;
+    bool is_watched = finding->paths.count == 0;
+    for (size_t i = 0; i < report->dirs.count; i++) {
+        const struct report_dir *dir = &report->dirs.items[i];
+        if (dir->muted_until || !concerns(finding, dir))
+            continue;
+        if (needed & ~of_node & ~dir->sight)
+            return false;
+        is_watched = true;
+    }
+    return !is_watched || !(needed & of_node & ~report->sight);
 }
 
 unsigned report_effects(const struct report *report)
@@ -108,7 +172,7 @@ const char *status_name(enum status status)
 void report_done(struct report *report)
 {
     for (size_t i = 0; i < report->findings.count; i++)
-        free(report->findings.items[i]);
+        finding_free(report->findings.items[i]);
     free(report->findings.items);
     free(report->dirs.items);
     free(report->suspects.items);

@@ -170,6 +170,17 @@ static bool add_example(struct dir_facts *facts, const void *data, size_t size)
     return true;
 }
 
+static bool add_keys(struct dir_facts *facts, const void *data, size_t size)
+{
+    size_t count = size / sizeof(uint64_t);
+    if (size % sizeof(uint64_t) || count > MAX_PARTITIONS_PER_DIR || facts->partition_keys.items)
+        return false;
+
+    facts->partition_keys.items = memcpy(xcalloc(count, sizeof(uint64_t)), data, size);
+    facts->partition_keys.count = facts->partition_keys.capacity = count;
+    return true;
+}
+
 bool dir_facts_add(void *dir_facts, enum fact_type type, const void *data, size_t size)
 {
     struct dir_facts *facts = dir_facts;
@@ -192,6 +203,10 @@ bool dir_facts_add(void *dir_facts, enum fact_type type, const void *data, size_
         return TAKE(&facts->quorum_state);
     case FACT_TOTALS:
         return TAKE(&facts->totals);
+    case FACT_ENTRIES:
+        return TAKE(&facts->entries);
+    case FACT_PARTITION_KEYS:
+        return add_keys(facts, data, size);
     case FACT_CHECKPOINT:
         return add_checkpoint(facts, data, size);
     case FACT_PARTITION:
@@ -208,12 +223,24 @@ struct snapshot *snapshot_new(void)
     return xcalloc(1, sizeof(struct snapshot));
 }
 
-void snapshot_resolve(struct snapshot *snapshot, const char *working_dir)
+void snapshot_resolve_node(struct snapshot *snapshot, const char *working_dir)
 {
     const struct config_file_fact *file = &snapshot->config.file;
     if (reading_is_known(file->reading) && file->syntax_error_line == 0)
         node_config_resolve(snapshot->config.settings, working_dir, &snapshot->node);
+}
+
+void snapshot_resolve(struct snapshot *snapshot, const char *working_dir)
+{
+    snapshot_resolve_node(snapshot, working_dir);
     snapshot->dirs = xcalloc(snapshot->node.dir_count, sizeof(*snapshot->dirs));
+}
+
+void config_facts_done(struct config_facts *facts)
+{
+    for (size_t key = 0; key < SETTING_COUNT; key++)
+        free(facts->settings[key].value);
+    free(facts->notes.items);
 }
 
 void pin_facts_done(struct pin_facts *facts)
@@ -227,6 +254,7 @@ void dir_facts_done(struct dir_facts *facts)
         free(facts->partitions.items[i]);
     free(facts->partitions.items);
     free(facts->examples.items);
+    free(facts->partition_keys.items);
 }
 
 void snapshot_free(struct snapshot **snapshot)
@@ -235,11 +263,9 @@ void snapshot_free(struct snapshot **snapshot)
     if (!s)
         return;
 
-    for (size_t i = 0; i < s->node.dir_count; i++)
+    for (size_t i = 0; i < s->node.dir_count + s->former_count; i++)
         dir_facts_done(&s->dirs[i]);
-    for (size_t key = 0; key < SETTING_COUNT; key++)
-        free(s->config.settings[key].value);
-    free(s->config.notes.items);
+    config_facts_done(&s->config);
     free(s->host.taken_ports.items);
     free(s->kernel.devices.items);
     pin_facts_done(&s->pins);

@@ -14,6 +14,38 @@ bool dir_facts_hold_data(const struct dir_facts *facts)
     return facts->partitions.count > 0 || facts->totals.partitions_listed > 0 || dir_facts_hold_metadata(facts);
 }
 
+static bool settings_equal(const struct setting *a, const struct setting *b)
+{
+    return a->line == b->line && a->unresolved == b->unresolved &&
+           (a->value && b->value ? text_equal(a->value, b->value) : a->value == b->value);
+}
+
+static bool notes_equal(const struct config_note_fact *a, const struct config_note_fact *b)
+{
+    return a->kind == b->kind && a->line == b->line && a->earlier_line == b->earlier_line &&
+           text_equal(a->key, b->key) && text_equal(a->detail, b->detail);
+}
+
+bool config_facts_equal(const struct config_facts *a, const struct config_facts *b)
+{
+    bool equal = a->file.reading.reached == b->file.reading.reached && a->file.reading.error == b->file.reading.error &&
+                 a->file.syntax_error_line == b->file.syntax_error_line && a->notes.count == b->notes.count &&
+                 a->jar.ambiguous == b->jar.ambiguous && text_equal(a->jar.version.text, b->jar.version.text);
+    for (size_t key = 0; equal && key < SETTING_COUNT; key++)
+        equal = settings_equal(&a->settings[key], &b->settings[key]);
+    for (size_t i = 0; equal && i < a->notes.count; i++)
+        equal = notes_equal(&a->notes.items[i], &b->notes.items[i]);
+    return equal;
+}
+
+const struct lock_fact *snapshot_broker_lock(const struct snapshot *snapshot)
+{
+    for (size_t i = 0; i < snapshot->node.dir_count + snapshot->former_count; i++)
+        if (snapshot->dirs[i].lock.held && !snapshot->dirs[i].lock.holder_is_not_kafka)
+            return &snapshot->dirs[i].lock;
+    return NULL;
+}
+
 bool snapshot_is_same_dir(const struct snapshot *snapshot, size_t a, size_t b)
 {
     const struct dir_fact *left = &snapshot->dirs[a].dir, *right = &snapshot->dirs[b].dir;

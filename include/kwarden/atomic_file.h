@@ -17,6 +17,7 @@ struct atomic_file {
     uid_t owner;       /* (uid_t)-1 for the caller. */
     gid_t group;       /* (gid_t)-1 for the one that a new file gets. */
     struct span label; /* The SELinux label, or empty for the one that a new file gets. */
+    bool is_fleeting;  /* It is written again soon, so it need not outlast a power cut, and is not synced. */
 };
 
 /*

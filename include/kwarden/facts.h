@@ -37,6 +37,14 @@ enum fact_type {
     FACT_PIN,
     FACT_HISTORY,
     FACT_WRITTEN,
+    FACT_ENTRIES,
+    FACT_PARTITION_KEYS,
+    FACT_SURFACE_DONE,
+    FACT_SCAN_DONE,
+    FACT_MUTE,
+    FACT_STAMPS,
+    FACT_ERRAND,
+    FACT_TEXT,
 };
 
 #define FACT_MAX_BYTES ((size_t)2 << 20)
@@ -163,6 +171,7 @@ struct place_fact {
 struct dir_fact {
     struct reading reading; /* Of looking the dir up and opening it. */
     uint64_t device, inode;
+    uint64_t changed_ns; /* Its ctime. */
     uint32_t uid, mode;
     bool creatable;            /* For a dir that does not exist. */
     char closed_dir[PATH_MAX]; /* For EACCES: the first dir on the way that is closed to the user. */
@@ -207,6 +216,7 @@ struct lock_fact {
 struct write_fact {
     struct reading reading;
     bool failed_to_create;
+    bool had_name; /* The filesystem has no nameless files, so the test has changed the dir's times. */
     uint64_t latency_us;
 };
 
@@ -305,6 +315,27 @@ struct totals_fact {
     uint64_t recovery_bytes;
     uint64_t reclaimable_bytes, reclaimable_files; /* What Kafka deletes by itself while it loads. */
     uint64_t anomalies[SCOPE_COUNT][ANOMALY_KIND_COUNT];
+};
+
+/*
+ * The daemon looks at the surface of a dir often, and scans it seldom. The surface is everything up to the test write,
+ * and the entries directly under the dir.
+ */
+
+#define ENTRY_ANOMALY_COUNT (ANOMALY_REMOTE_CACHE - ANOMALY_FOREIGN_DIR + 1)
+
+/* FACT_PARTITION_KEYS goes with it: a uint64_t for each partition, which is the same for its copies. */
+struct entries_fact {
+    struct reading reading;
+    uint64_t partitions_listed, partitions;
+    struct {
+        uint64_t count;
+        char names[MAX_EXAMPLES][NAME_MAX + 1];
+    } anomalies[ENTRY_ANOMALY_COUNT]; /* From ANOMALY_FOREIGN_DIR on. */
+};
+
+struct scan_done_fact {
+    bool disturbed; /* A broker started or stopped meanwhile, so what was read does not fit together. */
 };
 
 /* The state dir. */

@@ -46,6 +46,17 @@ const struct catalogue_entry *catalogue_entry(enum finding_id id);
 bool catalogue_find(const char *id, enum finding_id *out);
 const char *catalogue_nearest(const char *id);
 
+/* What could be seen. A finding that is absent has cleared only if everything that it rests on was seen. */
+enum sight {
+    SEES_CONFIG = 1 << 0,
+    SEES_PINS = 1 << 1,
+    SEES_PLACE = 1 << 2,   /* Whether the dir is there, and on which mount. */
+    SEES_SURFACE = 1 << 3, /* Its filesystem, its lock, its identity and its entries. */
+    SEES_FILES = 1 << 4,
+};
+
+unsigned finding_rests_on(enum finding_id id);
+
 const char *severity_name(enum severity severity);
 const char *outcome_name(enum outcome outcome);
 
@@ -58,7 +69,11 @@ struct finding {
     const char *command;    /* One line for a root shell that carries the remedy out, or NULL. */
     const char *kafka_says; /* Words from the error with which Kafka stops, or NULL. */
 
-    bool dirs[MAX_DIRS]; /* The log dirs that it concerns. */
-    bool before_load;    /* The dir is offline before Kafka loads it. */
-    bool may_pass;       /* Kafka may get past it by itself, so it never makes a start fail for certain. */
+    int64_t since; /* When the daemon first saw it, or 0. */
+    bool is_held;  /* The daemon does not see it now, and has reason not to clear it. */
+
+    ARRAY(const char *) paths; /* The log dirs that it concerns. */
+    bool dirs[MAX_DIRS];       /* The same, by their place in the config. */
+    bool before_load;          /* The dir is offline before Kafka loads it. */
+    bool may_pass;             /* Kafka may get past it by itself, so it never makes a start fail for certain. */
 };

@@ -36,10 +36,20 @@ struct dir_job {
     bool holds_partitions;
     bool holds_metadata;
     unsigned threads;
+
+    /* For probe_watched_dir(). */
+    bool surface_only;
+    uint64_t repeat_ms;
 };
 
 /* Everything else about one log dir, as the current user. */
 void probe_dir(const struct dir_job *job, const struct place_fact *place, struct fact_sink *sink);
+
+/*
+ * The same in sections, each followed by a fact that says it is done: first the surface, then the scan. A long scan
+ * sends the surface anew every `repeat_ms`.
+ */
+void probe_watched_dir(const struct dir_job *job, const struct place_fact *place, struct fact_sink *sink);
 
 /*
  * Takes Kafka's lock on a dir in a way that makes probe_dir() wait, and returns the descriptor that holds it. Returns

@@ -20,8 +20,17 @@ enum status {
 /* A string that is not known is NULL, and a number is NOT_KNOWN. */
 struct report_dir {
     const char *path, *directory_id, *mount, *fs_type, *shutdown;
-    bool is_metadata, read_only;
+    bool is_metadata, read_only, is_configured;
     int64_t free_bytes, total_bytes, free_inodes, total_inodes, partitions, segments, recovery_bytes;
+    int64_t write_latency_us, full_in_seconds, inodes_full_in_seconds;
+    int64_t muted_until; /* 0 if it is not muted. */
+    unsigned sight;
+};
+
+/* Something that a running broker may have been in the middle of. One finding may stand for many. */
+struct suspect {
+    uint64_t digest;
+    bool needs_scan; /* A look at the surface does not settle it. */
 };
 
 struct report {
@@ -31,8 +40,8 @@ struct report {
     bool broker_running;
     enum status status;
     enum outcome outcome;
-    bool wants_second_look;   /* Something was seen that a running broker may have been in the middle of. */
-    ARRAY(uint64_t) suspects; /* Digests of all such things, which one finding may stand for. */
+    unsigned sight; /* SEES_CONFIG and SEES_PINS. Each dir has the rest. */
+    ARRAY(struct suspect) suspects;
     ARRAY(struct report_dir) dirs;
     ARRAY(struct finding *) findings;
     ARRAY(struct pin) pins;       /* Of the dirs that are healthy. They are in no output. */
@@ -42,9 +51,21 @@ struct report {
 
 struct finding *report_add(struct report *report, enum finding_id id, enum outcome effect, const char *subject,
                            const char *message);
+
+/* Adds a warning about kwarden's own doing, unless the policies hide it or its like is there already. */
+void report_note(struct report *report, const enum finding_policy *policies, enum finding_id id, const char *subject,
+                 const char *message);
+
+/* Adds a finding of another report. */
+struct finding *report_add_copy(struct report *report, const struct finding *finding);
 struct finding *report_find(const struct report *report, enum finding_id id, const char *subject);
 bool report_has(const struct report *report, enum finding_id id);
 void report_remove(struct report *report, size_t index);
+
+const struct report_dir *report_find_dir(const struct report *report, const char *path);
+
+/* Whether this report's look could have shown a finding of an earlier one. */
+bool report_could_show(const struct report *report, const struct finding *finding);
 
 /* The effects of all findings, as OUTCOME_BITs. */
 unsigned report_effects(const struct report *report);

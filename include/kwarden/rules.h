@@ -14,6 +14,14 @@ struct threshold {
 struct thresholds {
     struct threshold space_warning, space_critical;
     double inodes_warning_percent, inodes_critical_percent;
+    uint64_t full_warning_ms, full_critical_ms; /* Of the time until bytes or inodes run out. */
+};
+
+/* What the daemon knows beyond the snapshot. */
+struct watch_input {
+    const struct report *standing; /* Its latest report. A finding of that one takes more to clear than to raise. */
+    bool wants_pins;
+    unsigned crashes, crash_window_seconds; /* How often the broker has ended, if that amounts to a loop. */
 };
 
 struct rules_input {
@@ -32,6 +40,8 @@ struct rules_input {
 
     /* On a running broker, a conflict counts only if this earlier report's snapshot showed it too. */
     const struct report *first_look;
+
+    const struct watch_input *watch; /* NULL outside the daemon. */
 };
 
 void rules_judge(const struct snapshot *snapshot, const struct rules_input *input, struct report *out);

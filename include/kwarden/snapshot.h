@@ -39,6 +39,21 @@ struct kernel_facts {
     ARRAY(struct kernel_errors_fact) devices;
 };
 
+/* Where free bytes or inodes are heading. All zeros is nowhere. */
+struct forecast {
+    double seconds_left, loss_per_second;
+    unsigned observed_seconds;
+};
+
+/* What the daemon remembers of a dir. A single look leaves it all zeros. */
+struct dir_history {
+    int64_t muted_until; /* While it is set, the dir is not looked at. */
+    bool was_locked;     /* By the broker that is running now. */
+    bool awaits_scan;    /* It has been waiting for its first one for a long time. */
+    struct forecast bytes, inodes;
+    unsigned slow_writes, fast_writes; /* The latest run of each. */
+};
+
 struct dir_facts {
     struct run run;
     struct place_fact place;
@@ -53,6 +68,9 @@ struct dir_facts {
     struct totals_fact totals;
     ARRAY(struct partition_fact *) partitions;
     ARRAY(struct anomaly_fact) examples;
+    struct entries_fact entries;
+    ARRAY(uint64_t) partition_keys;
+    struct dir_history history;
 };
 
 /* Whose eyes the workers looked with. */
@@ -91,6 +109,10 @@ struct snapshot {
     struct host_facts host;
     struct kernel_facts kernel;
     struct dir_facts *dirs; /* One for each of node.dirs. */
+
+    /* Dirs that the config no longer names, and that the daemon still watches. They follow the others in both arrays.
+     */
+    size_t former_count;
 };
 
 /* Each files one message in its section. They return false for one of the wrong type or size, or one too many. */
@@ -104,13 +126,28 @@ bool dir_facts_add(void *dir_facts, enum fact_type type, const void *data, size_
 
 struct snapshot *snapshot_new(void);
 
-/* Works out the node from the config's facts, and makes room for its dirs. Call it once. */
+/* Works out the node, which must be empty, from the config's facts. */
+void snapshot_resolve_node(struct snapshot *snapshot, const char *working_dir);
+
+/* The same for a new snapshot, with room for its dirs. */
 void snapshot_resolve(struct snapshot *snapshot, const char *working_dir);
 
 /* For cleanup(). */
+void config_facts_done(struct config_facts *facts);
 void pin_facts_done(struct pin_facts *facts);
 void dir_facts_done(struct dir_facts *facts);
 void snapshot_free(struct snapshot **snapshot);
+
+/* Each moves one section of a dir's facts, and leaves it empty in `from`. */
+void dir_facts_take_surface(struct dir_facts *to, struct dir_facts *from);
+void dir_facts_take_scan(struct dir_facts *to, struct dir_facts *from);
+void dir_facts_forget_scan(struct dir_facts *facts);
+
+/* Whether two readings of the config say the same. */
+bool config_facts_equal(const struct config_facts *a, const struct config_facts *b);
+
+/* The lock by which this node's broker is known to be running, or NULL. */
+const struct lock_fact *snapshot_broker_lock(const struct snapshot *snapshot);
 
 bool dir_facts_hold_metadata(const struct dir_facts *facts);
 

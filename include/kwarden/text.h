@@ -48,6 +48,12 @@ const char *text_without_secrets(struct pool *pool, const char *text);
 /* "38 GiB", "1.2 TiB", "512 B". */
 const char *text_bytes(struct pool *pool, uint64_t bytes);
 
+/* "45 s", "12 min", "3.5 h", "7 days". */
+const char *text_duration(struct pool *pool, uint64_t seconds);
+
+/* "2026-01-31T04:05:06Z", for seconds since 1970. */
+const char *text_time(struct pool *pool, int64_t seconds);
+
 /* "1 file", "3 files". The plural is made with an s. */
 const char *text_count(struct pool *pool, uint64_t count, const char *noun);
 

@@ -58,9 +58,8 @@ TEST(test_a_duplicate_on_a_running_broker_counts_when_a_second_look_shows_it_too
 {
     struct node *node = running(with_copies(NODE(KRAFT), 1, 1));
     node->input.first_look = judged(node);
-    assert_true(node->input.first_look->wants_second_look);
+    assert_int_not_equal(node->input.first_look->suspects.count, 0);
     assert_findings(node, "partition.duplicate:fails");
-    assert_false(judged(node)->wants_second_look);
 }
 
 TEST(test_a_duplicate_that_only_the_second_look_shows_does_not_count)

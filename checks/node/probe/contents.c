@@ -1,4 +1,5 @@
 /* The top level of a log dir: its checkpoints and its entries, which are then shared out among threads. */
+#include "node/probe/entries.h"
 #include "node/probe/scan.h"
 
 #include <kwarden/io.h>
@@ -13,7 +14,6 @@
 #include <unistd.h>
 
 #define CHECKPOINT_MAX_BYTES ((size_t)32 << 20)
-#define REMOTE_CACHE_DIR "remote-log-index-cache"
 #define MAX_THREADS 16
 #define PARTITIONS_WORTH_A_THREAD 32
 
@@ -54,15 +54,6 @@ static void examine_leftover(struct visit *visit, enum checkpoint_kind kind)
     visit_end(visit);
 }
 
-/* As Java's File.isDirectory: links are followed, and whatever cannot be looked at is no directory. */
-static bool is_directory(int dir_fd, const struct dirent *entry)
-{
-    struct stat status;
-    if (entry->d_type != DT_LNK && entry->d_type != DT_UNKNOWN)
-        return entry->d_type == DT_DIR;
-    return fstatat(dir_fd, entry->d_name, &status, 0) == 0 && S_ISDIR(status.st_mode);
-}
-
 static void note_entry(struct visit *visit, enum anomaly_kind kind, const char *name, const char *detail)
 {
     visit_begin(visit, "");
@@ -70,20 +61,18 @@ static void note_entry(struct visit *visit, enum anomaly_kind kind, const char *
     visit_end(visit);
 }
 
-static void sort_entry(struct work *work, struct visit *visit, const struct dirent *entry)
+static void sort_entry(struct work *work, struct visit *visit, const struct dirent *dirent)
 {
-    struct partition_name parsed;
-    if (text_equal(entry->d_name, REMOTE_CACHE_DIR)) {
-        note_entry(visit, ANOMALY_REMOTE_CACHE, entry->d_name, "");
-    } else if (!partition_name_parse(entry->d_name, &parsed)) {
-        note_entry(visit, ANOMALY_FOREIGN_DIR, entry->d_name, "");
-    } else if (work->partitions.count == MAX_PARTITIONS_PER_DIR) {
-        note_entry(visit, ANOMALY_NOT_EXAMINED, entry->d_name, "The log dir has more partitions than kwarden examines");
-    } else if (!span_is(parsed.topic, METADATA_TOPIC)) {
-        if (parsed.state == LOG_STRAY)
-            note_entry(visit, ANOMALY_STRAY_DIR, entry->d_name, "");
-        ARRAY_PUSH(work->partitions, (struct entry){xstrdup(entry->d_name), entry->d_ino});
+    struct entry_kind kind = entry_classify(work->scan->dir_fd, dirent);
+    if (kind.is_log && work->partitions.count == MAX_PARTITIONS_PER_DIR) {
+        note_entry(visit, ANOMALY_NOT_EXAMINED, dirent->d_name,
+                   "The log dir has more partitions than kwarden examines");
+        return;
     }
+    if (kind.is_anomaly)
+        note_entry(visit, kind.anomaly, dirent->d_name, "");
+    if (kind.is_log)
+        ARRAY_PUSH(work->partitions, (struct entry){xstrdup(dirent->d_name), dirent->d_ino});
 }
 
 static int compare_inodes(const void *left, const void *right)
@@ -95,8 +84,7 @@ static void list_partitions(struct work *work, struct visit *visit)
 {
     cleanup(close_dir) DIR *dir = open_dir(work->scan->dir_fd, ".");
     for (const struct dirent *entry; dir && (entry = next_entry(dir)); scan_advance(work->scan))
-        if (is_directory(work->scan->dir_fd, entry))
-            sort_entry(work, visit, entry);
+        sort_entry(work, visit, entry);
 
     int error = errno;
     visit_begin(visit, "");

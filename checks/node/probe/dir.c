@@ -1,121 +1,26 @@
-/* One log dir, from the cheapest look to the dearest. Each fact is sent as soon as it is known, in case the next hangs.
- */
-#include "node/probe/filesystem.h"
-#include "node/probe/lock.h"
+/* The order in which a log dir is examined: once and wholly, or again and again for the daemon. */
+#include "node/probe/entries.h"
 #include "node/probe/scan.h"
+#include "node/probe/surface.h"
 
-#include <kwarden/io.h>
-#include <kwarden/path.h>
-
-#include <errno.h>
-#include <fcntl.h>
-#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
-#define MARKER_FILE ".kafka_cleanshutdown"
 #define PROGRESS_INTERVAL_NS 25000000
 #define NS_PER_SECOND 1000000000
-#define MAX_REPAIR_WAITS (30 * (NS_PER_SECOND / PROGRESS_INTERVAL_NS))
+#define SCANNING "reading its files"
 
-/* Finds the last thing on the way to the dir that can be looked at, which is where the trouble lies. */
-static void explain_failure(const char *path, struct dir_fact *fact)
+static struct scan scan_of(const struct dir_job *job, const struct surface *surface, struct fact_sink *sink)
 {
-    cleanup(pool_done) struct pool pool = {0};
-    struct stat status = {0};
-    while (stat(path, &status) < 0 && !text_equal(path, "/"))
-        path = path_parent(&pool, path);
-
-    fact->uid = status.st_uid;
-    fact->mode = status.st_mode;
-    fact->creatable =
-        fact->reading.error == ENOENT && S_ISDIR(status.st_mode) && check_access(AT_FDCWD, path, W_OK | X_OK) == 0;
-    TEXT_COPY(fact->closed_dir, path);
-}
-
-static bool exists(int dir_fd, const char *name)
-{
-    return check_access(dir_fd, name, F_OK) == 0;
-}
-
-static int describe_dir(int fd, struct dir_fact *fact)
-{
-    /* Looking up "." takes the right to search the dir, which opening it does not. */
-    struct stat status;
-    if (fstatat(fd, ".", &status, 0) < 0)
-        return -errno;
-
-    fact->device = status.st_dev;
-    fact->inode = status.st_ino;
-    fact->uid = status.st_uid;
-    fact->mode = status.st_mode;
-    fact->has_marker = exists(fd, MARKER_FILE);
-    fact->has_metadata_log = exists(fd, METADATA_LOG_NAME);
-    return 0;
-}
-
-static int open_log_dir(const char *path, const struct place_fact *place, struct dir_fact *fact)
-{
-    int fd = open(path, O_RDONLY | O_DIRECTORY | O_NONBLOCK | O_CLOEXEC);
-    fact->reading = reading_of(fd < 0 ? -errno : describe_dir(fd, fact));
-    if (fact->reading.error == 0)
-        return fd;
-
-    close_fd(&fd);
-    if (place->real_path[0])
-        explain_failure(place->real_path, fact);
-
-    /* Kafka cannot make a directory through a link that leads nowhere. */
-    struct stat status;
-    fact->creatable &= lstat(path, &status) < 0;
-    return -fact->reading.error;
-}
-
-static void probe_meta(int dir_fd, struct fact_sink *sink)
-{
-    cleanup(buffer_done) struct buffer text = {0};
-    struct meta_fact fact = {.reading = reading_of(read_bounded(dir_fd, META_FILE, META_MAX_BYTES, &text))};
-    if (fact.reading.error == 0) {
-        struct span contents = {text.data, text.size};
-        meta_parse(contents, &fact.meta);
-        fact.remains = identity_salvage(contents);
-        fact.contents_digest = span_digest(contents);
-    }
-    if (read_bounded(dir_fd, META_FILE ".tmp", META_MAX_BYTES, &text) == 0)
-        fact.leftover = identity_salvage((struct span){text.data, text.size});
-
-    struct stat status;
-    fact.is_link = fstatat(dir_fd, META_FILE, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISLNK(status.st_mode);
-    if (fstatat(dir_fd, META_FILE, &status, 0) == 0) {
-        fact.uid = status.st_uid;
-        fact.mode = status.st_mode;
-    }
-    FACT_SEND(sink, FACT_META, &fact);
-}
-
-/* A repair holds the lock for a moment, and the dir is to be judged as it leaves it. */
-static struct lock_fact probe_lock(int dir_fd, struct fact_sink *sink)
-{
-    probe_step(sink, "asking who holds its lock");
-    struct lock_fact lock = lock_examine(dir_fd);
-    for (int waits = 0; lock.held_for_repair && waits < MAX_REPAIR_WAITS; waits++) {
-        probe_step(sink, "waiting for a repair to finish");
-        nanosleep(&(struct timespec){.tv_nsec = PROGRESS_INTERVAL_NS}, NULL);
-        lock = lock_examine(dir_fd);
-    }
-    FACT_SEND(sink, FACT_LOCK, &lock);
-    return lock;
-}
-
-static void probe_filesystem(int dir_fd, const struct place_fact *place, struct fact_sink *sink)
-{
-    probe_step(sink, "asking for its free space");
-    struct space_fact space = filesystem_space(dir_fd, place);
-    FACT_SEND(sink, FACT_SPACE, &space);
-
-    probe_step(sink, "asking for its error counters");
-    struct health_fact health = filesystem_health(dir_fd, place);
-    FACT_SEND(sink, FACT_HEALTH, &health);
+    return (struct scan){
+        .job = job,
+        .sink = sink,
+        .dir_fd = surface->fd,
+        .uid = geteuid(),
+        .clean = surface->clean,
+        .live = surface->live,
+        .mutex = PTHREAD_MUTEX_INITIALIZER,
+    };
 }
 
 static void *run_scan(void *scan)
@@ -124,74 +29,99 @@ static void *run_scan(void *scan)
     return NULL;
 }
 
-/* Reports progress for as long as the scan makes any, until it ends. */
-static void follow_scan(struct scan *scan, pthread_t thread)
+/* Returns false when the scan has ended, and true when it has made progress, which is then reported. */
+static bool await_progress(struct scan *scan, pthread_t thread)
 {
-    static const char doing[] = "reading its files";
-    probe_step(scan->sink, doing);
-    for (unsigned long reported = 0;;) {
+    do {
         struct timespec deadline;
         clock_gettime(CLOCK_REALTIME, &deadline);
         deadline.tv_nsec += PROGRESS_INTERVAL_NS;
         deadline.tv_sec += deadline.tv_nsec / NS_PER_SECOND;
         deadline.tv_nsec %= NS_PER_SECOND;
         if (pthread_timedjoin_np(thread, NULL, &deadline) == 0)
-            return;
+            return false;
+    } while (atomic_exchange(&scan->progress, 0) == 0);
 
-        unsigned long progress = atomic_load(&scan->progress);
-        if (progress != reported) {
-            scan_send_totals(scan);
-            probe_step(scan->sink, doing);
-        }
-        reported = progress;
-    }
+    scan_send_totals(scan);
+    probe_step(scan->sink, SCANNING);
+    return true;
 }
 
 /*
  * The write runs beside the scan, so that a frozen disk still gets its contents reported. It runs on the thread that
  * reports progress, so that a long scan cannot hide a write that hangs.
  */
-static void write_and_scan(struct scan *scan)
-{
-    pthread_t thread;
-    probe_step(scan->sink, "writing a test file");
-    bool threaded = pthread_create(&thread, NULL, run_scan, scan) == 0;
-
-    struct write_fact write = filesystem_try_write(scan->dir_fd);
-    FACT_SEND(scan->sink, FACT_WRITE, &write);
-
-    if (threaded) {
-        follow_scan(scan, thread);
-    } else {
-        probe_step(scan->sink, "reading its files");
-        scan_contents(scan);
-    }
-}
-
 void probe_dir(const struct dir_job *job, const struct place_fact *place, struct fact_sink *sink)
 {
-    struct dir_fact dir = {0};
-    probe_step(sink, "opening it");
-    cleanup(close_fd) int fd = open_log_dir(job->path, place, &dir);
-    FACT_SEND(sink, FACT_DIR, &dir);
-    if (fd < 0)
+    cleanup(surface_done) struct surface surface = surface_look(job->path, place, sink);
+    if (surface.fd < 0)
         return;
 
-    struct lock_fact lock = probe_lock(fd, sink);
+    pthread_t thread;
+    struct scan scan = scan_of(job, &surface, sink);
+    bool threaded = pthread_create(&thread, NULL, run_scan, &scan) == 0;
+    surface_write(&surface, sink);
 
-    probe_step(sink, "reading " META_FILE);
-    probe_meta(fd, sink);
+    probe_step(sink, SCANNING);
+    if (!threaded)
+        scan_contents(&scan);
+    while (threaded && await_progress(&scan, thread))
+        continue;
+}
 
-    probe_filesystem(fd, place, sink);
+static struct surface look_at_whole_surface(const struct dir_job *job, const struct place_fact *place,
+                                            struct fact_sink *sink)
+{
+    struct surface surface = surface_look(job->path, place, sink);
+    if (surface.fd >= 0 && job->holds_partitions)
+        probe_entries(surface.fd, sink);
+    if (surface.fd >= 0)
+        surface_write(&surface, sink);
+    sink->send(sink, FACT_SURFACE_DONE, "", 0);
+    return surface;
+}
 
-    struct scan scan = {
-        .job = job,
-        .sink = sink,
-        .dir_fd = fd,
-        .uid = geteuid(),
-        .clean = dir.has_marker,
-        .live = lock.held,
-        .mutex = PTHREAD_MUTEX_INITIALIZER,
-    };
-    write_and_scan(&scan);
+/* The worker may no longer be root, so what it saw of lost+found at first stands. */
+static void look_again(const struct dir_job *job, const struct place_fact *first, struct fact_sink *sink)
+{
+    struct place_fact place;
+    probe_place(job->path, sink, &place);
+    place.lost_found = first->lost_found;
+    place.lost_found_count = first->lost_found_count;
+    FACT_SEND(sink, FACT_PLACE, &place);
+
+    struct surface surface = look_at_whole_surface(job, &place, sink);
+    surface_done(&surface);
+    probe_step(sink, SCANNING);
+}
+
+static uint64_t now_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
+}
+
+void probe_watched_dir(const struct dir_job *job, const struct place_fact *place, struct fact_sink *sink)
+{
+    cleanup(surface_done) struct surface surface = look_at_whole_surface(job, place, sink);
+    if (surface.fd < 0 || job->surface_only)
+        return;
+
+    pthread_t thread;
+    struct scan scan = scan_of(job, &surface, sink);
+    probe_step(sink, SCANNING);
+    bool threaded = pthread_create(&thread, NULL, run_scan, &scan) == 0;
+    if (!threaded)
+        scan_contents(&scan);
+
+    /* Only progress leads to another look, so that the looks cannot hide a scan that hangs. */
+    for (uint64_t looked_ms = now_ms(); threaded && await_progress(&scan, thread);) {
+        if (now_ms() - looked_ms >= job->repeat_ms) {
+            look_again(job, place, sink);
+            looked_ms = now_ms();
+        }
+    }
+    struct scan_done_fact done = {surface_has_changed(&surface)};
+    FACT_SEND(sink, FACT_SCAN_DONE, &done);
 }

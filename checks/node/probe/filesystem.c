@@ -156,7 +156,7 @@ struct health_fact filesystem_health(int dir_fd, const struct place_fact *place)
     return health;
 }
 
-static int create_probe_file(int dir_fd)
+static int create_probe_file(int dir_fd, bool *had_name)
 {
     int fd = openat(dir_fd, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
     if (fd >= 0 || (errno != EOPNOTSUPP && errno != EISDIR))
@@ -170,6 +170,7 @@ static int create_probe_file(int dir_fd)
         return -errno;
 
     unlinkat(dir_fd, name, 0);
+    *had_name = true;
     return fd;
 }
 
@@ -187,9 +188,10 @@ struct write_fact filesystem_try_write(int dir_fd)
     memset(block, 'k', sizeof(block));
 
     uint64_t start_us = now_us();
-    cleanup(close_fd) int fd = create_probe_file(dir_fd);
+    bool had_name = false;
+    cleanup(close_fd) int fd = create_probe_file(dir_fd, &had_name);
     int r = fd < 0 ? fd : write_all(fd, block, sizeof(block));
     if (r == 0 && fsync(fd) < 0)
         r = -errno;
-    return (struct write_fact){reading_of(r), fd < 0, now_us() - start_us};
+    return (struct write_fact){reading_of(r), fd < 0, had_name, now_us() - start_us};
 }

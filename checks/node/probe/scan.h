@@ -23,7 +23,7 @@ struct scan {
     bool live;  /* Somebody holds the lock, so files come and go. */
     struct offset_table recovery_points, log_starts;
 
-    atomic_ulong progress;
+    atomic_ulong progress; /* Since it was last reported. */
     pthread_mutex_t mutex; /* Guards what follows. */
     struct totals_fact totals;
     uint8_t examples_sent[SCOPE_COUNT][ANOMALY_KIND_COUNT];

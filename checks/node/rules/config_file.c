@@ -41,7 +41,7 @@ static void report_slip(struct judge *judge, const struct config_note_fact *note
     }
 }
 
-static void report_note(struct judge *judge, const struct config_note_fact *note)
+static void report_config_note(struct judge *judge, const struct config_note_fact *note)
 {
     const char *place = config_line(judge, note->line, note->key);
     const char *key = note->key[0] ? note->key : "this key";
@@ -109,7 +109,7 @@ void rule_config_file(struct judge *judge)
             ->kafka_says = "Malformed \\uxxxx encoding";
 
     for (size_t i = 0; i < config->notes.count; i++)
-        report_note(judge, &config->notes.items[i]);
+        report_config_note(judge, &config->notes.items[i]);
     for (size_t i = 0; i < judge->node->dir_count; i++)
         rule_dir_path(judge, &judge->node->dirs[i]);
 }

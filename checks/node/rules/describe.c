@@ -20,6 +20,23 @@ static int64_t number_if(bool known, uint64_t number)
     return known && number <= INT64_MAX ? (int64_t)number : NOT_KNOWN;
 }
 
+static int64_t seconds_left(const struct forecast *forecast)
+{
+    return number_if(forecast->loss_per_second > 0, (uint64_t)forecast->seconds_left);
+}
+
+static unsigned sight_of(const struct dir_view *view)
+{
+    const struct dir_facts *facts = view->facts;
+    if (facts->run.state != RUN_DONE)
+        return 0;
+    if (facts->dir.reading.error == ENOENT)
+        return SEES_PLACE | SEES_SURFACE | SEES_FILES;
+    if (!reading_is_known(facts->dir.reading))
+        return SEES_PLACE;
+    return SEES_PLACE | SEES_SURFACE | (facts->totals.complete && !view->disk_failed ? SEES_FILES : 0);
+}
+
 static struct report_dir describe_dir(const struct dir_view *view)
 {
     const struct judge *judge = view->judge;
@@ -43,6 +60,12 @@ static struct report_dir describe_dir(const struct dir_view *view)
         .partitions = number_if(counted, facts->totals.partitions),
         .segments = number_if(counted, facts->totals.segments),
         .recovery_bytes = number_if(counted && !facts->lock.held, facts->totals.recovery_bytes),
+        .is_configured = view->index < judge->node->dir_count,
+        .write_latency_us = number_if(reading_is_known(facts->write.reading), facts->write.latency_us),
+        .full_in_seconds = seconds_left(&facts->history.bytes),
+        .inodes_full_in_seconds = seconds_left(&facts->history.inodes),
+        .muted_until = facts->history.muted_until,
+        .sight = sight_of(view),
     };
 }
 
@@ -73,7 +96,13 @@ void describe_node(struct judge *judge)
     describe_identity(judge);
     if (judge->node->mode_known && judge->mode_is_valid)
         judge->report->role = role_of(judge->node);
-    FOR_EACH_DIR (view, judge)
-        if (!view->is_alias)
-            ARRAY_PUSH(judge->report->dirs, describe_dir(view));
+    for (size_t i = 0; i < judge->node->dir_count + judge->snapshot->former_count; i++)
+        if (!judge->dirs[i].is_alias)
+            ARRAY_PUSH(judge->report->dirs, describe_dir(&judge->dirs[i]));
+
+    const struct config_file_fact *file = &judge->snapshot->config.file;
+    if (reading_is_known(file->reading) && !file->syntax_error_line)
+        judge->report->sight |= SEES_CONFIG;
+    if (!pin_facts_problem(&judge->snapshot->pins))
+        judge->report->sight |= SEES_PINS;
 }

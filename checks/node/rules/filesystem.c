@@ -1,4 +1,4 @@
-/* Whether the filesystem under a log dir takes writes, and how much room it has left. */
+/* Whether the filesystem under a log dir takes writes. */
 #include "node/rules/judge.h"
 
 #include <kwarden/io.h>
@@ -144,65 +144,4 @@ void rule_writable(struct dir_view *view)
         rule_write_failed(view, error);
     else if (error)
         found_trouble(view, view->dir->path, error);
-}
-
-static bool is_under(const struct space_fact *space, const struct threshold *threshold)
-{
-    double percent = 100.0 * (double)space->free_bytes / (double)space->total_bytes;
-    return (percent < threshold->percent && space->free_bytes < threshold->bytes) ||
-           space->free_bytes < threshold->amount;
-}
-
-static void rule_space(struct dir_view *view, const struct space_fact *space, const struct thresholds *limit)
-{
-    struct pool *pool = view->judge->pool;
-    if (space->total_bytes == 0 || !(is_under(space, &limit->space_warning) || is_under(space, &limit->space_critical)))
-        return;
-
-    found_in(view, FINDING_SPACE_LOW, OUTCOME_STARTS, mount_of(view), "Only %s of %s is free, %.1f%%.",
-             text_bytes(pool, space->free_bytes), text_bytes(pool, space->total_bytes),
-             100.0 * (double)space->free_bytes / (double)space->total_bytes)
-        ->severity = is_under(space, &limit->space_critical) ? SEVERITY_CRITICAL : SEVERITY_WARNING;
-}
-
-/* btrfs allocates inodes on demand and reports a total of 0. */
-static void rule_inodes(struct dir_view *view, const struct space_fact *space, const struct thresholds *limit)
-{
-    if (space->total_inodes == 0)
-        return;
-
-    double free_percent = 100.0 * (double)space->free_inodes / (double)space->total_inodes;
-    if (free_percent < limit->inodes_warning_percent || free_percent < limit->inodes_critical_percent)
-        found_in(view, FINDING_INODES_LOW, OUTCOME_STARTS, mount_of(view),
-                 "Only %" PRIu64 " of %" PRIu64 " inodes are free, %.1f%%.", space->free_inodes, space->total_inodes,
-                 free_percent)
-            ->severity = free_percent < limit->inodes_critical_percent ? SEVERITY_CRITICAL : SEVERITY_WARNING;
-}
-
-static void rule_type(struct dir_view *view)
-{
-    static const struct {
-        const char *type;
-        enum finding_id id;
-    } unfit[] = {
-        {"nfs", FINDING_FS_NETWORK},  {"nfs4", FINDING_FS_NETWORK},   {"cifs", FINDING_FS_NETWORK},
-        {"smb3", FINDING_FS_NETWORK}, {"tmpfs", FINDING_FS_VOLATILE}, {"ramfs", FINDING_FS_VOLATILE},
-    };
-    for (size_t i = 0; i < ARRAY_SIZE(unfit); i++)
-        if (text_equal(view->facts->place.fs_type, unfit[i].type))
-            found_in(view, unfit[i].id, OUTCOME_STARTS, mount_of(view), "%s lies on %s, %s.", view->dir->path,
-                     unfit[i].type,
-                     unfit[i].id == FINDING_FS_NETWORK ? "where Kafka's renames of open files can fail"
-                                                       : "which a reboot empties");
-}
-
-void rule_capacity(struct dir_view *view)
-{
-    const struct dir_facts *facts = view->facts;
-    rule_type(view);
-    if (!reading_is_known(facts->space.reading) || facts->write.reading.error == ENOSPC)
-        return;
-
-    rule_space(view, &facts->space, &view->judge->input->thresholds);
-    rule_inodes(view, &facts->space, &view->judge->input->thresholds);
 }

@@ -4,6 +4,8 @@
 static bool all_dirs_go_offline(const struct judge *judge, bool for_certain)
 {
     bool offline[MAX_DIRS] = {0};
+    for (size_t dir = 0; dir < judge->node->dir_count; dir++)
+        offline[dir] = !for_certain && judge->dirs[dir].facts->history.muted_until;
     for (size_t i = 0; i < judge->report->findings.count; i++) {
         const struct finding *finding = judge->report->findings.items[i];
         if (finding->effect == OUTCOME_DEGRADED && !(for_certain && finding->may_pass))

@@ -63,6 +63,8 @@ struct finding *found_in(struct dir_view *view, enum finding_id id, enum outcome
         finding->before_load = view->left_out;
     }
     finding->effect = MAX(finding->effect, effect);
+    if (!finding->dirs[view->index])
+        ARRAY_PUSH(finding->paths, words(view->judge, "%s", view->dir->path));
     finding->dirs[view->index] = true;
     view->worst = MAX(view->worst, effect);
     return finding;
@@ -116,20 +118,24 @@ void found_trouble(struct dir_view *view, const char *subject, int error)
 
 bool seen_twice(struct judge *judge, enum finding_id id, const char *subject)
 {
-    if (!judge->running)
+    /* The daemon's facts are of different ages, even where the broker has stopped. */
+    if (!judge->running && !judge->input->watch)
         return true;
 
     const struct report *first_look = judge->input->first_look;
-    uint64_t suspect = text_digest(subject) + id;
-    if (!first_look) {
-        ARRAY_PUSH(judge->report->suspects, suspect);
-        judge->report->wants_second_look = true;
-        return true;
-    }
-    for (size_t i = 0; i < first_look->suspects.count; i++)
-        if (first_look->suspects.items[i] == suspect)
+    struct suspect suspect = {text_digest(subject) + id, finding_rests_on(id) & SEES_FILES};
+    ARRAY_PUSH(judge->report->suspects, suspect);
+    for (size_t i = 0; first_look && i < first_look->suspects.count; i++)
+        if (first_look->suspects.items[i].digest == suspect.digest)
             return true;
-    return false;
+    return !first_look;
+}
+
+bool stands(const struct judge *judge, enum finding_id id, const char *subject, enum severity least)
+{
+    const struct finding *finding =
+        judge->input->watch ? report_find(judge->input->watch->standing, id, subject) : NULL;
+    return finding && finding->severity >= least;
 }
 
 const char *command_rename(const struct judge *judge, const char *path)

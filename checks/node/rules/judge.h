@@ -19,6 +19,7 @@ struct dir_view {
     bool loaded;   /* The node is a broker that looks for partitions here. */
     bool is_alias; /* An earlier entry leads to the same directory, and has its findings. */
     bool is_unmounted;
+    bool is_unused;          /* The broker is running without it. */
     bool disk_failed;        /* One finding already explains every I/O error here. */
     bool left_out;           /* It is offline before Kafka locks it. */
     bool not_listed;         /* It is offline before Kafka looks at its entries. */
@@ -84,6 +85,9 @@ void found_trouble(struct dir_view *view, const char *subject, int error);
 /* Whether to report something that a running broker may just be in the middle of. */
 bool seen_twice(struct judge *judge, enum finding_id id, const char *subject);
 
+/* Whether the daemon's latest report has this finding. */
+bool stands(const struct judge *judge, enum finding_id id, const char *subject, enum severity least);
+
 /* Commands that set something aside without deleting it. */
 const char *command_rename(const struct judge *judge, const char *path);
 const char *command_move_out(const struct dir_view *view, const char *name);
@@ -109,6 +113,7 @@ void rule_writable(struct dir_view *view);
 void rule_capacity(struct dir_view *view);
 void rule_fsck(struct dir_view *view);
 void rule_lock(struct dir_view *view);
+void rule_offline(struct dir_view *view);
 void rule_shutdown(struct dir_view *view);
 void rule_checkpoints(struct dir_view *view);
 void rule_anomalies(struct dir_view *view);
@@ -117,6 +122,12 @@ void rule_identity(struct judge *judge);
 void rule_duplicate_partitions(struct judge *judge);
 void rule_limits(struct judge *judge);
 void rule_pins(struct judge *judge);
+void rule_trends(struct dir_view *view);
+void rule_muted(struct dir_view *view);
+void rule_crash_loop(struct judge *judge);
+
+/* Watches the disks of the dirs that a running broker still uses, and that its next start will not. */
+void rule_former_dirs(struct judge *judge);
 
 /* Replaces the findings from `first` on with the one that explains them, if the dir's volume is not mounted. */
 void rule_mounted(struct dir_view *view, size_t first);

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15) /* Spreads neighbouring keys over a hash table. */
+
 struct replica {
     const struct partition_fact *partition;
     struct dir_view *view;
@@ -60,8 +62,44 @@ static void report_clash(struct judge *judge, const struct clash *clash)
         "Keep it until the broker is back in sync.";
 }
 
+/* A digest of the keys that the daemon's latest listings have more than once, or 0. */
+static uint64_t repeated_keys(struct judge *judge)
+{
+    size_t count = 0, slots = 2;
+    FOR_EACH_DIR (view, judge)
+        count += view->facts->partition_keys.count;
+    while (slots < 2 * count)
+        slots *= 2;
+
+    cleanup(free_pointer) uint64_t *table = xcalloc(slots, sizeof(*table));
+    uint64_t repeated = 0;
+    FOR_EACH_DIR (view, judge) {
+        for (size_t i = 0; !view->is_alias && i < view->facts->partition_keys.count; i++) {
+            uint64_t key = view->facts->partition_keys.items[i];
+            size_t slot = (key * GOLDEN_RATIO >> 32) & (slots - 1);
+            while (table[slot] && table[slot] != key)
+                slot = (slot + 1) & (slots - 1);
+            repeated += table[slot];
+            table[slot] = key;
+        }
+    }
+    return repeated;
+}
+
+/* The daemon's scans may be older than a copy, or than its removal. Naming a suspect gets it new ones. */
+static bool listings_show_a_copy(struct judge *judge)
+{
+    uint64_t repeated = repeated_keys(judge);
+    if (repeated)
+        ARRAY_PUSH(judge->report->suspects, (struct suspect){repeated, true});
+    return repeated != 0;
+}
+
 void rule_duplicate_partitions(struct judge *judge)
 {
+    if (judge->input->watch && !listings_show_a_copy(judge))
+        return;
+
     ARRAY(struct replica) replicas = {0};
     FOR_EACH_DIR (view, judge)
         for (size_t i = 0; !view->is_alias && i < view->facts->partitions.count; i++)
@@ -76,8 +114,7 @@ void rule_duplicate_partitions(struct judge *judge)
             continue;
         }
 
-        if (judge->running &&
-            !seen_twice(judge, FINDING_PARTITION_DUPLICATE, path_in(second->view, second->partition->name)))
+        if (!seen_twice(judge, FINDING_PARTITION_DUPLICATE, path_in(second->view, second->partition->name)))
             continue;
 
         clash.count += i == start + 1;

@@ -7,7 +7,7 @@ static bool is_worth_pinning(const struct dir_view *view)
     const struct meta *meta = view->meta;
     if (!meta || !meta->has_cluster_id || !meta->has_node_id || meta->node_id < 0 || view->worst > OUTCOME_STARTS ||
         view->is_unmounted || view->denied_to_caller || view->facts->run.state != RUN_DONE ||
-        !reading_is_known(view->facts->place.reading))
+        !view->facts->totals.complete || !reading_is_known(view->facts->place.reading))
         return false;
 
     /* A dir that was drained keeps its pin, which then says that there is no data to miss. */

@@ -80,7 +80,7 @@ static bool is_fully_seen(const struct dir_view *view)
         if (totals->anomalies[SCOPE_METADATA][blind_spots[i]] > 0 ||
             (!holds_data(view) && totals->anomalies[SCOPE_DATA][blind_spots[i]] > 0))
             return false;
-    return totals->complete && !view->disk_failed;
+    return totals->complete && view->facts->meta.reading.reached && !view->disk_failed;
 }
 
 static bool is_known_to_be_empty(const struct dir_view *view)
@@ -220,8 +220,8 @@ static void rule_state(struct judge *judge)
     const struct pin *foreign = snapshot_foreign_pin(judge->snapshot);
     const char *subject = judge->input->state_dir ? judge->input->state_dir : "the state dir";
 
-    /* The gate makes a state dir that is missing, and says so only if it cannot. */
-    if (pins->state.reading.error == ENOENT && !judge->input->before_start)
+    /* The gate and the daemon make a state dir that is missing, and say so only if they cannot. */
+    if (pins->state.reading.error == ENOENT && !judge->input->before_start && !judge->input->watch)
         found(judge, FINDING_PIN_UNAVAILABLE, OUTCOME_NONE, subject,
               "It does not exist, so nothing is remembered of the disks. The gate makes it.")
             ->severity = judge->input->state_options ? SEVERITY_WARNING : SEVERITY_INFO;
@@ -244,5 +244,6 @@ void rule_pins(struct judge *judge)
     FOR_EACH_DIR (view, judge)
         if (view->dir->is_metadata && judge->node->controller)
             rule_voters_log(view);
-    propose_pins(judge);
+    if (!judge->input->watch || judge->input->watch->wants_pins)
+        propose_pins(judge);
 }

@@ -3,14 +3,6 @@
 
 #include <stdlib.h>
 
-static const struct lock_fact *find_broker_lock(const struct snapshot *snapshot)
-{
-    for (size_t i = 0; i < snapshot->node.dir_count; i++)
-        if (snapshot->dirs[i].lock.held && !snapshot->dirs[i].lock.holder_is_not_kafka)
-            return &snapshot->dirs[i].lock;
-    return NULL;
-}
-
 static bool looks_as_broker(const struct snapshot *snapshot)
 {
     if (snapshot->user.viewpoint != VIEW_CALLER)
@@ -30,7 +22,9 @@ static void judge_dir(struct dir_view *view)
         rule_meta_file(view);
         rule_writable(view);
         rule_capacity(view);
+        rule_trends(view);
         rule_lock(view);
+        rule_offline(view);
         rule_shutdown(view);
         rule_checkpoints(view);
         rule_anomalies(view);
@@ -40,6 +34,7 @@ static void judge_dir(struct dir_view *view)
     rule_mounted(view, first);
     rule_pin(view, first);
     rule_dir_run(view);
+    rule_muted(view);
 }
 
 static void drop_hidden_findings(struct judge *judge)
@@ -78,6 +73,8 @@ static void apply_rules(struct judge *judge)
     rule_limits(judge);
     rule_user(judge);
     rule_pins(judge);
+    rule_former_dirs(judge);
+    rule_crash_loop(judge);
 
     drop_hidden_findings(judge);
     fold_offline_dirs(judge);
@@ -89,7 +86,7 @@ static void judge_as(const struct snapshot *snapshot, const struct rules_input *
                      struct report *out)
 {
     cleanup(free_pointer) struct judge *judge = xcalloc(1, sizeof(*judge));
-    const struct lock_fact *broker_lock = find_broker_lock(snapshot);
+    const struct lock_fact *broker_lock = snapshot_broker_lock(snapshot);
     judge->snapshot = snapshot;
     judge->node = &snapshot->node;
     judge->input = input;
@@ -101,7 +98,7 @@ static void judge_as(const struct snapshot *snapshot, const struct rules_input *
     judge->running = input->before_start ? NULL : broker_lock;
     out->broker_running = broker_lock != NULL;
 
-    for (size_t i = 0; i < snapshot->node.dir_count; i++) {
+    for (size_t i = 0; i < snapshot->node.dir_count + snapshot->former_count; i++) {
         const struct log_dir *dir = &snapshot->node.dirs[i];
         judge->dirs[i] =
             (struct dir_view){judge, i, dir, &snapshot->dirs[i], .loaded = node_loads_dir(judge->node, dir)};

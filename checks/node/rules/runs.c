@@ -55,8 +55,13 @@ void rule_dir_run(struct dir_view *view)
     else if (run->state == RUN_CUT_SHORT)
         found_in(view, FINDING_PROBE_TIMEOUT, OUTCOME_UNKNOWN, view->dir->path, "%s when the time ran out.",
                  how_far(view));
-    else
-        report_failure(view->judge, run, OUTCOME_UNKNOWN, view->dir->path);
+    else if (run->state == RUN_FAILED)
+        found_in(view, FINDING_PROBE_FAILED, OUTCOME_UNKNOWN, view->dir->path, "The worker that examines it %s.",
+                 run->failure);
+    else if (view->facts->history.awaits_scan)
+        found_in(view, FINDING_PROBE_TIMEOUT, OUTCOME_UNKNOWN, view->dir->path,
+                 "Its files are still being read for the first time.")
+            ->remedy = "Wait. The disk is answering, and this clears when the scan ends.";
 }
 
 static void rule_root(struct judge *judge)

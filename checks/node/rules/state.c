@@ -10,6 +10,8 @@ static void rule_lock_held(struct dir_view *view, const struct lock_fact *lock)
     struct judge *judge = view->judge;
     if (judge->running && judge->running->pid == lock->pid)
         return;
+    if (!lock->holder_is_not_kafka && !seen_twice(judge, FINDING_LOCK_HELD, view->dir->path))
+        return;
 
     /* One process that holds every dir is one cause. */
     for (struct dir_view *other = judge->dirs; other < view; other++)
@@ -50,6 +52,29 @@ void rule_lock(struct dir_view *view)
         found_in(view, FINDING_FILE_READ_ERROR, unusable, path, "It cannot be opened: %s.", error_text(error));
 }
 
+/* Kafka locks all its data dirs at one moment, and lets go of one only as it takes it offline or stops. */
+void rule_offline(struct dir_view *view)
+{
+    struct judge *judge = view->judge;
+    const struct dir_facts *facts = view->facts;
+    bool others_in_use = false;
+    FOR_EACH_DIR (other, judge)
+        others_in_use |= other->loaded && other->facts->lock.held && !other->facts->lock.holder_is_not_kafka;
+
+    bool is_unlocked =
+        facts->lock.reading.error == ENOENT || (reading_is_known(facts->lock.reading) && !facts->lock.held);
+    bool has_partitions = facts->totals.partitions_listed > 0;
+    view->is_unused =
+        judge->running && others_in_use && view->loaded && is_unlocked && (has_partitions || facts->history.was_locked);
+    if (!view->is_unused || facts->run.state != RUN_DONE || !seen_twice(judge, FINDING_DIR_OFFLINE, view->dir->path))
+        return;
+
+    found_in(view, FINDING_DIR_OFFLINE, OUTCOME_NONE, view->dir->path,
+             "The broker is running without it: Kafka has taken it offline%s. It serves nothing of the %s here.",
+             facts->history.was_locked ? "" : ", or it was added to the config since the start",
+             text_count(judge->pool, facts->totals.partitions, "partition"));
+}
+
 const char *shutdown_state(const struct dir_view *view)
 {
     const struct dir_facts *facts = view->facts;
@@ -70,7 +95,7 @@ void rule_shutdown(struct dir_view *view)
 {
     const struct totals_fact *totals = &view->facts->totals;
     const char *state = shutdown_state(view);
-    if (!state || !text_equal(state, "unclean") || view->disk_failed)
+    if (!state || !text_equal(state, "unclean") || view->disk_failed || view->is_unused)
         return;
 
     found_in(view, FINDING_SHUTDOWN_UNCLEAN, OUTCOME_STARTS, view->dir->path,

@@ -1,0 +1,12 @@
+/* kwarden run: the daemon. */
+#include "cli/commands.h"
+#include "daemon/daemon.h"
+
+int command_run(struct options *options)
+{
+    struct target target;
+    if (!options_report_errors(options) || !options_target(options, &target))
+        return STATUS_UNKNOWN;
+
+    return daemon_run(options, &target);
+}

@@ -1,0 +1,218 @@
+/* The daemon's life: its claims, its parts, the service manager, and its end. */
+#include "daemon/daemon.h"
+#include "daemon/delivery.h"
+#include "daemon/inputs.h"
+#include "daemon/outlets.h"
+#include "daemon/pinner.h"
+#include "daemon/reload.h"
+#include "daemon/rounds.h"
+#include "daemon/triggers.h"
+#include "daemon/verdict.h"
+#include "daemon/watches.h"
+#include "output/log.h"
+#include "output/notify.h"
+#include "state/state_dir.h"
+#include "survey/errand.h"
+
+#include <config.h>
+
+#include <kwarden/io.h>
+
+#include <stdlib.h>
+#include <syslog.h>
+#include <systemd/sd-id128.h>
+#include <unistd.h>
+
+static const int stop_signals[] = {SIGTERM, SIGINT};
+
+uint64_t daemon_uptime_s(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_BOOTTIME, &now);
+    return (uint64_t)now.tv_sec + 1;
+}
+
+void daemon_init_timer(struct daemon *daemon, uv_timer_t *timer)
+{
+    uv_timer_init(daemon_loop(daemon), timer);
+    timer->data = daemon;
+}
+
+void daemon_note(const struct daemon *daemon, struct report *report, enum finding_id id, const char *subject,
+                 const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    report_note(report, daemon_settings(daemon)->policies, id, subject, pool_vprintf(&report->pool, format, arguments));
+    va_end(arguments);
+}
+
+static const char *claimed_path(const struct daemon *daemon, enum claim_kind kind)
+{
+    return kind == CLAIM_STATE_DIR ? daemon->target.state_dir : daemon->run_dir;
+}
+
+void daemon_renew_claim(struct daemon *daemon, enum claim_kind kind)
+{
+    int pid;
+    close_fd(&daemon->claims[kind]);
+    daemon->claims[kind] = claim_take(claimed_path(daemon, kind), kind, &pid);
+}
+
+struct claim_argument {
+    const char *path;
+    const struct user_fact *owner;
+};
+
+static void work_on_claim(const void *argument, struct fact_sink *sink)
+{
+    const struct claim_argument *claim = argument;
+    int r = state_dir_make(claim->path, claim->owner);
+    errand_send_result(sink, r < 0 ? r : state_dir_enter(claim->path), "");
+}
+
+/* Only another daemon is a reason not to run. Any other trouble with the dir becomes a finding when it is written. */
+static bool claim(struct daemon *daemon, enum claim_kind kind)
+{
+    cleanup(errand_done) struct errand errand = {0};
+    struct claim_argument argument = {claimed_path(daemon, kind), &daemon->snapshot->user.user};
+    int pid = 0;
+    survey_run(&daemon->survey, task_for_errand(work_on_claim, &argument, &errand));
+    if (!errand_problem(&errand))
+        daemon->claims[kind] = claim_take(argument.path, kind, &pid);
+    if (daemon->claims[kind] != -EBUSY)
+        return true;
+
+    cleanup(free_pointer) char *who = pid ? xasprintf("process %d", pid) : xstrdup("in another container");
+    log_error("another daemon, %s, is already running on %s. One for another node needs its own agent.%s", who,
+              argument.path, kind == CLAIM_STATE_DIR ? "state_dir" : "run_dir");
+    return false;
+}
+
+static void on_stop(uv_signal_t *signal, int number)
+{
+    (void)number;
+    uv_stop(signal->loop);
+}
+
+static void on_watchdog(uv_timer_t *timer)
+{
+    (void)timer;
+    notify("WATCHDOG=1");
+}
+
+static void stop_at_once(int number)
+{
+    (void)number;
+    _exit(STATUS_OK);
+}
+
+/* These hold until the loop takes the signals over. As process 1 of a container it would otherwise ignore them. */
+static void prepare_signals(void)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(stop_signals); i++)
+        signal(stop_signals[i], stop_at_once);
+    signal(SIGHUP, SIG_IGN);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+static void begin_parts(struct daemon *daemon)
+{
+    sd_id128_t id = {0};
+    sd_id128_randomize(&id);
+    sd_id128_to_string(id, daemon->run_id);
+
+    reload_begin(daemon);
+    watches_begin(daemon);
+    inputs_begin(daemon);
+    triggers_begin(daemon);
+    verdict_begin(daemon);
+    pinner_begin(daemon);
+    outlets_begin(daemon);
+    delivery_begin(daemon);
+    rounds_begin(daemon);
+}
+
+/* The loop's handles lie in the parts, so it is closed first. */
+static void end_parts(struct daemon *daemon)
+{
+    survey_end(&daemon->survey);
+    prepare_signals();
+    rounds_end(daemon);
+    delivery_end(daemon);
+    outlets_end(daemon);
+    pinner_end(daemon);
+    verdict_end(daemon);
+    triggers_end(daemon);
+    inputs_end(daemon);
+    watches_end(daemon);
+    reload_end(daemon);
+}
+
+static void serve(struct daemon *daemon)
+{
+    uv_signal_t signals[ARRAY_SIZE(stop_signals)];
+    uv_timer_t watchdog;
+    uint64_t watchdog_ms = notify_watchdog_period_ms();
+    for (size_t i = 0; i < ARRAY_SIZE(signals); i++) {
+        uv_signal_init(daemon_loop(daemon), &signals[i]);
+        uv_signal_start(&signals[i], on_stop, stop_signals[i]);
+    }
+    daemon_init_timer(daemon, &watchdog);
+    if (watchdog_ms)
+        uv_timer_start(&watchdog, on_watchdog, 0, watchdog_ms);
+
+    journal_add(&daemon->journal, LOG_INFO, NULL, NULL, NULL, PACKAGE_STRING " is watching the node of %s",
+                daemon->target.config.path);
+    journal_flush(&daemon->journal);
+    begin_parts(daemon);
+    uv_run(daemon_loop(daemon), UV_RUN_DEFAULT);
+
+    notify("STOPPING=1");
+    journal_add(&daemon->journal, LOG_INFO, NULL, NULL, NULL, "stopping");
+    journal_flush(&daemon->journal);
+    end_parts(daemon);
+}
+
+/* Returns STATUS_OK if the daemon may run. */
+static int prepare(struct daemon *daemon)
+{
+    /* The directory that it was started in may be on a data disk, which could then not be unmounted. */
+    int error = chdir("/") < 0 ? errno : daemon->survey.crew.error;
+    if (error) {
+        log_error("the daemon cannot start: %s", strerror(error));
+        return STATUS_UNKNOWN;
+    }
+    survey_user(&daemon->survey, &daemon->snapshot->user);
+    return claim(daemon, CLAIM_STATE_DIR) && claim(daemon, CLAIM_RUN_DIR) ? STATUS_OK : STATUS_CRITICAL;
+}
+
+int daemon_run(struct options *options, const struct target *target)
+{
+    struct daemon daemon = {
+        .options = options,
+        .target = *target,
+        .rules = options_for_rules(options, target),
+        .run_dir = options_run_dir(options),
+        .snapshot = snapshot_new(),
+        .journal = {.source = "run", .echoes = true},
+        .claims = {-1, -1},
+        .started = time(NULL),
+    };
+    prepare_signals();
+    survey_begin(&daemon.survey, &daemon.target, options->settings.io_timeout_ms, 0);
+
+    int status = prepare(&daemon);
+    if (status == STATUS_OK)
+        serve(&daemon);
+    else
+        survey_end(&daemon.survey);
+
+    for (enum claim_kind kind = 0; kind < CLAIM_KIND_COUNT; kind++)
+        close_fd(&daemon.claims[kind]);
+    journal_done(&daemon.journal);
+    report_done(&daemon.report);
+    snapshot_free(&daemon.snapshot);
+    return status;
+}

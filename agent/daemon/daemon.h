@@ -1,0 +1,68 @@
+/*
+ * The daemon. Each round asks workers for the facts that are due, and ends with one report. Its parts share this
+ * struct, and each keeps its own state behind a pointer.
+ */
+#pragma once
+
+#include "cli/options.h"
+#include "output/journal.h"
+#include "state/claim.h"
+#include "survey/survey.h"
+
+struct daemon {
+    struct options *options; /* A reload replaces these four together. */
+    struct target target;
+    struct rules_input rules;
+    const char *run_dir;
+
+    struct survey survey;
+    struct snapshot *snapshot;
+    struct report report; /* The latest that was published. Its time is 0 before the first. */
+    struct journal journal;
+    uint64_t round;
+    int claims[CLAIM_KIND_COUNT];
+
+    char run_id[33];
+    time_t started;
+
+    struct rounds *rounds;
+    struct inputs *inputs;
+    struct watches *watches;
+    struct triggers *triggers;
+    struct verdict *verdict;
+    struct pinner *pinner;
+    struct outlets *outlets;
+    struct delivery *delivery;
+    struct reload *reload;
+};
+
+/* Runs until it is told to stop, and returns the exit status. */
+int daemon_run(struct options *options, const struct target *target);
+
+static inline const struct settings *daemon_settings(const struct daemon *daemon)
+{
+    return &daemon->options->settings;
+}
+
+static inline uv_loop_t *daemon_loop(struct daemon *daemon)
+{
+    return &daemon->survey.crew.loop;
+}
+
+static inline uint64_t daemon_now_ms(const struct daemon *daemon)
+{
+    return uv_now(&daemon->survey.crew.loop);
+}
+
+/* For histories. It counts time spent suspended, and does not jump when the date is set. */
+uint64_t daemon_uptime_s(void);
+
+void daemon_init_timer(struct daemon *daemon, uv_timer_t *timer);
+
+/* Takes a claim again, after a worker has found the dir there and unclaimed. */
+void daemon_renew_claim(struct daemon *daemon, enum claim_kind kind);
+
+/* Adds a finding about the daemon's own doing. */
+PRINTF_LIKE(5)
+void daemon_note(const struct daemon *daemon, struct report *report, enum finding_id id, const char *subject,
+                 const char *format, ...);

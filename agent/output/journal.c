@@ -1,0 +1,201 @@
+#include "output/journal.h"
+#include "output/patience.h"
+#include "output/summary.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+#include <syslog.h>
+#include <unistd.h>
+#include <uv.h>
+
+#define SD_JOURNAL_SUPPRESS_LOCATION
+#include <systemd/sd-journal.h>
+
+#define JOURNAL_SOCKET "/run/systemd/journal/socket"
+#define MESSAGE_FIELD "MESSAGE="
+#define MAX_WAITING 1000
+#define MAX_LINE_BYTES ((size_t)1 << 20)
+#define PATIENCE_MS 200
+#define STUCK_PAUSE_MS 5000
+
+bool journal_is_running(void)
+{
+    return access(JOURNAL_SOCKET, W_OK) == 0;
+}
+
+bool journal_is_stream(int fd)
+{
+    struct stat status;
+    const char *stream = getenv("JOURNAL_STREAM");
+    if (!stream || fstat(fd, &status) < 0)
+        return false;
+
+    cleanup(free_pointer) char *own = xasprintf("%ju:%ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
+    return text_equal(stream, own);
+}
+
+static void put(struct journal_entry *entry, const char *name, const char *value)
+{
+    cleanup(pool_done) struct pool pool = {0};
+    if (value)
+        pool_printf(&entry->fields, "%s=%s", name, text_printable(&pool, value));
+}
+
+static void put_report(struct journal_entry *entry, const struct report *report)
+{
+    if (report->node_id != NOT_KNOWN)
+        pool_printf(&entry->fields, "KWARDEN_NODE_ID=%" PRId64, report->node_id);
+    put(entry, "KWARDEN_CLUSTER_ID", report->cluster_id);
+    put(entry, "KWARDEN_STATUS", status_name(report->status));
+    put(entry, "KWARDEN_OUTCOME", outcome_name(report->outcome));
+}
+
+static void put_finding(struct journal_entry *entry, const struct finding *finding)
+{
+    cleanup(pool_done) struct pool pool = {0};
+    put(entry, "KWARDEN_FINDING", catalogue_entry(finding->id)->id);
+    put(entry, "KWARDEN_SEVERITY", severity_name(finding->severity));
+    put(entry, "KWARDEN_EFFECT", outcome_name(finding->effect));
+    put(entry, "KWARDEN_SUBJECT", finding->subject);
+    put(entry, "KWARDEN_REMEDY", summary_of_remedy(&pool, finding));
+    put(entry, "KWARDEN_SINCE", finding->since ? text_time(&pool, finding->since) : NULL);
+    for (size_t i = 0; i < finding->paths.count; i++)
+        put(entry, "KWARDEN_DIR", finding->paths.items[i]);
+}
+
+static void echo(struct journal *journal, const struct journal_entry *entry)
+{
+    if (journal->lines.size < MAX_LINE_BYTES)
+        buffer_printf(&journal->lines, "kwarden: %s\n", entry->fields.strings.items[0] + strlen(MESSAGE_FIELD));
+    else
+        journal->dropped++;
+}
+
+static void drop_first(struct journal *journal)
+{
+    struct journal_entry *items = journal->waiting.items;
+    pool_done(&items[0].fields);
+    memmove(items, items + 1, --journal->waiting.count * sizeof(*items));
+}
+
+void journal_add(struct journal *journal, int priority, const char *id, const struct report *report,
+                 const struct finding *finding, const char *format, ...)
+{
+    cleanup(pool_done) struct pool pool = {0};
+    struct journal_entry entry = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    put(&entry, "MESSAGE", pool_vprintf(&pool, format, arguments));
+    va_end(arguments);
+
+    pool_printf(&entry.fields, "PRIORITY=%d", priority);
+    put(&entry, "MESSAGE_ID", id);
+    put(&entry, "SYSLOG_IDENTIFIER", "kwarden");
+    put(&entry, "KWARDEN_SOURCE", journal->source);
+    if (report)
+        put_report(&entry, report);
+    if (finding)
+        put_finding(&entry, finding);
+
+    if (journal->echoes && !journal_is_stream(STDERR_FILENO))
+        echo(journal, &entry);
+    if (journal->waiting.count == MAX_WAITING) {
+        drop_first(journal);
+        journal->dropped++;
+    }
+    ARRAY_PUSH(journal->waiting, entry);
+}
+
+void journal_transition(struct journal *journal, const struct report *report, const struct transition *transition)
+{
+    static const int priorities[] = {
+        [SEVERITY_INFO] = LOG_INFO, [SEVERITY_WARNING] = LOG_WARNING, [SEVERITY_CRITICAL] = LOG_CRIT};
+    cleanup(pool_done) struct pool pool = {0};
+    const struct finding *finding = transition->finding;
+    const char *id = catalogue_entry(finding->id)->id;
+    bool is_new = transition->change == CHANGE_RAISED;
+
+    if (transition->change == CHANGE_CLEARED)
+        journal_add(journal, LOG_NOTICE, MESSAGE_CLEARED, report, finding, "cleared %s %s: It stood for %s.%s", id,
+                    finding->subject, text_duration(&pool, (uint64_t)MAX(report->time - finding->since, 0)),
+                    transition->is_unwatched ? " Its dir is no longer watched." : "");
+    else
+        journal_add(journal, priorities[finding->severity], is_new ? MESSAGE_RAISED : MESSAGE_CHANGED, report, finding,
+                    "%s%s %s %s: %s Fix: %s", is_new ? "" : "now ", severity_name(finding->severity), id,
+                    finding->subject, finding->message, summary_of_remedy(&pool, finding));
+}
+
+static int send_entry(const struct journal_entry *entry)
+{
+    size_t count = entry->fields.strings.count;
+    cleanup(free_pointer) struct iovec *fields = xcalloc(count, sizeof(*fields));
+    for (size_t i = 0; i < count; i++)
+        fields[i] = (struct iovec){entry->fields.strings.items[i], strlen(entry->fields.strings.items[i])};
+
+    patience_begin(PATIENCE_MS);
+    int r = sd_journal_sendv(fields, (int)count);
+    patience_end();
+    return r;
+}
+
+static bool send_entries(struct journal *journal)
+{
+    bool all_taken = true;
+    while (journal->waiting.count > 0 && uv_hrtime() / 1000000 >= journal->stuck_until_ms) {
+        int r = journal_is_running() ? send_entry(journal->waiting.items) : -ENOENT;
+        if (r == -EINTR || r == -EAGAIN) {
+            journal->stuck_until_ms = uv_hrtime() / 1000000 + STUCK_PAUSE_MS;
+            break;
+        }
+        if (r < 0 && journal->echoes && journal_is_stream(STDERR_FILENO))
+            echo(journal, journal->waiting.items);
+        all_taken &= r >= 0;
+        drop_first(journal);
+    }
+    return all_taken && journal->waiting.count == 0;
+}
+
+/* A pipe that polls as writable takes PIPE_BUF bytes without blocking. */
+static void write_lines(struct buffer *lines)
+{
+    size_t done = 0;
+    while (done < lines->size && poll(&(struct pollfd){STDERR_FILENO, POLLOUT, 0}, 1, 0) > 0) {
+        patience_begin(PATIENCE_MS);
+        ssize_t n = write(STDERR_FILENO, lines->data + done, MIN(lines->size - done, PIPE_BUF));
+        int error = errno;
+        patience_end();
+        if (n < 0 && (error == EINTR || error == EAGAIN))
+            break;
+        done = n > 0 ? done + (size_t)n : lines->size;
+    }
+    if (done == lines->size)
+        buffer_done(lines);
+    else
+        memmove(lines->data, lines->data + done, lines->size -= done);
+}
+
+bool journal_flush(struct journal *journal)
+{
+    if (journal->dropped > 0 && journal->waiting.count < MAX_WAITING && journal->lines.size == 0) {
+        uint64_t dropped = journal->dropped;
+        journal->dropped = 0;
+        journal_add(journal, LOG_WARNING, NULL, NULL, NULL,
+                    "%" PRIu64 " messages were dropped, because the log did not take them", dropped);
+    }
+    bool all_taken = send_entries(journal);
+    write_lines(&journal->lines);
+    return all_taken;
+}
+
+void journal_done(struct journal *journal)
+{
+    while (journal->waiting.count > 0)
+        drop_first(journal);
+    free(journal->waiting.items);
+    buffer_done(&journal->lines);
+}

@@ -1,0 +1,47 @@
+/*
+ * Entries for the journal, or lines for stderr where there is none. They are sent by the main process, because journald
+ * cannot tell the unit of a worker that has already gone. Neither a stuck journald nor a full pipe holds it up: entries
+ * wait in a bounded queue.
+ */
+#pragma once
+
+#include <kwarden/buffer.h>
+#include <kwarden/transition.h>
+
+/* packaging/systemd/kwarden.catalog explains each. */
+#define MESSAGE_RAISED "3d1f6a0c9e7b4c25b8a45f0e2c6d7191"
+#define MESSAGE_CHANGED "a47e92c15b3d4f8e9c60d1b7f2e8354a"
+#define MESSAGE_CLEARED "6b08d5e3f1a24797a3c9e84d50b2f16c"
+#define MESSAGE_SUMMARY "e92c47b0d86f41a3b5170c3a9f64d28e"
+#define MESSAGE_GATE_PASSED "1c75f8a2403e4db6974be2d0a6c3589f"
+#define MESSAGE_GATE_BLOCKED "d5a03b79c4e1468f82f6195ce7b04a3d"
+#define MESSAGE_META_WRITTEN "8f3c1d7e52b94a06a1e4c07d9b6f2358"
+
+struct journal_entry {
+    struct pool fields; /* Each is NAME=value, and the first is the message. */
+};
+
+struct journal {
+    const char *source; /* The command. */
+    bool echoes;        /* Lines go to stderr too, unless that is the journal. */
+    ARRAY(struct journal_entry) waiting;
+    struct buffer lines;
+    uint64_t dropped;
+    uint64_t stuck_until_ms;
+};
+
+bool journal_is_running(void);
+
+/* Whether systemd has connected this descriptor to the journal. */
+bool journal_is_stream(int fd);
+
+void journal_transition(struct journal *journal, const struct report *report, const struct transition *transition);
+
+/* An entry with the fields of the report, and of the finding if there is one. `id` may be NULL, and so may both. */
+PRINTF_LIKE(6)
+void journal_add(struct journal *journal, int priority, const char *id, const struct report *report,
+                 const struct finding *finding, const char *format, ...);
+
+/* Sends what can be sent now. Returns whether the journal has taken every entry. */
+bool journal_flush(struct journal *journal);
+void journal_done(struct journal *journal);

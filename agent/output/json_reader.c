@@ -1,0 +1,92 @@
+#include "output/json_reader.h"
+
+static const char *text_at(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
+static int64_t number_at(const json_t *object, const char *key)
+{
+    const json_t *value = json_object_get(object, key);
+    return json_is_integer(value) && json_integer_value(value) >= 0 ? json_integer_value(value) : NOT_KNOWN;
+}
+
+int64_t time_from_json(const json_t *value)
+{
+    struct tm utc = {0};
+    const char *end = json_is_string(value) ? strptime(json_string_value(value), "%Y-%m-%dT%H:%M:%SZ", &utc) : NULL;
+    return end && !*end ? timegm(&utc) : 0;
+}
+
+static bool is_named(const json_t *object, const char *key, const char *name)
+{
+    const char *text = text_at(object, key);
+    return text && text_equal(text, name);
+}
+
+static bool read_dir(const json_t *object, struct report *out)
+{
+    struct report_dir dir = {
+        .path = text_at(object, "path"),
+        .fs_type = text_at(object, "fs_type"),
+        .shutdown = text_at(object, "shutdown"),
+        .read_only = json_is_true(json_object_get(object, "read_only")),
+        .is_configured = !json_is_false(json_object_get(object, "configured")),
+        .free_bytes = number_at(object, "free_bytes"),
+        .total_bytes = number_at(object, "total_bytes"),
+        .free_inodes = number_at(object, "free_inodes"),
+        .total_inodes = number_at(object, "total_inodes"),
+        .partitions = number_at(object, "partitions"),
+        .recovery_bytes = number_at(object, "recovery_bytes"),
+        .muted_until = time_from_json(json_object_get(object, "muted_until")),
+    };
+    ARRAY_PUSH(out->dirs, dir);
+    return dir.path != NULL;
+}
+
+static bool read_finding(const json_t *object, struct report *out)
+{
+    enum finding_id id;
+    const char *name = text_at(object, "id"), *subject = text_at(object, "subject");
+    const char *message = text_at(object, "message"), *remedy = text_at(object, "remedy");
+    if (!name || !subject || !message || !remedy || !catalogue_find(name, &id))
+        return false;
+
+    struct finding *finding = report_add(out, id, OUTCOME_NONE, subject, message);
+    for (enum severity severity = SEVERITY_INFO; severity <= SEVERITY_CRITICAL; severity++)
+        if (is_named(object, "severity", severity_name(severity)))
+            finding->severity = severity;
+    finding->since = time_from_json(json_object_get(object, "since"));
+    finding->is_held = json_is_true(json_object_get(object, "held"));
+    finding->command = text_at(object, "command");
+
+    const char *tail = finding->command ? pool_printf(&out->pool, " Run: %s", finding->command) : "";
+    size_t size = strlen(remedy) - (text_ends_with(remedy, tail) ? strlen(tail) : 0);
+    finding->remedy = pool_adopt(&out->pool, xstrndup(remedy, size));
+    return true;
+}
+
+bool report_from_json(const json_t *document, struct report *out)
+{
+    const json_t *dirs = json_object_get(document, "dirs"), *findings = json_object_get(document, "findings");
+    out->time = time_from_json(json_object_get(document, "time"));
+    out->node_id = number_at(document, "node_id");
+    out->role = text_at(document, "role");
+    out->kafka_version = text_at(document, "kafka_version");
+    out->broker_running = json_is_true(json_object_get(document, "broker_running"));
+
+    out->status = STATUS_UNKNOWN;
+    for (enum status status = STATUS_OK; status < STATUS_UNKNOWN; status++)
+        if (is_named(document, "status", status_name(status)))
+            out->status = status;
+    for (enum outcome outcome = OUTCOME_STARTS; outcome <= OUTCOME_FAILS; outcome++)
+        if (is_named(document, "outcome", outcome_name(outcome)))
+            out->outcome = outcome;
+
+    bool is_sound = out->time && out->outcome != OUTCOME_NONE && json_is_array(dirs) && json_is_array(findings);
+    for (size_t i = 0; is_sound && i < json_array_size(dirs); i++)
+        is_sound = read_dir(json_array_get(dirs, i), out);
+    for (size_t i = 0; is_sound && i < json_array_size(findings); i++)
+        is_sound = read_finding(json_array_get(findings, i), out);
+    return is_sound;
+}

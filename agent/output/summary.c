@@ -1,0 +1,57 @@
+#include "output/summary.h"
+
+#include <kwarden/buffer.h>
+
+#include <inttypes.h>
+
+#define MOST_DIRS_NAMED 16
+
+static const char *const verdicts[] = {
+    [OUTCOME_STARTS] = "succeeds",    [OUTCOME_DEGRADED] = "leaves a log dir offline",
+    [OUTCOME_UNKNOWN] = "is unknown", [OUTCOME_UNSAFE] = "is unsafe",
+    [OUTCOME_FAILS] = "fails",
+};
+
+const char *summary_of_report(struct pool *pool, const struct report *report)
+{
+    struct buffer line = {0};
+    buffer_printf(&line, "%s: ", status_name(report->status));
+    if (report->node_id == NOT_KNOWN)
+        buffer_append_text(&line, "this node");
+    else
+        buffer_printf(&line, "node %" PRId64, report->node_id);
+    if (report->dirs.count > 0)
+        buffer_printf(&line, " is %s", report->broker_running ? "running" : "stopped");
+    buffer_printf(&line, "%s next start %s", report->dirs.count > 0 ? ", and its" : "'s", verdicts[report->outcome]);
+
+    size_t count = 0;
+    while (count < report->findings.count && report->findings.items[count]->severity > SEVERITY_INFO)
+        count++;
+    if (count > 0)
+        buffer_printf(&line, "; %s %s", catalogue_entry(report->findings.items[0]->id)->id,
+                      report->findings.items[0]->subject);
+    if (count > 1)
+        buffer_printf(&line, " and %zu more", count - 1);
+    return pool_adopt(pool, buffer_take(&line));
+}
+
+const char *summary_of_dirs(struct pool *pool, const struct report *report)
+{
+    struct buffer line = {0};
+    for (size_t i = 0; i < report->dirs.count && i < MOST_DIRS_NAMED; i++) {
+        const struct report_dir *dir = &report->dirs.items[i];
+        buffer_printf(&line, "%s%s ", i ? ", " : "", dir->path);
+        if (dir->total_bytes > 0)
+            buffer_printf(&line, "%s free", text_bytes(pool, (uint64_t)dir->free_bytes));
+        else
+            buffer_append_text(&line, dir->muted_until ? "muted" : "not seen");
+    }
+    if (report->dirs.count > MOST_DIRS_NAMED)
+        buffer_printf(&line, " and %zu more", report->dirs.count - MOST_DIRS_NAMED);
+    return pool_adopt(pool, buffer_take(&line));
+}
+
+const char *summary_of_remedy(struct pool *pool, const struct finding *finding)
+{
+    return finding->command ? pool_printf(pool, "%s Run: %s", finding->remedy, finding->command) : finding->remedy;
+}

@@ -1,0 +1,21 @@
+/* The entries directly under a log dir, as Kafka sorts them. */
+#pragma once
+
+#include "format/names.h"
+
+#include <kwarden/facts.h>
+
+#include <dirent.h>
+
+/* All zeros is an entry that Kafka passes over. */
+struct entry_kind {
+    bool is_log; /* Kafka loads it as a partition. */
+    bool is_anomaly;
+    enum anomaly_kind anomaly;
+    struct partition_name name; /* Of a log. It points into the entry. */
+};
+
+struct entry_kind entry_classify(int dir_fd, const struct dirent *entry);
+
+/* Lists them without opening any. */
+void probe_entries(int dir_fd, struct fact_sink *sink);

@@ -1,0 +1,10 @@
+/* A path is any bytes and JSON is not, so in state files all but printable ASCII is written as %XX. */
+#pragma once
+
+#include <jansson.h>
+#include <stdbool.h>
+
+json_t *json_of_bytes(const char *text);
+
+/* Returns false if the key is missing, is no such string, or does not fit. */
+bool json_get_bytes(const json_t *object, const char *key, char *to, size_t size);
