@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("system.disks", "system.host", "system.identity", "system.lab", "system.result")
+pytest.register_assert_rewrite("system.daemon", "system.disks", "system.host", "system.identity", "system.lab",
+                               "system.result")
 
 from . import disks, host, identity  # noqa: E402
 from .lab import Lab  # noqa: E402

@@ -32,7 +32,7 @@ class Lab:
         self.data = root / "data"
         self.dirs = [self.data / "1/kafka", self.data / "2/kafka"]
         self.settings, self.fstab = root / "kwarden.conf", root / "fstab"
-        self.state = root / "state"
+        self.state, self.run_dir = root / "state", root / "run"
         self.version: str | None = KRAFT_VERSION
         self.kept_by_root: set[Path] = set()
         self.env = {"PATH": host.PATH, "LIBMOUNT_FSTAB": str(self.fstab)}
@@ -93,7 +93,17 @@ class Lab:
 
     def common_options(self) -> list[object]:
         """The options that keep a run away from the machine's own files."""
-        return ["--config", self.settings, "--state-dir", self.state]
+        return ["--config", self.settings, "--state-dir", self.state, "--run-dir", self.run_dir]
+
+    def environment(self) -> dict[str, str]:
+        """The environment of a run."""
+        return {**self.env, "ASAN_OPTIONS": self.sanitizer_options, "UBSAN_OPTIONS": self.sanitizer_options}
+
+    def assert_no_sanitizer_report(self, stderr: str) -> None:
+        """Fail if any process of a run has left one."""
+        reports = [path.read_text(errors="replace") for path in (self.root / "sanitizer").iterdir()]
+        assert not reports, "\n".join(reports)
+        assert "runtime error:" not in stderr, stderr
 
     def run(self, *arguments: object, uid: int | None = None, under: Sequence[object] = (),
             stdout: int = subprocess.PIPE, stderr: int = subprocess.PIPE, troubled: bool = False) -> Result:
@@ -101,17 +111,15 @@ class Lab:
 
         It must exit and close its pipes. Unless it is `troubled`, it must not report a failure of its own either.
         """
-        if arguments and arguments[0] in ("check", "gate", "explain", "meta", "accept"):
+        if arguments and arguments[0] in ("check", "gate", "explain", "meta", "accept", "run", "status", "mute"):
             words = 2 if arguments[0] == "meta" else 1
             arguments = (*arguments[:words], *self.common_options(), *arguments[words:])
         self.hand_over()
-        env = {**self.env, "ASAN_OPTIONS": self.sanitizer_options, "UBSAN_OPTIONS": self.sanitizer_options}
-        result = _run_to_end([str(word) for word in (*under, self.binary, *arguments)], env=env, cwd=self.root,
-                             stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr, **host.credentials(uid))
+        result = _run_to_end([str(word) for word in (*under, self.binary, *arguments)], env=self.environment(),
+                             cwd=self.root, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr,
+                             **host.credentials(uid))
 
-        reports = [path.read_text(errors="replace") for path in (self.root / "sanitizer").iterdir()]
-        assert not reports, "\n".join(reports)
-        assert "runtime error:" not in result.stderr, result
+        self.assert_no_sanitizer_report(result.stderr)
         assert result.status in ((0, 2) if "gate" in arguments[:1] else (0, 1, 2, 3)), result
         if not troubled:
             assert "the gate crashed" not in result.stderr, result

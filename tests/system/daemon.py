@@ -1,0 +1,90 @@
+"""A running `kwarden run`, and what it has reported."""
+
+import signal
+import subprocess
+from collections.abc import Callable, Sequence
+
+from . import host
+from .lab import Lab
+from .result import Result
+
+INTERVAL = "50ms"
+
+
+class Daemon:
+    """It runs as the broker's user or as `uid`, and is stopped when the test ends. Its stderr goes to a file."""
+
+    def __init__(self, lab: Lab, *options: object, uid: int | None = None, under: Sequence[object] = (),
+                 interval: str | None = INTERVAL, **how) -> None:
+        self.lab = lab
+        self.log_file = lab.root / f"daemon-{len(list(lab.root.glob('daemon-*.log')))}.log"
+        command = [*under, lab.binary, "run", lab.config, *lab.common_options(),
+                   *(["--kafka-version", lab.version] if lab.version else []),
+                   *(["--set", f"agent.interval={interval}"] if interval else []), *options]
+        lab.hand_over()
+        with self.log_file.open("wb") as log:
+            how = {"cwd": lab.root, "stdin": subprocess.DEVNULL, "stdout": log, "stderr": log, **how}
+            self.process = subprocess.Popen(list(map(str, command)), env=lab.environment(),
+                                            **host.credentials(uid), **how)
+        lab.cleanup.callback(self._end)
+
+    @property
+    def log(self) -> str:
+        """What it has printed."""
+        return self.log_file.read_text()
+
+    def latest(self) -> Result | None:
+        """Return the report in the run dir, if there is one."""
+        assert self.process.poll() is None, self.log
+        try:
+            return Result(0, (self.lab.run_dir / "report.json").read_text(), self.log, 0, 0)
+        except FileNotFoundError:
+            return None
+
+    def wait_for(self, condition: Callable[[Result], object], what: str = "the report is as expected") -> Result:
+        """Return the first report that meets the condition."""
+        seen: list[Result | None] = [None]
+
+        def is_met() -> bool:
+            seen[0] = self.latest()
+            return bool(seen[0] and condition(seen[0]))
+
+        try:
+            host.wait_until(is_met, what)
+        except AssertionError as error:
+            raise AssertionError(f"{error}\n{seen[0] or self.log}") from None
+        return seen[0]
+
+    def wait_for_ids(self, *ids: str) -> Result:
+        """Return the first report that has exactly these findings."""
+        return self.wait_for(lambda report: sorted(report.ids) == sorted(ids), f"the findings are {ids}")
+
+    def wait_rounds(self, count: int) -> Result:
+        """Return a report that is at least that many rounds later than the latest."""
+        first = round_of(self.wait_for(bool))
+        return self.wait_for(lambda report: round_of(report) >= first + count, f"{count} rounds have passed")
+
+    def reload(self) -> None:
+        """Send SIGHUP."""
+        self.lab.hand_over()
+        self.process.send_signal(signal.SIGHUP)
+
+    def stop(self) -> None:
+        """Send SIGTERM. It must end well."""
+        self.process.terminate()
+        assert self.process.wait(host.PATIENCE_SECONDS) == 0, self.log
+        self.lab.assert_no_sanitizer_report(self.log)
+
+    def _end(self) -> None:
+        if self.process.returncode is not None:
+            return
+        try:
+            self.process.send_signal(signal.SIGCONT)
+            self.stop()
+        finally:
+            host.stop(self.process)
+
+
+def round_of(report: Result) -> int:
+    """Return the number of the round that made a report."""
+    return report.report["agent"]["round"]
