@@ -1,10 +1,13 @@
 AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DSYSCONFDIR='"$(sysconfdir)"' -DLOCALSTATEDIR='"$(localstatedir)"' \
-	-I$(top_srcdir)/include $(DEPS_CFLAGS) $(ISAL_CFLAGS)
+	-I$(top_srcdir)/include $(DEPS_CFLAGS) $(LOADED_CFLAGS) $(ISAL_CFLAGS)
 WARNINGS = -Wall -Wextra -Wshadow -Wformat-security -Wmissing-prototypes -Wstrict-prototypes -Wvla
 AM_CFLAGS = -std=gnu11 -pthread $(WARNINGS)
 if WERROR
 AM_CFLAGS += -Werror
 endif
+
+# Symbols that are bound lazily would be looked up again in every worker.
+AM_LDFLAGS = -Wl,-z,now
 
 # Each half sees only its own private headers, so an include that points the wrong way does not compile.
 CHECKS_CPPFLAGS = $(AM_CPPFLAGS) -I$(top_srcdir)/checks
@@ -205,6 +208,10 @@ libagent_a_SOURCES = \
 	agent/daemon/watch.h \
 	agent/daemon/watches.c \
 	agent/daemon/watches.h \
+	agent/host/libcurl.c \
+	agent/host/libcurl.h \
+	agent/host/library.c \
+	agent/host/library.h \
 	agent/host/machine.c \
 	agent/host/machine.h \
 	agent/host/safe_open.c \
@@ -252,6 +259,8 @@ libagent_a_SOURCES = \
 	agent/survey/channel.h \
 	agent/survey/errand.c \
 	agent/survey/errand.h \
+	agent/survey/process.c \
+	agent/survey/process.h \
 	agent/survey/survey.c \
 	agent/survey/survey.h \
 	agent/survey/tasks.c \
@@ -268,7 +277,7 @@ include tests/Makefile.am
 # For clang-tidy, which sees both halves and the tests with one set of flags.
 print-lint-flags:
 	@printf '%s\n' "-std=gnu11 -D_GNU_SOURCE -DSYSCONFDIR='\"/etc\"' -DLOCALSTATEDIR='\"/var\"'" \
-		"$(DEPS_CFLAGS) $(ISAL_CFLAGS) $(CMOCKA_CFLAGS)" \
+		"$(DEPS_CFLAGS) $(LOADED_CFLAGS) $(ISAL_CFLAGS) $(CMOCKA_CFLAGS)" \
 		"-I$(abs_builddir) -I$(abs_srcdir)/include -I$(abs_srcdir)/checks -I$(abs_srcdir)/agent" | tr '\n' ' '
 
 dist-hook:

@@ -12,7 +12,11 @@ AC_SUBST([ARFLAGS])
 AM_PROG_AR
 AC_PROG_RANLIB
 
-PKG_CHECK_MODULES([DEPS], [libuv >= 1.40 libsystemd jansson >= 2.11 mount inih libcurl >= 7.58])
+PKG_CHECK_MODULES([DEPS], [libuv >= 1.40 libsystemd jansson >= 2.11 mount inih])
+
+# Workers load it when they need it, so only its headers are used here.
+PKG_CHECK_MODULES([LOADED], [libcurl >= 7.58])
+AC_SEARCH_LIBS([dlopen], [dl])
 
 AC_ARG_WITH([isal],
     [AS_HELP_STRING([--without-isal], [compute CRC-32C with portable code in place of ISA-L])],

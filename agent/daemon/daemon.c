@@ -18,7 +18,9 @@
 
 #include <kwarden/io.h>
 
+#include <linux/magic.h>
 #include <stdlib.h>
+#include <sys/vfs.h>
 #include <syslog.h>
 #include <systemd/sd-id128.h>
 #include <unistd.h>
@@ -52,11 +54,19 @@ static const char *claimed_path(const struct daemon *daemon, enum claim_kind kin
     return kind == CLAIM_STATE_DIR ? daemon->target.state_dir : daemon->run_dir;
 }
 
+static void take_claim(struct daemon *daemon, enum claim_kind kind, int *holder)
+{
+    struct statfs fs;
+    close_fd(&daemon->claims[kind]);
+    daemon->claims[kind] = claim_take(claimed_path(daemon, kind), kind, holder);
+    if (kind == CLAIM_RUN_DIR)
+        daemon->run_dir_is_in_memory = fstatfs(daemon->claims[kind], &fs) == 0 && fs.f_type == TMPFS_MAGIC;
+}
+
 void daemon_renew_claim(struct daemon *daemon, enum claim_kind kind)
 {
-    int pid;
-    close_fd(&daemon->claims[kind]);
-    daemon->claims[kind] = claim_take(claimed_path(daemon, kind), kind, &pid);
+    int holder;
+    take_claim(daemon, kind, &holder);
 }
 
 struct claim_argument {
@@ -79,7 +89,7 @@ static bool claim(struct daemon *daemon, enum claim_kind kind)
     int pid = 0;
     survey_run(&daemon->survey, task_for_errand(work_on_claim, &argument, &errand));
     if (!errand_problem(&errand))
-        daemon->claims[kind] = claim_take(argument.path, kind, &pid);
+        take_claim(daemon, kind, &pid);
     if (daemon->claims[kind] != -EBUSY)
         return true;
 

@@ -20,7 +20,9 @@ struct daemon {
     struct report report; /* The latest that was published. Its time is 0 before the first. */
     struct journal journal;
     uint64_t round;
+    bool gathers_patrol; /* While a round begins. */
     int claims[CLAIM_KIND_COUNT];
+    bool run_dir_is_in_memory;
 
     char run_id[33];
     time_t started;

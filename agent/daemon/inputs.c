@@ -234,7 +234,10 @@ static void start_due(struct daemon *daemon)
 
         input->is_due = false;
         input->round = daemon->round;
-        survey_start_in(&daemon->survey, &input->slot, kinds[input->kind].ask(daemon));
+        if (input->kind == INPUT_STAMPS && daemon->gathers_patrol)
+            survey_join_patrol(&daemon->survey, &input->slot, ask_stamps(daemon));
+        else
+            survey_start_in(&daemon->survey, &input->slot, kinds[input->kind].ask(daemon));
     }
 }
 
@@ -271,8 +274,7 @@ void inputs_begin_round(struct daemon *daemon)
         inputs->all_read_ms = now_ms;
 
     bool config_failed = snapshot->config.run.state != RUN_DONE || snapshot->config.file.reading.error;
-    make_due(daemon, INPUT_USER,
-             all || snapshot->user.viewpoint == VIEW_FOREIGN || snapshot->user.viewpoint == VIEW_CALLER);
+    make_due(daemon, INPUT_USER, all || snapshot->user.viewpoint == VIEW_FOREIGN);
     make_due(daemon, INPUT_STAMPS, true);
     make_due(daemon, INPUT_CONFIG, unstamped || config_failed || inputs->config_is_unsettled);
     make_due(daemon, INPUT_PINS, unstamped || pin_facts_problem(&snapshot->pins));

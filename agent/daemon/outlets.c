@@ -71,23 +71,35 @@ static void format(const struct file *file, struct buffer *out)
     buffer_printf(out, "%s\n", text ? text : "");
 }
 
+static int write_in(int dir_fd, const char *name, const struct file *file)
+{
+    cleanup(buffer_done) struct buffer text = {0};
+    format(file, &text);
+    return atomic_file_write(
+        &(struct atomic_file){dir_fd, name, {text.data, text.size}, 0644, (uid_t)-1, (gid_t)-1, .is_fleeting = true});
+}
+
 static void work(const void *argument, struct fact_sink *sink)
 {
     const struct file *file = argument;
     cleanup(pool_done) struct pool pool = {0};
-    cleanup(buffer_done) struct buffer text = {0};
     const char *path = path_of(&pool, file), *dir = path_parent(&pool, path);
-    format(file, &text);
 
     int pid, r = file->kind == FILE_LATEST ? state_dir_make(dir, &file->daemon->snapshot->user.user) : 0;
     cleanup(close_fd) int fd = r < 0 ? r : state_dir_enter(dir);
-    struct atomic_file contents = {fd,        path_last_name(path), {text.data, text.size}, 0644, (uid_t)-1,
-                                   (gid_t)-1, .is_fleeting = true};
-    r = fd < 0 ? fd : atomic_file_write(&contents);
+    r = fd < 0 ? fd : write_in(fd, path_last_name(path), file);
 
     struct errand_fact result = {reading_of(r), fd >= 0 && claim_is_held(fd, CLAIM_RUN_DIR, &pid), ""};
     TEXT_COPY(result.problem, state_error_text(-r));
     FACT_SEND(sink, FACT_ERRAND, &result);
+}
+
+/* A run dir in memory cannot hang, so once a worker has written there, the next reports need none. */
+static bool write_directly(const struct file *file)
+{
+    const struct daemon *daemon = file->daemon;
+    return file->kind == FILE_LATEST && daemon->run_dir_is_in_memory && reading_is_known(file->errand.result.reading) &&
+           write_in(daemon->claims[CLAIM_RUN_DIR], LATEST_FILE, file) == 0;
 }
 
 static void start_if_due(void *context)
@@ -98,7 +110,8 @@ static void start_if_due(void *context)
         return;
 
     file->is_due = false;
-    survey_start_in(&file->daemon->survey, &file->slot, task_for_errand(work, file, &file->errand));
+    if (!write_directly(file))
+        survey_start_in(&file->daemon->survey, &file->slot, task_for_errand(work, file, &file->errand));
 }
 
 static void on_ready(uv_timer_t *timer)

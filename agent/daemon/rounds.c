@@ -36,8 +36,11 @@ static void on_tick(uv_timer_t *timer)
     uv_timer_stop(&rounds->early);
     rounds->is_open = true;
     daemon->round++;
+    daemon->gathers_patrol = true;
     inputs_begin_round(daemon);
     watches_begin_round(daemon);
+    daemon->gathers_patrol = false;
+    crew_send_patrol(&daemon->survey.crew, &daemon->snapshot->user.user);
 }
 
 void rounds_hasten(struct daemon *daemon, uint64_t ms)

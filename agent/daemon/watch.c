@@ -2,7 +2,6 @@
 #include "daemon/inputs.h"
 #include "daemon/pinner.h"
 #include "daemon/rounds.h"
-#include "survey/tasks.h"
 
 #include <kwarden/io.h>
 
@@ -43,8 +42,14 @@ static void compare_marks(struct watch *watch)
     /* A scan after a clean stop would find little, and would get in the way of an umount. */
     bool stopped_cleanly = before.was_held && !now.was_held && watch->facts->dir.has_marker;
     watch->wants_scan |= now.contents != before.contents && !stopped_cleanly;
-    if (before.disk && (now.disk != before.disk || now.errors != before.errors))
+    if (before.disk && (now.disk != before.disk || now.errors != before.errors)) {
         inputs_refresh(watch->daemon, INPUT_KERNEL);
+        watch->wants_scan = true;
+    }
+
+    /* With the dirs unmounted, there was no owner to look as. */
+    if (before.disk && now.disk != before.disk && watch->daemon->snapshot->user.viewpoint == VIEW_CALLER)
+        inputs_refresh(watch->daemon, INPUT_USER);
 }
 
 static void sample(struct watch *watch)
@@ -76,7 +81,7 @@ static void take_surface(struct watch *watch)
     watch->is_in_surface = false;
 
     bool opens = reading_is_known(facts->dir.reading);
-    if (!watch->job.surface_only && !watch->is_scanning) {
+    if (!watch->argument.job.surface_only && !watch->is_scanning) {
         watch->is_scanning = opens;
         watch->wants_scan = false;
     }
@@ -159,7 +164,7 @@ static void drop_fresh(struct watch *watch)
 static void on_end(void *context)
 {
     struct watch *watch = context;
-    bool failed = watch->fresh->run.state != RUN_DONE, was_surface_only = watch->job.surface_only;
+    bool failed = watch->fresh->run.state != RUN_DONE, was_surface_only = watch->argument.job.surface_only;
     if (failed)
         take_failure(watch);
     drop_fresh(watch);
@@ -183,7 +188,7 @@ struct watch *watch_new(struct daemon *daemon, const char *path)
 {
     struct watch *watch = xcalloc(1, sizeof(*watch));
     watch->daemon = daemon;
-    watch->job = (struct dir_job){.path = watch->path = xstrdup(path), .threads = 1};
+    watch->argument.job = (struct dir_job){.path = watch->path = xstrdup(path), .threads = 1};
     watch->slot = (struct slot){NULL, on_end, on_vacant, watch};
     return watch;
 }
@@ -227,6 +232,12 @@ static void apply_mute(struct watch *watch, int64_t until)
     facts->history.muted_until = until;
 }
 
+/* A patrol is never root, and so may see less of the way to a closed dir, and nothing of lost+found. */
+static bool suits_patrol(const struct dir_facts *facts)
+{
+    return facts->run.state == RUN_DONE && reading_is_known(facts->dir.reading) && facts->place.lost_found_count == 0;
+}
+
 void watch_start_if_due(struct watch *watch)
 {
     struct daemon *daemon = watch->daemon;
@@ -241,13 +252,17 @@ void watch_start_if_due(struct watch *watch)
     watch->is_in_surface = true;
     watch->round = daemon->round;
     watch->started_ms = watch->look_began_ms = daemon_now_ms(daemon);
-    watch->job.surface_only = !watch->wants_scan || watch->is_former;
-    watch->job.repeat_ms = daemon_settings(daemon)->interval_ms;
+    watch->argument.job.surface_only = !watch->wants_scan || watch->is_former;
+    watch->argument.job.repeat_ms = daemon_settings(daemon)->interval_ms;
     watch->fresh = xcalloc(1, sizeof(*watch->fresh));
 
-    struct dir_argument argument = {&daemon->snapshot->user.user, watch->job};
-    survey_start_in(&daemon->survey, &watch->slot,
-                    (struct task){work_on_watched_dir, &argument, add, watch, &watch->fresh->run, 0});
+    watch->argument.user = &daemon->snapshot->user.user;
+
+    struct task task = {work_on_watched_dir, &watch->argument, add, watch, &watch->fresh->run, 0};
+    if (daemon->gathers_patrol && watch->argument.job.surface_only && suits_patrol(watch->facts))
+        survey_join_patrol(&daemon->survey, &watch->slot, task);
+    else
+        survey_start_in(&daemon->survey, &watch->slot, task);
 }
 
 void watch_drop_dead_lock(struct watch *watch)

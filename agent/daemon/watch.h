@@ -3,6 +3,7 @@
 
 #include "daemon/daemon.h"
 #include "daemon/trend.h"
+#include "survey/tasks.h"
 
 /* Digests of a surface, by which the next one shows what has become of the latest scan. */
 struct marks {
@@ -16,13 +17,14 @@ struct watch {
     struct daemon *daemon;
     char *path;
     struct dir_facts *facts; /* In the snapshot. NULL once only a stuck worker is left of the watch. */
-    struct dir_job job;
+    struct dir_argument argument;
     bool is_former;
 
     struct slot slot;
     struct dir_facts *fresh; /* What the worker is filling. */
     uint64_t round;
     bool wants_look, wants_scan;
+
     bool is_scanning; /* The worker is past its first look at the surface. */
     bool is_in_surface, scan_is_void, scan_has_failed;
 

@@ -58,13 +58,14 @@ static void place_configured(struct layout *layout, const struct node_config *no
 {
     struct watch *watch = watch_for(layout, dir->path);
     place(layout, watch);
-    if (watch->job.holds_partitions != node_loads_dir(node, dir) || watch->job.holds_metadata != dir->is_metadata) {
+    if (watch->argument.job.holds_partitions != node_loads_dir(node, dir) ||
+        watch->argument.job.holds_metadata != dir->is_metadata) {
         watch_interrupt(watch);
         dir_facts_forget_scan(watch->facts);
         watch->unscanned_ms = daemon_now_ms(layout->daemon);
     }
-    watch->job.holds_partitions = node_loads_dir(node, dir);
-    watch->job.holds_metadata = dir->is_metadata;
+    watch->argument.job.holds_partitions = node_loads_dir(node, dir);
+    watch->argument.job.holds_metadata = dir->is_metadata;
     watch->is_former = false;
 }
 

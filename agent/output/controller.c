@@ -1,11 +1,11 @@
 #include "output/controller.h"
+#include "host/libcurl.h"
 #include "host/user.h"
 
 #include <config.h>
 
 #include <kwarden/io.h>
 
-#include <curl/curl.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/param.h>
@@ -55,15 +55,15 @@ static size_t discard(const char *data, size_t size, size_t count, void *total)
 /* No proxy and no redirect: the token goes to the address that was named, and to no other. */
 static void aim(CURL *curl, const struct controller_settings *settings)
 {
-    curl_easy_setopt(curl, CURLOPT_URL, settings->url ? settings->url : URL_FOR_A_SOCKET);
-    curl_easy_setopt(curl, CURLOPT_UNIX_SOCKET_PATH, settings->socket);
-    curl_easy_setopt(curl, CURLOPT_PROXY, "");
-    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)MIN(settings->timeout_ms, INT32_MAX));
-    curl_easy_setopt(curl, CURLOPT_USERAGENT, PACKAGE_NAME "/" PACKAGE_VERSION);
+    libcurl.curl_easy_setopt(curl, CURLOPT_URL, settings->url ? settings->url : URL_FOR_A_SOCKET);
+    libcurl.curl_easy_setopt(curl, CURLOPT_UNIX_SOCKET_PATH, settings->socket);
+    libcurl.curl_easy_setopt(curl, CURLOPT_PROXY, "");
+    libcurl.curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+    libcurl.curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)MIN(settings->timeout_ms, INT32_MAX));
+    libcurl.curl_easy_setopt(curl, CURLOPT_USERAGENT, PACKAGE_NAME "/" PACKAGE_VERSION);
     if (settings->ca_file) {
-        curl_easy_setopt(curl, CURLOPT_CAINFO, settings->ca_file);
-        curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
+        libcurl.curl_easy_setopt(curl, CURLOPT_CAINFO, settings->ca_file);
+        libcurl.curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
     }
 }
 
@@ -71,12 +71,12 @@ static const char *perform(struct pool *pool, CURL *curl, const char *json)
 {
     size_t reply_bytes = 0;
     long status = 0, error = 0;
-    curl_easy_setopt(curl, CURLOPT_POSTFIELDS, json);
-    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, discard);
-    curl_easy_setopt(curl, CURLOPT_WRITEDATA, &reply_bytes);
-    CURLcode code = curl_easy_perform(curl);
-    curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
-    curl_easy_getinfo(curl, CURLINFO_OS_ERRNO, &error);
+    libcurl.curl_easy_setopt(curl, CURLOPT_POSTFIELDS, json);
+    libcurl.curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, discard);
+    libcurl.curl_easy_setopt(curl, CURLOPT_WRITEDATA, &reply_bytes);
+    CURLcode code = libcurl.curl_easy_perform(curl);
+    libcurl.curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
+    libcurl.curl_easy_getinfo(curl, CURLINFO_OS_ERRNO, &error);
 
     /* libcurl's longer messages can quote the URL. */
     if (code == CURLE_OK)
@@ -87,7 +87,7 @@ static const char *perform(struct pool *pool, CURL *curl, const char *json)
         return "its answer is not HTTP";
     if (code == CURLE_COULDNT_CONNECT && error)
         return pool_printf(pool, "connecting failed: %s", strerror((int)error));
-    return curl_easy_strerror(code);
+    return libcurl.curl_easy_strerror(code);
 }
 
 const char *controller_post(struct pool *pool, const struct controller_settings *settings, const struct user_fact *user,
@@ -95,23 +95,25 @@ const char *controller_post(struct pool *pool, const struct controller_settings 
 {
     const char *authorization = NULL;
     const char *problem = settings->token_file ? read_token(pool, settings->token_file, &authorization) : NULL;
+    if (!problem)
+        problem = libcurl_load(pool);
     if (problem)
         return problem;
 
     user_assume(user);
     signal(SIGPIPE, SIG_IGN);
-    CURL *curl = curl_easy_init();
+    CURL *curl = libcurl.curl_easy_init();
     if (!curl)
         return "libcurl could not be set up";
 
     struct curl_slist *headers =
-        curl_slist_append(curl_slist_append(NULL, "Content-Type: application/json"), "Expect:");
+        libcurl.curl_slist_append(libcurl.curl_slist_append(NULL, "Content-Type: application/json"), "Expect:");
     if (authorization)
-        headers = curl_slist_append(headers, authorization);
-    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
+        headers = libcurl.curl_slist_append(headers, authorization);
+    libcurl.curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
     aim(curl, settings);
     problem = perform(pool, curl, json);
-    curl_easy_cleanup(curl);
-    curl_slist_free_all(headers);
+    libcurl.curl_easy_cleanup(curl);
+    libcurl.curl_slist_free_all(headers);
     return problem;
 }

@@ -13,14 +13,21 @@ struct header {
     uint32_t type, size;
 };
 
+/* Partitions come by the thousand, and a step follows each of the others. The rest goes at once, in case the next call
+ * hangs. */
+static bool can_wait(uint32_t type)
+{
+    return type == FACT_PARTITION || type == FACT_META || type == FACT_SPACE || type == FACT_HEALTH ||
+           type == FACT_LOCK || type == FACT_PARTITION_KEYS || type == FACT_ENTRIES;
+}
+
 static void put(struct channel_writer *writer, uint32_t type, const void *data, size_t size)
 {
     pthread_mutex_lock(&writer->mutex);
     buffer_append(&writer->pending, &(struct header){type, (uint32_t)size}, sizeof(struct header));
     buffer_append(&writer->pending, data, size);
 
-    /* Partitions come by the thousand and can wait. Anything else goes at once, in case the next call hangs. */
-    if (type != FACT_PARTITION || writer->pending.size >= FLUSH_BYTES) {
+    if (!can_wait(type) || writer->pending.size >= FLUSH_BYTES) {
         if (write_all(writer->fd, writer->pending.data, writer->pending.size) < 0)
             _exit(1);
         buffer_clear(&writer->pending);

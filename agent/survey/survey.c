@@ -49,6 +49,12 @@ void survey_start_in(struct survey *survey, struct slot *slot, struct task task)
     slot_start(slot, &survey->crew, &task);
 }
 
+void survey_join_patrol(struct survey *survey, struct slot *slot, struct task task)
+{
+    task.stall_ms = patience_with(survey, &task);
+    slot_join_patrol(slot, &survey->crew, &task);
+}
+
 void survey_run(struct survey *survey, struct task task)
 {
     start(survey, task);

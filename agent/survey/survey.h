@@ -30,3 +30,4 @@ void survey_run(struct survey *survey, struct task task);
 
 /* Starts one in a vacant slot, and leaves the waiting to whoever runs the loop. */
 void survey_start_in(struct survey *survey, struct slot *slot, struct task task);
+void survey_join_patrol(struct survey *survey, struct slot *slot, struct task task);

@@ -1,17 +1,18 @@
 #include "survey/worker.h"
 #include "survey/channel.h"
+#include "survey/process.h"
 
 #include <kwarden/io.h>
 
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define CHANNEL_FD 3
+/* Most of the daemon's workers are done by then, and are read in one go. Waking for each fact would double their cost.
+ */
+#define UNATTENDED_MS 50
 
 struct worker {
     struct crew *crew;
@@ -21,53 +22,14 @@ struct worker {
     int wait_status;
     int fd; /* -1 at the end of the pipe. */
     bool ended;
+    bool is_on_patrol; /* It is a thread, which cannot be killed. The end of its pipe is its end. */
+    bool is_attended;  /* Its pipe is read as it fills, and not only at its end. */
     int start_error;
     unsigned open_handles;
     struct channel_reader reader;
     uv_poll_t poll;
     uv_timer_t stall;
 };
-
-static void close_from(int first)
-{
-#ifdef SYS_close_range
-    if (syscall(SYS_close_range, first, ~0U, 0) == 0)
-        return;
-#endif
-    cleanup(close_dir) DIR *dir = open_dir(AT_FDCWD, "/proc/self/fd");
-    for (const struct dirent *entry; dir && (entry = next_entry(dir));) {
-        int fd = (int)strtol(entry->d_name, NULL, 10);
-        if (fd >= first && fd != dirfd(dir))
-            close(fd);
-    }
-}
-
-/* A worker that hangs must not keep the caller's pipes open, so it gives up stdout and stderr too. */
-static _Noreturn void become_worker(const struct task *task, int fd)
-{
-    for (int number = 1; number < NSIG; number++)
-        signal(number, SIG_DFL);
-    signal(SIGXFSZ, SIG_IGN);
-
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-
-    if (dup2(fd, CHANNEL_FD) < 0)
-        _exit(1);
-    close_from(CHANNEL_FD + 1);
-    int null_fd = open("/dev/null", O_RDWR);
-    for (int standard = 0; standard < CHANNEL_FD; standard++)
-        if (null_fd < 0 || dup2(null_fd, standard) < 0)
-            close(standard);
-    close_fd(&null_fd);
-
-    struct channel_writer writer;
-    channel_writer_init(&writer, CHANNEL_FD);
-    task->work(task->argument, &writer.sink);
-    channel_writer_finish(&writer);
-    _exit(0);
-}
 
 static void on_handle_closed(uv_handle_t *handle)
 {
@@ -98,15 +60,29 @@ static void release(struct worker *worker)
     uv_close((uv_handle_t *)&worker->stall, on_handle_closed);
 }
 
+static void on_readable(uv_poll_t *poll, int status, int events);
+
 static void abandon(struct worker *worker)
 {
+    uv_timer_stop(&worker->stall);
+    worker->ended = true;
+    if (worker->is_on_patrol && worker->fd >= 0) {
+        uv_poll_start(&worker->poll, UV_READABLE, on_readable);
+        return;
+    }
+
     if (worker->pid > 0)
         kill(worker->pid, SIGKILL);
     stop_reading(worker);
-    uv_timer_stop(&worker->stall);
-    worker->ended = true;
     if (worker->pid == 0)
         release(worker);
+}
+
+static void release_late(struct worker *worker)
+{
+    release(worker);
+    if (worker->slot && worker->slot->on_vacant)
+        worker->slot->on_vacant(worker->slot->context);
 }
 
 static void end(struct worker *worker, enum run_state state, const char *failure)
@@ -124,7 +100,9 @@ static void end_if_gone(struct worker *worker)
         return;
 
     char failure[sizeof(worker->task.run->failure)];
-    if (WIFSIGNALED(worker->wait_status))
+    if (worker->is_on_patrol)
+        TEXT_COPY(failure, "ended before it was done");
+    else if (WIFSIGNALED(worker->wait_status))
         snprintf(failure, sizeof(failure), "crashed: %s", strsignal(WTERMSIG(worker->wait_status)));
     else
         snprintf(failure, sizeof(failure), "gave up with status %d", WEXITSTATUS(worker->wait_status));
@@ -160,9 +138,16 @@ static void receive(struct worker *worker)
 
 static void on_readable(uv_poll_t *poll, int status, int events)
 {
+    struct worker *worker = poll->data;
+    char unwanted[4096];
     (void)status;
     (void)events;
-    receive(poll->data);
+    if (!worker->ended) {
+        receive(worker);
+    } else if (read(worker->fd, unwanted, sizeof(unwanted)) == 0) {
+        stop_reading(worker);
+        release_late(worker);
+    }
 }
 
 static void on_stall(uv_timer_t *timer)
@@ -171,6 +156,14 @@ static void on_stall(uv_timer_t *timer)
     if (worker->start_error) {
         cleanup(free_pointer) char *failure = xasprintf("could not be started: %s", strerror(worker->start_error));
         end(worker, RUN_FAILED, failure);
+        return;
+    }
+
+    if (!worker->is_attended) {
+        worker->is_attended = true;
+        uv_timer_start(timer, on_stall, worker->task.stall_ms, 0);
+        if (worker->fd >= 0)
+            uv_poll_start(&worker->poll, UV_READABLE, on_readable);
         return;
     }
 
@@ -183,20 +176,19 @@ static void on_stall(uv_timer_t *timer)
 static void bury(struct worker *worker)
 {
     worker->pid = 0;
-    if (!worker->ended) {
+    if (worker->ended)
+        release_late(worker);
+    else
         end_if_gone(worker);
-        return;
-    }
-
-    release(worker);
-    if (worker->slot && worker->slot->on_vacant)
-        worker->slot->on_vacant(worker->slot->context);
 }
 
 static void on_child_signal(uv_signal_t *signal, int number)
 {
     struct crew *crew = signal->data;
     (void)number;
+    for (size_t i = crew->patrols.count; i-- > 0;)
+        if (waitpid(crew->patrols.items[i], NULL, WNOHANG) != 0)
+            crew->patrols.items[i] = crew->patrols.items[--crew->patrols.count];
     for (size_t i = 0; i < crew->workers.count; i++) {
         struct worker *worker = crew->workers.items[i];
         if (worker->pid > 0 && waitpid(worker->pid, &worker->wait_status, WNOHANG) != 0)
@@ -238,62 +230,55 @@ void crew_init(struct crew *crew, uint64_t time_limit_ms)
     uv_unref((uv_handle_t *)&crew->deadline);
 }
 
-/* Signals are held back so that none reaches the loop's handlers in the child. */
-static pid_t spawn(const struct task *task, int fd)
+static int listen_to(struct worker *worker, int fd)
 {
-    sigset_t all, before;
-    sigfillset(&all);
-    sigprocmask(SIG_SETMASK, &all, &before);
-    pid_t pid = fork();
-    if (pid == 0)
-        become_worker(task, fd);
-
-    int error = errno;
-    sigprocmask(SIG_SETMASK, &before, NULL);
-    return pid < 0 ? -error : pid;
-}
-
-static int start(struct crew *crew, struct worker *worker)
-{
-    int fds[2];
-    if (pipe2(fds, O_CLOEXEC) < 0)
-        return -errno;
-
-    pid_t pid = spawn(&worker->task, fds[1]);
-    close(fds[1]);
-    worker->pid = pid > 0 ? pid : 0;
-
-    int r = pid < 0 ? pid : uv_poll_init(&crew->loop, &worker->poll, fds[0]);
+    int r = uv_poll_init(&worker->crew->loop, &worker->poll, fd);
     if (r < 0) {
-        close(fds[0]);
+        close(fd);
         return r;
     }
-    worker->fd = fds[0];
+    worker->fd = fd;
     worker->open_handles++;
     worker->poll.data = worker;
-    return uv_poll_start(&worker->poll, UV_READABLE, on_readable);
+    return uv_poll_start(&worker->poll, worker->is_attended ? UV_READABLE : UV_DISCONNECT, on_readable);
 }
 
-static void launch(struct crew *crew, const struct task *task, struct slot *slot)
+/* A failure is reported from the loop too, so that a slot's owner is never called back from its own call. */
+static void set_going(struct worker *worker, int fd)
+{
+    worker->start_error = -(fd < 0 ? fd : listen_to(worker, fd));
+    uint64_t first_ms = worker->is_attended ? worker->task.stall_ms : UNATTENDED_MS;
+    uv_update_time(&worker->crew->loop);
+    uv_timer_start(&worker->stall, on_stall, worker->start_error ? 1 : first_ms, 0);
+}
+
+static struct worker *worker_new(struct crew *crew, const struct task *task, struct slot *slot)
 {
     struct worker *worker = xcalloc(1, sizeof(*worker));
-    *worker = (struct worker){.crew = crew, .task = *task, .slot = slot, .fd = -1, .open_handles = 1};
+    *worker =
+        (struct worker){.crew = crew, .task = *task, .slot = slot, .fd = -1, .is_attended = !slot, .open_handles = 1};
     ARRAY_PUSH(crew->workers, worker);
-    if (slot)
-        slot->worker = worker;
-
-    /* A failure is reported from the loop too, so that a slot's owner is never called back from its own call. */
-    worker->start_error = -start(crew, worker);
-    uv_update_time(&crew->loop);
     uv_timer_init(&crew->loop, &worker->stall);
     worker->stall.data = worker;
-    uv_timer_start(&worker->stall, on_stall, worker->start_error ? 1 : task->stall_ms, 0);
+    if (slot) {
+        slot->worker = worker;
+        *task->run = (struct run){0};
+    }
+    return worker;
+}
+
+static void launch(struct worker *worker)
+{
+    int fd = -1;
+    pid_t pid = process_start(&worker->task, &fd);
+    worker->pid = pid > 0 ? pid : 0;
+    set_going(worker, pid < 0 ? pid : fd);
 }
 
 void crew_start(struct crew *crew, const struct task *task)
 {
     if (!crew->error && !crew->out_of_time) {
-        launch(crew, task, NULL);
+        launch(worker_new(crew, task, NULL));
         return;
     }
     task->run->state = crew->error ? RUN_FAILED : RUN_CUT_SHORT;
@@ -302,8 +287,33 @@ void crew_start(struct crew *crew, const struct task *task)
 
 void slot_start(struct slot *slot, struct crew *crew, const struct task *task)
 {
-    *task->run = (struct run){0};
-    launch(crew, task, slot);
+    launch(worker_new(crew, task, slot));
+}
+
+void slot_join_patrol(struct slot *slot, struct crew *crew, const struct task *task)
+{
+    struct worker *worker = worker_new(crew, task, slot);
+    worker->is_on_patrol = true;
+    ARRAY_PUSH(crew->gathered, worker);
+}
+
+void crew_send_patrol(struct crew *crew, const struct user_fact *user)
+{
+    size_t count = crew->gathered.count;
+    if (count == 0)
+        return;
+
+    cleanup(free_pointer) struct task *tasks = xcalloc(count, sizeof(*tasks));
+    cleanup(free_pointer) int *fds = xcalloc(count, sizeof(*fds));
+    for (size_t i = 0; i < count; i++)
+        tasks[i] = crew->gathered.items[i]->task;
+
+    pid_t pid = process_start_patrol(tasks, count, user, fds);
+    if (pid > 0)
+        ARRAY_PUSH(crew->patrols, pid);
+    for (size_t i = 0; i < count; i++)
+        set_going(crew->gathered.items[i], pid < 0 ? pid : fds[i]);
+    crew->gathered.count = 0;
 }
 
 bool slot_is_working(const struct slot *slot)
@@ -335,13 +345,19 @@ void crew_done(struct crew *crew)
     if (crew->error)
         return;
 
-    for (size_t i = 0; i < crew->workers.count; i++)
+    for (size_t i = 0; i < crew->patrols.count; i++)
+        kill(crew->patrols.items[i], SIGKILL);
+    for (size_t i = 0; i < crew->workers.count; i++) {
         if (!crew->workers.items[i]->ended)
             abandon(crew->workers.items[i]);
+        stop_reading(crew->workers.items[i]);
+    }
     uv_walk(&crew->loop, close_handle, NULL);
     uv_run(&crew->loop, UV_RUN_DEFAULT);
     uv_loop_close(&crew->loop);
     for (size_t i = 0; i < crew->workers.count; i++)
         free(crew->workers.items[i]);
     free(crew->workers.items);
+    free(crew->gathered.items);
+    free(crew->patrols.items);
 }

@@ -26,6 +26,8 @@ struct crew {
     int error; /* If the loop could not be set up, every task fails with this. */
     bool out_of_time;
     ARRAY(struct worker *) workers;
+    ARRAY(struct worker *) gathered; /* For the next patrol. */
+    ARRAY(pid_t) patrols;
 };
 
 /* After `time_limit_ms`, unless that is 0, all work is cut short. */
@@ -52,5 +54,12 @@ struct slot {
 void slot_start(struct slot *slot, struct crew *crew, const struct task *task);
 bool slot_is_working(const struct slot *slot);
 
-/* Kills its worker, if that is still working. on_end is not called. */
+/* Gives up on its worker, if that is still working. on_end is not called. */
 void slot_cancel(struct slot *slot);
+
+/*
+ * A fork costs more than a quick look. A patrol is one process in which each of several short tasks has a thread and a
+ * pipe of its own, so one that hangs holds up no other. Their arguments must last until it is sent, as `user`.
+ */
+void slot_join_patrol(struct slot *slot, struct crew *crew, const struct task *task);
+void crew_send_patrol(struct crew *crew, const struct user_fact *user);
