@@ -1,0 +1,75 @@
+"""Measures the daemon at its default settings beside node_exporter, for one scan interval. Argument: the binary."""
+
+import contextlib
+import json
+import os
+import socket
+import statistics
+import sys
+import tempfile
+import time
+import urllib.request
+from pathlib import Path
+
+from sample import storage
+
+from .processes import cpu_seconds, holding_locks, resident_kib, running
+
+PARTITIONS = 4000
+SEGMENTS = (1, 8)
+WARM_UP_SECONDS = 25
+SCAN_INTERVAL_SECONDS = 600
+SCRAPE_SECONDS = 15
+
+
+def start_daemon(stack: contextlib.ExitStack, binary: str, segments: int) -> tuple[int, Path]:
+    """Return its process id and its report."""
+    root = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="kwarden-bench-", dir="/var/tmp")))
+    run_dir = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="kwarden-bench-", dir="/dev/shm")))
+    node = storage.write_node(root / "server.properties", [root / f"data{n}" for n in range(4)], PARTITIONS, segments)
+    os.sync()
+    (root / "kwarden.conf").write_text(f"[agent]\nstate_dir = {root}/state\nrun_dir = {run_dir}\n"
+                                       "[findings]\nlimit.open_files = off\n")
+    stack.enter_context(holding_locks(node.dirs))
+    command = [binary, "run", node.config, "--kafka-version", "4.4.0", "--config", root / "kwarden.conf"]
+    return stack.enter_context(running(command)).pid, run_dir / "report.json"
+
+
+def start_exporter(stack: contextlib.ExitStack) -> tuple[int, str]:
+    """Return its process id and its URL."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        address = f"127.0.0.1:{probe.getsockname()[1]}"
+    process = stack.enter_context(running(["prometheus-node-exporter", f"--web.listen-address={address}"]))
+    return process.pid, f"http://{address}/metrics"
+
+
+def main() -> None:
+    """Print the table of docs/performance.md."""
+    with contextlib.ExitStack() as stack:
+        daemons = [start_daemon(stack, sys.argv[1], segments) for segments in SEGMENTS]
+        exporter, url = start_exporter(stack)
+        pids = [pid for pid, _ in daemons] + [exporter]
+        time.sleep(WARM_UP_SECONDS)
+
+        began, before = time.monotonic(), [cpu_seconds(pid) for pid in pids]
+        sizes = []
+        for scrape in range(1, SCAN_INTERVAL_SECONDS // SCRAPE_SECONDS + 1):
+            urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url).read()
+            time.sleep(max(0.0, began + scrape * SCRAPE_SECONDS - time.monotonic()))
+            sizes.append([resident_kib(pid) for pid in pids])
+        shares = [(cpu_seconds(pid) - start) / (time.monotonic() - began) for pid, start in zip(pids, before)]
+
+        for _, path in daemons:
+            report = json.loads(path.read_text())
+            if report["outcome"] != "starts" or sum(entry["partitions"] for entry in report["dirs"]) != PARTITIONS:
+                sys.exit(f"The daemon did not watch a healthy node: {report}")
+
+    names = [f"`kwarden run`, {PARTITIONS * (3 * segments + 2):,} files" for segments in SEGMENTS] + ["node_exporter"]
+    medians = [statistics.median(column) for column in zip(*sizes)]
+    print("| Process | Share of a core | Resident | Of node_exporter's |\n|---|---|---|---|")
+    for name, share, size in zip(names, shares, medians):
+        print(f"| {name} | {share:.3%} | {size / 1024:.1f} MiB | {size / medians[-1]:.2f} |")
+
+
+if __name__ == "__main__":
+    main()
