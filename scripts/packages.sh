@@ -2,6 +2,7 @@
 # Installs the system packages that are missing. Sourced by ./dev.
 
 # The job that needs it, how to tell that it is there, the package for apt, and the package for dnf.
+# Debian starts and enables a server as it installs it. So of unpack:A,B, the first that apt knows is only unpacked.
 PACKAGES='
 build   command:cc              gcc                      gcc
 build   header:stdio.h          libc6-dev                glibc-devel
@@ -32,6 +33,10 @@ system  command:mkfs.btrfs      btrfs-progs              btrfs-progs
 system  command:setfacl         acl                      acl
 system  command:strace          strace                   strace
 system  command:journalctl      systemd                  systemd
+system  module:jsonschema       python3-jsonschema       python3-jsonschema
+system  command:openssl         openssl                  openssl
+system  command:promtool        unpack:promtool,prometheus  /usr/bin/promtool
+system  command:prometheus-node-exporter  unpack:prometheus-node-exporter  /usr/bin/prometheus-node-exporter
 oracle  command:javac           default-jdk-headless     java-17-openjdk-devel
 oracle  command:mvn             maven                    maven
 lint    command:clang-format    clang-format             clang-tools-extra
@@ -41,9 +46,13 @@ lint    command:shellcheck      shellcheck               ShellCheck
 lint    command:mandoc          mandoc                   mandoc
 fuzz    command:clang           clang                    clang
 fuzz    libfuzzer:              libclang-rt-dev          compiler-rt
+bench   command:prometheus-node-exporter  unpack:prometheus-node-exporter  /usr/bin/prometheus-node-exporter
 bench   command:hyperfine       hyperfine                hyperfine
 bench   file:/usr/bin/time      time                     time
 '
+
+UNPACKED=$BUILD/unpacked
+PATH=$PATH:$UNPACKED/usr/bin
 
 is_present() {
     local name=${1#*:}
@@ -69,6 +78,31 @@ as_root() {
     fi
 }
 
+# unpack NAME[,NAME...]. Debian 12 has no package for promtool alone.
+unpack() {
+    local name
+    for name in ${1//,/ }; do
+        [ -z "$(apt-cache show "$name" 2>/dev/null)" ] || break
+    done
+    mkdir -p "$UNPACKED"
+    (cd "$UNPACKED" && apt-get download -qq -o APT::Sandbox::User="$(id -un)" "$name")
+    dpkg-deb --fsys-tarfile "$UNPACKED/$name"_*.deb | tar -x -C "$UNPACKED" ./usr/bin
+    rm "$UNPACKED/$name"_*.deb
+}
+
+get_with_apt() {
+    local package install=()
+    as_root apt-get update -qq
+    for package; do
+        case $package in
+        unpack:*) unpack "${package#*:}" ;;
+        *) install+=("$package") ;;
+        esac
+    done
+    [ ${#install[@]} -gt 0 ] || return 0
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${install[@]}"
+}
+
 # need JOB...
 need() {
     local job probe for_apt for_dnf apt=() dnf=()
@@ -82,13 +116,12 @@ need() {
 
     if command -v apt-get >/dev/null; then
         echo "dev: installing with apt: ${apt[*]}"
-        as_root apt-get update -qq
-        as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${apt[@]}"
+        get_with_apt "${apt[@]}"
     elif command -v dnf >/dev/null; then
         echo "dev: installing with dnf (on RHEL, some are in EPEL and CRB): ${dnf[*]}"
         as_root dnf install -q -y "${dnf[@]}"
     else
-        echo "dev: there is neither apt nor dnf. Install what Debian calls: ${apt[*]}"
+        echo "dev: there is neither apt nor dnf. Install what Debian calls: ${apt[*]#unpack:}"
         exit 1
     fi >&2
 }

@@ -20,8 +20,11 @@ const char *controller_address(struct pool *pool, const struct controller_settin
     if (settings->socket)
         return settings->socket;
 
-    /* A path or a query can hold a token. A password can hold any character, so the last @ ends it. */
+    /* A path or a query can hold a token, and a password any character. A late @ may belong to either. */
     const char *url = settings->url, *authority = strstr(url, "//") + 2, *at = strrchr(authority, '@');
+    if (at && at > authority + strcspn(authority, "/?#"))
+        return "report.controller_url";
+
     const char *host = at ? at + 1 : authority;
     return pool_printf(pool, "%.*s%.*s", (int)(authority - url), url, (int)strcspn(host, "/?#"), host);
 }
