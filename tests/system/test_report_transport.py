@@ -138,7 +138,7 @@ def test_no_output_holds_the_token_or_a_secret_of_the_url(node, form):
     post = server.wait_for(lambda post: post.events)
 
     assert SECRET not in all_output(node, daemon) + post.body.decode()
-    assert finding.subject.startswith(server.url)
+    assert finding.subject == ("report.controller_url" if "ops@" in form else server.url)
 
 
 @pytest.mark.parametrize("line", [f"controller_url = htp://kafka:{SECRET}@127.0.0.1/", f"controller_token = {SECRET}",
