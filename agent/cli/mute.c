@@ -8,6 +8,7 @@
 #include "state/mutes.h"
 #include "survey/survey.h"
 
+#define SHORTEST_MS 1000
 #define LONGEST_MS (UINT64_C(365) * 24 * 3600 * 1000)
 
 static bool find_end(const struct options *options, int64_t *until)
@@ -17,8 +18,9 @@ static bool find_end(const struct options *options, int64_t *until)
         log_error("name one log dir, and either --for DURATION or --undo");
         return false;
     }
-    if (options->duration && (!quantity_parse_duration(options->duration, &ms) || ms > LONGEST_MS)) {
-        log_error("--for is \"%s\", and must be a duration of up to 365d, such as 7d", options->duration);
+    if (options->duration &&
+        (!quantity_parse_duration(options->duration, &ms) || ms < SHORTEST_MS || ms > LONGEST_MS)) {
+        log_error("--for is \"%s\", and must be a duration from 1s to 365d, such as 7d", options->duration);
         return false;
     }
     *until = ms > 0 ? time(NULL) + (int64_t)((ms + 999) / 1000) : 0;
