@@ -1,6 +1,7 @@
 #include "daemon/watches.h"
 #include "daemon/watch.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 /* A dir in whose files something critical was found is scanned this much more often, so that a fix soon shows. */
@@ -69,10 +70,18 @@ static void place_configured(struct layout *layout, const struct node_config *no
     watch->is_former = false;
 }
 
+/* A disk that has died shows no lock, and is the very one to report. */
+static bool is_lock_out_of_sight(const struct watch *watch)
+{
+    const struct dir_facts *facts = watch->facts;
+    return watch->has_been_locked && !reading_is_known(facts->lock.reading) && facts->lock.reading.error != ENOENT &&
+           facts->dir.reading.error != ENOENT;
+}
+
 /* A config that names no dirs is broken or half written, and says nothing of which are in use. */
 static bool is_still_used(const struct daemon *daemon, const struct watch *watch)
 {
-    return watch->facts->lock.held || daemon->snapshot->node.dir_count == 0;
+    return watch->facts->lock.held || is_lock_out_of_sight(watch) || daemon->snapshot->node.dir_count == 0;
 }
 
 static void place_unconfigured(struct layout *layout, struct watch *watch)
@@ -163,18 +172,18 @@ static void free_retired(struct watches *watches)
 
 void watches_settle(struct daemon *daemon)
 {
-    bool some_are_over = false;
-    FOR_EACH_WATCH (watch, daemon) {
+    FOR_EACH_WATCH (watch, daemon)
         watch_drop_dead_lock(watch);
+
+    bool some_are_over = false;
+    const struct lock_fact *broker = snapshot_broker_lock(daemon->snapshot);
+    FOR_EACH_WATCH (watch, daemon) {
+        watch_update_history(watch, broker);
         some_are_over |= watch->is_former && !is_still_used(daemon, watch);
     }
     if (some_are_over)
         arrange(daemon);
     free_retired(daemon->watches);
-
-    const struct lock_fact *broker = snapshot_broker_lock(daemon->snapshot);
-    FOR_EACH_WATCH (watch, daemon)
-        watch_update_history(watch, broker);
 }
 
 bool watches_are_awaited(const struct daemon *daemon)
