@@ -1,5 +1,6 @@
 #include "daemon/trend.h"
 
+#include <math.h>
 #include <sys/param.h>
 
 #define STRETCHES 4
@@ -54,6 +55,31 @@ static unsigned earlier_teeth(const struct trend *trend, size_t climb_buckets, d
     return teeth;
 }
 
+/* How often, before a climb, half as much came back. On top of a slower climb, every tooth leads to a new low. */
+static unsigned earlier_returns(const struct trend *trend, size_t climb_buckets, double climb)
+{
+    unsigned returns = 0;
+    float low = INFINITY;
+    for (size_t age = buckets_kept(trend); age-- > climb_buckets - 1;) {
+        const struct trend_bucket *bucket = bucket_at(trend, age);
+        if (bucket->high >= low + climb / 2) {
+            returns++;
+            low = bucket->high;
+        } else {
+            low = MIN(low, bucket->low);
+        }
+    }
+    return returns;
+}
+
+/* Teeth that turned elsewhere vouch for this one only while there is room for as much again. */
+static bool is_a_tooth(const struct trend *trend, size_t climb_buckets, double low, double climb, double seconds_left)
+{
+    unsigned needed = seconds_left < URGENT_S ? 2 : 1;
+    return earlier_teeth(trend, climb_buckets, low, climb) >= needed ||
+           (low > climb && earlier_returns(trend, climb_buckets, climb) >= 2);
+}
+
 static struct forecast forecast_from(const struct trend *trend, size_t stretch, unsigned reach)
 {
     double low = extremes(trend, 0, stretch).low, later = low, least_step = 1;
@@ -70,7 +96,7 @@ static struct forecast forecast_from(const struct trend *trend, size_t stretch, 
     unsigned observed_s = (unsigned)(STRETCHES * stretch * TREND_BUCKET_S);
     double rate = step * STRETCHES / observed_s, seconds_left = low / rate;
     if (seconds_left > (double)reach * observed_s ||
-        earlier_teeth(trend, STRETCHES * stretch, low, STRETCHES * step) >= (seconds_left < URGENT_S ? 2U : 1U))
+        is_a_tooth(trend, STRETCHES * stretch, low, STRETCHES * step, seconds_left))
         return (struct forecast){0};
     return (struct forecast){seconds_left, rate * trend->total, observed_s};
 }
@@ -92,6 +118,21 @@ static void make_forecast(struct trend *trend)
     }
 }
 
+/*
+ * Buckets without a sample stay level, because a line to the next sample would make a climb out of one step. Only a
+ * pause in the middle of a climb, as when the disk hung, gets the line, so that the forecast outlasts it.
+ */
+static void close_buckets(struct trend *trend, uint64_t count, float next_share)
+{
+    bool is_pause = trend->forecast.loss_per_second > 0 && count > 2 * trend->latest_stride;
+    float goal = is_pause ? next_share : trend->open.low;
+    trend->latest_stride = count;
+    for (uint64_t left = count; left > 0; left--) {
+        trend->ring[trend->count++ % TREND_BUCKETS] = trend->open;
+        trend->open.low = trend->open.high = trend->open.low + (goal - trend->open.low) / (float)left;
+    }
+}
+
 struct forecast trend_add(struct trend *trend, uint64_t now_s, uint64_t free, uint64_t total)
 {
     uint64_t number = now_s / TREND_BUCKET_S;
@@ -109,11 +150,7 @@ struct forecast trend_add(struct trend *trend, uint64_t now_s, uint64_t free, ui
 
     float share = (float)((double)free / trend->total);
     if (starts_over || number > trend->number) {
-        /* Buckets without a sample lie on the line to this one. */
-        for (uint64_t left = starts_over ? 0 : number - trend->number; left > 0; left--) {
-            trend->ring[trend->count++ % TREND_BUCKETS] = trend->open;
-            trend->open.low = trend->open.high = trend->open.low + (share - trend->open.low) / (float)left;
-        }
+        close_buckets(trend, starts_over ? 0 : number - trend->number, share);
         make_forecast(trend);
         trend->number = number;
         trend->open = (struct trend_bucket){share, share};

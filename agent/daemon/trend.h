@@ -19,6 +19,7 @@ struct trend {
     size_t count;    /* How many buckets were ever closed. */
     uint64_t number; /* Of the open bucket, in TREND_BUCKET_S of the clock. */
     struct trend_bucket open;
+    uint64_t latest_stride; /* How many buckets were last closed at once. */
     double total;
     struct forecast forecast;
     float void_above; /* More than this is free only once the climb has been undone. */
