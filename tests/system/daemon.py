@@ -1,8 +1,11 @@
 """A running `kwarden run`, and what it has reported."""
 
+import contextlib
 import signal
 import subprocess
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 
 from . import host
 from .lab import Lab
@@ -43,17 +46,12 @@ class Daemon:
 
     def wait_for(self, condition: Callable[[Result], object], what: str = "the report is as expected") -> Result:
         """Return the first report that meets the condition."""
-        seen: list[Result | None] = [None]
-
-        def is_met() -> bool:
-            seen[0] = self.latest()
-            return bool(seen[0] and condition(seen[0]))
-
-        try:
-            host.wait_until(is_met, what)
-        except AssertionError as error:
-            raise AssertionError(f"{error}\n{seen[0] or self.log}") from None
-        return seen[0]
+        deadline, pause = time.monotonic() + host.PATIENCE_SECONDS, 0.002
+        while not ((report := self.latest()) and condition(report)):
+            assert time.monotonic() < deadline, f"gave up waiting until {what}\n{report or self.log}"
+            time.sleep(pause)
+            pause = min(1.2 * pause, 0.02)
+        return report
 
     def wait_for_ids(self, *ids: str) -> Result:
         """Return the first report that has exactly these findings."""
@@ -63,6 +61,23 @@ class Daemon:
         """Return a report that is at least that many rounds later than the latest."""
         first = round_of(self.wait_for(bool))
         return self.wait_for(lambda report: round_of(report) >= first + count, f"{count} rounds have passed")
+
+    def workers(self) -> set[int]:
+        """Return the ids of its child processes that have a thread left."""
+        pid = self.process.pid
+        children = map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split())
+        return {child for child in children if set(thread_states(child)) - {"Z", "X"}}
+
+    @contextlib.contextmanager
+    def paused(self) -> Iterator[None]:
+        """Keep it off the disks, so that it sees several changes as one. No worker may be hung."""
+        self.process.send_signal(signal.SIGSTOP)
+        try:
+            host.wait_until(lambda: "T" in thread_states(self.process.pid) and not self.workers(), "it is at rest")
+            yield
+            self.lab.hand_over()
+        finally:
+            self.process.send_signal(signal.SIGCONT)
 
     def reload(self) -> None:
         """Send SIGHUP."""
@@ -85,6 +100,22 @@ class Daemon:
             host.stop(self.process)
 
 
+def thread_states(pid: int) -> list[str]:
+    """Return the state of each of a process's threads, such as D for one that a disk holds."""
+    states = []
+    with contextlib.suppress(OSError):  # It may end at any moment.
+        for thread in Path(f"/proc/{pid}/task").iterdir():
+            with contextlib.suppress(OSError):
+                states.append((thread / "stat").read_text().rpartition(")")[2].split()[0])
+    return states
+
+
 def round_of(report: Result) -> int:
     """Return the number of the round that made a report."""
     return report.report["agent"]["round"]
+
+
+def entry_of(report: Result, finding_id: str) -> dict:
+    """Return all that a report says of the one finding with that id, such as `since` and `held`."""
+    report.finding(finding_id)
+    return report.report["findings"][report.ids.index(finding_id)]
