@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from . import host
+from . import host, identity
 from .clock import DAY, HOUR, SteppedDaemon
 from .holder import hold_locks
 
@@ -164,3 +164,19 @@ def test_a_mute_that_cannot_be_written_says_so(lab, mounts):
     result = lab.run("mute", lab.dirs[0], "--for", "7d")
 
     assert result.status == 2 and "No space left" in result.stderr
+
+
+@pytest.mark.parametrize("running", [False, True], ids=["stopped", "running"])
+def test_muting_the_metadata_dir_of_a_pinned_voter_raises_nothing_else(node, running):
+    identity.make_voter(node)
+    identity.pin(node)
+    if running:
+        hold_locks(node)
+    daemon = SteppedDaemon(node)
+
+    mute(node, node.dirs[0])
+    daemon.expect("dir.muted")
+    assert node.run("mute", node.dirs[0], "--undo").status == 0
+    daemon.expect()
+
+    assert daemon.transitions() == ["info", "cleared"]

@@ -91,3 +91,13 @@ def test_while_the_config_is_gone_the_dirs_stay_watched_and_their_findings_are_h
     report = daemon.expect("dir.foreign", "space.full")
     assert entry_of(report, "dir.foreign")["since"] == entry_of(daemon.first, "dir.foreign")["since"]
     assert daemon.transitions("dir.foreign") == ["critical"]
+
+
+def test_a_config_that_appears_after_the_start_is_picked_up(node):
+    aside = node.config.rename(node.root / "aside")
+    daemon = SteppedDaemon(node)
+    assert (daemon.first.outcome, daemon.first.paths) == ("unknown", [])
+
+    aside.rename(node.config)
+
+    daemon.expect_that(lambda report: not report.ids and report.paths == node.dirs)

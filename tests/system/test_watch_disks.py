@@ -118,3 +118,13 @@ def test_slow_writes_are_a_finding_at_the_third_in_a_row_and_clear_only_when_muc
     assert findings_after(12) == ["disk.slow"]
     assert findings_after(6, 7, 8, 0, 1) == ["disk.slow"]
     assert findings_after(2) == []
+
+
+def test_a_daemon_run_by_root_writes_as_the_broker_and_so_gets_no_reserved_blocks(lab, mounts):
+    disk = mounts.node_on_disks()
+    daemon = SteppedDaemon(lab, uid=0)
+
+    with daemon.paused():
+        disk.fill()
+
+    assert daemon.expect("space.full", "user.assumed").finding("space.full").effect == "degraded"

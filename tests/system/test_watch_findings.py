@@ -96,3 +96,22 @@ def test_a_sawtooth_across_the_threshold_is_held_once_it_has_come_back_twice(lab
 
     daemon.step(seconds=HOUR // 2)
     daemon.wait_for_ids()
+
+
+def test_what_lies_on_a_dead_disk_is_held_and_not_cleared(lab, mounts):
+    disk = mounts.node_on_disks("xfs")
+    (lab.dirs[1] / "backup").mkdir()
+    (lab.dirs[1] / "orders-1/partition.metadata").write_text("junk")
+    daemon = SteppedDaemon(lab)
+    standing = daemon.first.ids
+
+    disk.shut_down()
+    report = daemon.expect("fs.shutdown", *standing)
+    assert [entry_of(report, name)["held"] for name in standing] == [True, True]
+
+    with daemon.paused():
+        disk.unmount()
+        disk.mount()
+    daemon.expect(*standing)
+    daemon.wait_for(lambda report: not any(entry["held"] for entry in report.report["findings"]))
+    assert [daemon.transitions(name) for name in standing] == [["critical"], ["critical"]]

@@ -5,6 +5,7 @@ import pytest
 from . import host
 from .clock import IO_TIMEOUT_S, SteppedDaemon
 from .daemon import Daemon, entry_of, round_of, thread_states
+from .holder import hold_locks
 
 # How long a round waits for a slow worker.
 GRACE_S = 1
@@ -138,3 +139,52 @@ def test_sigterm_ends_it_in_the_middle_of_a_hung_look_and_the_stuck_worker_keeps
     lab.configure(f"log.dirs={lab.dirs[0]}", without="log.dirs")
     assert SteppedDaemon(lab).first.paths == lab.dirs[:1]
     assert "D" in thread_states(stuck)
+
+
+def test_muting_a_hung_dir_clears_its_finding_and_undoing_that_starts_no_second_worker(lab, mounts):
+    disk = mounts.node_on_disks()
+    daemon = SteppedDaemon(lab)
+    hang(daemon, disk)
+    stuck = the_stuck_worker(daemon)
+
+    assert lab.run("mute", lab.dirs[1], "--for", "7d").status == 0
+    daemon.expect("dir.muted")
+    assert lab.run("mute", lab.dirs[1], "--undo").status == 0
+    daemon.expect("disk.hung")
+
+    assert the_stuck_worker(daemon) == stuck
+    disk.thaw()
+    daemon.wait_for(lambda report: not report.ids and report.dir(lab.dirs[1])["partitions"] == 3)
+
+
+def test_a_hang_under_the_broker_is_no_stop_and_the_end_of_the_broker_is_still_seen(lab, mounts):
+    del lab.dirs[0]
+    disk = mounts.node_on_disks()
+    broker = hold_locks(lab)
+    daemon = SteppedDaemon(lab)
+
+    assert hang(daemon, disk).report["broker_running"]
+
+    host.stop(broker)
+    daemon.wait_for(lambda report: not report.report["broker_running"])
+
+
+def test_a_scan_that_hangs_each_time_is_one_finding_though_the_surface_answers(node, inject):
+    inject("stall", node.dirs[1] / "orders-1")
+    daemon = Daemon(node, "--set", "agent.io_timeout=300ms")
+    subject = daemon.wait_for_ids("disk.hung").findings[0].subject
+
+    daemon.wait_rounds(20)  # Time for three more scans to be given up.
+
+    assert f"cleared disk.hung {subject}:" not in daemon.log
+
+
+def test_a_frozen_state_disk_does_not_stop_the_watch(node, mounts):
+    mounts.disk(node.state).freeze()
+    daemon = SteppedDaemon(node)
+    stuck = the_stuck_worker(daemon)
+
+    (node.dirs[1] / "backup").mkdir()
+    daemon.expect_that(lambda report: "dir.foreign" in report.ids)
+
+    assert the_stuck_worker(daemon) == stuck

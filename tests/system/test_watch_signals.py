@@ -1,6 +1,7 @@
 """Reloads, the daemon's end, and its claim on its dirs."""
 
 import os
+import shutil
 import signal
 
 import pytest
@@ -156,3 +157,29 @@ def test_with_the_run_dir_on_a_full_disk_too_the_log_still_gets_the_findings(nod
 
     host.wait_until(lambda: "critical dir.foreign" in daemon.log, "it has logged the finding")
     assert node.run("run", node.config).status == 2
+
+
+@pytest.mark.parametrize("own, removed", [("--run-dir", "state"), ("--state-dir", "run")])
+def test_a_dir_that_was_removed_and_made_again_is_claimed_again(node, own, removed):
+    daemon = SteppedDaemon(node)
+
+    with daemon.paused():
+        shutil.rmtree(node.root / removed)
+        (node.root / removed).mkdir()
+    daemon.advance(daemon.interval_s)
+    daemon.wait_for(bool)
+    daemon.expect()
+
+    assert node.run("run", node.config, own, node.root / "other").status == 2
+
+
+def test_a_reload_cannot_move_the_state_dir(node, monkeypatch):
+    monkeypatch.setattr(node, "common_options", lambda: ["--config", node.settings, "--run-dir", node.run_dir])
+    sound = add_settings(node, f"[agent]\nstate_dir = {node.state}\n")
+    daemon = SteppedDaemon(node)
+
+    node.settings.write_text(sound + f"[agent]\nstate_dir = {node.root}/other\n")
+    daemon.reload()
+
+    assert "Restart it" in daemon.wait_for_ids("settings.invalid").findings[0].message
+    assert not (node.root / "other").exists()
