@@ -30,13 +30,20 @@ struct verdict {
     uint64_t began_ms; /* When every dir had first answered. */
 };
 
+static bool has_lasted(const struct daemon *daemon, const struct doubt *doubt)
+{
+    uint64_t grace_ms = doubt->suspect.awaits_sync ? daemon_settings(daemon)->io_timeout_ms : 0;
+    return watches_have_looked(daemon, doubt->since_ms, doubt->suspect.needs_scan) &&
+           watches_have_looked(daemon, doubt->since_ms + grace_ms, false);
+}
+
 /* Returns whether any is still open. */
 static bool list_confirmed(struct daemon *daemon, struct report *out)
 {
     bool any_open = false;
     for (size_t i = 0; i < daemon->verdict->doubts.count; i++) {
         struct doubt *doubt = &daemon->verdict->doubts.items[i];
-        doubt->is_confirmed |= watches_have_looked(daemon, doubt->since_ms, doubt->suspect.needs_scan);
+        doubt->is_confirmed |= has_lasted(daemon, doubt);
         if (doubt->is_confirmed)
             ARRAY_PUSH(out->suspects, doubt->suspect);
         any_open |= !doubt->is_confirmed;

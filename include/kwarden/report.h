@@ -30,7 +30,8 @@ struct report_dir {
 /* Something that a running broker may have been in the middle of. One finding may stand for many. */
 struct suspect {
     uint64_t digest;
-    bool needs_scan; /* A look at the surface does not settle it. */
+    bool needs_scan;  /* A look at the surface does not settle it. */
+    bool awaits_sync; /* The broker syncs a disk in the middle of it, which may take as long as any I/O. */
 };
 
 struct report {

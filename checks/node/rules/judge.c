@@ -123,7 +123,10 @@ bool seen_twice(struct judge *judge, enum finding_id id, const char *subject)
         return true;
 
     const struct report *first_look = judge->input->first_look;
-    struct suspect suspect = {text_digest(subject) + id, finding_rests_on(id) & SEES_FILES};
+    struct suspect suspect = {text_digest(subject) + id, finding_rests_on(id) & SEES_FILES, false};
+
+    /* A move between dirs gives the copy its final name, syncs that dir, and only then renames the original. */
+    suspect.awaits_sync = judge->running && id == FINDING_PARTITION_DUPLICATE;
     ARRAY_PUSH(judge->report->suspects, suspect);
     for (size_t i = 0; first_look && i < first_look->suspects.count; i++)
         if (first_look->suspects.items[i].digest == suspect.digest)

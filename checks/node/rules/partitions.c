@@ -91,7 +91,7 @@ static bool listings_show_a_copy(struct judge *judge)
 {
     uint64_t repeated = repeated_keys(judge);
     if (repeated)
-        ARRAY_PUSH(judge->report->suspects, (struct suspect){repeated, true});
+        ARRAY_PUSH(judge->report->suspects, (struct suspect){repeated, true, false});
     return repeated != 0;
 }
 
