@@ -20,6 +20,7 @@ tests_unit_run_SOURCES = \
 	tests/unit/identity.c \
 	tests/unit/io.c \
 	tests/unit/java.c \
+	tests/unit/json_reader.c \
 	tests/unit/kafka_version.c \
 	tests/unit/kernel_message.c \
 	tests/unit/meta.c \
@@ -39,6 +40,7 @@ tests_unit_run_SOURCES = \
 	tests/unit/records.h \
 	tests/unit/repair_history.c \
 	tests/unit/report.c \
+	tests/unit/restarts.c \
 	tests/unit/rules_config.c \
 	tests/unit/rules_dirs.c \
 	tests/unit/rules_filesystem.c \
@@ -47,9 +49,13 @@ tests_unit_run_SOURCES = \
 	tests/unit/rules_limits.c \
 	tests/unit/rules_outcome.c \
 	tests/unit/rules_partitions.c \
+	tests/unit/rules_watch.c \
+	tests/unit/sections.c \
 	tests/unit/settings.c \
 	tests/unit/snapshot.c \
 	tests/unit/text.c \
+	tests/unit/transition.c \
+	tests/unit/trend.c \
 	tests/unit/uuid.c
 
 # make unit ONLY='*quota*' runs the tests of that name.
@@ -70,6 +76,7 @@ FUZZ_FILES = \
 	tests/fuzz/checkpoint.c \
 	tests/fuzz/endpoint.c \
 	tests/fuzz/identity.c \
+	tests/fuzz/json_reader.c \
 	tests/fuzz/kafka_version.c \
 	tests/fuzz/kernel_message.c \
 	tests/fuzz/meta.c \

@@ -127,3 +127,78 @@ TEST(test_a_missing_settings_file_is_an_error_only_if_it_was_asked_for)
     settings_read(settings, scratch_path("absent"), true);
     assert_contains(errors_of(settings), "absent: It cannot be read");
 }
+
+TEST(test_the_daemon_has_the_documented_defaults)
+{
+    const struct settings *settings = parsed("");
+    assert_int_equal(settings->interval_ms, 10000);
+    assert_int_equal(settings->scan_interval_ms, 600000);
+    assert_int_equal(settings->report_interval_ms, 300000);
+    assert_int_equal(settings->slow_write_ms, 2000);
+    assert_int_equal(settings->controller.timeout_ms, 10000);
+    assert_int_equal(settings->thresholds.full_warning_ms, 24 * 3600000);
+    assert_int_equal(settings->thresholds.full_critical_ms, 4 * 3600000);
+    assert_true(!settings->controller.url && !settings->controller.socket && !settings->prometheus_file);
+}
+
+TEST(test_each_of_the_daemons_settings_reaches_its_own_field)
+{
+    const struct settings *settings =
+        parsed("[agent]\nrun_dir = /r\ninterval = 10ms\nscan_interval = 30d\nreport_interval = 3s\nslow_write = 0\n"
+               "[forecast]\nwarning = 2h\ncritical = 0\n"
+               "[report]\ncontroller_url = HTTPS://localhost/a\ncontroller_socket = /s\ncontroller_token_file = /t\n"
+               "controller_ca_file = /c\ncontroller_timeout = 4s\nprometheus_file = /p");
+    assert_string_equal(errors_of(settings), "");
+    assert_string_equal(settings->run_dir, "/r");
+    assert_int_equal(settings->interval_ms, 10);
+    assert_int_equal(settings->scan_interval_ms, UINT64_C(30) * 24 * 3600000);
+    assert_int_equal(settings->report_interval_ms, 3000);
+    assert_int_equal(settings->slow_write_ms, 0);
+    assert_int_equal(settings->thresholds.full_warning_ms, 2 * 3600000);
+    assert_int_equal(settings->thresholds.full_critical_ms, 0);
+    assert_string_equal(settings->controller.url, "HTTPS://localhost/a");
+    assert_string_equal(settings->controller.socket, "/s");
+    assert_string_equal(settings->controller.token_file, "/t");
+    assert_string_equal(settings->controller.ca_file, "/c");
+    assert_int_equal(settings->controller.timeout_ms, 4000);
+    assert_string_equal(settings->prometheus_file, "/p");
+}
+
+TEST(test_values_that_the_daemon_cannot_use_are_refused)
+{
+    static const char *const bad[][2] = {
+        {"agent.interval", "9ms"},
+        {"agent.scan_interval", "31d"},
+        {"agent.report_interval", "0"},
+        {"agent.slow_write", "soon"},
+        {"forecast.warning", "-1h"},
+        {"report.controller_url", "ftp://localhost/"},
+        {"report.controller_url", "http://"},
+        {"report.controller_url", "http://localhost/a b"},
+        {"report.controller_socket", "relative"},
+        {"report.controller_timeout", "99ms"},
+        {"report.prometheus_file", "/a/dir/"},
+    };
+    for (size_t i = 0; i < ARRAY_SIZE(bad); i++) {
+        struct settings *settings = parsed("");
+        settings_set(settings, bad[i][0], bad[i][1], "--set");
+        assert_contains(errors_of(settings), bad[i][0]);
+        assert_contains(errors_of(settings), "must be");
+    }
+}
+
+TEST(test_an_empty_value_turns_an_outlet_off_again)
+{
+    const struct settings *settings = parsed(
+        "[report]\ncontroller_url = http://localhost\nprometheus_file = /p\ncontroller_url =\nprometheus_file =");
+    assert_string_equal(errors_of(settings), "");
+    assert_true(!settings->controller.url && !settings->prometheus_file);
+}
+
+TEST(test_an_error_does_not_repeat_what_may_be_a_secret)
+{
+    const struct settings *settings =
+        parsed("[report]\ncontroller_url = ftp://me:secret@localhost\ncontroller_token_file = secret");
+    assert_int_equal(settings->errors.count, 2);
+    assert_null(strstr(errors_of(settings), "secret"));
+}
