@@ -270,8 +270,9 @@ libagent_a_SOURCES = \
 
 dist_man_MANS = docs/kwarden.8 docs/kwarden.conf.5
 EXTRA_DIST = LICENSE README.md dev scripts docs packaging .ci .clang-format .clang-tidy .flake8 \
-	tests/bench tests/oracle tests/sample tests/system
+	tests/bench tests/oracle tests/sample tests/system tests/systemd
 
+include packaging/Makefile.am
 include tests/Makefile.am
 
 # For clang-tidy, which sees both halves and the tests with one set of flags.
@@ -282,5 +283,6 @@ print-lint-flags:
 
 dist-hook:
 	find "$(distdir)" -name __pycache__ -prune -exec rm -rf {} +
+	rm -f "$(distdir)/$(systemdsystemunit_DATA)"
 
 .PHONY: print-lint-flags

@@ -3,8 +3,8 @@
 
 SANITIZE='-O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all'
 
-# build_in DIR [CONFIGURE_ARGUMENT...]. It prints only to stderr, so that `./dev run` can be piped.
-build_in() {
+# configure_in DIR [CONFIGURE_ARGUMENT...]
+configure_in() {
     local dir=$1
     shift
     set -- --sysconfdir=/etc --localstatedir=/var "$@"
@@ -18,7 +18,11 @@ build_in() {
         (cd "$dir" && "$ROOT/configure" --quiet "$@" && make -s clean) || return
         echo "$*" >"$dir/arguments"
     fi
-    make -s -j"$JOBS" -C "$dir"
+}
+
+# build_in DIR [CONFIGURE_ARGUMENT...]. It prints only to stderr, so that `./dev run` can be piped.
+build_in() {
+    configure_in "$@" && make -s -j"$JOBS" -C "$1"
 } >&2
 
 build_plain() {

@@ -54,7 +54,8 @@ part_lint() {
     step clang-format check_format
     step clang-tidy check_tidy
     step flake8 "$PYTHON" -m flake8 --config "$ROOT/.flake8" "$ROOT/tests" "$ROOT/scripts"
-    step shellcheck shellcheck -x -P "$ROOT" "$ROOT/dev" "$ROOT/.ci/run" "$ROOT"/scripts/*.sh
+    step shellcheck shellcheck -x -P "$ROOT" "$ROOT/dev" "$ROOT/.ci/run" "$ROOT"/scripts/*.sh \
+        "$ROOT"/packaging/{bash/kwarden,debian/{postinst,prerm,postrm}} "$ROOT"/tests/systemd/*.sh
     step mandoc mandoc -T lint -W warning "$ROOT"/docs/*.[58]
     step docs/findings.md check_findings_page
 }
@@ -88,6 +89,21 @@ part_oracle() {
     KWARDEN_SANITIZED=$BUILD/sanitized/kwarden step "real Kafka" pytest_with "$BUILD/kwarden" oracle
 }
 
+# The containers' root and the jars mostly wait for the network, so they are fetched while the packages are built.
+prepare_containers() {
+    local fetcher status=0
+    in_tests -m systemd.root &
+    fetcher=$!
+    build_packages || status=$?
+    wait "$fetcher" && return "$status"
+}
+
+part_systemd() {
+    need build python system oracle deb rpm systemd
+    step "packages" prepare_containers
+    step "packages under systemd" pytest_with "" --dist loadfile systemd
+}
+
 part_fuzz() {
     build_fuzzers
     step fuzzers make -s -j"$JOBS" -C "$BUILD/fuzz" fuzz FUZZ_SECONDS="${FUZZ_SECONDS:-5}"
@@ -100,7 +116,7 @@ part_dist() {
 
 run_tests() {
     local part
-    [ $# -gt 0 ] || set -- lint unit system oracle fuzz dist
+    [ $# -gt 0 ] || set -- lint unit system oracle systemd fuzz dist
     for part; do
         if ! declare -F "part_$part" >/dev/null; then
             echo "dev: there are no tests named $part" >&2

@@ -39,6 +39,17 @@ system  command:promtool        unpack:promtool,prometheus  /usr/bin/promtool
 system  command:prometheus-node-exporter  unpack:prometheus-node-exporter  /usr/bin/prometheus-node-exporter
 oracle  command:javac           default-jdk-headless     java-17-openjdk-devel
 oracle  command:mvn             maven                    maven
+deb     command:dh              debhelper                debhelper
+deb     command:g++             build-essential          gcc-c++
+deb     library:rdkafka         librdkafka-dev           librdkafka-devel
+rpm     command:rpmbuild        rpm                      rpm-build
+rpm     library:rdkafka         librdkafka-dev           librdkafka-devel
+systemd command:git             git                      git
+systemd command:lintian         lintian                  lintian
+systemd command:rpmlint         rpmlint                  rpmlint
+systemd command:cpio            cpio                     cpio
+systemd command:debootstrap     debootstrap              debootstrap
+systemd command:systemd-nspawn  systemd-container        systemd-container
 lint    command:clang-format    clang-format             clang-tools-extra
 lint    command:clang-tidy      clang-tidy               clang-tools-extra
 lint    module:flake8           flake8                   python3-flake8

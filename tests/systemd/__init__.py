@@ -1,0 +1,1 @@
+"""The packages, and kwarden under a real systemd in containers."""

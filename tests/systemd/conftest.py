@@ -1,0 +1,61 @@
+"""Fixtures for the tests of the packages, which `./dev package` has built. Each pytest worker boots one container."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("systemd.container", "systemd.nodes")
+
+from oracle import jars  # noqa: E402
+from oracle.host import scratch  # noqa: E402
+from system import host  # noqa: E402
+
+from . import built, container, root  # noqa: E402
+
+# Whatever a test may have left in the container, even one that failed half-way.
+TIDY = f"""
+systemctl kill --signal=KILL '*kafka*' 'confluent-*' 'kwarden@*' 2>/dev/null || true
+systemctl stop '*kafka*' 'confluent-*' 'kwarden@*'
+systemctl reset-failed
+umount --quiet /data || true
+rm -rf {container.UNITS}/{{*kafka*,confluent-*,kwarden@*,*.wants/kwarden@*}} /etc/kwarden/units/* /etc/kafka /srv/* \\
+    /data /var/lib/kwarden/* /run/kwarden /var/log/kafka/* /usr/bin/kafka-server-start /usr/share/java/kafka
+: >/etc/fstab
+systemctl daemon-reload
+"""
+
+
+@pytest.fixture(scope="session")
+def booted() -> Iterator[container.Container]:
+    """A container with the users of Kafka's packages. It sees the built packages, the host's JVM and Kafka's jars."""
+    host.need_root()
+    host.tool("debootstrap")
+    os.umask(0o022)
+    read_only = {
+        built.package("deb").parent: "/packages",
+        Path(host.tool("java")).resolve().parents[1]: "/opt/jvm",
+        jars.libs(root.KAFKA_VERSION): "/opt/kafka/libs",
+        jars.client_jar(root.KAFKA_VERSION).parent: "/opt/client",
+        **{path: str(path) for path in Path("/etc").glob("java-*")},
+    }
+    with scratch() as path, container.boot(path, read_only) as machine:
+        machine.run("useradd --system kafka; groupadd --system confluent; useradd --system -g confluent cp-kafka; "
+                    "install -d -o kafka /var/log/kafka")
+        yield machine
+
+
+@pytest.fixture
+def machine(booted: container.Container) -> Iterator[container.Container]:
+    """That container, with the DEB installed, no node and an empty journal."""
+    if booted.attempt('dpkg --status kwarden | grep -q "ok installed"; test -z "$(dpkg --verify kwarden)"').returncode:
+        booted.run("dpkg --purge kwarden; dpkg --install /packages/*.deb")
+    booted.empty_journal()
+    yield booted
+
+    # pytest shows this only if the test has failed.
+    print(booted.attempt("journalctl --lines=60").stdout)
+    shutil.copy(built.SOURCE / "packaging/kwarden.conf", booted.path("/etc/kwarden/kwarden.conf"))
+    booted.run(TIDY)

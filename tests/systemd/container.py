@@ -1,0 +1,158 @@
+"""A container that runs systemd, with no network but its own loopback."""
+
+import contextlib
+import json
+import os
+import shutil
+import signal
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from system import host
+
+from . import root
+
+# Only a bound on a hang: a JVM on a loaded machine may take a minute to start.
+PATIENCE_SECONDS = 180
+ENVIRONMENT = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "LANG": "C.UTF-8"}
+UNITS = "/etc/systemd/system"
+
+# The container has no loop devices. Its disk appears here, and fstab binds it to where it is wanted.
+STAGED_DISK = "/media/disk"
+DISK_BYTES = 4 << 30
+
+Done = subprocess.CompletedProcess[str]
+
+
+def wait_until(condition: Callable[[], object], what: str) -> None:
+    """Poll until the condition holds."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not condition():
+        assert time.monotonic() < deadline, f"gave up waiting until {what}"
+        time.sleep(0.1)
+
+
+class Container:
+    """Paths are those that the container sees."""
+
+    def __init__(self, leader: int) -> None:
+        self._leader = leader
+
+    def path(self, path: object) -> Path:
+        """Return how the test reaches one of the container's files, through the container's mounts."""
+        return Path(f"/proc/{self._leader}/root{path}")
+
+    def write(self, path: object, text: str, mode: int = 0o644) -> None:
+        """Put a new file there, with its parents."""
+        file = self.path(path)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.unlink(missing_ok=True)
+        file.write_text(text)
+        file.chmod(mode)
+
+    def attempt(self, script: str) -> Done:
+        """Run a shell command as root. Its stderr is mixed into its stdout."""
+        return subprocess.run([host.tool("nsenter"), f"--target={self._leader}", "--all", "bash", "-ec", script],
+                              env=ENVIRONMENT, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                              stderr=subprocess.STDOUT, text=True, errors="replace", timeout=PATIENCE_SECONDS)
+
+    def run(self, script: str, status: int = 0) -> str:
+        """Run a shell command that must end with that status, and return its output."""
+        done = self.attempt(script)
+        assert done.returncode == status, f"{script}: exit {done.returncode}\n{done.stdout}"
+        return done.stdout
+
+    def write_unit(self, name: str, *lines: str) -> None:
+        """Write a unit or a drop-in with these lines in [Service], and let systemd read it."""
+        self.write(f"{UNITS}/{name}", "".join(line + "\n" for line in ["[Service]", *lines]))
+        self.run("systemctl daemon-reload")
+
+    def show(self, unit: str, name: str) -> str:
+        """Return one property of a unit."""
+        return self.run(f"systemctl show --value --property={name} {unit}").strip()
+
+    def journal(self, *matches: str) -> list[dict[str, str]]:
+        """Return the entries that match."""
+        lines = self.run(f"journalctl --sync; journalctl --quiet --all --output=json {' '.join(matches)}").splitlines()
+        return [json.loads(line) for line in lines]
+
+    def await_entry(self, *matches: str, saying: str = "") -> dict[str, str]:
+        """Wait for an entry that matches and has these words in its message, and return the newest."""
+        def found() -> list[dict[str, str]]:
+            return [entry for entry in self.journal(*matches) if saying in entry["MESSAGE"]]
+        wait_until(found, f'the journal has {matches} with "{saying}"')
+        return found()[-1]
+
+    def empty_journal(self) -> None:
+        """Drop every entry so far."""
+        self.run("journalctl --sync; journalctl --rotate; journalctl --quiet --vacuum-size=1")
+
+
+def _remove_cgroup(path: Path) -> None:
+    for parent, _, _ in os.walk(path, topdown=False):
+        with contextlib.suppress(OSError):
+            os.rmdir(parent)
+
+
+def _make_cgroups(name: str, cleanup: contextlib.ExitStack) -> list[Path]:
+    """Containers that shared a cgroup would take each other's services for their own."""
+    own = dict(line.split(":", 2)[1:] for line in Path("/proc/self/cgroup").read_text().splitlines())
+    hierarchies = {"": "/sys/fs/cgroup"}
+    if not Path("/sys/fs/cgroup/cgroup.controllers").exists():
+        hierarchies = {"": "/sys/fs/cgroup/unified", "name=systemd": "/sys/fs/cgroup/systemd"}
+    paths = [Path(mount + own[key], name) for key, mount in hierarchies.items() if Path(mount, "cgroup.procs").exists()]
+    for path in paths:
+        path.mkdir()
+        cleanup.callback(_remove_cgroup, path)
+    return paths
+
+
+def _find_leader(nspawn: subprocess.Popen[bytes], log: Path) -> int | None:
+    assert nspawn.poll() is None, log.read_text()
+    for status in Path("/proc").glob("[0-9]*/status"):
+        with contextlib.suppress(OSError):
+            text = status.read_text()
+            if text.startswith("Name:\tsystemd\n") and f"\nPPid:\t{nspawn.pid}\n" in text:
+                return int(status.parent.name)
+    return None
+
+
+def _end(nspawn: subprocess.Popen[bytes]) -> None:
+    """systemd-nspawn asks for a shutdown at the first SIGTERM, and kills the container at the second."""
+    while nspawn.poll() is None:
+        nspawn.send_signal(signal.SIGTERM)
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            nspawn.wait(0.5)
+
+
+@contextlib.contextmanager
+def boot(scratch: Path, read_only: dict[Path, str]) -> Iterator[Container]:
+    """Boot a fresh root in `scratch`. `read_only` maps the host's paths to where the container sees them."""
+    tree, disk, image, log = (scratch / name for name in ("root", "disk", "disk.img", "console.log"))
+    tree.mkdir()
+    disk.mkdir()
+    subprocess.run(["tar", "--extract", "--numeric-owner", "--file", root.archive(), "--directory", tree], check=True)
+    (tree / "etc/machine-id").touch()
+    shutil.rmtree(tree / "var/log/journal", ignore_errors=True)
+    image.touch()
+    os.truncate(image, DISK_BYTES)
+    host.call("mkfs.ext4", "-q", "-N", "8192", "-J", "size=4", image)
+
+    with contextlib.ExitStack() as cleanup:
+        joins = "".join(f"echo $$ >'{path}/cgroup.procs'; " for path in _make_cgroups(scratch.name, cleanup))
+        command = [host.tool("setpriv"), "--pdeathsig=TERM", "unshare", "--mount", "sh", "-ec",
+                   f'{joins} mount -o loop,noinit_itable {image} {disk}; exec "$@"', "sh",
+                   host.tool("systemd-nspawn"), "--quiet", f"--directory={tree}", f"--machine={scratch.name}",
+                   "--hostname=localhost", "--register=no", "--keep-unit", "--private-network", "--link-journal=no",
+                   "--console=pipe", f"--bind={disk}:{STAGED_DISK}",
+                   *(f"--bind-ro={source}:{target}" for source, target in read_only.items()), "--boot"]
+        with log.open("wb") as output:
+            nspawn = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
+        cleanup.callback(_end, nspawn)
+
+        wait_until(lambda: _find_leader(nspawn, log), "systemd runs")
+        container = Container(_find_leader(nspawn, log))
+        wait_until(lambda: container.attempt("systemctl is-active multi-user.target").returncode == 0, "it has booted")
+        yield container
