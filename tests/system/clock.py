@@ -31,7 +31,8 @@ def install_clock(lab: Lab) -> Dial:
     with path.open("a+b") as file:
         file.truncate(ctypes.sizeof(Dial))
         dial = Dial.from_buffer(mmap.mmap(file.fileno(), 0))
-    lab.env.update(LD_PRELOAD=str(library), TEST_CLOCK=str(path))
+    preloads = dict.fromkeys([*lab.env.get("LD_PRELOAD", "").split(), str(library)])
+    lab.env.update(LD_PRELOAD=" ".join(preloads), TEST_CLOCK=str(path))
     return dial
 
 

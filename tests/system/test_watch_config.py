@@ -45,6 +45,7 @@ def test_a_dir_that_is_dropped_while_the_broker_is_stopped_goes_with_its_finding
     drop_second_dir(node)
 
     assert "dir.foreign" not in daemon.expect_that(lambda report: report.paths == node.dirs[:1]).ids
+    assert daemon.transitions("dir.foreign") == ["critical", "cleared"]
     assert "Its dir is no longer watched." in daemon.log
 
 

@@ -101,8 +101,10 @@ def test_each_change_in_the_mount_table_is_seen_without_waiting_for_a_round(lab,
     daemon.wait_for(lambda report: not report.ids and report.dir(lab.dirs[1])["partitions"] == 3)
 
 
-def test_slow_writes_are_a_finding_at_the_third_in_a_row_and_clear_only_when_much_faster(node):
-    daemon = SteppedDaemon(node, "--set", "agent.slow_write=1000s")
+def test_slow_writes_are_a_finding_at_the_third_in_a_row_and_clear_only_when_much_faster(lab, mounts):
+    mounts.disk(lab.data)
+    lab.write_node()
+    daemon = SteppedDaemon(lab, "--set", "agent.slow_write=1000s")
 
     def findings_after(*writes):
         """In hundreds of seconds. Each differs from the one before, so the report shows when it is in."""

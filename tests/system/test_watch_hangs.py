@@ -2,6 +2,8 @@
 
 import pytest
 
+from sample import storage
+
 from . import host
 from .clock import IO_TIMEOUT_S, SteppedDaemon
 from .daemon import Daemon, entry_of, round_of, thread_states
@@ -11,12 +13,12 @@ from .holder import hold_locks
 GRACE_S = 1
 
 
-def the_stuck_worker(daemon):
+def the_stuck_worker(daemon, state="D"):
     """Wait until there is just one worker, and a disk has held it for a while: a sound fsync is in state D too."""
     sightings = []
 
     def has_stayed():
-        sightings.append([(pid, "D" in thread_states(pid)) for pid in daemon.workers()])
+        sightings.append([(pid, state in thread_states(pid)) for pid in daemon.workers()])
         return sightings[-3:] == [sightings[-1]] * 3 and [is_held for _, is_held in sightings[-1]] == [True]
 
     host.wait_until(has_stayed, "only one worker is left, and a disk holds it")
@@ -170,13 +172,21 @@ def test_a_hang_under_the_broker_is_no_stop_and_the_end_of_the_broker_is_still_s
 
 
 def test_a_scan_that_hangs_each_time_is_one_finding_though_the_surface_answers(node, inject):
-    inject("stall", node.dirs[1] / "orders-1")
-    daemon = Daemon(node, "--set", "agent.io_timeout=300ms")
-    subject = daemon.wait_for_ids("disk.hung").findings[0].subject
+    inject("stall", node.dirs[1] / "news-0")
+    daemon = SteppedDaemon(node)
+    with daemon.paused():
+        storage.write_partition(node.dirs[1], "news", 0)
 
-    daemon.wait_rounds(20)  # Time for three more scans to be given up.
+    for _ in range(3):
+        daemon.step(2)
+        scanner = the_stuck_worker(daemon, "S")
+        daemon.step()
+        the_stuck_worker(daemon, "S")
+        daemon.advance(IO_TIMEOUT_S)
+        host.wait_until(lambda: scanner not in daemon.workers(), "the scan is given up")
 
-    assert f"cleared disk.hung {subject}:" not in daemon.log
+    daemon.wait_for_ids("disk.hung")
+    assert len(daemon.transitions()) == 1
 
 
 def test_a_frozen_state_disk_does_not_stop_the_watch(node, mounts):
