@@ -35,12 +35,14 @@ libchecks_a_SOURCES = \
 	checks/format/checkpoint.c \
 	checks/format/checkpoint.h \
 	checks/format/endpoint.c \
+	checks/format/environment.c \
 	checks/format/identity.c \
 	checks/format/java.c \
 	checks/format/java.h \
 	checks/format/json_bytes.c \
 	checks/format/kernel_message.c \
 	checks/format/kernel_message.h \
+	checks/format/launch.c \
 	checks/format/meta.c \
 	checks/format/metadata_record.c \
 	checks/format/metadata_record.h \
@@ -52,6 +54,8 @@ libchecks_a_SOURCES = \
 	checks/format/properties.c \
 	checks/format/properties.h \
 	checks/format/quorum_state.c \
+	checks/format/shell.c \
+	checks/format/shell.h \
 	checks/format/uuid.c \
 	checks/model/finding.c \
 	checks/model/kafka_version.c \
@@ -124,6 +128,7 @@ libchecks_a_SOURCES = \
 	checks/node/rules/rules.c \
 	checks/node/rules/runs.c \
 	checks/node/rules/state.c \
+	checks/node/rules/stop.c \
 	checks/node/rules/watch.c \
 	checks/node/sections.c \
 	checks/node/snapshot.c \
@@ -131,12 +136,14 @@ libchecks_a_SOURCES = \
 	include/kwarden/atomic_file.h \
 	include/kwarden/buffer.h \
 	include/kwarden/endpoint.h \
+	include/kwarden/environment.h \
 	include/kwarden/facts.h \
 	include/kwarden/finding.h \
 	include/kwarden/findings.def \
 	include/kwarden/io.h \
 	include/kwarden/json_bytes.h \
 	include/kwarden/kafka_version.h \
+	include/kwarden/launch.h \
 	include/kwarden/memory.h \
 	include/kwarden/meta.h \
 	include/kwarden/node_config.h \
@@ -160,26 +167,38 @@ libagent_a_SOURCES = \
 	agent/act/pin.h \
 	agent/act/repair.c \
 	agent/act/repair.h \
+	agent/act/wire.c \
+	agent/act/wire.h \
 	agent/cli/accept.c \
+	agent/cli/bypass.c \
 	agent/cli/check.c \
 	agent/cli/commands.h \
 	agent/cli/explain.c \
 	agent/cli/gate.c \
+	agent/cli/gate_verdict.c \
+	agent/cli/gate_verdict.h \
 	agent/cli/inspect.c \
 	agent/cli/inspect.h \
 	agent/cli/meta_repair.c \
 	agent/cli/meta_show.c \
 	agent/cli/meta_write.c \
 	agent/cli/mute.c \
+	agent/cli/note_stop.c \
 	agent/cli/options.c \
 	agent/cli/options.h \
+	agent/cli/options_target.c \
 	agent/cli/quantity.c \
 	agent/cli/quantity.h \
 	agent/cli/run.c \
 	agent/cli/settings.c \
 	agent/cli/settings.h \
 	agent/cli/settings_file.c \
+	agent/cli/setup.c \
 	agent/cli/status.c \
+	agent/cli/unit_settings.c \
+	agent/cli/unit_settings.h \
+	agent/cli/which_unit.c \
+	agent/cli/which_unit.h \
 	agent/daemon/daemon.c \
 	agent/daemon/daemon.h \
 	agent/daemon/delivery.c \
@@ -208,6 +227,10 @@ libagent_a_SOURCES = \
 	agent/daemon/watch.h \
 	agent/daemon/watches.c \
 	agent/daemon/watches.h \
+	agent/host/bus.c \
+	agent/host/bus.h \
+	agent/host/instance.c \
+	agent/host/instance.h \
 	agent/host/libcurl.c \
 	agent/host/libcurl.h \
 	agent/host/library.c \
@@ -217,6 +240,11 @@ libagent_a_SOURCES = \
 	agent/host/safe_open.c \
 	agent/host/safe_open.h \
 	agent/host/target.h \
+	agent/host/unit.c \
+	agent/host/unit.h \
+	agent/host/unit_command.c \
+	agent/host/unit_command.h \
+	agent/host/unit_search.c \
 	agent/host/user.c \
 	agent/host/user.h \
 	agent/output/audit.c \
@@ -245,8 +273,14 @@ libagent_a_SOURCES = \
 	agent/output/terminal.h \
 	agent/output/text.c \
 	agent/output/text.h \
+	agent/output/unit_files.c \
+	agent/output/unit_files.h \
+	agent/state/bypass.c \
+	agent/state/bypass.h \
 	agent/state/claim.c \
 	agent/state/claim.h \
+	agent/state/last_stop.c \
+	agent/state/last_stop.h \
 	agent/state/latest.c \
 	agent/state/latest.h \
 	agent/state/mutes.c \

@@ -23,6 +23,7 @@ tests_unit_run_SOURCES = \
 	tests/unit/json_reader.c \
 	tests/unit/kafka_version.c \
 	tests/unit/kernel_message.c \
+	tests/unit/launch.c \
 	tests/unit/meta.c \
 	tests/unit/metadata_record.c \
 	tests/unit/names.c \
@@ -49,6 +50,7 @@ tests_unit_run_SOURCES = \
 	tests/unit/rules_limits.c \
 	tests/unit/rules_outcome.c \
 	tests/unit/rules_partitions.c \
+	tests/unit/rules_stop.c \
 	tests/unit/rules_watch.c \
 	tests/unit/sections.c \
 	tests/unit/settings.c \
@@ -56,6 +58,7 @@ tests_unit_run_SOURCES = \
 	tests/unit/text.c \
 	tests/unit/transition.c \
 	tests/unit/trend.c \
+	tests/unit/unit_files.c \
 	tests/unit/uuid.c
 
 # make unit ONLY='*quota*' runs the tests of that name.
@@ -79,6 +82,7 @@ FUZZ_FILES = \
 	tests/fuzz/json_reader.c \
 	tests/fuzz/kafka_version.c \
 	tests/fuzz/kernel_message.c \
+	tests/fuzz/launch.c \
 	tests/fuzz/meta.c \
 	tests/fuzz/metadata_record.c \
 	tests/fuzz/names.c \

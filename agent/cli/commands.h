@@ -13,6 +13,9 @@ int command_meta_show(struct options *options);
 int command_meta_repair(struct options *options);
 int command_meta_write(struct options *options);
 int command_accept(struct options *options);
+int command_setup(struct options *options);
+int command_bypass(struct options *options);
+int command_note_stop(struct options *options);
 
 /* From here on, a crash of this process lets the start through. */
 void gate_guard(void);

@@ -2,21 +2,21 @@
 #include "act/pin.h"
 #include "act/repair.h"
 #include "cli/commands.h"
+#include "cli/gate_verdict.h"
 #include "cli/inspect.h"
-#include "output/journal.h"
 #include "output/log.h"
-#include "output/summary.h"
+#include "state/bypass.h"
+#include "state/last_stop.h"
 
 #include <kwarden/io.h>
 #include <kwarden/path.h>
 
 #include <signal.h>
-#include <stdio.h>
-#include <syslog.h>
 #include <unistd.h>
 
 #define EXIT_PASS 0
 #define EXIT_BLOCK 2
+#define ERRAND_PATIENCE_MS 2000
 
 /* Once the verdict is known, a crash while printing it does not undo it. */
 static volatile sig_atomic_t verdict = EXIT_PASS;
@@ -48,53 +48,6 @@ int gate_give_up(void)
 {
     log_error("nothing was checked; the start is let through");
     return EXIT_PASS;
-}
-
-/* These lines come last, because the last few are what `systemctl status` shows. */
-static void word_verdict(const struct report *report, const struct finding *blocker, struct pool *lines)
-{
-    cleanup(pool_done) struct pool pool = {0};
-    if (!blocker) {
-        if (report->outcome != OUTCOME_STARTS)
-            pool_printf(lines, "the start is let through, although its outcome is \"%s\"",
-                        outcome_name(report->outcome));
-        return;
-    }
-
-    const char *id = catalogue_entry(blocker->id)->id;
-    pool_printf(lines, "START BLOCKED by %s: %s: %s", id, blocker->subject, blocker->message);
-    pool_printf(lines, "Fix: %s", summary_of_remedy(&pool, blocker));
-    pool_printf(lines, "More: kwarden explain %s. To start regardless, give the gate --set findings.%s=allow", id, id);
-}
-
-/* The worst finding comes last, next to the verdict. Returns whether the journal took it all. */
-static bool log_to_journal(const struct report *report, const struct finding *blocker, const struct pool *lines)
-{
-    cleanup(journal_done) struct journal journal = {.source = "gate"};
-    for (size_t i = report->findings.count; i-- > 0;)
-        journal_transition(&journal, report, &(struct transition){CHANGE_RAISED, report->findings.items[i], false});
-
-    const char *id = blocker ? MESSAGE_GATE_BLOCKED : MESSAGE_GATE_PASSED;
-    if (lines->strings.count == 0)
-        journal_add(&journal, LOG_INFO, id, report, NULL, "the start is let through");
-    for (size_t i = 0; i < lines->strings.count; i++)
-        journal_add(&journal, blocker ? LOG_ERR : LOG_WARNING, i == 0 ? id : NULL, report, i == 0 ? blocker : NULL,
-                    "%s", lines->strings.items[i]);
-    return journal_flush(&journal);
-}
-
-/* What has gone to the journal as entries does not go there again as lines. */
-static void announce(struct inspection *inspection, const struct finding *blocker)
-{
-    cleanup(pool_done) struct pool lines = {0};
-    word_verdict(&inspection->report, blocker, &lines);
-    bool logged = journal_is_running() && log_to_journal(&inspection->report, blocker, &lines);
-
-    if (!logged || !journal_is_stream(STDOUT_FILENO) || inspection->options->json)
-        inspection_print(inspection);
-    fflush(stdout);
-    for (size_t i = 0; i < lines.strings.count && !(logged && journal_is_stream(STDERR_FILENO)); i++)
-        log_error("%s", lines.strings.items[i]);
 }
 
 /* The look after a repair may run out of time, and must not be needed to find such a thing again. */
@@ -177,6 +130,37 @@ static void record_pins(struct inspection *inspection)
                         pool_printf(&report->pool, "The disks were not pinned: %s.", problem));
 }
 
+/* It gets time of its own, since the look may have used up the gate's. */
+static void run_errand(struct task task)
+{
+    cleanup(survey_end) struct survey survey;
+    survey_begin(&survey, NULL, ERRAND_PATIENCE_MS, 0);
+    survey_run(&survey, task);
+}
+
+/* A start that needs no bypass uses it up too, so that it does not wait for some later one. */
+static const char *take_bypass(struct options *options, struct pool *pool)
+{
+    const char *dirs[] = {options_state_dir(options), options_run_dir(options)}, *who = NULL;
+    for (size_t i = 0; i < ARRAY_SIZE(dirs); i++) {
+        cleanup(errand_done) struct errand errand = {0};
+        run_errand(task_for_bypass(&(struct bypass){.step = BYPASS_TAKE, .dir = dirs[i]}, &errand));
+        if (errand.text.size > 0)
+            who = pool_printf(pool, "%s", errand.text.data);
+        if (errand.text.size > 0 && errand_problem(&errand))
+            log_error("the bypass in %s cannot be removed, so it holds until it expires: %s", dirs[i],
+                      errand_problem(&errand));
+    }
+    return who;
+}
+
+static void forget_last_stop(struct options *options)
+{
+    cleanup(errand_done) struct errand errand = {0};
+    if (options->unit && options->unit->is_own && options->unit->stop.killer != KILLER_NONE)
+        run_errand(task_for_last_stop(&(struct last_stop){options_state_dir(options), NULL}, &errand));
+}
+
 int command_gate(struct options *options)
 {
     const struct settings *settings = &options->settings;
@@ -189,14 +173,19 @@ int command_gate(struct options *options)
     target.before_start = true;
     inspection_begin(&inspection, &target, options);
     inspection_look(&inspection);
-    if (settings->gate_repair)
+    if (settings->gate_repair && !options->observe)
         repair_if_certain(&inspection);
 
-    const struct finding *blocker = report_blocker(&inspection.report, settings->gate_block, settings->policies);
-    verdict = blocker ? EXIT_BLOCK : EXIT_PASS;
-    if (!blocker)
+    /* A gate that is run by hand for a unit is not that unit's start. */
+    bool is_start = !options->unit || options->unit->is_own;
+    struct gate_verdict said = {report_blocker(&inspection.report, settings->gate_block, settings->policies),
+                                is_start ? take_bypass(options, &inspection.report.pool) : NULL, options->observe};
+    verdict = gate_verdict_blocks(&said) ? EXIT_BLOCK : EXIT_PASS;
+    if (!said.blocker)
         record_pins(&inspection);
+    if (verdict == EXIT_PASS)
+        forget_last_stop(options);
 
-    announce(&inspection, blocker);
+    gate_verdict_announce(&inspection, &said);
     return verdict;
 }

@@ -2,14 +2,18 @@
 #include "host/machine.h"
 #include "output/json.h"
 #include "output/text.h"
+#include "output/unit_files.h"
 
 #include <sys/resource.h>
 #include <unistd.h>
 
 /* The limit is the broker's only if the broker inherits it, and a switch of user may set another. */
-static uint64_t inherited_open_files(const struct target *target, const struct snapshot *snapshot)
+static uint64_t open_files_limit(const struct target *target, const struct snapshot *snapshot)
 {
     struct rlimit limit;
+    if (target->has_unit)
+        return target->open_files;
+
     bool inherited =
         target->before_start && snapshot->user.viewpoint == VIEW_BROKER && snapshot->user.user.uid == geteuid();
     return inherited && getrlimit(RLIMIT_NOFILE, &limit) == 0 ? limit.rlim_max : 0;
@@ -19,8 +23,9 @@ void inspection_begin(struct inspection *inspection, const struct target *target
 {
     const struct settings *settings = &options->settings;
     *inspection = (struct inspection){.options = options};
-    survey_begin(&inspection->survey, target, settings->io_timeout_ms,
-                 target->before_start ? settings->gate_timeout_ms : 0);
+    uint64_t limit_ms =
+        gate_time_limit_ms(settings->gate_timeout_ms, options->unit ? options->unit->start_timeout_ms : 0);
+    survey_begin(&inspection->survey, target, settings->io_timeout_ms, target->before_start ? limit_ms : 0);
 }
 
 static void look(struct inspection *inspection, bool is_second_look)
@@ -33,8 +38,8 @@ static void look(struct inspection *inspection, bool is_second_look)
     survey_node(&inspection->survey, inspection->snapshot);
 
     struct rules_input input = options_for_rules(inspection->options, target);
-    input.open_files_limit = inherited_open_files(target, inspection->snapshot);
-    input.may_raise_limit = target->before_start && geteuid() == 0;
+    input.open_files_limit = open_files_limit(target, inspection->snapshot);
+    input.may_raise_limit = target->before_start && geteuid() == 0 && !target->has_unit;
     input.first_look = is_second_look ? &before : NULL;
     rules_judge(inspection->snapshot, &input, &inspection->report);
 }

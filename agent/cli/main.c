@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "cli/which_unit.h"
 #include "output/log.h"
 
 #include <config.h>
@@ -9,27 +10,35 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#define LOOKS_AT_NODE (TAKES_NODE | GUESSES_UNIT | TAKES_JSON)
+
 static const struct command {
     const char *name, *arguments, *summary;
     int (*run)(struct options *options);
     unsigned takes;
 } commands[] = {
-    {"check", "[PROPERTIES]", "Say whether this node would start, and if not, why", command_check, TAKES_JSON},
+    {"check", "[PROPERTIES]", "Say whether this node would start, and if not, why", command_check, LOOKS_AT_NODE},
     {"gate", "[PROPERTIES]", "The same for ExecStartPre: exit 2 blocks the start, all else is 0", command_gate,
-     TAKES_JSON},
-    {"run", "[PROPERTIES]", "Watch the node for as long as the host is up, and report", command_run, 0},
-    {"status", "", "Show the daemon's latest report", command_status, TAKES_JSON},
+     TAKES_NODE | TAKES_JSON | TAKES_OBSERVE},
+    {"run", "[PROPERTIES]", "Watch the node for as long as the host is up, and report", command_run, TAKES_NODE},
+    {"status", "", "Show the daemon's latest report", command_status, GUESSES_UNIT | TAKES_JSON},
     {"mute", "DIR", "Stop watching a known bad disk --for DURATION, or --undo that", command_mute,
-     TAKES_FOR | TAKES_UNDO},
-    {"explain", "[ID]", "Say what a finding means; without an id, list them", command_explain, TAKES_JSON},
+     GUESSES_UNIT | TAKES_FOR | TAKES_UNDO},
+    {"explain", "[ID]", "Say what a finding means; without an id, list them", command_explain,
+     FINDS_OWN_UNITS | TAKES_JSON},
     {"meta show", "[PROPERTIES]", "Show each dir's identity beside the config's and its pin's", command_meta_show,
-     TAKES_JSON},
+     LOOKS_AT_NODE},
     {"meta repair", "[PROPERTIES]", "Show how to restore a damaged meta.properties; --apply does it",
-     command_meta_repair, TAKES_JSON | TAKES_APPLY | TAKES_CLUSTER_ID | TAKES_FORCE},
+     command_meta_repair, LOOKS_AT_NODE | TAKES_APPLY | TAKES_CLUSTER_ID | TAKES_FORCE},
     {"meta write", "DIR", "Write one from --cluster-id and --node-id", command_meta_write,
-     TAKES_JSON | TAKES_FORCE | TAKES_CLUSTER_ID | TAKES_IDS},
+     GUESSES_UNIT | TAKES_JSON | TAKES_FORCE | TAKES_CLUSTER_ID | TAKES_IDS},
     {"accept", "DIR | --all", "Record that a disk was replaced or wiped on purpose", command_accept,
-     TAKES_FORCE | TAKES_ALL},
+     GUESSES_UNIT | TAKES_FORCE | TAKES_ALL},
+    {"setup", "[UNIT]", "Wire the gate and the daemon into the broker's unit, or --undo that", command_setup,
+     FINDS_OWN_UNITS | TAKES_OBSERVE | TAKES_DRY_RUN | TAKES_UNDO},
+    {"bypass", "[UNIT]", "Let the next start through, whatever the gate finds", command_bypass,
+     TAKES_UNIT_NAME | GUESSES_UNIT | TAKES_FOR | TAKES_UNDO},
+    {"note-stop", "", "For ExecStopPost: remember that systemd killed the broker", command_note_stop, 0},
 };
 
 static int print_help(void)
@@ -39,6 +48,7 @@ static int print_help(void)
         printf("  %s %-*s %s\n", commands[i].name, 24 - (int)strlen(commands[i].name), commands[i].arguments,
                commands[i].summary);
     puts("\nOptions:\n"
+         "  --unit NAME               Learn the config, user, limits and version from this systemd unit\n"
          "  --override KEY=VALUE      Win over server.properties, as with kafka-server-start\n"
          "  --kafka-version X.Y.Z     Kafka's version, if no jar lies beside the config\n"
          "  --user NAME               The broker's user, to look as\n"
@@ -52,6 +62,9 @@ static int print_help(void)
          "  --cluster-id ID           A source for repair; needed for write\n"
          "  --node-id N, --directory-id ID, --format-version 0|1\n"
          "  --force                   Replace a file, or go on despite the doubt that was named\n"
+         "\nFor setup:\n"
+         "  --observe                 The gate only logs what it would have blocked\n"
+         "  --dry-run                 Show the files, and change nothing\n"
          "\nExit status: 0 fine, 1 warnings, 2 critical or refused, 3 could not tell or wrong usage.\n"
          "See kwarden(8) and kwarden.conf(5).");
     return STATUS_OK;
@@ -75,7 +88,8 @@ static int run(const struct command *command, int argc, char **argv)
     bool is_gate = command->run == command_gate;
     if (is_gate)
         gate_guard();
-    if (!options_parse(argc, argv, command->takes, &options))
+    if (!options_parse(argc, argv, command->takes, &options) ||
+        !(options.help || command->takes & FINDS_OWN_UNITS || options_find_unit(&options)))
         return is_gate ? gate_give_up() : STATUS_UNKNOWN;
 
     int status = options.help ? print_help() : command->run(&options);

@@ -1,16 +1,12 @@
 #include "cli/options.h"
+#include "host/instance.h"
 #include "output/log.h"
 
-#include <kwarden/buffer.h>
 #include <kwarden/path.h>
 
 #include <getopt.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-#define DEFAULT_SETTINGS_FILE SYSCONFDIR "/kwarden/kwarden.conf"
-#define DEFAULT_STATE_DIR LOCALSTATEDIR "/lib/kwarden"
-#define DEFAULT_RUN_DIR "/run/kwarden"
 
 #define FIELD(name) offsetof(struct options, name)
 
@@ -29,6 +25,7 @@ static const struct option_spec {
     {"override", OPTION_OVERRIDE, 0, 0, NULL},
     {"kafka-version", OPTION_SETTING, 0, 0, "broker.version"},
     {"user", OPTION_SETTING, 0, 0, "broker.user"},
+    {"unit", OPTION_SETTING, 0, 0, "broker.unit"},
     {"state-dir", OPTION_SETTING, 0, 0, "agent.state_dir"},
     {"run-dir", OPTION_SETTING, 0, 0, "agent.run_dir"},
     {"json", OPTION_SWITCH, TAKES_JSON, FIELD(json), NULL},
@@ -41,6 +38,8 @@ static const struct option_spec {
     {"format-version", OPTION_TEXT, TAKES_IDS, FIELD(format_version), NULL},
     {"for", OPTION_TEXT, TAKES_FOR, FIELD(duration), NULL},
     {"undo", OPTION_SWITCH, TAKES_UNDO, FIELD(undo), NULL},
+    {"observe", OPTION_SWITCH, TAKES_OBSERVE, FIELD(observe), NULL},
+    {"dry-run", OPTION_SWITCH, TAKES_DRY_RUN, FIELD(dry_run), NULL},
 };
 
 /* getopt returns this plus the index of the spec. */
@@ -50,16 +49,23 @@ static const struct option_spec {
 #define SHORT_OPTIONS "-:h"
 #define ARGUMENT 1
 
-static void apply_assignment(struct settings *settings, const char *assignment)
+static void give(struct options *options, const char *name, const char *value, const char *where)
+{
+    settings_set(&options->settings, name, value, where);
+    ARRAY_PUSH(options->given.all, pool_printf(&options->settings.pool, "%s=%s", name, value));
+    options->names_own_files |= text_equal(name, "agent.state_dir") || text_equal(name, "agent.run_dir");
+}
+
+static void apply_assignment(struct options *options, const char *assignment)
 {
     const char *equals = strchr(assignment, '=');
     if (!equals) {
-        settings_add_error(settings, "--set", "\"%.80s\" is not of the form SECTION.KEY=VALUE.", assignment);
+        settings_add_error(&options->settings, "--set", "\"%.80s\" is not of the form SECTION.KEY=VALUE.", assignment);
         return;
     }
 
     cleanup(free_pointer) char *name = xstrndup(assignment, strcspn(assignment, "= \t"));
-    settings_set(settings, name, equals + 1 + strspn(equals + 1, " \t"), "--set");
+    give(options, name, equals + 1 + strspn(equals + 1, " \t"), "--set");
 }
 
 static void apply(struct options *options, const struct option_spec *spec, char *value)
@@ -73,11 +79,10 @@ static void apply(struct options *options, const struct option_spec *spec, char 
         *(const char **)field = value;
         break;
     case OPTION_SETTING:
-        settings_set(&options->settings, spec->setting, value,
-                     pool_printf(&options->settings.pool, "--%s", spec->name));
+        give(options, spec->setting, value, pool_printf(&options->settings.pool, "--%s", spec->name));
         break;
     case OPTION_SET:
-        apply_assignment(&options->settings, value);
+        apply_assignment(options, value);
         break;
     case OPTION_OVERRIDE:
         ARRAY_PUSH(options->overrides, value);
@@ -111,18 +116,39 @@ static bool find_settings_file(int argc, char **argv, const struct option *list,
     return true;
 }
 
-static bool parse(int argc, char **argv, unsigned takes, const char *working_dir, struct options *out)
+/* kwarden.conf serves every unit of the host, so what it says of the broker yields to what the unit says. */
+static void read_files(struct options *options)
+{
+    struct settings *settings = &options->settings;
+    if (!options->settings_file)
+        settings_read(settings, DEFAULT_SETTINGS_FILE, false);
+    if (options->unit && options->unit->launch.properties[0]) {
+        settings->properties = settings->user = NULL;
+        settings->overrides.all.count = 0;
+    }
+
+    const char *own = options->unit_name ? instance_settings_file(&settings->pool, options->unit_name) : NULL;
+    options->is_set_up = own && access(own, F_OK) == 0;
+    if (options->is_set_up) {
+        settings_read(settings, own, true);
+        options->units_state_dir = settings->state_dir;
+    }
+    if (options->settings_file)
+        settings_read(settings, options_path(options, options->settings_file), true);
+}
+
+/* Fills in options that have only their command line and their unit. */
+static bool parse(struct options *out)
 {
     struct option list[ARRAY_SIZE(specs) + 1];
-    const char *path = NULL;
-    list_options(takes, list);
-    *out = (struct options){.argc = argc, .argv = argv, .takes = takes};
-    settings_init(&out->settings);
-    out->working_dir = pool_printf(&out->settings.pool, "%s", working_dir);
-    if (!find_settings_file(argc, argv, list, &path))
+    int argc = out->argc;
+    char **argv = out->argv;
+    list_options(out->takes, list);
+    if (!find_settings_file(argc, argv, list, &out->settings_file))
         return false;
 
-    settings_read(&out->settings, path ? options_path(out, path) : DEFAULT_SETTINGS_FILE, path != NULL);
+    out->names_own_files = out->settings_file != NULL;
+    read_files(out);
     optind = 0;
     for (int option; (option = getopt_long(argc, argv, SHORT_OPTIONS, list, NULL)) != -1;) {
         if (option == ARGUMENT)
@@ -137,15 +163,40 @@ static bool parse(int argc, char **argv, unsigned takes, const char *working_dir
     return true;
 }
 
+static void begin(int argc, char **argv, unsigned takes, const char *working_dir, struct options *out)
+{
+    *out = (struct options){.argc = argc, .argv = argv, .takes = takes};
+    settings_init(&out->settings);
+    out->working_dir = pool_printf(&out->settings.pool, "%s", working_dir);
+}
+
 bool options_parse(int argc, char **argv, unsigned takes, struct options *out)
 {
     cleanup(free_pointer) char *current = getcwd(NULL, 0);
-    return parse(argc, argv, takes, current ? current : "/", out);
+    begin(argc, argv, takes, current ? current : "/", out);
+    return parse(out);
+}
+
+void options_reread_for(const struct options *old, const char *name, const struct unit *unit, struct options *out)
+{
+    begin(old->argc, old->argv, old->takes, old->working_dir, out);
+    if (name)
+        out->unit_name = pool_printf(&out->settings.pool, "%s", name);
+    if (unit)
+        out->unit = memcpy(xcalloc(1, sizeof(*unit)), unit, sizeof(*unit));
+    parse(out);
+
+    /* The format step that follows the gate makes these. A pin or fstab still tells a lost disk from a new one. */
+    enum finding_policy *policies = out->settings.policies;
+    if (unit && unit->launch.formats && policies[FINDING_META_MISSING] == POLICY_DEFAULT)
+        policies[FINDING_META_MISSING] = POLICY_ALLOW;
+    if (unit && unit->launch.formats && policies[FINDING_DIR_MISSING] == POLICY_DEFAULT)
+        policies[FINDING_DIR_MISSING] = POLICY_ALLOW;
 }
 
 void options_reread(const struct options *old, struct options *out)
 {
-    parse(old->argc, old->argv, old->takes, old->working_dir, out);
+    options_reread_for(old, old->unit_name, old->unit, out);
 }
 
 bool options_report_errors(const struct options *options)
@@ -153,22 +204,6 @@ bool options_report_errors(const struct options *options)
     for (size_t i = 0; i < options->settings.errors.count; i++)
         log_error("%s: %s", options->settings.errors.items[i].where, options->settings.errors.items[i].message);
     return options->settings.errors.count == 0;
-}
-
-bool options_target(struct options *options, struct target *out)
-{
-    struct settings *settings = &options->settings;
-    const char *path = options->arguments.count > 0 ? options->arguments.items[0] : settings->properties;
-    if (!path || options->arguments.count > 1) {
-        log_error(path ? "too many arguments: name one server.properties"
-                       : "name the broker's server.properties, or set broker.properties in kwarden.conf");
-        return false;
-    }
-
-    *out = options_bare_target(options);
-    out->config = (struct config_job){options_path(options, path), options_path(options, ""), options->overrides.items,
-                                      options->overrides.count};
-    return true;
 }
 
 const char *options_path(struct options *options, const char *path)
@@ -182,14 +217,9 @@ const char *options_path(struct options *options, const char *path)
     return path_absolute(pool, base, path);
 }
 
-struct target options_bare_target(struct options *options)
+const char *options_state_dir(struct options *options)
 {
-    const struct settings *settings = &options->settings;
-    return (struct target){
-        .state_dir = options_path(options, settings->state_dir ? settings->state_dir : DEFAULT_STATE_DIR),
-        .user = settings->user,
-        .version = settings->version,
-    };
+    return options_path(options, options->settings.state_dir ? options->settings.state_dir : DEFAULT_STATE_DIR);
 }
 
 const char *options_run_dir(struct options *options)
@@ -216,62 +246,13 @@ bool options_user_was_assumed(const struct user_facts *user)
     return user->viewpoint != VIEW_FOREIGN;
 }
 
-const char *options_for_state(struct options *options)
-{
-    struct pool *pool = &options->settings.pool;
-    const char *state_dir = options->settings.state_dir;
-    return state_dir ? pool_printf(pool, " --state-dir %s", text_shell_word(pool, options_path(options, state_dir)))
-                     : NULL;
-}
-
-/* Any other key is of no use to kwarden, and may hold a secret. */
-static bool bears_on_start(const char *override)
-{
-    for (enum setting_key key = 0; key < SETTING_COUNT; key++)
-        if (span_is((struct span){override, strcspn(override, "=")}, setting_name(key)))
-            return true;
-    return false;
-}
-
-static const char *override_word(struct pool *pool, const char *override)
-{
-    int key_size = (int)strcspn(override, "=");
-    const char *value = override + key_size + (override[key_size] == '=');
-    return text_shell_word(pool, pool_printf(pool, "%.*s=%s", key_size, override, text_without_secrets(pool, value)));
-}
-
-const char *options_for_node(struct options *options)
-{
-    struct settings *settings = &options->settings;
-    struct buffer words = {0};
-    for (size_t i = 0; i < options->overrides.count; i++)
-        if (bears_on_start(options->overrides.items[i]))
-            buffer_printf(&words, " --override %s", override_word(&settings->pool, options->overrides.items[i]));
-    if (settings->user)
-        buffer_printf(&words, " --user %s", text_shell_word(&settings->pool, settings->user));
-    if (settings->version.text[0])
-        buffer_printf(&words, " --kafka-version %s", settings->version.text);
-    return words.size > 0 ? pool_adopt(&settings->pool, buffer_take(&words)) : NULL;
-}
-
-struct rules_input options_for_rules(struct options *options, const struct target *target)
-{
-    return (struct rules_input){
-        .config_path = target->config.path,
-        .state_dir = target->state_dir,
-        .state_options = options_for_state(options),
-        .node_options = options_for_node(options),
-        .version = target->version,
-        .thresholds = options->settings.thresholds,
-        .policies = options->settings.policies,
-        .io_timeout_ms = options->settings.io_timeout_ms,
-        .before_start = target->before_start,
-    };
-}
-
 void options_done(struct options *options)
 {
     settings_done(&options->settings);
     free(options->overrides.items);
     free(options->arguments.items);
+    free(options->all_overrides.items);
+    free(options->environment.items);
+    free(options->unit);
+    words_done(&options->given);
 }

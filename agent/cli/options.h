@@ -3,6 +3,7 @@
 
 #include "cli/settings.h"
 #include "host/target.h"
+#include "host/unit.h"
 
 /* Groups of options that only some commands take. */
 enum {
@@ -14,6 +15,13 @@ enum {
     TAKES_IDS = 1 << 5,
     TAKES_FOR = 1 << 6,
     TAKES_UNDO = 1 << 7,
+    TAKES_OBSERVE = 1 << 8,
+    TAKES_DRY_RUN = 1 << 9,
+
+    TAKES_NODE = 1 << 16,      /* It looks at a node, so it needs what the unit says. */
+    TAKES_UNIT_NAME = 1 << 17, /* Its argument is a unit. */
+    GUESSES_UNIT = 1 << 18,    /* Where none is named, the host's only one is meant. */
+    FINDS_OWN_UNITS = 1 << 19,
 };
 
 struct options {
@@ -21,7 +29,16 @@ struct options {
     ARRAY(char *) overrides;
     ARRAY(char *) arguments;
     const char *cluster_id, *node_id, *directory_id, *format_version, *duration;
-    bool json, help, apply, force, all, undo;
+    bool json, help, apply, force, all, undo, observe, dry_run;
+    struct words given; /* The settings on the command line, as SECTION.KEY=VALUE. */
+    const char *settings_file;
+    bool names_own_files; /* --config, --state-dir or --run-dir. */
+
+    const char *unit_name;
+    struct unit *unit; /* NULL unless it was read. */
+    bool is_set_up;    /* The unit has a settings file. */
+    const char *units_state_dir;
+    ARRAY(char *) all_overrides, environment;
 
     /* What it takes to read them again. */
     int argc;
@@ -36,6 +53,9 @@ bool options_parse(int argc, char **argv, unsigned takes, struct options *out);
 /* The same command line, with kwarden.conf as it is now. */
 void options_reread(const struct options *old, struct options *out);
 
+/* The same for another unit, or none. `unit` is what systemd says of it, and may be NULL. */
+void options_reread_for(const struct options *old, const char *name, const struct unit *unit, struct options *out);
+
 /* Prints the errors in the settings, and returns whether there were none. */
 bool options_report_errors(const struct options *options);
 
@@ -48,6 +68,10 @@ struct target options_bare_target(struct options *options);
 /* Makes a path from the command line absolute. */
 const char *options_path(struct options *options, const char *path);
 
+/* server.properties, as the settings or the unit name it, or NULL. */
+const char *options_properties(const struct options *options);
+
+const char *options_state_dir(struct options *options);
 const char *options_run_dir(struct options *options);
 
 /* These return false, having said why. */

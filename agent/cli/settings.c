@@ -21,6 +21,19 @@ static const char *parse_text(struct settings *settings, const char *value, void
     return NULL;
 }
 
+static const char *parse_override(struct settings *settings, const char *value, void *field)
+{
+    struct words *overrides = field;
+    if (*value && !strchr(value, '='))
+        return "of the form KEY=VALUE";
+
+    if (*value)
+        ARRAY_PUSH(overrides->all, pool_printf(&settings->pool, "%s", value));
+    else
+        overrides->all.count = 0;
+    return NULL;
+}
+
 static const char *parse_switch(struct settings *settings, const char *value, void *field)
 {
     static const char *const words[] = {"no", "yes", "false", "true", "off", "on", "0", "1"};
@@ -146,6 +159,8 @@ static const struct key {
 } keys[] = {
     {"broker.properties", parse_text, FIELD(properties)},
     {"broker.user", parse_text, FIELD(user)},
+    {"broker.unit", parse_text, FIELD(unit)},
+    {"broker.override", parse_override, FIELD(overrides)},
     {"broker.version", parse_version, FIELD(version)},
     {"agent.state_dir", parse_text, FIELD(state_dir)},
     {"agent.io_timeout", parse_timeout, FIELD(io_timeout_ms)},
@@ -268,6 +283,7 @@ void settings_set(struct settings *settings, const char *name, const char *value
 
 void settings_done(struct settings *settings)
 {
+    words_done(&settings->overrides);
     free(settings->errors.items);
     pool_done(&settings->pool);
 }

@@ -1,6 +1,7 @@
 /* kwarden's own settings, from kwarden.conf and the command line. */
 #pragma once
 
+#include <kwarden/environment.h>
 #include <kwarden/rules.h>
 
 struct settings_error {
@@ -13,7 +14,8 @@ struct controller_settings {
 };
 
 struct settings {
-    const char *properties, *user;
+    const char *properties, *user, *unit;
+    struct words overrides;
     const char *state_dir, *run_dir; /* NULL for the default. */
     bool gate_repair;
     struct kafka_version version;

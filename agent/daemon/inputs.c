@@ -1,5 +1,6 @@
 #include "daemon/inputs.h"
 #include "daemon/pinner.h"
+#include "daemon/reload.h"
 #include "daemon/rounds.h"
 #include "daemon/stamps.h"
 #include "daemon/watches.h"
@@ -14,6 +15,9 @@
 
 /* A starting node listens before it locks its dirs, and a stopping one after it has let them go. */
 #define PORT_SETTLE_MS 30000
+
+/* systemd knows how a stop went only some time after the broker has let go of its locks. */
+#define UNIT_SETTLE_MS 60000
 
 struct input {
     struct daemon *daemon;
@@ -32,6 +36,9 @@ struct inputs {
     struct config_facts changed_config;
     struct config_argument config_argument;
     struct history_argument history_argument;
+    struct unit_job unit_job;
+    bool broker_was_running;
+    uint64_t unit_is_watched_until_ms;
 
     /* What the workers are filling. */
     struct {
@@ -43,6 +50,7 @@ struct inputs {
         struct host_facts host;
         struct kernel_facts kernel;
         struct history_facts history;
+        struct unit_facts *unit; /* Large, and seldom needed. */
     } fresh;
 };
 
@@ -212,6 +220,23 @@ static void take_history(struct daemon *daemon)
     daemon->snapshot->history = daemon->inputs->fresh.history;
 }
 
+static struct task ask_unit(struct daemon *daemon)
+{
+    struct inputs *inputs = daemon->inputs;
+    inputs->unit_job = (struct unit_job){daemon->options->unit_name, daemon->target.state_dir};
+    if (!inputs->fresh.unit)
+        inputs->fresh.unit = xcalloc(1, sizeof(*inputs->fresh.unit));
+    return task_for_unit(&inputs->unit_job, inputs->fresh.unit);
+}
+
+/* While systemd cannot be asked, the unit is taken to be as it was. */
+static void take_unit(struct daemon *daemon)
+{
+    const struct unit_facts *fresh = daemon->inputs->fresh.unit;
+    if (!errand_problem(&fresh->errand))
+        reload_follow_unit(daemon, &fresh->unit);
+}
+
 static const struct {
     struct task (*ask)(struct daemon *daemon);
     void (*take)(struct daemon *daemon);
@@ -220,12 +245,14 @@ static const struct {
     [INPUT_CONFIG] = {ask_config, take_config}, [INPUT_PINS] = {ask_pins, take_pins},
     [INPUT_MUTES] = {ask_mutes, take_mutes},    [INPUT_HOST] = {ask_host, take_host},
     [INPUT_KERNEL] = {ask_kernel, take_kernel}, [INPUT_HISTORY] = {ask_history, take_history},
+    [INPUT_UNIT] = {ask_unit, take_unit},
 };
 
 static void start_due(struct daemon *daemon)
 {
     struct inputs *inputs = daemon->inputs;
     inputs->all[INPUT_USER].is_due &= user_needs_probe(&daemon->target);
+    inputs->all[INPUT_UNIT].is_due &= daemon->target.has_unit;
     for (struct input *input = inputs->all; input < inputs->all + INPUT_COUNT; input++) {
         bool awaits_user =
             input->kind == INPUT_CONFIG && inputs->target_is_new && slot_is_working(&inputs->all[INPUT_USER].slot);
@@ -281,6 +308,11 @@ void inputs_begin_round(struct daemon *daemon)
     make_due(daemon, INPUT_MUTES, unstamped || errand_problem(&inputs->mutes.errand));
     make_due(daemon, INPUT_HOST, all || inputs->ports_taken_ms || snapshot->host.run.state != RUN_DONE);
     make_due(daemon, INPUT_KERNEL, all);
+
+    if (inputs->broker_was_running != daemon->report.broker_running)
+        inputs->unit_is_watched_until_ms = now_ms + UNIT_SETTLE_MS;
+    inputs->broker_was_running = daemon->report.broker_running;
+    make_due(daemon, INPUT_UNIT, all || now_ms < inputs->unit_is_watched_until_ms);
     start_due(daemon);
 }
 
@@ -340,5 +372,6 @@ void inputs_end(struct daemon *daemon)
     pin_facts_done(&inputs->fresh.pins);
     free(inputs->fresh.host.taken_ports.items);
     free(inputs->fresh.kernel.devices.items);
+    free(inputs->fresh.unit);
     free(inputs);
 }

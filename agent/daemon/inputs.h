@@ -15,6 +15,7 @@ enum input_kind {
     INPUT_HOST,
     INPUT_KERNEL,
     INPUT_HISTORY,
+    INPUT_UNIT,
     INPUT_COUNT,
 };
 

@@ -12,6 +12,7 @@ struct reload {
     uv_signal_t signal;
     struct options *accepted; /* NULL until the first reload: the first options belong to the caller. */
     struct options *refused;
+    struct unit *unit; /* As it was last read, or NULL. */
 };
 
 static void discard(struct options **options)
@@ -32,8 +33,10 @@ static bool is_usable(const struct daemon *daemon, struct options *fresh, struct
 {
     if (fresh->settings.errors.count > 0)
         return false;
-    if (fresh->arguments.count == 0 && !fresh->settings.properties) {
-        settings_add_error(&fresh->settings, "broker.properties", "It is no longer set.");
+    if (fresh->arguments.count == 0 && !options_properties(fresh)) {
+        settings_add_error(&fresh->settings, "broker.properties",
+                           fresh->unit ? "It is not set, and the unit's command no longer tells it."
+                                       : "It is no longer set.");
         return false;
     }
 
@@ -59,19 +62,17 @@ static void adopt(struct daemon *daemon, struct options *fresh, const struct tar
     rounds_restart(daemon);
 }
 
-static void on_hangup(uv_signal_t *signal, int number)
+static void reload(struct daemon *daemon, const char *what)
 {
-    struct daemon *daemon = signal->data;
     struct options *fresh = xcalloc(1, sizeof(*fresh));
     struct target target;
-    (void)number;
 
     notify("RELOADING=1");
     discard(&daemon->reload->refused);
-    options_reread(daemon->options, fresh);
+    options_reread_for(daemon->options, daemon->options->unit_name, daemon->reload->unit, fresh);
     if (is_usable(daemon, fresh, &target)) {
         adopt(daemon, fresh, &target);
-        journal_add(&daemon->journal, LOG_INFO, NULL, NULL, NULL, "reloaded the settings");
+        journal_add(&daemon->journal, LOG_INFO, NULL, NULL, NULL, "reloaded the %s", what);
     } else {
         daemon->reload->refused = fresh;
         journal_add(&daemon->journal, LOG_ERR, NULL, NULL, NULL, "the old settings stay in force: %s: %s",
@@ -80,6 +81,22 @@ static void on_hangup(uv_signal_t *signal, int number)
     }
     journal_flush(&daemon->journal);
     notify("READY=1");
+}
+
+static void on_hangup(uv_signal_t *signal, int number)
+{
+    (void)number;
+    reload(signal->data, "settings");
+}
+
+void reload_follow_unit(struct daemon *daemon, const struct unit *unit)
+{
+    /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): both were zeroed whole, and copied as bytes. */
+    bool has_changed = memcmp(&daemon->reload->unit->launch, &unit->launch, sizeof(unit->launch)) != 0;
+    memcpy(daemon->reload->unit, unit, sizeof(*unit));
+    daemon->rules.stop = unit->stop;
+    if (has_changed)
+        reload(daemon, "broker's unit, which has changed");
 }
 
 void reload_add_findings(const struct daemon *daemon, struct report *report)
@@ -92,15 +109,18 @@ void reload_add_findings(const struct daemon *daemon, struct report *report)
 
 void reload_begin(struct daemon *daemon)
 {
-    struct reload *reload = daemon->reload = xcalloc(1, sizeof(*reload));
-    uv_signal_init(daemon_loop(daemon), &reload->signal);
-    reload->signal.data = daemon;
-    uv_signal_start(&reload->signal, on_hangup, SIGHUP);
+    struct reload *state = daemon->reload = xcalloc(1, sizeof(*state));
+    if (daemon->options->unit)
+        state->unit = memcpy(xcalloc(1, sizeof(*state->unit)), daemon->options->unit, sizeof(*state->unit));
+    uv_signal_init(daemon_loop(daemon), &state->signal);
+    state->signal.data = daemon;
+    uv_signal_start(&state->signal, on_hangup, SIGHUP);
 }
 
 void reload_end(struct daemon *daemon)
 {
     discard(&daemon->reload->accepted);
     discard(&daemon->reload->refused);
+    free(daemon->reload->unit);
     free(daemon->reload);
 }

@@ -7,3 +7,6 @@ void reload_begin(struct daemon *daemon);
 void reload_end(struct daemon *daemon);
 
 void reload_add_findings(const struct daemon *daemon, struct report *report);
+
+/* Takes in what systemd now says of the broker's unit. A changed command is a reload. */
+void reload_follow_unit(struct daemon *daemon, const struct unit *unit);

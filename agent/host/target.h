@@ -6,8 +6,11 @@
 struct target {
     struct config_job config;
     const char *state_dir;
-    const char *owned_dir;        /* Where there is no config: the dir whose owner stands in for the user. */
-    const char *user;             /* NULL unless it was named. */
+    const char *owned_dir;      /* Where there is no config: the dir whose owner stands in for the user. */
+    const char *user;           /* NULL unless it was named. */
+    const char *group, *groups; /* Its unit's Group= and list of SupplementaryGroups=, or NULL. */
+    uint64_t open_files;        /* Its unit's limit, or 0. */
+    bool has_unit;
     struct kafka_version version; /* Unknown unless it was named. */
     bool before_start; /* This process has the user, environment and limits that the broker is about to get. */
 };

@@ -63,6 +63,24 @@ static int find_named(const char *name, struct user_fact *user)
     return 0;
 }
 
+static bool find_group(const char *name, uint32_t *gid)
+{
+    const struct group *group = getgrnam(name);
+    bool is_number = *name && name[strspn(name, "0123456789")] == '\0';
+    if (group || is_number)
+        *gid = group ? group->gr_gid : (uint32_t)strtoul(name, NULL, 10);
+    return group || is_number;
+}
+
+static void add_units_groups(const struct target *target, struct user_fact *user)
+{
+    if (target->group)
+        find_group(target->group, &user->gid);
+    FOR_EACH_LISTED (name, target->groups ? target->groups : "")
+        if (user->group_count < MAX_GROUPS && find_group(name, &user->groups[user->group_count]))
+            user->group_count++;
+}
+
 struct local_sink {
     struct fact_sink sink;
     struct config_facts *facts;
@@ -109,6 +127,7 @@ void user_probe(const struct target *target, struct fact_sink *sink)
     int r = target->user        ? find_named(target->user, &user)
             : target->owned_dir ? find_owner_of(target->owned_dir, &user)
                                 : find_owner(target, &user);
+    add_units_groups(target, &user);
     user.reading = reading_of(r < 0 ? r : become(&user));
     FACT_SEND(sink, FACT_USER, &user);
 }

@@ -2,13 +2,19 @@
 #include "output/patience.h"
 #include "output/summary.h"
 
+#include <kwarden/io.h>
+
 #include <errno.h>
 #include <inttypes.h>
+#include <linux/sockios.h>
 #include <poll.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <sys/param.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
+#include <sys/un.h>
 #include <syslog.h>
 #include <unistd.h>
 #include <uv.h>
@@ -21,6 +27,7 @@
 #define MAX_WAITING 1000
 #define MAX_LINE_BYTES ((size_t)1 << 20)
 #define PATIENCE_MS 200
+#define AWAIT_MS 1000
 #define STUCK_PAUSE_MS 5000
 
 bool journal_is_running(void)
@@ -190,6 +197,18 @@ bool journal_flush(struct journal *journal)
     bool all_taken = send_entries(journal);
     write_lines(&journal->lines);
     return all_taken;
+}
+
+/* It takes messages in order, and one counts against its sender until it is taken. An empty one is ignored. */
+void journal_await(void)
+{
+    struct sockaddr_un address = {AF_UNIX, JOURNAL_SOCKET};
+    cleanup(close_fd) int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (fd < 0 || sendto(fd, "", 0, 0, (struct sockaddr *)&address, sizeof(address)) < 0)
+        return;
+
+    for (int ms = 0, unread; ms < AWAIT_MS && ioctl(fd, SIOCOUTQ, &unread) == 0 && unread > 0; ms++)
+        usleep(1000);
 }
 
 void journal_done(struct journal *journal)

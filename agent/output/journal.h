@@ -15,6 +15,8 @@
 #define MESSAGE_SUMMARY "e92c47b0d86f41a3b5170c3a9f64d28e"
 #define MESSAGE_GATE_PASSED "1c75f8a2403e4db6974be2d0a6c3589f"
 #define MESSAGE_GATE_BLOCKED "d5a03b79c4e1468f82f6195ce7b04a3d"
+#define MESSAGE_GATE_OBSERVED "52e7c0b4a9d84f13b6f28a71c3d05e94"
+#define MESSAGE_BYPASS "c08b6e2f71d3495aa4e91d5b38f7c620"
 #define MESSAGE_META_WRITTEN "8f3c1d7e52b94a06a1e4c07d9b6f2358"
 
 struct journal_entry {
@@ -44,4 +46,8 @@ void journal_add(struct journal *journal, int priority, const char *id, const st
 
 /* Sends what can be sent now. Returns whether the journal has taken every entry. */
 bool journal_flush(struct journal *journal);
+
+/* journald finds an entry's unit through its sender, so a process that is about to exit waits a moment for that. */
+void journal_await(void);
+
 void journal_done(struct journal *journal);

@@ -28,6 +28,15 @@ int state_dir_make(const char *path, const struct user_fact *owner)
     return fsync(parent) < 0 ? -errno : 0;
 }
 
+int state_dir_hand_over(const char *path, const struct user_fact *owner)
+{
+    bool diverted;
+    cleanup(close_fd) int fd = safe_open_dir(path, &diverted);
+    if (fd < 0 || diverted)
+        return fd < 0 ? fd : -ERROR_DIVERTED;
+    return fchown(fd, owner->uid, owner->gid) < 0 ? -errno : 0;
+}
+
 int state_dir_enter(const char *path)
 {
     struct stat status;

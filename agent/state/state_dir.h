@@ -12,6 +12,9 @@
 /* Makes the last part of the path if it is missing. Root gives it to `owner`. */
 int state_dir_make(const char *path, const struct user_fact *owner);
 
+/* For root: gives the dir itself to another user. */
+int state_dir_hand_over(const char *path, const struct user_fact *owner);
+
 /* Returns a descriptor of the dir. Root becomes its owner for good, since the owner can put anything there. */
 int state_dir_enter(const char *path);
 

@@ -4,6 +4,8 @@
 
 #include <kwarden/repair.h>
 
+#include <unistd.h>
+
 /* The journal gives only hints, so a slow one is not worth a late start. */
 #define JOURNAL_STALL_MS 1500
 
@@ -17,10 +19,18 @@ struct task task_for_user(const struct target *target, struct user_facts *out)
     return (struct task){work_on_user, target, user_facts_add, out, &out->run, 0};
 }
 
+/* The config's providers read variables, and files by relative paths. */
+static void enter_surroundings(const struct config_job *job)
+{
+    if (job->environment && chdir(job->working_dir) == 0)
+        environ = (char **)job->environment;
+}
+
 static void work_on_config(const void *argument, struct fact_sink *sink)
 {
     const struct config_argument *config = argument;
     user_assume(config->user);
+    enter_surroundings(&config->target->config);
     probe_config(&config->target->config, sink);
     if (!config->target->version.text[0])
         probe_jar(&config->target->config, sink);

@@ -67,6 +67,7 @@ unsigned finding_rests_on(enum finding_id id)
         {"settings.", 0},
         {"shutdown.", SEES_NODE},
         {"space.", SEES_SURFACE},
+        {"unit.", SEES_NODE},
         {"user.", 0},
         {"version.", SEES_CONFIG},
     };

@@ -34,6 +34,21 @@ const char *setting_name(enum setting_key key)
     return names[key];
 }
 
+bool override_bears_on_start(const char *override)
+{
+    for (enum setting_key key = 0; key < SETTING_COUNT; key++)
+        if (span_is((struct span){override, strcspn(override, "=")}, setting_name(key)))
+            return true;
+    return false;
+}
+
+const char *override_shell_word(struct pool *pool, const char *override)
+{
+    int key_size = (int)strcspn(override, "=");
+    const char *value = override + key_size + (override[key_size] == '=');
+    return text_shell_word(pool, pool_printf(pool, "%.*s=%s", key_size, override, text_without_secrets(pool, value)));
+}
+
 static struct span value_or(const struct setting *setting, const char *fallback)
 {
     return span_of(setting->value ? setting->value : fallback);

@@ -45,6 +45,7 @@ enum fact_type {
     FACT_STAMPS,
     FACT_ERRAND,
     FACT_TEXT,
+    FACT_UNIT,
 };
 
 #define FACT_MAX_BYTES ((size_t)2 << 20)
@@ -138,6 +139,19 @@ struct port_fact {
     uint32_t listener; /* Index into the node's listeners. */
     bool certain;      /* False if the listener's host name may resolve to an address that is free. */
     uint32_t holder_uid;
+};
+
+enum killer {
+    KILLER_NONE,
+    KILLER_TIMEOUT,
+    KILLER_MEMORY,
+};
+
+/* How the service manager stops the broker. All zeros without a unit. */
+struct stop_fact {
+    char unit[256];
+    uint64_t timeout_ms; /* Until SIGKILL, or 0 for never. */
+    enum killer killer;  /* Of the latest run. */
 };
 
 #define MAX_KERNEL_DEVICES 512

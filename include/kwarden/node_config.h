@@ -33,6 +33,10 @@ enum setting_key {
 
 const char *setting_name(enum setting_key key);
 
+/* Whether KEY=VALUE sets one of them. Any other is of no use to show or keep, and may hold a secret. */
+bool override_bears_on_start(const char *override);
+const char *override_shell_word(struct pool *pool, const char *override);
+
 struct setting {
     char *value;     /* Trimmed, with providers applied. NULL if the key is not set. */
     unsigned line;   /* 0 for --override. */

@@ -11,12 +11,20 @@ struct config_job {
     const char *working_dir;
     char *const *overrides; /* KEY=VALUE */
     size_t override_count;
+
+    /* From the broker's unit, or NULL. */
+    char *const *environment; /* Ends with NULL. */
+    const char *libs;         /* Where its start script looks for jars, with colons between. */
 };
+
+/* The value of an override that the start command computes. It counts as a provider's that is not known. */
+#define COMPUTED_PROVIDER "start-command"
+#define COMPUTED_VALUE "${" COMPUTED_PROVIDER ":value}"
 
 /* Reads server.properties as Kafka does, with the providers reading this process's environment. */
 void probe_config(const struct config_job *job, struct fact_sink *sink);
 
-/* Looks for the broker's jar beside the config and under $KAFKA_HOME. */
+/* Looks for the broker's jar in the job's libs, or else beside the config and under $KAFKA_HOME. */
 void probe_jar(const struct config_job *job, struct fact_sink *sink);
 
 /* vm.max_map_count, and the listener ports that are taken. Sends nothing over any network. */

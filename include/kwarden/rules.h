@@ -37,6 +37,7 @@ struct rules_input {
     bool before_start;         /* The broker is about to start here, so whoever holds its locks is in its way. */
     uint64_t open_files_limit; /* The broker's hard limit, or 0. */
     bool may_raise_limit;      /* Its start script runs as root. */
+    struct stop_fact stop;
 
     /* On a running broker, a conflict counts only if this earlier report's snapshot showed it too. */
     const struct report *first_look;

@@ -23,6 +23,9 @@ static inline bool text_equal(const char *a, const char *b)
     return strcmp(a, b) == 0;
 }
 
+/* Over strings that follow each other, up to an empty one. */
+#define FOR_EACH_LISTED(item, list) for (const char *(item) = (list); *(item); (item) += strlen(item) + 1)
+
 bool span_is(struct span span, const char *text);
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);

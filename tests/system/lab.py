@@ -18,6 +18,9 @@ KRAFT_VERSION, ZOOKEEPER_VERSION = "4.1.0", "3.9.1"
 # A loaded machine must not look like a hung disk, and all scratch directories are temporary ones.
 SETTINGS = "[agent]\nio_timeout = 20s\n[findings]\nconfig.temporary_dir = off\nlimit.memory_maps = off\n"
 
+COMMANDS = ("check", "gate", "explain", "meta", "accept", "run", "status", "mute", "bypass", "cluster", "can-stop",
+            "fleet", "connect", "verify")
+
 # What the filesystem under the scratch directory could add to a report.
 HOST_DISK_FINDINGS = ("space.low", "inodes.low", "fs.volatile", "fs.network", "fsck.ext4_errors", "fsck.xfs_health",
                       "fsck.btrfs_errors", "fsck.lost_found", "fsck.kernel_messages")
@@ -111,7 +114,7 @@ class Lab:
 
         It must exit and close its pipes. Unless it is `troubled`, it must not report a failure of its own either.
         """
-        if arguments and arguments[0] in ("check", "gate", "explain", "meta", "accept", "run", "status", "mute"):
+        if arguments and arguments[0] in COMMANDS:
             words = 2 if arguments[0] == "meta" else 1
             arguments = (*arguments[:words], *self.common_options(), *arguments[words:])
         self.hand_over()

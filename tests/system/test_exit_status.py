@@ -95,4 +95,5 @@ def test_a_blocked_start_ends_with_the_reason_and_a_way_past_it_that_works(node)
     stderr = node.gate(text=True).stderr
 
     assert "BLOCKED" in stderr and str(node.dirs[1] / "backup") in stderr
-    assert node.gate(*stderr.split()[-2:]).status == 0
+    node.follow_kwarden(stderr.rpartition(": ")[2])
+    assert node.gate().status == 0

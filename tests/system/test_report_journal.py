@@ -112,6 +112,8 @@ def test_journalctl_explains_every_kind_of_entry_and_leaves_no_field_unfilled(no
     node.gate()
     (node.dirs[1] / "meta.properties").write_text("")
     node.gate("--set", "gate.repair=no")
+    node.gate("--observe")
+    node.run("bypass")
     node.gate("--set", "gate.repair=yes")
     demand_space(node, "warning")
     daemon = Daemon(node)

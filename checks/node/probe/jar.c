@@ -38,6 +38,14 @@ void probe_jar(const struct config_job *job, struct fact_sink *sink)
     struct jar_fact jar = {0};
 
     probe_step(sink, "looking for Kafka's jar");
+    char *rest = NULL, *libs = pool_printf(&pool, "%s", job->libs ? job->libs : "");
+    for (const char *dir = strtok_r(libs, ":", &rest); dir; dir = strtok_r(NULL, ":", &rest))
+        look_in(dir, &jar);
+    if (jar.version.text[0] && !jar.ambiguous) {
+        FACT_SEND(sink, FACT_JAR, &jar);
+        return;
+    }
+
     const char *home = getenv("KAFKA_HOME");
     if (home && *home)
         look_in(path_join(&pool, home, "libs"), &jar);

@@ -4,6 +4,7 @@
 
 #include <kwarden/io.h>
 #include <kwarden/path.h>
+#include <kwarden/probe.h>
 
 #include <errno.h>
 #include <fcntl.h>
@@ -130,6 +131,8 @@ static const struct property *declared_class(const struct properties *config, co
 static const char *look_up(struct lookup *lookup)
 {
     const struct property *class = declared_class(lookup->config, lookup->provider);
+    if (text_equal(lookup->provider, COMPUTED_PROVIDER))
+        return give_up(lookup, EXPANSION_UNRESOLVED, "the unit's command computes it");
     if (!class && properties_find(lookup->config, "config.providers"))
         return give_up(lookup, EXPANSION_UNRESOLVED, "config.providers declares no provider %s", lookup->provider);
     if (!class)

@@ -121,6 +121,7 @@ void rule_metadata_log(struct dir_view *view);
 void rule_identity(struct judge *judge);
 void rule_duplicate_partitions(struct judge *judge);
 void rule_limits(struct judge *judge);
+void rule_stop(struct judge *judge);
 void rule_pins(struct judge *judge);
 void rule_trends(struct dir_view *view);
 void rule_muted(struct dir_view *view);

@@ -71,6 +71,7 @@ static void apply_rules(struct judge *judge)
     rule_identity(judge);
     rule_duplicate_partitions(judge);
     rule_limits(judge);
+    rule_stop(judge);
     rule_user(judge);
     rule_pins(judge);
     rule_former_dirs(judge);

@@ -1,0 +1,289 @@
+/* kwarden setup: wires the gate and the agent into a broker's unit, or takes them out again. */
+#include "act/wire.h"
+#include "cli/commands.h"
+#include "cli/inspect.h"
+#include "cli/unit_settings.h"
+#include "cli/which_unit.h"
+#include "host/instance.h"
+#include "output/log.h"
+#include "output/terminal.h"
+#include "output/unit_files.h"
+
+#include <stdio.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+/* A reload of systemd can take longer than a disk may. */
+#define SYSTEMD_PATIENCE_MS 60000
+
+#define FITTING(name) offsetof(struct unit_fittings, name)
+
+static const struct {
+    size_t flag;
+    bool refuses;
+    const char *text;
+} objections[] = {
+    {FITTING(has_own_root), true,
+     "It has a RootDirectory= or RootImage=, in which the gate could not run. Call the gate from its start script."},
+    {FITTING(has_dynamic_user), true, "It has DynamicUser=, so there is no user for the agent. Give it a fixed one."},
+    {FITTING(bars_unix_sockets), true,
+     "Its RestrictAddressFamilies= would keep the gate from systemd and the journal. Allow AF_UNIX there."},
+    {FITTING(formats_before), false,
+     "An ExecStartPre= line formats the storage, so Kafka would start on an unmounted or wiped volume as on a new one. "
+     "The gate runs after it, and blocks that once the disks are pinned. Better format once, by hand."},
+    {FITTING(prepares), false,
+     "Its ExecStart= runs other programs before Kafka. The gate runs before them, and may block for what they would "
+     "have put right. Move them to ExecStartPre=."},
+    {FITTING(refuses_leftovers), false,
+     "With SendSIGKILL=no, systemd refuses the start if a hung disk holds a worker of the gate. KillMode=process "
+     "prevents that."},
+};
+
+/* Returns whether the unit can be guarded. */
+static bool raise_objections(const struct unit *unit)
+{
+    bool is_refused = false;
+    for (size_t i = 0; i < ARRAY_SIZE(objections); i++) {
+        if (!*(const bool *)((const char *)&unit->fittings + objections[i].flag))
+            continue;
+        log_error("%s: %s" UNIT_SUFFIX ": %s", objections[i].refuses ? "not set up" : "warning", unit->name,
+                  objections[i].text);
+        is_refused |= objections[i].refuses;
+    }
+    if (unit->launch.formats)
+        log_error(
+            "warning: %s" UNIT_SUFFIX ": Its ExecStart= formats the storage, after the gate has run. The gate "
+            "lets a dir without meta.properties pass, unless it is unmounted or pinned. Better format once, by hand.",
+            unit->name);
+    return !is_refused;
+}
+
+static void add_mount(struct words *mounts, const char *mount)
+{
+    if (!mount || !*mount || text_equal(mount, "/"))
+        return;
+    for (size_t i = 0; i < mounts->all.count; i++)
+        if (text_equal(mounts->all.items[i], mount))
+            return;
+    ARRAY_PUSH(mounts->all, mount);
+}
+
+static void find_mounts(const struct snapshot *snapshot, struct words *out)
+{
+    for (size_t i = 0; i < snapshot->node.dir_count; i++) {
+        add_mount(out, snapshot_missing_mount(snapshot, i));
+        add_mount(out, snapshot->dirs[i].place.mount);
+    }
+}
+
+static void show_verdict(struct inspection *inspection)
+{
+    const struct options *options = inspection->options;
+    const struct finding *blocker =
+        report_blocker(&inspection->report, options->settings.gate_block, options->settings.policies);
+    inspection_print(inspection);
+    if (blocker)
+        printf("\nThe gate would %s the next start, for %s.\n\n",
+               options->observe ? "log that it would block" : "BLOCK", catalogue_entry(blocker->id)->id);
+    else
+        puts("\nThe gate would let the next start through.\n");
+    fflush(stdout);
+}
+
+static void show_file(const struct wire_file *file)
+{
+    cleanup(pool_done) struct pool pool = {0};
+    bool is_current = wire_file_is_current(file);
+    terminal_print_line(is_current ? "Would keep " : "Would write ", file->path);
+    for (const char *line = file->text; !is_current && *line; line += *line == '\n') {
+        terminal_print_line("    ", pool_printf(&pool, "%.*s", (int)strcspn(line, "\n"), line));
+        line += strcspn(line, "\n");
+    }
+}
+
+static int carry_out(struct task task, const struct errand *errand)
+{
+    cleanup(survey_end) struct survey survey;
+    survey_begin(&survey, NULL, SYSTEMD_PATIENCE_MS, 0);
+    survey_run(&survey, task);
+    FOR_EACH_LISTED (line, errand->text.data ? errand->text.data : "")
+        terminal_print_line("", line);
+    fflush(stdout);
+    if (errand_problem(errand))
+        log_error("%s", errand_problem(errand));
+    return errand_problem(errand) ? STATUS_CRITICAL : STATUS_OK;
+}
+
+/* A drop-in with a later name can undo the gate, or add a step after it. */
+static int confirm(struct options *options, bool changed)
+{
+    if (!options_read_unit(options, options->unit_name))
+        return STATUS_UNKNOWN;
+    if (!options->unit->fittings.gate_is_last) {
+        log_error("the gate is not the last ExecStartPre= of %s" UNIT_SUFFIX ": see systemctl cat for a later drop-in",
+                  options->unit_name);
+        return STATUS_WARNING;
+    }
+    printf("%s" UNIT_SUFFIX " is %s%s.\n", options->unit_name, options->observe ? "observed" : "guarded",
+           changed ? " from its next start on. It was not restarted" : ". Nothing had to change");
+    return STATUS_OK;
+}
+
+static int wire(struct options *options, const struct snapshot *snapshot, const char *binary, bool *changed)
+{
+    cleanup(pool_done) struct pool pool = {0};
+    cleanup(errand_done) struct errand errand = {0};
+    const char *name = options->unit_name;
+    struct wiring wiring = {options->unit,
+                            binary,
+                            options_state_dir(options),
+                            options_run_dir(options),
+                            options_bare_target(options).user,
+                            .gate_timeout_ms = options->settings.gate_timeout_ms,
+                            .observes = options->observe};
+    find_mounts(snapshot, &wiring.mounts);
+    struct wire_job job = {name,
+                           {instance_settings_file(&pool, name), unit_settings_text(&pool, options)},
+                           {instance_agent_file(&pool, name), unit_file_for_agent(&pool, &wiring)},
+                           {instance_gate_file(&pool, name), unit_file_for_gate(&pool, &wiring)},
+                           wiring.state_dir,
+                           &snapshot->user.user};
+    words_done(&wiring.mounts);
+    if (!job.settings.text)
+        return STATUS_UNKNOWN;
+
+    if (options->dry_run) {
+        show_file(&job.settings);
+        show_file(&job.agent);
+        show_file(&job.gate);
+        printf("Would enable and start %s. Nothing was changed.\n", instance_agent_unit(&pool, name));
+        return STATUS_OK;
+    }
+    int status = carry_out(task_for_wiring(&job, &errand), &errand);
+    *changed = errand.text.size > 0;
+    return status;
+}
+
+static int look_and_wire(struct options *options, bool *changed)
+{
+    struct target target;
+    unit_settings_give_dirs(options);
+    if (!options_report_errors(options) || !options_target(options, &target))
+        return STATUS_UNKNOWN;
+
+    cleanup(inspection_end) struct inspection inspection;
+    cleanup(errand_done) struct errand agent = {0};
+    if (!options->is_set_up)
+        options->settings.policies[FINDING_PIN_UNAVAILABLE] = POLICY_OFF;
+    inspection_begin(&inspection, &target, options);
+    inspection_look(&inspection);
+    show_verdict(&inspection);
+    if (!raise_objections(options->unit) ||
+        (!options->dry_run && !options_user_was_assumed(&inspection.snapshot->user)))
+        return STATUS_CRITICAL;
+    if (!reading_is_known(inspection.snapshot->config.file.reading)) {
+        log_error("not set up: the gate could not read %s", target.config.path);
+        return STATUS_CRITICAL;
+    }
+
+    survey_run(&inspection.survey, task_for_finding_agent(options->unit_name, &agent));
+    if (errand_problem(&agent)) {
+        log_error("not set up: %s", errand_problem(&agent));
+        return STATUS_CRITICAL;
+    }
+    return wire(options, inspection.snapshot, agent.text.data, changed);
+}
+
+static int set_up(const struct options *given, const char *name)
+{
+    cleanup(options_done) struct options options;
+    bool changed = false;
+    options_reread_for(given, NULL, NULL, &options);
+    if (!options_read_unit(&options, name))
+        return STATUS_UNKNOWN;
+
+    /* The argument was the unit, and is no config. */
+    options.arguments.count = 0;
+    printf("%s" UNIT_SUFFIX ":\n", options.unit_name);
+    fflush(stdout);
+    int status = look_and_wire(&options, &changed);
+    return status != STATUS_OK || options.dry_run ? status : confirm(&options, changed);
+}
+
+static int undo(const struct options *options, const char *text)
+{
+    cleanup(pool_done) struct pool pool = {0};
+    cleanup(errand_done) struct errand errand = {0};
+    const char *name = unit_name_parse(&pool, text);
+    if (!name) {
+        log_error("\"%s\" is not the name of a service", text);
+        return STATUS_UNKNOWN;
+    }
+    if (options->dry_run) {
+        printf("Would stop and disable %s, and remove %s and %s\n", instance_agent_unit(&pool, name),
+               instance_gate_file(&pool, name), instance_agent_file(&pool, name));
+        return STATUS_OK;
+    }
+
+    int status = carry_out(task_for_unwiring(name, &errand), &errand);
+    if (status == STATUS_OK)
+        printf("%s" UNIT_SUFFIX " %s.\n", name,
+               errand.text.size ? "is no longer guarded. Its settings and pins are kept" : "was not set up");
+    return status;
+}
+
+/* Returns false, having said why. */
+static bool find_units(const struct options *options, struct pool *pool, struct words *names)
+{
+    const char *named = options->arguments.count > 0 ? options->arguments.items[0] : options->settings.unit;
+    if (named) {
+        ARRAY_PUSH(names->all, named);
+        return true;
+    }
+    if (options->undo) {
+        instance_list(pool, names);
+        if (names->all.count == 0)
+            puts("No unit is set up.");
+        return true;
+    }
+
+    const char *problem = units_find(options, pool, names);
+    if (problem)
+        log_error("the broker's unit cannot be looked for: %s", problem);
+    else if (names->all.count == 0)
+        log_error("no unit runs kafka-server-start or kafka.Kafka. Name the broker's: kwarden setup UNIT");
+    else if (names->all.count > 1 && options->given.all.count + options->overrides.count > 0)
+        log_error("this host has %s: name the one that these options are for", units_in_words(pool, names));
+    else
+        return true;
+    return false;
+}
+
+int command_setup(struct options *options)
+{
+    cleanup(pool_done) struct pool pool = {0};
+    cleanup(words_done) struct words names = {0};
+    if (options->arguments.count > 1 || (options->undo && options->observe)) {
+        log_error("name at most one unit, and --observe or --undo but not both");
+        return STATUS_UNKNOWN;
+    }
+    if (options->settings_file) {
+        log_error("setup takes no --config, since the gate and the agent read " DEFAULT_SETTINGS_FILE);
+        return STATUS_UNKNOWN;
+    }
+    if (geteuid() != 0 && !options->dry_run) {
+        log_error("setup needs root, except with --dry-run");
+        return STATUS_CRITICAL;
+    }
+    if (!find_units(options, &pool, &names))
+        return STATUS_UNKNOWN;
+
+    int worst = STATUS_OK;
+    for (size_t i = 0; i < names.all.count; i++) {
+        if (i > 0)
+            putchar('\n');
+        int status = options->undo ? undo(options, names.all.items[i]) : set_up(options, names.all.items[i]);
+        worst = MAX(worst, status);
+    }
+    return worst;
+}

@@ -1,0 +1,56 @@
+/* What systemd says of a broker's unit. It crosses the pipe as one fact. */
+#pragma once
+
+#include "survey/errand.h"
+
+#define UNIT_SUFFIX ".service"
+#define UNIT_NAME_SIZE 256
+
+/* Each of the lists is strings one after another, and then an empty one. */
+struct unit_launch {
+    char properties[PATH_MAX]; /* Empty if the command does not tell. */
+    char working_dir[PATH_MAX];
+    char libs[PATH_MAX];
+    char user[64], group[64];
+    char groups[1024];       /* A list. */
+    char overrides[32768];   /* A list. Like the next, it may hold secrets, and is in no output. */
+    char environment[65536]; /* A list. */
+    uint64_t open_files;     /* 0 if the command may set another limit. */
+    bool switches_user;      /* The command does, so `user` is not the unit's User=. */
+    bool formats;            /* Before it starts the node. */
+};
+
+/* What only `setup` needs. */
+struct unit_fittings {
+    bool prepares, formats_before, gate_is_last;
+    bool is_confined, hides_files, has_own_root, has_dynamic_user, bars_unix_sockets, refuses_leftovers;
+    char environment_files[PATH_MAX]; /* A list. */
+    char live_options[PATH_MAX];      /* Shell words that describe the running broker, if the command does not tell. */
+};
+
+struct unit {
+    char name[UNIT_NAME_SIZE]; /* Without its suffix, and not an alias. */
+    bool is_own;               /* kwarden runs in it. */
+    uint64_t start_timeout_ms; /* 0 for none. */
+    struct unit_launch launch;
+    struct unit_fittings fittings;
+    struct stop_fact stop;
+};
+
+struct unit_job {
+    const char *name, *state_dir;
+};
+
+struct unit_facts {
+    struct errand errand;
+    struct unit unit;
+};
+
+/* errand_problem() says whether it was read. */
+struct task task_for_unit(const struct unit_job *job, struct unit_facts *out);
+
+/* The errand's text is a list of the units that start a Kafka node. Idle ones are left out if any other is in use. */
+struct task task_for_finding_units(struct errand *out);
+
+/* Returns the name without its suffix, or NULL if no service can have it. */
+const char *unit_name_parse(struct pool *pool, const char *text);

@@ -1,0 +1,16 @@
+/* A unit's command lines, with the environment that they get. These run in a worker, on a bus with the unit selected.
+ */
+#pragma once
+
+#include "host/bus.h"
+
+#include <kwarden/launch.h>
+
+/* Appends the patterns of its EnvironmentFile= lines to `files`. */
+void unit_read_environment(struct bus *bus, bool is_own, struct environment *out, struct words *files);
+
+/* Follows every command of a property such as ExecStart. */
+void unit_follow_commands(struct bus *bus, const char *property, struct launch *launch);
+
+/* Whether a script that one of those commands runs holds this text. */
+bool unit_script_mentions(struct bus *bus, const char *property, const char *text);

@@ -1,0 +1,45 @@
+#include "state/bypass.h"
+#include "state/state_dir.h"
+
+#include <kwarden/io.h>
+#include <kwarden/json_bytes.h>
+
+#include <sys/file.h>
+#include <unistd.h>
+
+#define BYPASS_FILE "bypass.json"
+#define BYPASS_FORMAT 1
+#define BYPASS_MAX_BYTES 4096
+
+static int grant(int dir_fd, const struct bypass *bypass)
+{
+    cleanup(json_decrefp) json_t *document = json_pack("{s:i, s:I, s:o}", "format", BYPASS_FORMAT, "until",
+                                                       (json_int_t)bypass->until, "who", json_of_bytes(bypass->who));
+    return flock(dir_fd, LOCK_EX) < 0 ? -errno : state_save(dir_fd, BYPASS_FILE, document);
+}
+
+static int take(int dir_fd, struct fact_sink *sink)
+{
+    cleanup(json_decrefp) json_t *document = NULL;
+    char who[256];
+    if (state_load(dir_fd, BYPASS_FILE, BYPASS_MAX_BYTES, BYPASS_FORMAT, &document) == -ENOENT)
+        return 0;
+
+    if (json_integer_value(json_object_get(document, "until")) > time(NULL) &&
+        json_get_bytes(document, "who", who, sizeof(who)))
+        errand_send_text(sink, span_of(who));
+    return unlinkat(dir_fd, BYPASS_FILE, 0) < 0 ? -errno : 0;
+}
+
+static void work(const void *argument, struct fact_sink *sink)
+{
+    const struct bypass *bypass = argument;
+    cleanup(close_fd) int fd = state_dir_enter(bypass->dir);
+    int r = fd < 0 ? fd : bypass->step == BYPASS_GRANT ? grant(fd, bypass) : take(fd, sink);
+    errand_send_result(sink, r == -ENOENT && bypass->step == BYPASS_TAKE ? 0 : r, state_error_text(-r));
+}
+
+struct task task_for_bypass(const struct bypass *bypass, struct errand *out)
+{
+    return task_for_errand(work, bypass, out);
+}

@@ -1,0 +1,212 @@
+#include <kwarden/launch.h>
+
+#include "format/shell.h"
+
+#include <kwarden/buffer.h>
+#include <kwarden/path.h>
+
+#define MAX_NESTED_SHELLS 4
+#define OVERRIDE "--override"
+
+/* The words of a command from some point on. */
+struct rest {
+    const char *const *at, *const *end;
+};
+
+static bool is_one_of(const char *word, const char *names)
+{
+    size_t size = strlen(word);
+    for (const char *at = names; size > 0 && !strchr(word, ' ') && (at = strstr(at, word)); at += size)
+        if ((at == names || at[-1] == ' ') && (at[size] == ' ' || at[size] == '\0'))
+            return true;
+    return false;
+}
+
+static bool names_program(const char *word, const char *names)
+{
+    return is_one_of(path_last_name(word), names);
+}
+
+static const char *absolute(struct launch *launch, const char *path)
+{
+    if (!word_is_known(path) || (path[0] != '/' && !launch->working_dir))
+        return NULL;
+    return path_absolute(&launch->environment.pool, launch->working_dir ? launch->working_dir : "/", path);
+}
+
+/* Returns false if a word could be any override. */
+static bool take_overrides(struct launch *launch, struct rest rest)
+{
+    for (; rest.at < rest.end; rest.at++) {
+        const char *override = text_starts_with(*rest.at, OVERRIDE "=") ? *rest.at + strlen(OVERRIDE "=") : NULL;
+        if (text_equal(*rest.at, OVERRIDE) && rest.at + 1 < rest.end)
+            override = *++rest.at;
+        if (override ? memchr(override, UNKNOWN_PART[0], strcspn(override, "=")) != NULL : !word_is_known(*rest.at))
+            return false;
+        if (override)
+            ARRAY_PUSH(launch->overrides.all, override);
+    }
+    return true;
+}
+
+static void take_start(struct launch *launch, struct rest arguments)
+{
+    if (arguments.at < arguments.end && text_equal(*arguments.at, "-daemon"))
+        arguments.at++;
+
+    launch->properties = NULL;
+    if (++launch->starts == 1 && arguments.at < arguments.end && **arguments.at && launch->working_dir &&
+        take_overrides(launch, (struct rest){arguments.at + 1, arguments.end}))
+        launch->properties = absolute(launch, *arguments.at);
+}
+
+/* Apache's layout, and Confluent's. */
+static void find_libs_by_script(struct launch *launch, const char *script)
+{
+    struct pool *pool = &launch->environment.pool;
+    const char *path = strchr(script, '/') ? absolute(launch, script) : NULL;
+    if (path)
+        launch->libs =
+            pool_printf(pool, "%s/../libs:%s/../share/java/kafka", path_parent(pool, path), path_parent(pool, path));
+}
+
+static void find_libs_by_class_path(struct launch *launch, const char *class_path)
+{
+    struct pool *pool = &launch->environment.pool;
+    struct buffer libs = {0};
+    const char *last = "";
+    char *rest = NULL, *entries = pool_printf(pool, "%s", class_path);
+    for (char *entry = strtok_r(entries, ":", &rest); entry; entry = strtok_r(NULL, ":", &rest)) {
+        const char *dir = strchr(entry, '/') ? absolute(launch, path_parent(pool, entry)) : NULL;
+        if (dir && !text_equal(dir, last)) {
+            buffer_printf(&libs, "%s%s", libs.size ? ":" : "", dir);
+            last = dir;
+        }
+    }
+    launch->libs = pool_adopt(pool, buffer_take(&libs));
+}
+
+static void follow_script(struct launch *launch, const char *script, unsigned depth);
+
+/* su and runuser take the user as their first word that is no option, unless -u names it as for sudo. */
+static void take_user(struct launch *launch, struct rest rest)
+{
+    bool is_sudo = names_program(*rest.at, "sudo");
+    const char *user = NULL;
+    for (rest.at++; rest.at < rest.end && !user; rest.at++) {
+        if (is_one_of(*rest.at, "-u --user") && rest.at + 1 < rest.end)
+            user = rest.at[1];
+        else if (text_starts_with(*rest.at, "--user="))
+            user = *rest.at + strlen("--user=");
+        else if (is_one_of(*rest.at, "-c --command -g --group --shell") || (!is_sudo && text_equal(*rest.at, "-s")))
+            rest.at += rest.at + 1 < rest.end;
+        else if (**rest.at != '-')
+            user = is_sudo ? "root" : *rest.at;
+    }
+    launch->user = user && word_is_known(user) ? user : NULL;
+
+    /* PAM sets limits and variables of its own. */
+    launch->sets_limits = true;
+    environment_forget(&launch->environment);
+}
+
+static bool introduces_script(const char *word)
+{
+    return text_equal(word, "--command") || (word[0] == '-' && word[1] != '-' && strchr(word, 'c'));
+}
+
+/* Whatever stands before the start script, such as nohup or numactl, is taken to run it. Returns whether it knew it. */
+/* NOLINTNEXTLINE(misc-no-recursion): MAX_NESTED_SHELLS bounds it. */
+static bool follow_program(struct launch *launch, struct rest rest, unsigned depth)
+{
+    bool in_shell = false, in_env = true;
+    for (; rest.at < rest.end; rest.at++) {
+        const char *word = *rest.at;
+        struct rest after = {rest.at + 1, rest.end};
+        if (in_env && environment_put(&launch->environment, word))
+            continue;
+
+        in_env = names_program(word, "env");
+        if (names_program(word, "kafka-server-start.sh kafka-server-start") || text_equal(word, "kafka.Kafka")) {
+            if (!text_equal(word, "kafka.Kafka"))
+                find_libs_by_script(launch, word);
+            take_start(launch, after);
+            return true;
+        }
+        if (names_program(word, "kafka-storage.sh kafka-storage kafka.tools.StorageTool") && after.at < after.end) {
+            launch->formats |= text_equal(*after.at, "format");
+            return true;
+        }
+        if (names_program(word, "su runuser sudo"))
+            take_user(launch, rest);
+        in_shell |= names_program(word, "sh bash dash ksh zsh su runuser");
+        launch->sets_limits |= names_program(word, "prlimit");
+        if (in_shell && (is_one_of(word, "- --login") || (word[0] == '-' && word[1] != '-' && strchr(word, 'l'))))
+            launch->environment.is_partial = true;
+        if (after.at < after.end && is_one_of(word, "-cp -classpath --class-path")) {
+            find_libs_by_class_path(launch, *after.at);
+        } else if (after.at < after.end && in_shell && introduces_script(word) && depth < MAX_NESTED_SHELLS) {
+            follow_script(launch, *after.at, depth + 1);
+            return true;
+        }
+    }
+    return in_env;
+}
+
+/* Returns whether it was one of the shell's own commands. */
+static bool follow_builtin(struct launch *launch, struct shell *shell, struct rest rest)
+{
+    const char *name = *rest.at, *argument = rest.at + 1 < rest.end ? rest.at[1] : UNKNOWN_PART;
+    if (text_equal(name, "cd")) {
+        launch->working_dir = shell->has_branched ? NULL : absolute(launch, argument);
+    } else if (text_equal(name, "export")) {
+        while (++rest.at < rest.end)
+            environment_put(&launch->environment, *rest.at);
+    } else if (is_one_of(name, ". source eval read unset for")) {
+        environment_forget(&launch->environment);
+    } else if (text_equal(name, "ulimit")) {
+        launch->sets_limits = true;
+    } else {
+        return is_one_of(name, "set umask sleep wait trap true :");
+    }
+    return true;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): MAX_NESTED_SHELLS bounds it. */
+static void follow_script(struct launch *launch, const char *script, unsigned depth)
+{
+    cleanup(words_done) struct words words = {0};
+    struct shell shell = {script, &launch->environment, false};
+    while (shell_next_command(&shell, &words)) {
+        struct rest rest = {words.all.items, words.all.items + words.all.count};
+        const char *working_dir = launch->working_dir;
+        bool is_after_start = launch->starts > 0;
+        for (; rest.at < rest.end && is_one_of(*rest.at, "if then else elif while until case do"); rest.at++)
+            shell.has_branched = true;
+        if (rest.at == rest.end)
+            continue;
+
+        /* Whatever follows another program may depend on how that went. */
+        bool assigns = text_equal(*rest.at, "export") || (*rest.at)[environment_name_size(*rest.at)] == '=';
+        if (!follow_builtin(launch, &shell, rest) && !follow_program(launch, rest, depth)) {
+            launch->prepares |= !is_after_start;
+            shell.has_branched = true;
+        }
+        if (is_after_start)
+            launch->working_dir = working_dir;
+        else if (assigns && shell.has_branched)
+            environment_forget(&launch->environment);
+    }
+}
+
+void launch_follow(struct launch *launch, const struct words *command)
+{
+    if (command->all.count > 0)
+        follow_program(launch, (struct rest){command->all.items, command->all.items + command->all.count}, 0);
+}
+
+void launch_done(struct launch *launch)
+{
+    words_done(&launch->overrides);
+    environment_done(&launch->environment);
+}
