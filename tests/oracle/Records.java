@@ -1,22 +1,18 @@
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
 
 /**
- * The oracle's Kafka client: {@code Records write|read ADDRESS TOPIC:PARTITIONS...}
+ * The oracle's producer: {@code Records ADDRESS TOPIC:PARTITIONS...}
  *
- * <p>Both commands print a line "record TOPIC PARTITION OFFSET VALUE" for each committed record.
+ * <p>It prints a line "record TOPIC PARTITION OFFSET VALUE" for each committed record.
  */
 public final class Records {
     private static final int SEGMENTS = 3;
@@ -29,7 +25,7 @@ public final class Records {
     public static void main(String[] args) throws Exception {
         List<NewTopic> topics = new ArrayList<>();
         List<TopicPartition> partitions = new ArrayList<>();
-        for (int i = 2; i < args.length; i++) {
+        for (int i = 1; i < args.length; i++) {
             String[] parts = args[i].split(":");
             int count = Integer.parseInt(parts[1]);
             topics.add(new NewTopic(parts[0], count, (short) 1)
@@ -38,14 +34,10 @@ public final class Records {
                 partitions.add(new TopicPartition(parts[0], p));
         }
 
-        Map<String, Object> config = new HashMap<>(Map.of("bootstrap.servers", args[1], "retry.backoff.ms", "20"));
-        if (args[0].equals("write")) {
-            create(config, topics);
-            write(config, partitions);
-            abortOneTransaction(config, partitions);
-        } else {
-            read(config, partitions);
-        }
+        Map<String, Object> config = new HashMap<>(Map.of("bootstrap.servers", args[0], "retry.backoff.ms", "20"));
+        create(config, topics);
+        write(config, partitions);
+        abortOneTransaction(config, partitions);
     }
 
     /** One topic at a time, so that each is spread evenly over the log dirs. */
@@ -86,23 +78,6 @@ public final class Records {
             TopicPartition last = partitions.get(partitions.size() - 1);
             producer.send(new ProducerRecord<>(last.topic(), last.partition(), "key", "aborted")).get();
             producer.abortTransaction();
-        }
-    }
-
-    private static void read(Map<String, Object> config, List<TopicPartition> partitions) {
-        config.put("isolation.level", "read_committed");
-        config.put("fetch.max.wait.ms", "50");
-        long deadline = System.nanoTime() + Duration.ofSeconds(30).toNanos();
-        try (var consumer = new KafkaConsumer<>(config, new StringDeserializer(), new StringDeserializer())) {
-            consumer.assign(partitions);
-            consumer.seekToBeginning(partitions);
-            Map<TopicPartition, Long> ends = consumer.endOffsets(partitions, Duration.ofSeconds(30));
-            while (partitions.stream().anyMatch(p -> consumer.position(p) < ends.get(p))) {
-                if (System.nanoTime() > deadline)
-                    throw new IllegalStateException("The end of some partition was not reached.");
-                for (ConsumerRecord<String, String> record : consumer.poll(Duration.ofMillis(100)))
-                    print(record.topic(), record.partition(), record.offset(), record.value());
-            }
         }
     }
 

@@ -20,6 +20,9 @@ OUTCOME_OF = {SERVES: "starts", OFFLINE: "degraded", DIES: "fails", STUCK: "fail
 LETS_THROUGH, BLOCKS = 0, 2
 # Beyond the gate's own time-out of 60 s.
 TIMEOUT_S = 90
+# These speak of where the tests keep their files, not of what Kafka wrote there.
+ABOUT_THIS_MACHINE = {"config.temporary_dir", "space.low", "inodes.low", "fsck.lost_found", "fsck.kernel_messages",
+                      "disk.slow"}
 
 
 @dataclass(frozen=True)
@@ -74,6 +77,11 @@ def ask(binary: Path, node: Node, command: str = "gate", *options: str) -> Answe
     except ValueError:
         report = {}
     return Answer(done.returncode, report, done.stderr.decode(errors="replace"))
+
+
+def finding_ids(report: dict) -> set[str]:
+    """Return the ids of a report's findings about the node."""
+    return {finding["id"] for finding in report["findings"]} - ABOUT_THIS_MACHINE
 
 
 def right_outcome(row: Row) -> str:

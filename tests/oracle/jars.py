@@ -1,4 +1,4 @@
-"""Kafka's jars, fetched by Maven, and the oracle's own client, both kept in the cache."""
+"""Kafka's jars, fetched by Maven, and the oracle's own clients, both kept in the cache."""
 
 import functools
 import hashlib
@@ -40,12 +40,13 @@ def classpath(version: str) -> list[Path]:
 
 
 @functools.cache
-def client_jar(version: str) -> Path:
-    """Return Records.java compiled against one Kafka release."""
-    target = host.cache_dir() / f"client-{version}-{_digest('Records.java')}"
+def client_jar(version: str, main: str = "Records") -> Path:
+    """Return one of the Java programs here, compiled against one Kafka release."""
+    target = host.cache_dir() / f"client-{version}-{_digest(f'{main}.java')}"
+    name = f"{main.lower()}.jar"
     with host.building(target) as draft:
         if draft:
             _run(["javac", "-J-XX:TieredStopAtLevel=1", "-proc:none", "-d", draft / "classes",
-                  "-cp", libs(version) / f"kafka-clients-{version}.jar", HERE / "Records.java"])
-            _run(["jar", "--create", "--file", draft / "records.jar", "-C", draft / "classes", "."])
-    return target / "records.jar"
+                  "-cp", libs(version) / f"kafka-clients-{version}.jar", HERE / f"{main}.java"])
+            _run(["jar", "--create", "--file", draft / name, "-C", draft / "classes", "."])
+    return target / name

@@ -1,11 +1,12 @@
 """One Kafka node in a scratch directory: its files, its configuration and the programs that run on it."""
 
 import os
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from . import host, jars, layouts
+from . import host, jars, layouts, wire
 from .flavours import Flavour
 from .jvm import Jvm, Program, Surroundings
 from .layouts import Layout
@@ -13,6 +14,7 @@ from .zookeeper import ZooKeeper
 
 CLUSTER_ID = "b3JhY2xlLWNsdXN0ZXItMQ"
 TOPICS = {"orders": 4, "payments": 2}
+READ_TIMEOUT_S = 30
 
 
 class Node:
@@ -113,18 +115,30 @@ class Node:
 
     def write_records(self) -> list[str]:
         """Create TOPICS on the running broker and fill them. Return the records, in the form of `read_records`."""
-        return self._client("write")
-
-    def read_records(self) -> list[str]:
-        """Read every committed record of TOPICS from the running broker, as sorted lines."""
-        return self._client("read")
-
-    def _client(self, command: str) -> list[str]:
         version = self.flavour.version
         program = Program("client", [jars.client_jar(version), *jars.classpath(version)], "Records")
         topics = [f"{topic}:{count}" for topic, count in TOPICS.items()]
-        output = self._run(program, [command, f"{host.LOOPBACK}:{self.port}", *topics]).finish()
+        output = self._run(program, [f"{host.LOOPBACK}:{self.port}", *topics]).finish()
         return sorted(line for line in output.splitlines() if line.startswith("record "))
+
+    def read_records(self) -> list[str]:
+        """Read every committed record of TOPICS from the running broker, as sorted lines."""
+        deadline = time.monotonic() + READ_TIMEOUT_S
+        while True:
+            try:
+                return sorted(f"record {topic} {partition} {offset} {value}"
+                              for topic, count in TOPICS.items() for partition in range(count)
+                              for offset, value in wire.committed_records(self.port, topic, partition))
+            except OSError:
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(0.1)
+
+    def start_load(self, stop_file: Path) -> Jvm:
+        """Start a client that writes, and makes, moves and deletes partitions, until `stop_file` exists."""
+        version = self.flavour.version
+        program = Program("load", [jars.client_jar(version, "Load"), *jars.classpath(version)], "Load")
+        return self._run(program, [f"{host.LOOPBACK}:{self.port}", *map(str, [stop_file, self.node_id, *self.dirs])])
 
     def _run(self, program: Program, args: list[str], train: bool = True) -> Jvm:
         self._runs += 1

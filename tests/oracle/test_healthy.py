@@ -9,13 +9,7 @@ import pytest
 from . import gate, verdict
 from .baseline import KILLED, STOPPED
 from .flavours import MAIN_FLAVOURS, Flavour
-
-# These speak of where the tests keep their files, not of what Kafka wrote there.
-ABOUT_THIS_MACHINE = {"config.temporary_dir", "space.low", "inodes.low", "fsck.lost_found", "fsck.kernel_messages"}
-
-
-def finding_ids(report):
-    return {finding["id"] for finding in report["findings"]} - ABOUT_THIS_MACHINE
+from .gate import finding_ids
 
 
 def check(kwarden, node):

@@ -1,4 +1,4 @@
-"""The few Kafka requests that tell whether a node serves. Asking from Python saves a JVM for each question.
+"""The few Kafka requests that tell what a node serves. Asking from Python saves a JVM for each question.
 
 Every function talks to a loopback port, and raises OSError if it gets no answer.
 """
@@ -6,10 +6,14 @@ Every function talks to a loopback port, and raises OSError if it gets no answer
 import io
 import socket
 import struct
+from collections.abc import Iterator
 
 from .host import LOOPBACK
 
-LIST_OFFSETS, METADATA, DESCRIBE_LOG_DIRS, DESCRIBE_QUORUM = 2, 3, 35, 55
+FETCH, LIST_OFFSETS, METADATA, DESCRIBE_LOG_DIRS, DESCRIBE_QUORUM = 1, 2, 3, 35, 55
+READ_COMMITTED = 1
+FETCH_BYTES = 1 << 24
+TRANSACTIONAL, CONTROL = 0x10, 0x20
 TIMEOUT_S = 2
 
 
@@ -22,6 +26,14 @@ class _Reply(io.BytesIO):
 
     def array(self) -> range:
         return range(self.number("i"))
+
+    def varint(self) -> int:
+        value = shift = 0
+        while (byte := self.number("B")) & 0x80:
+            value |= (byte & 0x7F) << shift
+            shift += 7
+        value |= byte << shift
+        return (value >> 1) ^ -(value & 1)
 
 
 def _string(text: str) -> bytes:
@@ -64,6 +76,52 @@ def unserved_partitions(port: int, topics: dict[str, int]) -> int:
             _, error, _, _ = struct.unpack(">ihqq", reply.read(22))
             unserved += error != 0
     return unserved
+
+
+def _fetch(port: int, topic: str, partition: int, offset: int) -> tuple[int, list[tuple[int, int]], bytes]:
+    """Return the last stable offset, the producer and first offset of each aborted transaction, and the batches."""
+    body = (struct.pack(">iiiibi", -1, 0, 0, FETCH_BYTES, READ_COMMITTED, 1) + _string(topic)
+            + struct.pack(">iiqi", 1, partition, offset, FETCH_BYTES))
+    reply = _ask(port, FETCH, 4, body)
+    reply.number("i"), reply.array(), reply.string(), reply.array()
+    _, error, _, stable = struct.unpack(">ihqq", reply.read(22))
+    if error:
+        raise OSError(f"{topic}-{partition} gives error {error} at offset {offset}")
+    aborted = [(reply.number("q"), reply.number("q")) for _ in reply.array()]
+    return stable, aborted, reply.read(max(reply.number("i"), 0))
+
+
+def _values(batch: _Reply, base_offset: int) -> Iterator[tuple[int, str]]:
+    for _ in batch.array():
+        record = _Reply(batch.read(batch.varint()))
+        record.read(1), record.varint()
+        offset = base_offset + record.varint()
+        record.read(max(record.varint(), 0))
+        yield offset, record.read(record.varint()).decode()
+
+
+def committed_records(port: int, topic: str, partition: int) -> Iterator[tuple[int, str]]:
+    """Yield the offset and value of each record from offset 0 on, without those that the broker calls aborted.
+
+    It knows only what the oracle writes: no compression, and no producer that commits after it has aborted.
+    """
+    offset = 0
+    while True:
+        stable, aborted, data = _fetch(port, topic, partition, offset)
+        if offset >= stable:
+            return
+        if not data:
+            raise OSError(f"{topic}-{partition} gives nothing at offset {offset} of {stable}")
+        batches = _Reply(data)
+        while batches.tell() < len(data):
+            base_offset = batches.number("q")
+            batch = _Reply(batches.read(batches.number("i")))
+            attributes, last_delta, producer = struct.unpack(">9xhi16xq6x", batch.read(45))
+            is_aborted = attributes & TRANSACTIONAL and any(producer == who and base_offset >= first
+                                                            for who, first in aborted)
+            if not attributes & CONTROL and not is_aborted:
+                yield from _values(batch, base_offset)
+            offset = base_offset + last_delta + 1
 
 
 def offline_dirs(port: int) -> list[str]:
