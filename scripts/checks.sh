@@ -86,7 +86,8 @@ part_oracle() {
     need python system oracle
     build_plain
     build_sanitized
-    KWARDEN_SANITIZED=$BUILD/sanitized/kwarden step "real Kafka" pytest_with "$BUILD/kwarden" oracle
+    # One more worker fills the time in which the others wait for a broker.
+    KWARDEN_SANITIZED=$BUILD/sanitized/kwarden step "real Kafka" pytest_with "$BUILD/kwarden" -n $((JOBS + 1)) oracle
 }
 
 # The containers' root and the jars mostly wait for the network, so they are fetched while the packages are built.

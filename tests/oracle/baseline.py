@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from . import host, layouts, verdict
-from .flavours import Flavour
+from .flavours import MAIN_FLAVOURS, Flavour
 from .layouts import Layout
 from .node import Node, new_node
 
@@ -46,7 +46,8 @@ def _await_metadata_history(node: Node) -> None:
 
 def _write(flavour: Flavour, layout: Layout, target: Path) -> None:
     with new_node(flavour, layout) as node:
-        node.train = True
+        # An archive costs several starts to make, and the other releases are started only this once.
+        node.train = flavour in MAIN_FLAVOURS
         node.set("initial.broker.registration.timeout.ms", 120000)
         node.set("broker.session.timeout.ms", 9000)
         if flavour.kraft:
@@ -84,12 +85,15 @@ def _write(flavour: Flavour, layout: Layout, target: Path) -> None:
 class Baselines:
     """The baselines under one directory, which several processes may share. Each is written when first needed."""
 
-    def __init__(self, root: Path):
+    def __init__(self, root: Path, stand_ins: dict[tuple[Flavour, Layout], Flavour] | None = None):
+        """`stand_ins` names the Kafka that writes a baseline in another's place. No broker is to run on those."""
         root.mkdir(exist_ok=True)
         self.root = root
+        self._stand_ins = stand_ins or {}
 
     def path(self, flavour: Flavour, layout: Layout) -> Path:
         """Return the directory of one baseline, having Kafka write it if it is not there."""
+        flavour = self._stand_ins.get((flavour, layout), flavour)
         target = self.root / f"{flavour}-{layout.name}"
         with host.building(target) as draft:
             if draft:

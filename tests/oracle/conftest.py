@@ -7,9 +7,20 @@ from pathlib import Path
 
 import pytest
 
-from . import gate, host
+from . import extent, gate, host
 from .baseline import Baselines
 from .scenarios import SCENARIOS, Scenario
+
+
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    """Spread the few slow tests among the many rows. pytest-xdist deals out long runs, so one worker would get all."""
+    ours = [item for item in items if item.path.parent == Path(__file__).parent]
+    rows = [item for item in ours if item.originalname == "test_gate_agrees"]
+    slow = [item for item in ours if item.originalname != "test_gate_agrees"]
+    # The run ends on rows alone, so that the workers finish together.
+    place = {item: index / len(rows) for index, item in enumerate(rows)}
+    place |= {item: 0.8 * (index + 1) / len(slow) for index, item in enumerate(slow)}
+    items.sort(key=lambda item: place.get(item, 0))
 
 
 def unavailable(reason: str) -> None:
@@ -25,7 +36,7 @@ def baselines() -> Iterator[Baselines]:
     if host.missing_tools():
         unavailable(f"needs {', '.join(host.missing_tools())}")
     root = host.cache_dir() / f"run-{os.environ.get('PYTEST_XDIST_TESTRUNUID') or os.urandom(16).hex()}"
-    store = Baselines(root)
+    store = Baselines(root, extent.STAND_INS)
     with open(root / "users", "w") as users:
         fcntl.flock(users, fcntl.LOCK_SH)
         yield store

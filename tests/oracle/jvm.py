@@ -67,7 +67,7 @@ class Jvm:
         elif train:
             sharing = [f"-XX:ArchiveClassesAtExit={self._new_archive}"]
         level = os.environ.get("KWARDEN_KAFKA_LOG", "warn")
-        argv = ["nice", "-n", "5", "java", *JVM_OPTIONS, *sharing, *program.options, f"-Djava.io.tmpdir={where.cwd}",
+        argv = ["java", *JVM_OPTIONS, *sharing, *program.options, f"-Djava.io.tmpdir={where.cwd}",
                 f"-Dorg.slf4j.simpleLogger.defaultLogLevel={level}",
                 "-cp", ":".join(map(str, program.classpath)), program.main, *args]
         with log.open("wb") as output:

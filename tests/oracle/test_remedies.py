@@ -10,6 +10,7 @@ import pytest
 from . import host, layouts, mounts, verdict
 from .baseline import KILLED
 from .conftest import unavailable
+from .extent import WHOLE
 from .flavours import Flavour
 from .scenarios import files
 from .steps import assert_starts_with_its_records, found
@@ -27,22 +28,31 @@ def run_command(node, finding):
     subprocess.run(["bash", "-e", "-c", finding["command"]], env={**os.environ, **node.surroundings.env}, check=True)
 
 
-@pytest.mark.parametrize("scenario, flavour, finding_id", [
-    ("dir-partition-backup", NEWEST, "dir.foreign"),
-    ("recovery-point-checkpoint-nul-filled", NEWEST, "checkpoint.damaged"),
-    ("leader-epochs-nul-filled-in-metadata-dir", NEWEST, "partition.epochs_damaged"),
-    ("partition-metadata-empty", NEWEST, "partition.topic_id_damaged"),
-    ("partition-metadata-missing", NEWEST, "partition.topic_id_missing"),
-    ("meta-cluster-id-trailing-blank", NEWEST, "meta.cluster_id_mismatch"),
-    ("bootstrap-checkpoint-empty-in-metadata-dir", NEWEST, "metadata.bootstrap_damaged"),
-    ("quorum-state-empty", NEWEST, "metadata.quorum_state_damaged"),
-    ("metadata-snapshot-bad-checksum", NEWEST, "metadata.snapshot_damaged"),
-    ("txnindex-unknown-version", NEWEST, "segment.txn_index_damaged"),
-    ("tail-zeroed", ZOOKEEPER, "segment.tail_corrupt"),
-], ids=str)
-def test_the_printed_command_mends_the_fault(scenario, flavour, finding_id, kwarden, baselines, runnable):
-    with runnable(scenario).prepare(baselines, flavour) as node:
-        run_command(node, found(kwarden, node, finding_id))
+# The faults of a group lie in different files, so no remedy can make up for another, and one start proves them all.
+GROUPS = [
+    (NEWEST, {"dir-partition-backup": "dir.foreign",
+              "recovery-point-checkpoint-nul-filled": "checkpoint.damaged",
+              "partition-metadata-empty": "partition.topic_id_damaged",
+              "meta-cluster-id-trailing-blank": "meta.cluster_id_mismatch",
+              "metadata-snapshot-bad-checksum": "metadata.snapshot_damaged"}),
+    (NEWEST, {"leader-epochs-nul-filled-in-metadata-dir": "partition.epochs_damaged",
+              "partition-metadata-missing": "partition.topic_id_missing",
+              "bootstrap-checkpoint-empty-in-metadata-dir": "metadata.bootstrap_damaged",
+              "quorum-state-empty": "metadata.quorum_state_damaged",
+              "txnindex-unknown-version": "segment.txn_index_damaged"}),
+    (ZOOKEEPER, {"tail-zeroed": "segment.tail_corrupt"}),
+]
+SINGLES = [(flavour, {scenario: finding_id}) for flavour, faults in GROUPS for scenario, finding_id in faults.items()]
+
+
+@pytest.mark.parametrize("flavour, faults", SINGLES if WHOLE else GROUPS,
+                         ids=lambda value: "+".join(value) if isinstance(value, dict) else str(value))
+def test_the_printed_command_mends_the_fault(flavour, faults, kwarden, baselines, runnable):
+    with baselines.copy(flavour) as node:
+        for scenario, finding_id in faults.items():
+            runnable(scenario).damage(node)
+            node.hand_over()
+            run_command(node, found(kwarden, node, finding_id))
         assert_starts_with_its_records(kwarden, node, baselines)
 
 

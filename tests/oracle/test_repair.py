@@ -6,6 +6,7 @@ import pytest
 
 from . import gate, host, layouts, verdict
 from .baseline import KILLED
+from .extent import WHOLE
 from .flavours import Flavour
 from .node import CLUSTER_ID
 from .scenarios import files
@@ -19,6 +20,8 @@ DAMAGE = {
     "nul-filled": files.fill_with_nul,
     "garbled": lambda path: path.write_bytes(random.Random(1).randbytes(130)),
 }
+# Every repair must give the same file, so a broker need not be started on each.
+STARTED = {(NEWEST, "missing", True), (OLDER, "garbled", False)}
 
 
 def identities(node):
@@ -36,6 +39,14 @@ def repair(kwarden, node, *options):
     return answer.report["dirs"]
 
 
+def assert_repaired(kwarden, node, baselines, before, live):
+    assert identities(node) == before
+    assert_gate_passes(kwarden, node)
+    if live or WHOLE:
+        assert_starts_with_its_records(kwarden, node, baselines)
+        assert identities(node) == before
+
+
 @pytest.mark.parametrize("pinned", [True, False], ids=["pinned", "unpinned"])
 @pytest.mark.parametrize("damage", DAMAGE)
 @pytest.mark.parametrize("flavour", [NEWEST, OLDER], ids=str)
@@ -50,8 +61,7 @@ def test_every_file_comes_back_with_its_old_ids(flavour, damage, pinned, kwarden
         for step in repair(kwarden, node, *([] if pinned else ["--cluster-id", CLUSTER_ID])):
             assert "metadata log" in step["sources"]["directory_id"]
             assert ("the pin" in step["sources"]["directory_id"]) == pinned
-        assert_starts_with_its_records(kwarden, node, baselines)
-        assert identities(node) == before
+        assert_repaired(kwarden, node, baselines, before, live=(flavour, damage, pinned) in STARTED)
 
 
 @pytest.mark.parametrize("pinned", [True, False], ids=["pinned", "unpinned"])
@@ -64,8 +74,7 @@ def test_a_dynamic_voter_keeps_its_vote(flavour, pinned, kwarden, baselines):
         destroy("empty", node.metadata_dir)
 
         assert "the voter set" in repair(kwarden, node)[0]["sources"]["directory_id"]
-        assert_starts_with_its_records(kwarden, node, baselines)
-        assert identities(node) == before
+        assert_repaired(kwarden, node, baselines, before, live=(flavour, pinned) in {(NEWEST, False), (OLDER, True)})
 
 
 def test_a_dynamic_voter_gets_back_a_directory_id_that_was_edited_out(kwarden, baselines):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from . import gate, table
+from . import extent, gate, table
 from .flavours import MAIN_FLAVOURS, Flavour
 from .scenarios import SCENARIOS
 
@@ -13,14 +13,15 @@ ROWS = table.load()
 KNOWN = table.known_disagreements()
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def written(baselines, kwarden, request):
-    """The baselines, with those that the selected rows need written two at a time."""
+    """The baselines, with those that the selected rows need written a few at a time."""
     rows = [item.callspec.params["row"] for item in request.session.items if item.originalname == "test_gate_agrees"]
-    needed = {(Flavour.named(row.flavour), SCENARIOS[row.scenario].layout) for row in rows}
+    wanted = {(Flavour.named(row.flavour), SCENARIOS[row.scenario].layout) for row in rows}
+    needed = {(extent.STAND_INS.get((flavour, layout), flavour), layout) for flavour, layout in wanted}
     # The default layout goes first, because it leaves the class archives that make the others quick.
     in_order = sorted(needed, key=lambda pair: (pair[1].name != "two-dirs", pair[1].name, str(pair[0])))
-    with ThreadPoolExecutor(2) as pool:
+    with ThreadPoolExecutor(3) as pool:
         list(pool.map(lambda pair: baselines.path(*pair), in_order))
     return baselines
 
@@ -29,7 +30,8 @@ def written(baselines, kwarden, request):
 def test_gate_agrees(row, written, runnable, kwarden, kwarden_sanitized):
     with runnable(row.scenario).prepare(written, Flavour.named(row.flavour)) as node:
         answer = gate.ask(kwarden, node)
-        sanitized = gate.ask(kwarden_sanitized, node) if kwarden_sanitized else answer
+        twice = kwarden_sanitized and extent.is_sanitized(row.flavour)
+        sanitized = gate.ask(kwarden_sanitized, node) if twice else answer
 
     story = f"\nkwarden: {answer}\nKafka: {row.first}, {row.second}: {row.log_line}"
     assert answer.report, "The gate printed no report." + story

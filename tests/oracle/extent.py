@@ -1,0 +1,30 @@
+"""What a test run saves on, unless KWARDEN_ORACLE=whole is set. Recording never does."""
+
+import os
+
+from . import layouts
+from .flavours import Flavour
+from .layouts import Layout
+
+WHOLE = os.environ.get("KWARDEN_ORACLE") == "whole"
+
+# Writing a baseline costs as much as a hundred rows. These have few rows, which are judged on a neighbour's files.
+STAND_INS: dict[tuple[Flavour, Layout], Flavour] = {} if WHOLE else {
+    (Flavour.named(flavour), layout): Flavour.named(writer) for flavour, layout, writer in [
+        ("3.3.2-kraft", layouts.TWO_DIRS, "3.6.2-kraft"),
+        ("3.6.2-kraft", layouts.BROKER_ONLY, "3.9.2-kraft"),
+        ("3.6.2-kraft", layouts.CONTROLLER_ONLY, "4.4.0-kraft"),
+        ("3.6.2-kraft", layouts.METADATA_DIR, "4.4.0-kraft"),
+        ("3.6.2-zk", layouts.ONE_DIR, "3.9.2-zk"),
+        ("3.9.2-kraft", layouts.CONTROLLER_ONLY, "4.4.0-kraft"),
+        ("3.9.2-kraft", layouts.METADATA_DIR, "4.4.0-kraft"),
+        ("3.9.2-kraft", layouts.ONE_DIR, "4.4.0-kraft"),
+        ("4.0.2-kraft", layouts.TWO_DIRS, "3.9.2-kraft"),
+        ("4.1.1-kraft", layouts.TWO_DIRS, "3.9.2-kraft"),
+        ("4.2.0-kraft", layouts.TWO_DIRS, "4.4.0-kraft"),
+    ]}
+
+
+def is_sanitized(flavour: str) -> bool:
+    """Whether that flavour's rows are also given to the sanitized binary. The sample has one of each mode."""
+    return WHOLE or flavour in ("4.4.0-kraft", "3.6.2-zk")
