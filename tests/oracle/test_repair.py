@@ -114,9 +114,9 @@ def test_a_data_dir_with_no_source_gets_a_fresh_id_and_keeps_its_records(kwarden
         step, = repair(kwarden, node)
         assert step["fresh_directory_id"] and step["directory_id"] not in (None, old)
 
-        # The first start teaches the controller the new id, and only the next one has it elect these replicas.
+        # The first start teaches the controller the new id, but it may elect these replicas only at the next.
         broker = node.start()
-        assert verdict.watch(node, broker).unserved > 0
+        assert verdict.watch(node, broker).result == verdict.SERVES
         assert broker.stop()
         assert_starts_with_its_records(kwarden, node, baselines)
 
