@@ -27,8 +27,8 @@ struct target options_bare_target(struct options *options)
         target.groups = launch->groups;
     }
 
-    /* Within the unit, this process is that user already, and need not wait for a name service to say so. */
-    if (!target.user && !(options->unit->is_own && geteuid() != 0))
+    /* Within the unit, this process is the unit's user already, and need not wait for a name service to say so. */
+    if (!target.user && !(options->unit->is_own && geteuid() != 0 && !launch->switches_user))
         target.user = launch->user;
     return target;
 }

@@ -28,6 +28,9 @@ static const struct {
     {FITTING(has_dynamic_user), true, "It has DynamicUser=, so there is no user for the agent. Give it a fixed one."},
     {FITTING(bars_unix_sockets), true,
      "Its RestrictAddressFamilies= would keep the gate from systemd and the journal. Allow AF_UNIX there."},
+    {FITTING(bars_shell), true,
+     "Its NoExecPaths= or InaccessiblePaths= bars /bin/sh, which runs the gate, so every start would fail. Allow that, "
+     "/usr/bin/timeout and kwarden."},
     {FITTING(formats_before), false,
      "An ExecStartPre= line formats the storage, so Kafka would start on an unmounted or wiped volume as on a new one. "
      "The gate runs after it, and blocks that once the disks are pinned. Better format once, by hand."},

@@ -3,6 +3,7 @@
 #include "state/last_stop.h"
 
 #include <kwarden/io.h>
+#include <kwarden/path.h>
 #include <kwarden/probe.h>
 
 #include <systemd/sd-login.h>
@@ -10,6 +11,7 @@
 #include <fcntl.h>
 #include <pwd.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #define COMMAND_LINE_MAX_BYTES ((size_t)4 << 20)
 
@@ -96,6 +98,20 @@ static bool formats_before(struct bus *bus)
     return launch.formats || unit_script_mentions(bus, "ExecStartPre", "kafka-storage");
 }
 
+/* With the prefix + or !, ExecStart= runs as root whatever User= says. systemd tells that from release 243. */
+static bool keeps_root(struct bus *bus)
+{
+    cleanup(sd_bus_message_unrefp) sd_bus_message *reply = bus_get(bus, BUS_SERVICE, "ExecStartEx", "a(sasasttttuii)");
+    cleanup(words_done) struct words flags = {0};
+    if (reply && sd_bus_message_enter_container(reply, 'a', "(sasasttttuii)") > 0 &&
+        sd_bus_message_enter_container(reply, 'r', "sasasttttuii") > 0 && sd_bus_message_skip(reply, "sas") >= 0)
+        bus_read_list(bus, reply, &flags);
+    for (size_t i = 0; i < flags.all.count; i++)
+        if (text_equal(flags.all.items[i], "privileged") || text_equal(flags.all.items[i], "no-setuid"))
+            return true;
+    return false;
+}
+
 static void read_launch(struct bus *bus, struct unit *unit)
 {
     cleanup(launch_done) struct launch launch = {0};
@@ -106,6 +122,8 @@ static void read_launch(struct bus *bus, struct unit *unit)
     unit_follow_commands(bus, "ExecStart", &launch);
     if (!launch.starts)
         launch.formats |= unit_script_mentions(bus, "ExecStart", "kafka-storage");
+    if (!launch.user && keeps_root(bus))
+        launch.user = "root";
     keep_launch(&launch, &unit->launch);
 
     uint64_t open_files = bus_get_number(bus, BUS_SERVICE, "LimitNOFILE");
@@ -172,6 +190,28 @@ static bool bars_unix_sockets(struct bus *bus)
     return is_listed != (only_these != 0);
 }
 
+/* The length of the longest path in that list which holds the file, or 0. */
+static size_t closest_parent(struct bus *bus, const char *property, const char *file)
+{
+    cleanup(words_done) struct words paths = {0};
+    size_t longest = 0;
+    bus_get_list(bus, BUS_SERVICE, property, &paths);
+    for (size_t i = 0; i < paths.all.count; i++) {
+        cleanup(free_pointer) char *path = realpath(paths.all.items[i] + strspn(paths.all.items[i], "-+"), NULL);
+        if (path && path_is_within(file, path))
+            longest = MAX(longest, strlen(path));
+    }
+    return longest;
+}
+
+/* That shell is what lets the start through if the gate fails, so nothing would catch a failure of its own. */
+static bool bars_shell(struct bus *bus)
+{
+    cleanup(free_pointer) char *shell = realpath("/bin/sh", NULL);
+    return !shell || closest_parent(bus, "InaccessiblePaths", shell) > 0 ||
+           closest_parent(bus, "NoExecPaths", shell) > closest_parent(bus, "ExecPaths", shell);
+}
+
 static bool gate_is_last(struct bus *bus)
 {
     cleanup(sd_bus_message_unrefp) sd_bus_message *commands = bus_get_commands(bus, "ExecStartPre");
@@ -195,6 +235,7 @@ static void read_fittings(struct bus *bus, struct unit *unit)
         *bus_get_text(bus, BUS_SERVICE, "RootDirectory") || *bus_get_text(bus, BUS_SERVICE, "RootImage");
     out->has_dynamic_user = bus_get_switch(bus, BUS_SERVICE, "DynamicUser");
     out->bars_unix_sockets = bars_unix_sockets(bus);
+    out->bars_shell = bars_shell(bus);
     out->refuses_leftovers = !bus_get_switch(bus, BUS_SERVICE, "SendSIGKILL") && !text_equal(kill_mode, "process") &&
                              !text_equal(kill_mode, "none");
     if (!unit->launch.properties[0])

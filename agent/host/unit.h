@@ -23,7 +23,7 @@ struct unit_launch {
 /* What only `setup` needs. */
 struct unit_fittings {
     bool prepares, formats_before, gate_is_last;
-    bool is_confined, hides_files, has_own_root, has_dynamic_user, bars_unix_sockets, refuses_leftovers;
+    bool is_confined, hides_files, has_own_root, has_dynamic_user, bars_unix_sockets, bars_shell, refuses_leftovers;
     char environment_files[PATH_MAX]; /* A list. */
     char live_options[PATH_MAX];      /* Shell words that describe the running broker, if the command does not tell. */
 };

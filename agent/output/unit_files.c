@@ -49,7 +49,8 @@ uint64_t gate_time_limit_ms(uint64_t gate_timeout_ms, uint64_t start_timeout_ms)
 
 /*
  * A shell that stands in the unit itself cannot go missing with the package. A damaged binary is read as a script, and
- * its syntax error is a 2 as well, so a 2 counts only from a program that can still say its version.
+ * its syntax error is a 2 as well, so a 2 counts only from a program that can still say its version. An empty one
+ * exits 0.
  */
 static void add_gate(struct pool *pool, const struct wiring *wiring, struct buffer *text)
 {
@@ -61,6 +62,7 @@ static void add_gate(struct pool *pool, const struct wiring *wiring, struct buff
         "# Only the gate's exit status 2 blocks the start. If it crashes, hangs or is gone, the broker starts.\n"
         "ExecStartPre=/bin/sh -c '/usr/bin/timeout -s KILL %" PRIu64 ".%" PRIu64
         " \"$$0\" gate --unit \"$$1\"%s; s=$$?; \\\n"
+        "    [ -s \"$$0\" ] || s=127; \\\n"
         "    if [ $$s = 2 ] && \"$$0\" --version >/dev/null; then exit 2; fi; \\\n"
         "    [ $$s = 0 ] || echo \"<3>kwarden: the gate failed with status $$s; the start is let through\" >&2; \\\n"
         "    exit 0' %s %%n\n"

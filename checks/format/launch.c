@@ -8,6 +8,9 @@
 #define MAX_NESTED_SHELLS 4
 #define OVERRIDE "--override"
 
+/* What these run sees other files than the unit does, so its paths say nothing here. */
+#define CONTAINER_TOOLS "docker docker-compose podman nerdctl ctr lxc incus chroot systemd-nspawn nsenter bwrap ssh"
+
 /* The words of a command from some point on. */
 struct rest {
     const char *const *at, *const *end;
@@ -56,7 +59,7 @@ static void take_start(struct launch *launch, struct rest arguments)
 
     launch->properties = NULL;
     if (++launch->starts == 1 && arguments.at < arguments.end && **arguments.at && launch->working_dir &&
-        take_overrides(launch, (struct rest){arguments.at + 1, arguments.end}))
+        !launch->leaves_host && take_overrides(launch, (struct rest){arguments.at + 1, arguments.end}))
         launch->properties = absolute(launch, *arguments.at);
 }
 
@@ -127,6 +130,7 @@ static bool follow_program(struct launch *launch, struct rest rest, unsigned dep
             continue;
 
         in_env = names_program(word, "env");
+        launch->leaves_host |= names_program(word, CONTAINER_TOOLS);
         if (names_program(word, "kafka-server-start.sh kafka-server-start") || text_equal(word, "kafka.Kafka")) {
             if (!text_equal(word, "kafka.Kafka"))
                 find_libs_by_script(launch, word);
@@ -180,7 +184,7 @@ static void follow_script(struct launch *launch, const char *script, unsigned de
     while (shell_next_command(&shell, &words)) {
         struct rest rest = {words.all.items, words.all.items + words.all.count};
         const char *working_dir = launch->working_dir;
-        bool is_after_start = launch->starts > 0;
+        bool is_after_start = launch->starts > 0, was_elsewhere = launch->leaves_host;
         for (; rest.at < rest.end && is_one_of(*rest.at, "if then else elif while until case do"); rest.at++)
             shell.has_branched = true;
         if (rest.at == rest.end)
@@ -192,6 +196,7 @@ static void follow_script(struct launch *launch, const char *script, unsigned de
             launch->prepares |= !is_after_start;
             shell.has_branched = true;
         }
+        launch->leaves_host = was_elsewhere;
         if (is_after_start)
             launch->working_dir = working_dir;
         else if (assigns && shell.has_branched)

@@ -15,6 +15,7 @@ struct launch {
     const char *user;       /* If the command switches to one. */
     bool formats;           /* It runs kafka-storage format. */
     bool prepares;          /* Some other program runs before the node, and may change what the node finds. */
+    bool leaves_host;       /* The command being followed runs in a container or another root. */
     bool sets_limits;
 };
 

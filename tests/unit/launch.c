@@ -99,6 +99,14 @@ TEST(test_a_computed_override_keeps_its_key)
     assert_launch(SHELL(START " /k --override node.id=$(cat /id)"), "/k|node.id=" UNKNOWN_PART);
 }
 
+TEST(test_a_path_in_a_container_is_not_one_of_the_host)
+{
+    assert_launch(FOLLOW("", "/usr/bin/docker", "run", "-v", "/a:/b", "image", START, "/k"), "unknown");
+    assert_launch(FOLLOW("", "/usr/bin/podman", "run", "image", "sh", "-c", "true; " START " /k"), "unknown");
+    assert_launch(SHELL("exec chroot /jail " START " /k"), "unknown");
+    assert_launch(SHELL("docker start exporter; " START " /k"), "/k");
+}
+
 TEST(test_a_switch_of_user_is_seen)
 {
     assert_string_equal(FOLLOW("", "/bin/su", "-", "kafka", "-c", START " /k")->user, "kafka");
