@@ -1,7 +1,6 @@
 """Fixtures for the tests of the packages, which `./dev package` has built. Each pytest worker boots one container."""
 
 import os
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -15,12 +14,15 @@ from system import host  # noqa: E402
 
 from . import built, container, root  # noqa: E402
 
+SERVICES = "'kafka*.service' 'confluent-*.service' 'kwarden@*.service'"
+
 # Whatever a test may have left in the container, even one that failed half-way.
 TIDY = f"""
-systemctl kill --signal=KILL '*kafka*' 'confluent-*' 'kwarden@*' 2>/dev/null || true
-systemctl stop '*kafka*' 'confluent-*' 'kwarden@*'
+systemctl stop --no-block {SERVICES}
+systemctl kill --signal=KILL {SERVICES} || true
+systemctl stop {SERVICES} || true
 systemctl reset-failed
-umount --quiet /data || true
+umount --lazy /data || true
 rm -rf {container.UNITS}/{{*kafka*,confluent-*,kwarden@*,*.wants/kwarden@*}} /etc/kwarden/units/* /etc/kafka /srv/* \\
     /data /var/lib/kwarden/* /run/kwarden /var/log/kafka/* /usr/bin/kafka-server-start /usr/share/java/kafka
 : >/etc/fstab
@@ -57,5 +59,6 @@ def machine(booted: container.Container) -> Iterator[container.Container]:
 
     # pytest shows this only if the test has failed.
     print(booted.attempt("journalctl --lines=60").stdout)
-    shutil.copy(built.SOURCE / "packaging/kwarden.conf", booted.path("/etc/kwarden/kwarden.conf"))
+    if booted.path("/etc/kwarden").exists():
+        booted.write("/etc/kwarden/kwarden.conf", (built.SOURCE / "packaging/kwarden.conf").read_text())
     booted.run(TIDY)

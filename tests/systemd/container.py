@@ -1,6 +1,7 @@
 """A container that runs systemd, with no network but its own loopback."""
 
 import contextlib
+import ctypes
 import json
 import os
 import shutil
@@ -8,7 +9,9 @@ import signal
 import subprocess
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import TypeVar
 
 from system import host
 
@@ -23,7 +26,10 @@ UNITS = "/etc/systemd/system"
 STAGED_DISK = "/media/disk"
 DISK_BYTES = 4 << 30
 
+CLONE_NEWNET = 0x40000000
+
 Done = subprocess.CompletedProcess[str]
+T = TypeVar("T")
 
 
 def wait_until(condition: Callable[[], object], what: str) -> None:
@@ -63,6 +69,15 @@ class Container:
         done = self.attempt(script)
         assert done.returncode == status, f"{script}: exit {done.returncode}\n{done.stdout}"
         return done.stdout
+
+    def on_loopback(self, function: Callable[[], T]) -> T:
+        """Call the function in a thread whose 127.0.0.1 is the container's."""
+        def enter_and_call() -> T:
+            with open(f"/proc/{self._leader}/ns/net") as namespace:
+                assert ctypes.CDLL(None).setns(namespace.fileno(), CLONE_NEWNET) == 0
+            return function()
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(enter_and_call).result()
 
     def write_unit(self, name: str, *lines: str) -> None:
         """Write a unit or a drop-in with these lines in [Service], and let systemd read it."""
@@ -144,7 +159,7 @@ def boot(scratch: Path, read_only: dict[Path, str]) -> Iterator[Container]:
         joins = "".join(f"echo $$ >'{path}/cgroup.procs'; " for path in _make_cgroups(scratch.name, cleanup))
         command = [host.tool("setpriv"), "--pdeathsig=TERM", "unshare", "--mount", "sh", "-ec",
                    f'{joins} mount -o loop,noinit_itable {image} {disk}; exec "$@"', "sh",
-                   host.tool("systemd-nspawn"), "--quiet", f"--directory={tree}", f"--machine={scratch.name}",
+                   host.tool("systemd-nspawn"), "--quiet", f"--directory={tree}", f"--machine=kwarden-{os.getpid()}",
                    "--hostname=localhost", "--register=no", "--keep-unit", "--private-network", "--link-journal=no",
                    "--console=pipe", f"--bind={disk}:{STAGED_DISK}",
                    *(f"--bind-ro={source}:{target}" for source, target in read_only.items()), "--boot"]

@@ -1,0 +1,171 @@
+"""The DEB guards real Kafka, whose log dir is on a volume of its own."""
+
+import contextlib
+import os
+
+import pytest
+
+from oracle import layouts, wire
+from oracle.flavours import Flavour
+from oracle.node import CLUSTER_ID
+
+from . import nodes, root
+from .container import STAGED_DISK, wait_until
+
+CONFIG, LOG_DIR = "/opt/kafka/config/server.properties", "/data/kafka"
+RUN_CLASS = "setpriv --reuid=kafka --regid=kafka --clear-groups /opt/kafka/bin/kafka-run-class.sh"
+PORT, PARTITIONS = 9092, 2
+
+
+class Kafka(nodes.Node):
+    def jvm_starts(self):
+        log = self.machine.path("/var/log/kafka/starts")
+        return len(log.read_text().splitlines()) if log.exists() else 0
+
+    def ask(self, question):
+        """Wait for an answer that is not empty."""
+        answers = []
+
+        def is_answered():
+            assert self.machine.show(self.name, "ActiveState") in ("active", "activating")
+            with contextlib.suppress(OSError):
+                answers.append(self.machine.on_loopback(question))
+            return any(answers)
+        wait_until(is_answered, "Kafka answers")
+        return answers[-1]
+
+    def await_clients(self):
+        self.ask(lambda: wire.live_brokers(PORT))
+
+    def write_records(self):
+        self.await_clients()
+        output = self.machine.run(f"{RUN_CLASS} Records 127.0.0.1:{PORT} orders:{PARTITIONS}")
+        return sorted(line for line in output.splitlines() if line.startswith("record "))
+
+    def read_records(self):
+        return self.ask(lambda: sorted(f"record orders {partition} {offset} {value}" for partition in range(PARTITIONS)
+                                       for offset, value in wire.committed_records(PORT, "orders", partition)))
+
+    def assert_serves(self):
+        self.assert_starts()
+        self.await_clients()
+
+
+def install(machine):
+    for script in ("kafka-server-start.sh", "kafka-run-class.sh"):
+        machine.write(f"/opt/kafka/bin/{script}", (nodes.HERE / script).read_text(), 0o755)
+    flavour = Flavour(root.KAFKA_VERSION, "kraft")
+    settings = layouts.settings(flavour, layouts.ONE_DIR, 1, [LOG_DIR], LOG_DIR, PORT, 9093)
+    settings["initial.broker.registration.timeout.ms"] = 120000
+    machine.write(CONFIG, "".join(f"{key}={value}\n" for key, value in settings.items()))
+    machine.write("/etc/fstab", f"{STAGED_DISK} /data none bind,nofail 0 0\n")
+    machine.write_unit("kafka.service", "User=kafka", "LimitNOFILE=4096", "SuccessExitStatus=143",
+                       "Restart=on-abnormal", f"ExecStart=/opt/kafka/bin/kafka-server-start.sh {CONFIG}")
+
+    # The broker may write to the bare mount point, as it may on most hosts.
+    machine.run(f"install -d -o kafka /data; mount /data; rm -rf {LOG_DIR}; chown kafka: /data")
+    return Kafka(machine, "kafka", LOG_DIR)
+
+
+@pytest.fixture(scope="module")
+def records(booted):
+    """What a Kafka without kwarden has written. A copy of its log dir is kept."""
+    kafka = install(booted)
+    booted.run(f"{RUN_CLASS} kafka.tools.StorageTool format --cluster-id {CLUSTER_ID} --config {CONFIG}")
+    kafka.assert_starts()
+    written = kafka.write_records()
+    assert written
+    kafka.stop()
+    booted.run(f"cp -a {LOG_DIR} /var/tmp/filled; umount /data; rm /var/log/kafka/starts")
+    return written
+
+
+@pytest.fixture
+def kafka(records, machine):
+    """That Kafka, stopped and set up."""
+    node = install(machine)
+    machine.run(f"cp -a /var/tmp/filled {LOG_DIR}")
+    nodes.configure(machine, "[agent]\ninterval = 500ms\nreport_interval = 1s\n")
+    machine.run("kwarden setup")
+    return node
+
+
+def test_the_broker_starts_through_the_gate_and_the_agent_watches_it(kafka, machine):
+    assert kafka.jvm_starts() == 0
+    kafka.assert_starts_through_gate()
+    kafka.await_clients()
+
+    assert machine.run(f"systemctl is-active {kafka.agent}; systemctl is-enabled {kafka.agent}").split() == [
+        "active", "enabled"]
+    assert kafka.agent_user() == "kafka"
+    assert "data.mount" in machine.show("kafka", "After").split()
+    assert "data.mount" not in machine.show("kafka", "Requires") + machine.show("kafka", "Wants")
+    wait_until(lambda: kafka.report("status")["broker_running"], "the agent sees the broker")
+    report = kafka.report("status")
+    assert (report["kafka_version"], report["outcome"]) == (root.KAFKA_VERSION, "starts")
+
+    seen = len(machine.journal(nodes.SUMMARY, f"_SYSTEMD_UNIT={kafka.agent}"))
+    wait_until(lambda: len(machine.journal(nodes.SUMMARY, f"_SYSTEMD_UNIT={kafka.agent}")) >= seen + 2, "reports come")
+
+
+def test_an_empty_meta_properties_blocks_until_it_is_repaired(kafka, machine, records):
+    wait_until(kafka.pins, "the agent has pinned the dir")
+    kafka.damage()
+    kafka.assert_blocked("meta.empty")
+    assert kafka.jvm_starts() == 0
+
+    status = machine.run("systemctl status --full kafka", status=3)
+    assert f"START BLOCKED by meta.empty: {LOG_DIR}/meta.properties" in status
+    assert "kwarden meta repair" in status and "kwarden bypass" in status
+    assert "Defined-By: kwarden" in machine.run("journalctl --catalog KWARDEN_FINDING=meta.empty")
+
+    machine.run("kwarden meta repair --apply")
+    kafka.assert_starts_through_gate()
+    assert kafka.read_records() == records
+
+
+def test_an_unmounted_volume_blocks_and_the_root_disk_stays_empty(kafka, machine):
+    wait_until(kafka.pins, "the agent has pinned the dir")
+    wait_until(lambda: machine.attempt("umount /data").returncode == 0, "the agent's probe has left the volume")
+    kafka.assert_blocked("mount.missing")
+    assert kafka.jvm_starts() == 0
+    machine.await_entry("KWARDEN_SOURCE=run", "KWARDEN_FINDING=mount.missing")
+    assert os.listdir(machine.path("/data")) == []
+
+    machine.run("mount /data")
+    kafka.assert_starts_through_gate()
+    kafka.await_clients()
+
+
+def test_after_sigkill_the_unclean_stop_is_reported_and_the_restart_let_through(kafka, machine, records):
+    kafka.assert_serves()
+    machine.empty_journal()
+    machine.run(f"kill -KILL {machine.show('kafka', 'MainPID')}")
+
+    machine.await_entry("KWARDEN_SOURCE=gate", "KWARDEN_FINDING=shutdown.unclean")
+    machine.await_entry(nodes.GATE_PASSED)
+    assert kafka.read_records() == records
+    assert kafka.jvm_starts() == 2
+
+
+def test_nothing_that_happens_to_kwarden_keeps_the_broker_down(kafka, machine):
+    nodes.configure(machine, "[gate]\nblok = fails\n")
+    kafka.assert_serves()
+    machine.await_entry(saying="gate.blok")
+    nodes.configure(machine)
+
+    machine.write("/usr/bin/kwarden", "#!/bin/sh\nkill -SEGV $$\n", 0o755)
+    kafka.assert_serves()
+
+    machine.run("dpkg --install /packages/*.deb")
+    kafka.assert_starts_through_gate()
+    kafka.await_clients()
+
+    machine.run("kwarden setup --undo")
+    assert not kafka.drop_in.exists()
+    kafka.assert_serves()
+
+    machine.run("kwarden setup; dpkg --remove kwarden")
+    assert not kafka.drop_in.exists()
+    kafka.assert_serves()
+    assert kafka.jvm_starts() == 5

@@ -1,0 +1,137 @@
+"""The options of `kwarden setup`, the bypass, a gate in trouble, and what is said about stops."""
+
+import pytest
+
+from . import nodes
+from .container import wait_until
+
+# With the inode and the time, a file that is written again with the same text shows too.
+FILES = r"find /etc/systemd/system /etc/kwarden -not -type d -printf '%p %i %T@\n' | sort"
+
+
+def test_setup_shows_the_verdict_and_leaves_a_running_broker_alone(machine):
+    node = nodes.stand_in(machine)
+    node.assert_starts()
+    broker = machine.show("kafka", "MainPID")
+    node.damage()
+    assert "meta.empty" in machine.attempt("kwarden setup").stdout
+    assert machine.show("kafka", "MainPID") == broker
+
+
+def test_a_second_setup_changes_nothing(machine):
+    node = nodes.guarded(machine)
+    before = machine.run(FILES), machine.show(node.agent, "MainPID")
+    machine.run("kwarden setup; kwarden setup kafka.service")
+    assert (machine.run(FILES), machine.show(node.agent, "MainPID")) == before
+
+
+def test_a_dry_run_changes_nothing(machine):
+    node = nodes.stand_in(machine)
+    everything = f"{FILES}; find /var/lib /run -path '*kwarden/*'; systemctl show -p ActiveState {node.agent}"
+    before = machine.run(everything)
+    assert "zz-kwarden.conf" in machine.run("kwarden setup --dry-run")
+    assert machine.run(everything) == before
+
+    machine.run("kwarden setup")
+    before = machine.run(FILES)
+    machine.run("kwarden setup --undo --dry-run")
+    assert machine.run(FILES) == before
+    assert machine.show(node.agent, "ActiveState") == "active"
+
+
+def test_undo_keeps_config_and_pins_and_can_be_repeated(machine):
+    node = nodes.guarded(machine)
+    node.assert_starts_through_gate()
+    machine.run("kwarden setup --undo; kwarden setup --undo")
+    assert machine.run("find /etc/systemd/system -path '*kwarden*'") == ""
+    assert machine.show(node.agent, "ActiveState") == "inactive"
+    assert node.pins() and machine.path("/etc/kwarden/units/kafka.conf").exists()
+    node.damage()
+    node.assert_starts()
+
+
+def test_an_observing_gate_logs_what_it_would_block(machine):
+    node = nodes.stand_in(machine)
+    machine.run("kwarden setup --observe")
+    node.damage()
+    node.assert_starts()
+    assert machine.await_entry(nodes.GATE_OBSERVED)["KWARDEN_FINDING"] == "meta.empty"
+
+    machine.attempt("kwarden setup")
+    node.assert_blocked()
+
+
+@pytest.mark.parametrize("lines", [[], ["ProtectSystem=strict", "ReadWritePaths=/srv/data"]], ids=["plain", "strict"])
+def test_a_bypass_lets_one_start_through_and_is_logged(machine, lines):
+    node = nodes.guarded(machine, *lines)
+    node.damage()
+    node.assert_blocked()
+    machine.await_entry(saying="kwarden bypass")
+
+    machine.run("kwarden bypass")
+    machine.await_entry(nodes.BYPASS, "KWARDEN_SOURCE=bypass")
+    node.assert_starts()
+    assert machine.await_entry(nodes.BYPASS, "KWARDEN_SOURCE=gate")["KWARDEN_FINDING"] == "meta.empty"
+    node.assert_blocked()
+
+
+@pytest.mark.parametrize("script", ["kwarden bypass --for 1s; sleep 1", "kwarden bypass; kwarden bypass --undo"],
+                         ids=["expired", "undone"])
+def test_a_bypass_that_has_expired_or_was_undone_does_nothing(machine, script):
+    node = nodes.guarded(machine)
+    node.damage()
+    machine.run(script)
+    node.assert_blocked()
+
+
+BREAKAGES = {
+    "missing": "rm /usr/bin/kwarden",
+    "empty": "rm /usr/bin/kwarden; install /dev/null /usr/bin/kwarden",
+    "cut in the header": "head -c 20 /usr/bin/kwarden >/run/cut; install /run/cut /usr/bin/kwarden",
+    "cut in the code": "head -c 100000 /usr/bin/kwarden >/run/cut; install /run/cut /usr/bin/kwarden",
+    "not executable": "chmod 644 /usr/bin/kwarden; echo >>/usr/share/kwarden/kwarden.rules.yml",
+    "library missing": "sed -i s/libinih.so/libgone.so/ /usr/bin/kwarden",
+    "crashing": "printf '#!/bin/sh\\nkill -SEGV $$\\n' >/run/cut; install /run/cut /usr/bin/kwarden",
+}
+
+
+@pytest.mark.parametrize("breakage", BREAKAGES)
+def test_a_broken_gate_lets_the_broker_start_with_an_error(machine, breakage):
+    node = nodes.guarded(machine)
+    node.damage()
+    machine.run(f"systemctl stop {node.agent}; {BREAKAGES[breakage]}")
+    machine.empty_journal()
+    node.assert_starts()
+    machine.await_entry("--priority=err", saying="let through")
+    node.stop()
+    assert machine.show("kafka", "Result") == "success"
+
+
+def test_a_gate_that_hangs_lets_the_broker_start_within_the_units_time_out(machine):
+    node = nodes.guarded(machine, "TimeoutStartSec=15")
+    machine.write("/usr/bin/kwarden", "#!/bin/sh\ntrap '' TERM\n[ $1 != gate ] || exec sleep infinity\n", 0o755)
+    node.assert_starts()
+    machine.await_entry("--priority=err", saying="let through")
+
+
+def test_a_short_stop_timeout_is_reported(machine):
+    node = nodes.guarded(machine, "TimeoutStopSec=1")
+    assert "unit.stop_timeout" in node.findings()
+    machine.write_unit("kafka.service.d/patient.conf", "TimeoutStopSec=30min")
+    assert "unit.stop_timeout" not in node.findings()
+
+
+def test_a_kill_by_systemd_is_named_as_the_cause_of_an_unclean_stop(machine):
+    node = nodes.guarded(machine, "TimeoutStopSec=5", "Environment=DEAF=1")
+    node.assert_starts_through_gate()
+    comm = machine.path(f"/proc/{machine.show('kafka', 'MainPID')}/comm")
+    wait_until(lambda: comm.read_text() == "sleep\n", "the stand-in ignores SIGTERM")
+    machine.run(f"rm {node.log_dir}/.kafka_cleanshutdown; systemctl stop kafka")
+    assert {"shutdown.unclean", "unit.killed"} <= set(node.findings())
+
+    machine.write_unit("kafka.service.d/heed.conf", "Environment=DEAF=", "TimeoutStopSec=30min")
+    node.assert_starts()
+    machine.await_entry("KWARDEN_SOURCE=gate", "KWARDEN_FINDING=unit.killed")
+    machine.run(f"kill -ABRT {machine.show('kafka', 'MainPID')}")
+    wait_until(lambda: machine.show("kafka", "ActiveState") == "failed", "the stand-in has crashed")
+    assert "unit.killed" not in node.findings()
