@@ -27,9 +27,45 @@ libchecks_a_SOURCES = \
 	checks/base/crc32c.c \
 	checks/base/crc32c.h \
 	checks/base/io.c \
+	checks/base/libcurl.c \
+	checks/base/library.c \
 	checks/base/memory.c \
 	checks/base/path.c \
 	checks/base/text.c \
+	checks/cluster/cluster_facts.c \
+	checks/cluster/member.c \
+	checks/cluster/probe/client.c \
+	checks/cluster/probe/client.h \
+	checks/cluster/probe/client_listener.c \
+	checks/cluster/probe/client_security.c \
+	checks/cluster/probe/cluster.c \
+	checks/cluster/probe/configs.c \
+	checks/cluster/probe/configs.h \
+	checks/cluster/probe/dial.c \
+	checks/cluster/probe/dial.h \
+	checks/cluster/probe/handle.c \
+	checks/cluster/probe/handle.h \
+	checks/cluster/probe/librdkafka.c \
+	checks/cluster/probe/librdkafka.h \
+	checks/cluster/probe/links.c \
+	checks/cluster/probe/links.h \
+	checks/cluster/probe/publish.c \
+	checks/cluster/probe/reports.c \
+	checks/cluster/probe/reports.h \
+	checks/cluster/probe/topics.c \
+	checks/cluster/probe/topics.h \
+	checks/cluster/rules/factors.c \
+	checks/cluster/rules/fleet.c \
+	checks/cluster/rules/links.c \
+	checks/cluster/rules/membership.c \
+	checks/cluster/rules/replicas.c \
+	checks/cluster/rules/rules.c \
+	checks/cluster/rules/stop.c \
+	checks/cluster/rules/topics.c \
+	checks/cluster/rules/view.c \
+	checks/cluster/rules/view.h \
+	checks/format/address.c \
+	checks/format/address.h \
 	checks/format/batch.c \
 	checks/format/batch.h \
 	checks/format/checkpoint.c \
@@ -37,6 +73,8 @@ libchecks_a_SOURCES = \
 	checks/format/endpoint.c \
 	checks/format/environment.c \
 	checks/format/identity.c \
+	checks/format/jaas.c \
+	checks/format/jaas.h \
 	checks/format/java.c \
 	checks/format/java.h \
 	checks/format/json_bytes.c \
@@ -66,6 +104,7 @@ libchecks_a_SOURCES = \
 	checks/node/probe/batch_file.c \
 	checks/node/probe/batch_file.h \
 	checks/node/probe/config.c \
+	checks/node/probe/config.h \
 	checks/node/probe/contents.c \
 	checks/node/probe/devices.c \
 	checks/node/probe/devices.h \
@@ -135,6 +174,8 @@ libchecks_a_SOURCES = \
 	checks/node/snapshot_queries.c \
 	include/kwarden/atomic_file.h \
 	include/kwarden/buffer.h \
+	include/kwarden/cluster.h \
+	include/kwarden/cluster_facts.h \
 	include/kwarden/endpoint.h \
 	include/kwarden/environment.h \
 	include/kwarden/facts.h \
@@ -144,6 +185,8 @@ libchecks_a_SOURCES = \
 	include/kwarden/json_bytes.h \
 	include/kwarden/kafka_version.h \
 	include/kwarden/launch.h \
+	include/kwarden/libcurl.h \
+	include/kwarden/library.h \
 	include/kwarden/memory.h \
 	include/kwarden/meta.h \
 	include/kwarden/node_config.h \
@@ -172,8 +215,10 @@ libagent_a_SOURCES = \
 	agent/cli/accept.c \
 	agent/cli/bypass.c \
 	agent/cli/check.c \
+	agent/cli/cluster.c \
 	agent/cli/commands.h \
 	agent/cli/explain.c \
+	agent/cli/fleet.c \
 	agent/cli/gate.c \
 	agent/cli/gate_verdict.c \
 	agent/cli/gate_verdict.h \
@@ -189,6 +234,8 @@ libagent_a_SOURCES = \
 	agent/cli/options_target.c \
 	agent/cli/quantity.c \
 	agent/cli/quantity.h \
+	agent/cli/reach.c \
+	agent/cli/reach.h \
 	agent/cli/run.c \
 	agent/cli/settings.c \
 	agent/cli/settings.h \
@@ -205,10 +252,14 @@ libagent_a_SOURCES = \
 	agent/daemon/delivery.h \
 	agent/daemon/inputs.c \
 	agent/daemon/inputs.h \
+	agent/daemon/lookout.c \
+	agent/daemon/lookout.h \
 	agent/daemon/outlets.c \
 	agent/daemon/outlets.h \
 	agent/daemon/pinner.c \
 	agent/daemon/pinner.h \
+	agent/daemon/publisher.c \
+	agent/daemon/publisher.h \
 	agent/daemon/reload.c \
 	agent/daemon/reload.h \
 	agent/daemon/restarts.c \
@@ -231,10 +282,6 @@ libagent_a_SOURCES = \
 	agent/host/bus.h \
 	agent/host/instance.c \
 	agent/host/instance.h \
-	agent/host/libcurl.c \
-	agent/host/libcurl.h \
-	agent/host/library.c \
-	agent/host/library.h \
 	agent/host/machine.c \
 	agent/host/machine.h \
 	agent/host/safe_open.c \
@@ -249,8 +296,12 @@ libagent_a_SOURCES = \
 	agent/host/user.h \
 	agent/output/audit.c \
 	agent/output/audit.h \
+	agent/output/cluster.c \
+	agent/output/cluster.h \
 	agent/output/controller.c \
 	agent/output/controller.h \
+	agent/output/fleet.c \
+	agent/output/fleet.h \
 	agent/output/journal.c \
 	agent/output/journal.h \
 	agent/output/json.c \
@@ -285,12 +336,16 @@ libagent_a_SOURCES = \
 	agent/state/latest.h \
 	agent/state/mutes.c \
 	agent/state/mutes.h \
+	agent/state/peers.c \
+	agent/state/peers.h \
 	agent/state/pins.c \
 	agent/state/pins.h \
 	agent/state/state_dir.c \
 	agent/state/state_dir.h \
 	agent/survey/channel.c \
 	agent/survey/channel.h \
+	agent/survey/cluster_tasks.c \
+	agent/survey/cluster_tasks.h \
 	agent/survey/errand.c \
 	agent/survey/errand.h \
 	agent/survey/process.c \

@@ -14,8 +14,8 @@ AC_PROG_RANLIB
 
 PKG_CHECK_MODULES([DEPS], [libuv >= 1.40 libsystemd jansson >= 2.11 mount inih])
 
-# Workers load it when they need it, so only its headers are used here.
-PKG_CHECK_MODULES([LOADED], [libcurl >= 7.58])
+# Workers load these when they need them, so only their headers are used here.
+PKG_CHECK_MODULES([LOADED], [libcurl >= 7.58 rdkafka >= 1.6.1])
 AC_SEARCH_LIBS([dlopen], [dl])
 
 AC_ARG_WITH([isal],

@@ -16,6 +16,7 @@ build   library:libsystemd      libsystemd-dev           systemd-devel
 build   library:jansson         libjansson-dev           jansson-devel
 build   library:mount           libmount-dev             libmount-devel
 build   library:libcurl         libcurl4-openssl-dev     libcurl-devel
+build   library:rdkafka         librdkafka-dev           librdkafka-devel
 build   library:libisal         libisal-dev              isa-l-devel
 build   header:xfs/xfs.h        xfslibs-dev              xfsprogs-devel
 build   library:uuid            uuid-dev                 libuuid-devel
@@ -41,9 +42,7 @@ oracle  command:javac           default-jdk-headless     java-17-openjdk-devel
 oracle  command:mvn             maven                    maven
 deb     command:dh              debhelper                debhelper
 deb     command:g++             build-essential          gcc-c++
-deb     library:rdkafka         librdkafka-dev           librdkafka-devel
 rpm     command:rpmbuild        rpm                      rpm-build
-rpm     library:rdkafka         librdkafka-dev           librdkafka-devel
 systemd command:git             git                      git
 systemd command:lintian         lintian                  lintian
 systemd command:rpmlint         rpmlint                  rpmlint

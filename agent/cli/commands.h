@@ -16,6 +16,9 @@ int command_accept(struct options *options);
 int command_setup(struct options *options);
 int command_bypass(struct options *options);
 int command_note_stop(struct options *options);
+int command_cluster(struct options *options);
+int command_can_stop(struct options *options);
+int command_fleet(struct options *options);
 
 /* From here on, a crash of this process lets the start through. */
 void gate_guard(void);

@@ -29,7 +29,8 @@ static const struct command {
     {"meta show", "[PROPERTIES]", "Show each dir's identity beside the config's and its pin's", command_meta_show,
      LOOKS_AT_NODE},
     {"meta repair", "[PROPERTIES]", "Show how to restore a damaged meta.properties; --apply does it",
-     command_meta_repair, LOOKS_AT_NODE | TAKES_APPLY | TAKES_CLUSTER_ID | TAKES_FORCE},
+     command_meta_repair,
+     LOOKS_AT_NODE | TAKES_CLIENT | TAKES_FROM_CLUSTER | TAKES_APPLY | TAKES_CLUSTER_ID | TAKES_FORCE},
     {"meta write", "DIR", "Write one from --cluster-id and --node-id", command_meta_write,
      GUESSES_UNIT | TAKES_JSON | TAKES_FORCE | TAKES_CLUSTER_ID | TAKES_IDS},
     {"accept", "DIR | --all", "Record that a disk was replaced or wiped on purpose", command_accept,
@@ -39,6 +40,12 @@ static const struct command {
     {"bypass", "[UNIT]", "Let the next start through, whatever the gate finds", command_bypass,
      TAKES_UNIT_NAME | GUESSES_UNIT | TAKES_FOR | TAKES_UNDO},
     {"note-stop", "", "For ExecStopPost: remember that systemd killed the broker", command_note_stop, 0},
+    {"cluster", "[PROPERTIES]", "Say why clients fail to get metadata or to write", command_cluster,
+     LOOKS_AT_NODE | NEEDS_NO_NODE | TAKES_CLIENT | TAKES_TOPIC},
+    {"can-stop", "[PROPERTIES]", "Say whether this node may stop now, or --wait DURATION until it may",
+     command_can_stop, LOOKS_AT_NODE | TAKES_CLIENT | TAKES_WAIT},
+    {"fleet", "[PROPERTIES]", "Show every node's latest report, or --forget NODE", command_fleet,
+     LOOKS_AT_NODE | NEEDS_NO_NODE | TAKES_CLIENT | TAKES_FORGET},
 };
 
 static int print_help(void)
@@ -60,11 +67,16 @@ static int print_help(void)
          "  -h, --help; --version\n"
          "\nFor meta and accept:\n"
          "  --cluster-id ID           A source for repair; needed for write\n"
+         "  --from-cluster            For repair: the live cluster's id is a source\n"
          "  --node-id N, --directory-id ID, --format-version 0|1\n"
          "  --force                   Replace a file, or go on despite the doubt that was named\n"
          "\nFor setup:\n"
          "  --observe                 The gate only logs what it would have blocked\n"
          "  --dry-run                 Show the files, and change nothing\n"
+         "\nFor the cluster:\n"
+         "  --bootstrap-server LIST   In place of the node's own listener\n"
+         "  --client-config FILE      A client's properties: Java's, librdkafka's or a Samza job's\n"
+         "  --topic NAME              Also check this topic\n"
          "\nExit status: 0 fine, 1 warnings, 2 critical or refused, 3 could not tell or wrong usage.\n"
          "See kwarden(8) and kwarden.conf(5).");
     return STATUS_OK;

@@ -1,5 +1,6 @@
 /* kwarden meta repair: shows how each damaged meta.properties would be restored, and with --apply does it. */
 #include "cli/commands.h"
+#include "cli/reach.h"
 #include "output/log.h"
 #include "output/plan.h"
 
@@ -13,6 +14,24 @@ static void print_outcome(const struct repair_plan *plan, const struct meta_writ
         puts("No meta.properties needs restoring.");
     else
         puts("Nothing was written. To restore it, run this again with --apply.");
+}
+
+/* Returns NULL, having said why. */
+static const char *ask_cluster(struct options *options, struct survey *survey, const struct snapshot *snapshot)
+{
+    cleanup(cluster_facts_done) struct cluster_facts facts = {0};
+    struct pool *pool = &options->settings.pool;
+    struct cluster_argument argument = reach_argument(options, survey->target, snapshot);
+    argument.job.report_topic = NULL;
+    reach_add_peers(options, survey, &argument.job.client);
+    survey_run_patiently(survey, task_for_fleet(&argument, &facts));
+
+    const char *problem = fleet_problem(pool, &facts);
+    if (!problem && !cluster_id_is_plain(span_of(facts.cluster.id)))
+        problem = "what it gives is no id";
+    if (problem)
+        log_error("the live cluster's id is not known: %s. --bootstrap-server names another broker", problem);
+    return problem ? NULL : pool_printf(pool, "%s", facts.cluster.id);
 }
 
 int command_meta_repair(struct options *options)
@@ -30,8 +49,11 @@ int command_meta_repair(struct options *options)
     if (!options_user_was_assumed(&snapshot->user))
         return STATUS_UNKNOWN;
 
-    repair_prepare(&survey, snapshot,
-                   (struct repair_input){.cluster_id = options->cluster_id, .trusts_copy = options->force}, &plan);
+    struct repair_input input = {.cluster_id = options->cluster_id, .trusts_copy = options->force};
+    if (options->from_cluster && !(input.live_id = ask_cluster(options, &survey, snapshot)))
+        return STATUS_UNKNOWN;
+
+    repair_prepare(&survey, snapshot, input, &plan);
     if (!options->json)
         plan_print_text(snapshot, &plan);
     fflush(stdout);

@@ -10,7 +10,15 @@
 
 #define FIELD(name) offsetof(struct options, name)
 
-enum option_kind { OPTION_SWITCH, OPTION_TEXT, OPTION_SETTING, OPTION_CONFIG, OPTION_SET, OPTION_OVERRIDE };
+enum option_kind {
+    OPTION_SWITCH,
+    OPTION_TEXT,
+    OPTION_SETTING,
+    OPTION_CONFIG,
+    OPTION_SET,
+    OPTION_OVERRIDE,
+    OPTION_LIST
+};
 
 static const struct option_spec {
     const char *name;
@@ -40,6 +48,12 @@ static const struct option_spec {
     {"undo", OPTION_SWITCH, TAKES_UNDO, FIELD(undo), NULL},
     {"observe", OPTION_SWITCH, TAKES_OBSERVE, FIELD(observe), NULL},
     {"dry-run", OPTION_SWITCH, TAKES_DRY_RUN, FIELD(dry_run), NULL},
+    {"bootstrap-server", OPTION_SETTING, TAKES_CLIENT, 0, "cluster.bootstrap_servers"},
+    {"client-config", OPTION_SETTING, TAKES_CLIENT, 0, "cluster.client_properties"},
+    {"topic", OPTION_LIST, TAKES_TOPIC, FIELD(topics), NULL},
+    {"wait", OPTION_TEXT, TAKES_WAIT, FIELD(wait), NULL},
+    {"forget", OPTION_TEXT, TAKES_FORGET, FIELD(forget), NULL},
+    {"from-cluster", OPTION_SWITCH, TAKES_FROM_CLUSTER, FIELD(from_cluster), NULL},
 };
 
 /* getopt returns this plus the index of the spec. */
@@ -86,6 +100,9 @@ static void apply(struct options *options, const struct option_spec *spec, char 
         break;
     case OPTION_OVERRIDE:
         ARRAY_PUSH(options->overrides, value);
+        break;
+    case OPTION_LIST:
+        ARRAY_PUSH(((struct words *)field)->all, value);
         break;
     case OPTION_CONFIG:
         break;
@@ -199,6 +216,14 @@ void options_reread(const struct options *old, struct options *out)
     options_reread_for(old, old->unit_name, old->unit, out);
 }
 
+bool options_gave(const struct options *options, const char *name)
+{
+    for (size_t i = 0; i < options->given.all.count; i++)
+        if (text_starts_with(options->given.all.items[i], name) && options->given.all.items[i][strlen(name)] == '=')
+            return true;
+    return false;
+}
+
 bool options_report_errors(const struct options *options)
 {
     for (size_t i = 0; i < options->settings.errors.count; i++)
@@ -254,5 +279,6 @@ void options_done(struct options *options)
     free(options->all_overrides.items);
     free(options->environment.items);
     free(options->unit);
+    words_done(&options->topics);
     words_done(&options->given);
 }

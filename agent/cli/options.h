@@ -17,19 +17,26 @@ enum {
     TAKES_UNDO = 1 << 7,
     TAKES_OBSERVE = 1 << 8,
     TAKES_DRY_RUN = 1 << 9,
+    TAKES_CLIENT = 1 << 10,
+    TAKES_TOPIC = 1 << 11,
+    TAKES_WAIT = 1 << 12,
+    TAKES_FORGET = 1 << 13,
+    TAKES_FROM_CLUSTER = 1 << 14,
 
     TAKES_NODE = 1 << 16,      /* It looks at a node, so it needs what the unit says. */
     TAKES_UNIT_NAME = 1 << 17, /* Its argument is a unit. */
     GUESSES_UNIT = 1 << 18,    /* Where none is named, the host's only one is meant. */
     FINDS_OWN_UNITS = 1 << 19,
+    NEEDS_NO_NODE = 1 << 20, /* With a cluster named on the command line, no unit is guessed. */
 };
 
 struct options {
     struct settings settings; /* kwarden.conf, with the options on top. */
     ARRAY(char *) overrides;
     ARRAY(char *) arguments;
-    const char *cluster_id, *node_id, *directory_id, *format_version, *duration;
-    bool json, help, apply, force, all, undo, observe, dry_run;
+    const char *cluster_id, *node_id, *directory_id, *format_version, *duration, *wait, *forget;
+    struct words topics;
+    bool json, help, apply, force, all, undo, observe, dry_run, from_cluster;
     struct words given; /* The settings on the command line, as SECTION.KEY=VALUE. */
     const char *settings_file;
     bool names_own_files; /* --config, --state-dir or --run-dir. */
@@ -55,6 +62,9 @@ void options_reread(const struct options *old, struct options *out);
 
 /* The same for another unit, or none. `unit` is what systemd says of it, and may be NULL. */
 void options_reread_for(const struct options *old, const char *name, const struct unit *unit, struct options *out);
+
+/* Whether the command line sets this SECTION.KEY. */
+bool options_gave(const struct options *options, const char *name);
 
 /* Prints the errors in the settings, and returns whether there were none. */
 bool options_report_errors(const struct options *options);

@@ -1,6 +1,8 @@
 #include "cli/settings.h"
 #include "cli/quantity.h"
 
+#include <kwarden/cluster_facts.h>
+
 #include <stdlib.h>
 #include <strings.h>
 
@@ -64,6 +66,22 @@ static const char *parse_timeout(struct settings *settings, const char *value, v
 
     *(uint64_t *)field = ms;
     return NULL;
+}
+
+static const char *parse_network_timeout(struct settings *settings, const char *value, void *field)
+{
+    uint64_t ms;
+    if (parse_timeout(settings, value, &ms) || ms > HOUR_MS)
+        return "a duration from 100ms to 1h, such as 10s";
+
+    *(uint64_t *)field = ms;
+    return NULL;
+}
+
+static const char *parse_topic(struct settings *settings, const char *value, void *field)
+{
+    return *value && !topic_name_is_valid(value) ? "a topic's name, of letters, digits, dots, dashes and underscores"
+                                                 : parse_text(settings, value, field);
 }
 
 static const char *parse_interval(struct settings *settings, const char *value, void *field)
@@ -186,6 +204,14 @@ static const struct key {
     {"report.controller_ca_file", parse_absolute_path, FIELD(controller.ca_file)},
     {"report.controller_timeout", parse_timeout, FIELD(controller.timeout_ms)},
     {"report.prometheus_file", parse_absolute_path, FIELD(prometheus_file)},
+    {"report.topic", parse_topic, FIELD(report_topic)},
+    {"cluster.bootstrap_servers", parse_text, FIELD(cluster.bootstrap)},
+    {"cluster.client_properties", parse_text, FIELD(cluster.client_file)},
+    {"cluster.samza_system", parse_text, FIELD(cluster.samza_system)},
+    {"cluster.interval", parse_interval, FIELD(cluster.interval_ms)},
+    {"cluster.timeout", parse_network_timeout, FIELD(cluster.timeout_ms)},
+    {"cluster.slow", parse_duration, FIELD(cluster.slow_ms)},
+    {"connect.worker_properties", parse_text, FIELD(connect.worker_file)},
 };
 
 void settings_init(struct settings *settings)
@@ -198,6 +224,7 @@ void settings_init(struct settings *settings)
         .report_interval_ms = 300000,
         .slow_write_ms = 2000,
         .controller = {.timeout_ms = 10000},
+        .cluster = {.interval_ms = 60000, .timeout_ms = 10000, .slow_ms = 3000},
         .gate_block = OUTCOME_BIT(OUTCOME_FAILS) | OUTCOME_BIT(OUTCOME_UNSAFE),
         .thresholds = {{15, 500 * GIB, 0}, {5, 100 * GIB, 0}, 10, 3, 24 * HOUR_MS, 4 * HOUR_MS},
     };
@@ -252,6 +279,7 @@ static bool store(struct settings *settings, const char *name, const char *value
     for (const struct key *key = keys; key < keys + ARRAY_SIZE(keys); key++) {
         if (text_equal(name, key->name)) {
             *expected = key->parse(settings, value, (char *)settings + key->offset);
+            settings->cluster.is_set |= text_starts_with(name, "cluster.") && *value;
             return true;
         }
     }

@@ -13,6 +13,16 @@ struct controller_settings {
     uint64_t timeout_ms;
 };
 
+struct cluster_settings {
+    bool is_set; /* Any of them is, so the daemon looks at the cluster. */
+    const char *bootstrap, *client_file, *samza_system;
+    uint64_t interval_ms, timeout_ms, slow_ms;
+};
+
+struct connect_settings {
+    const char *worker_file;
+};
+
 struct settings {
     const char *properties, *user, *unit;
     struct words overrides;
@@ -22,7 +32,9 @@ struct settings {
     uint64_t io_timeout_ms, gate_timeout_ms;
     uint64_t interval_ms, scan_interval_ms, report_interval_ms, slow_write_ms;
     struct controller_settings controller;
-    const char *prometheus_file;
+    struct cluster_settings cluster;
+    struct connect_settings connect;
+    const char *prometheus_file, *report_topic;
     unsigned gate_block; /* OUTCOME_BITs */
     struct thresholds thresholds;
     enum finding_policy policies[FINDING_COUNT];

@@ -9,14 +9,6 @@
 
 #define SETTINGS_MAX_BYTES ((size_t)1 << 20)
 
-static bool was_given(const struct options *options, const char *prefix)
-{
-    for (size_t i = 0; i < options->given.all.count; i++)
-        if (text_starts_with(options->given.all.items[i], prefix))
-            return true;
-    return false;
-}
-
 static void give(struct options *options, const char *key, const char *value)
 {
     settings_set(&options->settings, key, value, "setup");
@@ -26,9 +18,9 @@ static void give(struct options *options, const char *key, const char *value)
 void unit_settings_give_dirs(struct options *options)
 {
     struct pool *pool = &options->settings.pool;
-    if (!options->is_set_up && !was_given(options, "agent.state_dir="))
+    if (!options->is_set_up && !options_gave(options, "agent.state_dir"))
         give(options, "agent.state_dir", path_join(pool, options_state_dir(options), options->unit_name));
-    if (!options->is_set_up && !was_given(options, "agent.run_dir="))
+    if (!options->is_set_up && !options_gave(options, "agent.run_dir"))
         give(options, "agent.run_dir", path_join(pool, options_run_dir(options), options->unit_name));
 }
 
@@ -63,7 +55,7 @@ static bool add(struct pool *pool, struct buffer *text, const char *name, const 
 /* The gate and the agent start in other directories. */
 static const char *value_to_keep(struct options *options, const char *name, const char *value)
 {
-    bool is_path = text_equal(name, "broker.properties") || text_ends_with(name, "_dir");
+    bool is_path = text_ends_with(name, "properties") || text_ends_with(name, "_dir");
     return is_path && *value ? options_path(options, value) : value;
 }
 

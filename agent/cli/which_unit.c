@@ -111,6 +111,10 @@ bool options_find_unit(struct options *options)
     if (!(options->takes & GUESSES_UNIT) || options->names_own_files)
         return true;
 
+    if (options->takes & NEEDS_NO_NODE && options->arguments.count == 0 &&
+        (options_gave(options, "cluster.bootstrap_servers") || options_gave(options, "cluster.client_properties")))
+        return true;
+
     instance_list(&pool, &names);
     if (options->takes & TAKES_NODE && options->arguments.count > 0) {
         match_properties(&pool, options, &names);

@@ -2,8 +2,10 @@
 #include "daemon/daemon.h"
 #include "daemon/delivery.h"
 #include "daemon/inputs.h"
+#include "daemon/lookout.h"
 #include "daemon/outlets.h"
 #include "daemon/pinner.h"
+#include "daemon/publisher.h"
 #include "daemon/reload.h"
 #include "daemon/rounds.h"
 #include "daemon/triggers.h"
@@ -20,10 +22,14 @@
 
 #include <linux/magic.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/vfs.h>
 #include <syslog.h>
 #include <systemd/sd-id128.h>
 #include <unistd.h>
+
+#define FIRST_PAUSE_MS 500
+#define LONGEST_PAUSE_MS 60000
 
 static const int stop_signals[] = {SIGTERM, SIGINT};
 
@@ -32,6 +38,14 @@ uint64_t daemon_uptime_s(void)
     struct timespec now;
     clock_gettime(CLOCK_BOOTTIME, &now);
     return (uint64_t)now.tv_sec + 1;
+}
+
+/* The jitter keeps a fleet from returning to a server all at once. */
+uint64_t daemon_retry_ms(const struct daemon *daemon, unsigned failures)
+{
+    uint64_t longest_ms = MIN(LONGEST_PAUSE_MS, MAX(daemon_settings(daemon)->report_interval_ms, FIRST_PAUSE_MS));
+    uint64_t ms = MIN((uint64_t)FIRST_PAUSE_MS << MIN(failures - 1, 16), longest_ms);
+    return ms - uv_hrtime() / 1000 % (ms / 4);
 }
 
 void daemon_init_timer(struct daemon *daemon, uv_timer_t *timer)
@@ -141,6 +155,8 @@ static void begin_parts(struct daemon *daemon)
     pinner_begin(daemon);
     outlets_begin(daemon);
     delivery_begin(daemon);
+    publisher_begin(daemon);
+    lookout_begin(daemon);
     rounds_begin(daemon);
 }
 
@@ -150,6 +166,8 @@ static void end_parts(struct daemon *daemon)
     survey_end(&daemon->survey);
     prepare_signals();
     rounds_end(daemon);
+    lookout_end(daemon);
+    publisher_end(daemon);
     delivery_end(daemon);
     outlets_end(daemon);
     pinner_end(daemon);

@@ -35,6 +35,8 @@ struct daemon {
     struct pinner *pinner;
     struct outlets *outlets;
     struct delivery *delivery;
+    struct lookout *lookout;
+    struct publisher *publisher;
     struct reload *reload;
 };
 
@@ -44,6 +46,11 @@ int daemon_run(struct options *options, const struct target *target);
 static inline const struct settings *daemon_settings(const struct daemon *daemon)
 {
     return &daemon->options->settings;
+}
+
+static inline bool daemon_has_node(const struct daemon *daemon)
+{
+    return daemon->target.config.path != NULL;
 }
 
 static inline uv_loop_t *daemon_loop(struct daemon *daemon)
@@ -58,6 +65,9 @@ static inline uint64_t daemon_now_ms(const struct daemon *daemon)
 
 /* For histories. It counts time spent suspended, and does not jump when the date is set. */
 uint64_t daemon_uptime_s(void);
+
+/* How long to wait after that many failures in a row to pass a report on. */
+uint64_t daemon_retry_ms(const struct daemon *daemon, unsigned failures);
 
 void daemon_init_timer(struct daemon *daemon, uv_timer_t *timer);
 

@@ -10,8 +10,6 @@
 #include <sys/param.h>
 
 #define MAX_QUEUED 500
-#define FIRST_PAUSE_MS 500
-#define LONGEST_PAUSE_MS 60000
 #define FAILURES_TO_REPORT 3
 
 /* libcurl keeps its own time-out, except while it waits for a name server that does not answer. */
@@ -105,14 +103,6 @@ static void on_pause_over(uv_timer_t *timer)
     start_if_due(timer->data);
 }
 
-/* The jitter keeps a fleet from returning to a controller all at once. */
-static uint64_t pause_ms(const struct daemon *daemon)
-{
-    uint64_t longest_ms = MIN(LONGEST_PAUSE_MS, MAX(daemon_settings(daemon)->report_interval_ms, FIRST_PAUSE_MS));
-    uint64_t ms = MIN((uint64_t)FIRST_PAUSE_MS << MIN(daemon->delivery->failures - 1, 16), longest_ms);
-    return ms - uv_hrtime() / 1000 % (ms / 4);
-}
-
 static void on_end(void *context)
 {
     struct daemon *daemon = context;
@@ -123,7 +113,7 @@ static void on_end(void *context)
         TEXT_COPY(delivery->problem, problem);
         delivery->failures++;
         delivery->is_due = true;
-        uv_timer_start(&delivery->pause, on_pause_over, pause_ms(daemon), 0);
+        uv_timer_start(&delivery->pause, on_pause_over, daemon_retry_ms(daemon, delivery->failures), 0);
     } else {
         delivery->failures = 0;
         take_up_to(delivery, delivery->sent);

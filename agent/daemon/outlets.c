@@ -1,5 +1,6 @@
 #include "daemon/outlets.h"
 #include "daemon/delivery.h"
+#include "daemon/publisher.h"
 #include "daemon/rounds.h"
 #include "output/json.h"
 #include "output/notify.h"
@@ -47,9 +48,11 @@ json_t *outlets_document(const struct daemon *daemon)
     int64_t lifetime_s = (int64_t)(STALE_AFTER_INTERVALS * interval_ms / 1000) + STALE_AFTER_EXTRA_S;
     json_t *document = json_of_report(&daemon->report);
     json_object_set_new(document, "agent",
-                        json_pack("{s:s, s:s, s:o, s:I, s:o}", "version", PACKAGE_VERSION, "run_id", daemon->run_id,
-                                  "started", json_of_time(daemon->started), "round", (json_int_t)daemon->round,
-                                  "stale_after", json_of_time(daemon->report.time + lifetime_s)));
+                        json_pack("{s:s, s:s, s:o, s:I, s:o, s:I}", "version", PACKAGE_VERSION, "run_id",
+                                  daemon->run_id, "started", json_of_time(daemon->started), "round",
+                                  (json_int_t)daemon->round, "stale_after",
+                                  json_of_time(daemon->report.time + lifetime_s), "report_seconds",
+                                  (json_int_t)((daemon_settings(daemon)->report_interval_ms + 999) / 1000)));
     return document;
 }
 
@@ -154,6 +157,7 @@ static void on_summary(uv_timer_t *timer)
     log_summary(daemon);
     journal_flush(&daemon->journal);
     delivery_request(daemon);
+    publisher_request(daemon);
 }
 
 void outlets_publish(struct daemon *daemon)

@@ -1,7 +1,9 @@
 #include "daemon/reload.h"
 #include "daemon/delivery.h"
 #include "daemon/inputs.h"
+#include "daemon/lookout.h"
 #include "daemon/outlets.h"
+#include "daemon/publisher.h"
 #include "daemon/rounds.h"
 #include "output/notify.h"
 
@@ -59,6 +61,8 @@ static void adopt(struct daemon *daemon, struct options *fresh, const struct tar
     inputs_restart(daemon);
     outlets_restart(daemon);
     delivery_restart(daemon);
+    lookout_restart(daemon);
+    publisher_restart(daemon);
     rounds_restart(daemon);
 }
 

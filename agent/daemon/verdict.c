@@ -1,8 +1,10 @@
 #include "daemon/verdict.h"
 #include "daemon/delivery.h"
 #include "daemon/inputs.h"
+#include "daemon/lookout.h"
 #include "daemon/outlets.h"
 #include "daemon/pinner.h"
+#include "daemon/publisher.h"
 #include "daemon/reload.h"
 #include "daemon/restarts.h"
 #include "daemon/rounds.h"
@@ -151,9 +153,12 @@ static void publish(struct daemon *daemon, struct report *fresh)
         delivery_queue(daemon, &transitions.all.items[i]);
     }
     if (!before.time || transitions.all.count > 0 || before.broker_running != report->broker_running ||
-        before.dirs.count != report->dirs.count)
+        before.dirs.count != report->dirs.count) {
         delivery_request(daemon);
+        publisher_request(daemon);
+    }
     outlets_publish(daemon);
+    lookout_wake(daemon);
 }
 
 void verdict_make(struct daemon *daemon)
@@ -178,6 +183,8 @@ void verdict_make(struct daemon *daemon)
     pinner_add_findings(daemon, &fresh);
     outlets_add_findings(daemon, &fresh);
     delivery_add_findings(daemon, &fresh);
+    publisher_add_findings(daemon, &fresh);
+    lookout_add_findings(daemon, &fresh);
     machine_sign(&fresh);
     publish(daemon, &fresh);
 }

@@ -1,10 +1,10 @@
 #include "output/controller.h"
-#include "host/libcurl.h"
 #include "host/user.h"
 
 #include <config.h>
 
 #include <kwarden/io.h>
+#include <kwarden/libcurl.h>
 
 #include <fcntl.h>
 #include <signal.h>

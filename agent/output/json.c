@@ -12,9 +12,14 @@ static void put_text(json_t *object, const char *key, const char *text)
     json_object_set_new(object, key, json_of_text(text));
 }
 
+json_t *json_of_number(int64_t number)
+{
+    return number == NOT_KNOWN ? json_null() : json_integer(number);
+}
+
 static void put_number(json_t *object, const char *key, int64_t number)
 {
-    json_object_set_new(object, key, number == NOT_KNOWN ? json_null() : json_integer(number));
+    json_object_set_new(object, key, json_of_number(number));
 }
 
 json_t *json_of_time(int64_t seconds)

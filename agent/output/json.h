@@ -13,6 +13,9 @@ json_t *json_of_catalogue_entry(const struct catalogue_entry *entry);
 /* Valid UTF-8 with no control characters, or null for NULL. */
 json_t *json_of_text(const char *text);
 
+/* null for NOT_KNOWN. */
+json_t *json_of_number(int64_t number);
+
 /* In UTC, or null for 0. */
 json_t *json_of_time(int64_t seconds);
 

@@ -13,15 +13,7 @@ static int64_t number_at(const json_t *object, const char *key)
 
 int64_t time_from_json(const json_t *value)
 {
-    struct tm utc = {0};
-    const char *end = json_is_string(value) ? strptime(json_string_value(value), "%Y-%m-%dT%H:%M:%SZ", &utc) : NULL;
-    if (!end)
-        return 0;
-
-    /* strptime() also takes blanks, short fields and days that no month has. */
-    cleanup(pool_done) struct pool pool = {0};
-    int64_t seconds = timegm(&utc);
-    return text_equal(text_time(&pool, seconds), json_string_value(value)) ? seconds : 0;
+    return json_is_string(value) ? text_parse_time(json_string_value(value)) : 0;
 }
 
 static bool is_named(const json_t *object, const char *key, const char *name)

@@ -96,13 +96,31 @@ static void print_finding(const struct finding *finding)
         terminal_print_line("  Run: ", finding->command);
 }
 
+void text_print_findings(const struct report *report)
+{
+    for (size_t i = 0; i < report->findings.count; i++)
+        print_finding(report->findings.items[i]);
+}
+
+enum tint text_tint_of(enum status status)
+{
+    return status == STATUS_OK ? TINT_GOOD : status == STATUS_CRITICAL ? TINT_BAD : TINT_WARNING;
+}
+
+void text_print_status(const char *lead, enum status status)
+{
+    cleanup(pool_done) struct pool pool = {0};
+    printf("%s: ", text_printable(&pool, lead));
+    terminal_print_tinted(text_tint_of(status), status_name(status));
+    putchar('\n');
+}
+
 void text_print_report(const struct report *report)
 {
     print_headline(report);
     if (report->dirs.count > 0)
         print_dirs(report);
-    for (size_t i = 0; i < report->findings.count; i++)
-        print_finding(report->findings.items[i]);
+    text_print_findings(report);
 }
 
 void text_print_catalogue(void)

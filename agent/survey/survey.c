@@ -61,6 +61,12 @@ void survey_run(struct survey *survey, struct task task)
     crew_wait(&survey->crew);
 }
 
+void survey_run_patiently(struct survey *survey, struct task task)
+{
+    crew_start(&survey->crew, &task);
+    crew_wait(&survey->crew);
+}
+
 void survey_user(struct survey *survey, struct user_facts *out)
 {
     if (user_needs_probe(survey->target))

@@ -28,6 +28,9 @@ void survey_lone_dir(struct survey *survey, const struct user_fact *user, const 
 /* Runs one task to its end, with the survey's limits. */
 void survey_run(struct survey *survey, struct task task);
 
+/* The same with the task's own patience, for one that waits for a network and not for a disk. */
+void survey_run_patiently(struct survey *survey, struct task task);
+
 /* Starts one in a vacant slot, and leaves the waiting to whoever runs the loop. */
 void survey_start_in(struct survey *survey, struct slot *slot, struct task task);
 void survey_join_patrol(struct survey *survey, struct slot *slot, struct task task);

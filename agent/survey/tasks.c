@@ -19,8 +19,7 @@ struct task task_for_user(const struct target *target, struct user_facts *out)
     return (struct task){work_on_user, target, user_facts_add, out, &out->run, 0};
 }
 
-/* The config's providers read variables, and files by relative paths. */
-static void enter_surroundings(const struct config_job *job)
+void enter_surroundings(const struct config_job *job)
 {
     if (job->environment && chdir(job->working_dir) == 0)
         environ = (char **)job->environment;

@@ -32,3 +32,6 @@ struct task task_for_dir(const struct dir_argument *argument, struct dir_facts *
 
 /* For a task's `work`: probe_watched_dir() on a struct dir_argument. */
 void work_on_watched_dir(const void *argument, struct fact_sink *sink);
+
+/* In a worker: takes on the unit's variables and working directory, which the config's providers use. */
+void enter_surroundings(const struct config_job *job);

@@ -195,6 +195,18 @@ const char *text_time(struct pool *pool, int64_t seconds)
     return pool_printf(pool, "%s", text);
 }
 
+int64_t text_parse_time(const char *text)
+{
+    struct tm utc = {0};
+    if (!strptime(text, "%Y-%m-%dT%H:%M:%SZ", &utc))
+        return 0;
+
+    /* strptime() also takes blanks, short fields and days that no month has. */
+    cleanup(pool_done) struct pool pool = {0};
+    int64_t seconds = timegm(&utc);
+    return text_equal(text_time(&pool, seconds), text) ? seconds : 0;
+}
+
 const char *text_count(struct pool *pool, uint64_t count, const char *noun)
 {
     return pool_printf(pool, "%" PRIu64 " %s%s", count, noun, count == 1 ? "" : "s");

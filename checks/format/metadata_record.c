@@ -224,3 +224,11 @@ enum voter_lookup voters_record_find(struct span key, struct span value, int32_t
     *directory_id = found_id;
     return found ? VOTERS_HAVE_NODE : VOTERS_LACK_NODE;
 }
+
+uint32_t voters_record_count(struct span value)
+{
+    struct cursor cursor = {value, false};
+    bool is_null;
+    take(&cursor, 2);
+    return take_count(&cursor, &is_null);
+}

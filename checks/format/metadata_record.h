@@ -33,3 +33,6 @@ enum voter_lookup {
 
 /* Looks for a node in a control record that lists the voters of a dynamic quorum. */
 enum voter_lookup voters_record_find(struct span key, struct span value, int32_t node_id, struct uuid *directory_id);
+
+/* How many voters such a record lists, once voters_record_find() has read it. */
+uint32_t voters_record_count(struct span value);

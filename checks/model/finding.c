@@ -41,6 +41,7 @@ unsigned finding_rests_on(enum finding_id id)
         unsigned sight;
     } rows[] = {
         {"broker.", 0},
+        {"cluster.", SEES_CLUSTER},
         {"config.unreadable", 0},
         {"config.", SEES_CONFIG},
         {"dir.duplicate", SEES_CONFIG},
@@ -54,7 +55,11 @@ unsigned finding_rests_on(enum finding_id id)
         {"fs.", SEES_SURFACE},
         {"fsck.", SEES_SURFACE},
         {"inodes.", SEES_SURFACE},
+        {"link.client_unusable", 0},
+        {"link.incomplete", 0},
+        {"link.", SEES_LINKS},
         {"lock.", SEES_NODE},
+        {"member.", SEES_CLUSTER},
         {"meta.", SEES_NODE},
         {"mount.", SEES_PLACE},
         {"mute.", 0},
@@ -75,6 +80,11 @@ unsigned finding_rests_on(enum finding_id id)
         if (text_starts_with(catalogue[id].id, rows[i].prefix))
             return rows[i].sight;
     return SEES_NODE | SEES_FILES;
+}
+
+bool finding_id_is_shared(const char *id)
+{
+    return text_starts_with(id, "cluster.") || text_starts_with(id, "link.");
 }
 
 const char *severity_name(enum severity severity)

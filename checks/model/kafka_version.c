@@ -40,6 +40,7 @@ static const struct {
     [KAFKA_BAD_QUORUM_STATE_IS_FATAL] = {V(3, 8, 0), END},
     [KAFKA_COMPARES_STORED_VOTERS] = {FIRST, V(3, 8, 0)},
     [KAFKA_READS_SNAPSHOT_AT_START] = {V(3, 6, 2), END},
+    [KAFKA_CAPS_MIN_ISR] = {V(3, 7, 0), END},
 };
 
 static struct behaviours behaviours_of(uint32_t release)
@@ -115,6 +116,11 @@ bool kafka_version_from_jar(const char *name, struct kafka_version *out)
     char version[64];
     snprintf(version, sizeof(version), "%.*s", (int)(strlen(dash + 1) - strlen(".jar")), dash + 1);
     return kafka_version_parse(version, out);
+}
+
+struct kafka_version kafka_version_without_zookeeper(void)
+{
+    return (struct kafka_version){table[KAFKA_HAS_ZOOKEEPER].until, END - 1, ""};
 }
 
 bool kafka_version_is_covered(const struct kafka_version *version, bool kraft)

@@ -92,7 +92,7 @@ static bool concerns(const struct finding *finding, const struct report_dir *dir
 
 bool report_could_show(const struct report *report, const struct finding *finding)
 {
-    unsigned needed = finding_rests_on(finding->id), of_node = SEES_CONFIG | SEES_PINS;
+    unsigned needed = finding_rests_on(finding->id), of_node = ~(unsigned)(SEES_PLACE | SEES_SURFACE | SEES_FILES);
     bool is_watched = finding->paths.count == 0;
     for (size_t i = 0; i < report->dirs.count; i++) {
         const struct report_dir *dir = &report->dirs.items[i];
@@ -150,6 +150,26 @@ void report_conclude(struct report *report)
         report->status = STATUS_UNKNOWN;
     else
         report->status = worst == SEVERITY_WARNING ? STATUS_WARNING : STATUS_OK;
+}
+
+void report_drop_hidden(struct report *report, const enum finding_policy *policies)
+{
+    for (size_t i = report->findings.count; i-- > 0;)
+        if (policies[report->findings.items[i]->id] == POLICY_OFF)
+            report_remove(report, i);
+}
+
+void report_conclude_apart(struct report *report, const enum finding_policy *policies, bool saw_all)
+{
+    report_drop_hidden(report, policies);
+    report_conclude(report);
+    report->outcome = OUTCOME_NONE;
+    report->status = status_worse(report->status, saw_all ? STATUS_OK : STATUS_UNKNOWN);
+}
+
+enum status status_worse(enum status a, enum status b)
+{
+    return a == STATUS_CRITICAL || b == STATUS_CRITICAL ? STATUS_CRITICAL : MAX(a, b);
 }
 
 const struct finding *report_blocker(const struct report *report, unsigned block, const enum finding_policy *policies)

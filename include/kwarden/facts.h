@@ -46,6 +46,15 @@ enum fact_type {
     FACT_ERRAND,
     FACT_TEXT,
     FACT_UNIT,
+    FACT_CLIENT,
+    FACT_LINK,
+    FACT_CLUSTER,
+    FACT_TOPIC,
+    FACT_REPLICAS,
+    FACT_WORKER,
+    FACT_MEMBER,
+    FACT_MEMBER_DIR,
+    FACT_FLEET,
 };
 
 #define FACT_MAX_BYTES ((size_t)2 << 20)
@@ -372,6 +381,7 @@ struct assignment {
 struct history_fact {
     struct reading reading; /* EPROTO for a record that cannot be read. */
     bool is_voter;
+    uint32_t voter_count; /* 0 unless the quorum is dynamic. */
     struct uuid voter_id;
     uint32_t registered_count;
     struct uuid registered[MAX_DIRS];

@@ -53,9 +53,15 @@ enum sight {
     SEES_PLACE = 1 << 2,   /* Whether the dir is there, and on which mount. */
     SEES_SURFACE = 1 << 3, /* Its filesystem, its lock, its identity and its entries. */
     SEES_FILES = 1 << 4,
+    SEES_LINKS = 1 << 5,   /* The way to each of the cluster's addresses. */
+    SEES_CLUSTER = 1 << 6, /* Its topics. */
+    SEES_CONNECT = 1 << 7, /* The connectors. */
 };
 
 unsigned finding_rests_on(enum finding_id id);
+
+/* Whether it is about the cluster, which every node sees alike. The id need not be in this release's catalogue. */
+bool finding_id_is_shared(const char *id);
 
 const char *severity_name(enum severity severity);
 const char *outcome_name(enum outcome outcome);

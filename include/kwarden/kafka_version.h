@@ -30,6 +30,7 @@ enum behaviour {
     KAFKA_BAD_QUORUM_STATE_IS_FATAL,
     KAFKA_COMPARES_STORED_VOTERS,
     KAFKA_READS_SNAPSHOT_AT_START,
+    KAFKA_CAPS_MIN_ISR, /* At the number of a partition's replicas. */
 };
 
 struct behaviours {
@@ -52,6 +53,9 @@ bool kafka_version_parse(const char *text, struct kafka_version *out);
 
 /* Takes the name of the broker's jar, such as "kafka_2.13-4.1.0.jar". */
 bool kafka_version_from_jar(const char *name, struct kafka_version *out);
+
+/* Any of the releases that have no ZooKeeper mode. */
+struct kafka_version kafka_version_without_zookeeper(void);
 
 /* Whether the table describes this version in this mode. */
 bool kafka_version_is_covered(const struct kafka_version *version, bool kraft);

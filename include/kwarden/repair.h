@@ -9,6 +9,7 @@ const char *repair_damage(const struct snapshot *snapshot, size_t dir);
 struct repair_input {
     struct kafka_version version;
     const char *cluster_id; /* From the operator, or NULL. */
+    const char *live_id;    /* From the running cluster, or NULL. */
     bool trusts_copy;       /* The operator vouches for a disk that could be a stranger's. */
 };
 

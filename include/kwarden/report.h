@@ -41,7 +41,7 @@ struct report {
     bool broker_running;
     enum status status;
     enum outcome outcome;
-    unsigned sight; /* SEES_CONFIG and SEES_PINS. Each dir has the rest. */
+    unsigned sight; /* Each dir has its own SEES_PLACE, SEES_SURFACE and SEES_FILES. */
     ARRAY(struct suspect) suspects;
     ARRAY(struct report_dir) dirs;
     ARRAY(struct finding *) findings;
@@ -74,8 +74,15 @@ unsigned report_effects(const struct report *report);
 /* Sorts the findings, worst first, and works out the outcome and the status. */
 void report_conclude(struct report *report);
 
+/* The same for a report that says nothing of the next start. Unless it is critical, one that missed some is unknown. */
+void report_conclude_apart(struct report *report, const enum finding_policy *policies, bool saw_all);
+
+void report_drop_hidden(struct report *report, const enum finding_policy *policies);
+
 /* The worst finding for which the gate refuses the start, or NULL. `block` is a set of OUTCOME_BITs. */
 const struct finding *report_blocker(const struct report *report, unsigned block, const enum finding_policy *policies);
 
+/* Critical is worse than unknown, and that than a warning. */
+enum status status_worse(enum status a, enum status b);
 const char *status_name(enum status status);
 void report_done(struct report *report);

@@ -57,6 +57,9 @@ const char *text_duration(struct pool *pool, uint64_t seconds);
 /* "2026-01-31T04:05:06Z", for seconds since 1970. */
 const char *text_time(struct pool *pool, int64_t seconds);
 
+/* The reverse. Returns 0 for any other text. */
+int64_t text_parse_time(const char *text);
+
 /* "1 file", "3 files". The plural is made with an s. */
 const char *text_count(struct pool *pool, uint64_t count, const char *noun);
 

@@ -1,4 +1,5 @@
 /* Reads server.properties. Only the settings of node_config.h, and notes without values, leave this file. */
+#include "node/probe/config.h"
 #include "format/java.h"
 #include "node/probe/providers.h"
 
@@ -117,7 +118,7 @@ static void note_slips(struct reader *reader)
     }
 }
 
-static void apply_overrides(const struct config_job *job, struct properties *config)
+void config_apply_overrides(const struct config_job *job, struct properties *config)
 {
     for (size_t i = 0; i < job->override_count; i++) {
         const char *text = job->overrides[i];
@@ -203,7 +204,7 @@ static void send_setting(struct reader *reader, enum setting_key key)
 static void examine(const struct config_job *job, struct reader *reader)
 {
     note_slips(reader);
-    apply_overrides(job, &reader->config);
+    config_apply_overrides(job, &reader->config);
 
     probe_step(reader->sink, "reading what its config providers refer to");
     note_unreadable_providers(reader);

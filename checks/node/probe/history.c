@@ -122,6 +122,7 @@ static int apply_batch(struct replay *replay, const struct batch *batch)
         if (voters != VOTERS_NOT_LISTED) {
             replay->history.is_voter = voters == VOTERS_HAVE_NODE;
             replay->history.voter_id = id;
+            replay->history.voter_count = voters_record_count(value);
         } else if (!batch->is_control) {
             r = apply_record(replay, value);
         }

@@ -21,6 +21,8 @@ static void gather_shared_ids(struct planner *planner, struct shared_ids *ids)
     const struct node_config *node = planner->node;
     if (planner->input->cluster_id)
         evidence_add(planner, &ids->cluster, planner->input->cluster_id, "--cluster-id");
+    if (planner->input->live_id)
+        evidence_add(planner, &ids->cluster, planner->input->live_id, "the live cluster");
     add_source(planner, ids, &(struct identity){.has_node_id = node->has_node_id, .node_id = node->node_id},
                "the config");
 
@@ -69,9 +71,10 @@ void plan_shared_ids(struct planner *planner)
         return;
 
     if (ids.cluster.count == 0)
-        plan_refuse(planner, "cluster.id",
-                    "No source has it. Pass --cluster-id with the cluster.id in the meta.properties of "
-                    "another node of this cluster.");
+        plan_refuse(
+            planner, "cluster.id",
+            "No source has it. Pass --from-cluster, or --cluster-id with the cluster.id in the meta.properties of "
+            "another node of this cluster.");
     else if (cluster_id && !cluster_id_is_plain(span_of(cluster_id)))
         plan_refuse(planner, "cluster.id",
                     "\"%s\" holds blanks or odd characters, or is very long. Write the file by hand.", cluster_id);

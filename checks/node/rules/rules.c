@@ -37,13 +37,6 @@ static void judge_dir(struct dir_view *view)
     rule_muted(view);
 }
 
-static void drop_hidden_findings(struct judge *judge)
-{
-    for (size_t i = judge->report->findings.count; i > 0; i--)
-        if (judge->input->policies[judge->report->findings.items[i - 1]->id] == POLICY_OFF)
-            report_remove(judge->report, i - 1);
-}
-
 /* Every command that concerns a log dir moves or rewrites files, except the one that gives them back to their owner. */
 static void warn_of_running_broker(struct judge *judge)
 {
@@ -77,7 +70,7 @@ static void apply_rules(struct judge *judge)
     rule_former_dirs(judge);
     rule_crash_loop(judge);
 
-    drop_hidden_findings(judge);
+    report_drop_hidden(judge->report, judge->input->policies);
     fold_offline_dirs(judge);
     warn_of_running_broker(judge);
     describe_node(judge);

@@ -1,4 +1,4 @@
-#include "host/library.h"
+#include <kwarden/library.h>
 
 #include <dlfcn.h>
 #include <string.h>

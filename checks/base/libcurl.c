@@ -1,4 +1,4 @@
-#include "host/libcurl.h"
+#include <kwarden/libcurl.h>
 
 struct libcurl libcurl;
 

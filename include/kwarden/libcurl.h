@@ -1,7 +1,7 @@
 /* libcurl's functions, for a worker. */
 #pragma once
 
-#include "host/library.h"
+#include <kwarden/library.h>
 
 #include <curl/curl.h>
 

@@ -1,0 +1,7 @@
+/* What `cluster` and `can-stop` print, as text or as JSON. */
+#pragma once
+
+#include <kwarden/cluster.h>
+
+void cluster_print(const struct cluster_facts *facts, const struct report *report, bool as_json);
+void stop_print(const struct report *report, bool as_json);

@@ -1,0 +1,41 @@
+/* A client's settings, from a Java client's properties or from the broker's own, in librdkafka's terms. */
+#pragma once
+
+#include "format/properties.h"
+
+#include <kwarden/buffer.h>
+#include <kwarden/cluster.h>
+
+/* Threads that have overrun their time may still read it, so a worker never frees one. */
+struct client {
+    struct client_fact fact;
+    struct properties java;     /* As a Java client would be given them. */
+    struct properties settings; /* For librdkafka. */
+    struct buffer trust_store;  /* PKCS#12, which librdkafka takes only from memory. */
+    const char *trust_store_password;
+    struct words secrets;
+    const char *bootstrap, *peers;
+    int timeout_ms;
+    struct pool pool;
+};
+
+/* Sends the client's fact. Returns NULL if it cannot be used. */
+struct client *client_open(const struct client_job *job, struct fact_sink *sink);
+
+/* The value with its providers applied and trimmed, or NULL. */
+const char *client_expand(struct client *client, const struct properties *file, const char *key);
+
+/* Reads a properties file. Returns false, with the reason in the client's fact. */
+bool client_read_file(struct client *client, const char *path, struct properties *out);
+
+/* Keeps the first problem. Returns false. */
+PRINTF_LIKE(2) bool client_fail(struct client *client, const char *format, ...);
+
+/* Copies a library's or a server's message without any of the secrets. */
+void client_quote(const struct client *client, const char *message, char *to, size_t size);
+
+/* In client_listener.c: the address of one of the node's listeners, and unless `java` has them, its credentials. */
+bool client_use_listener(struct client *client, const struct config_job *node);
+
+/* In client_security.c: fills `settings` from `java`. */
+bool client_translate(struct client *client);

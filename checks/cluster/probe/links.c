@@ -1,0 +1,207 @@
+#include "cluster/probe/links.h"
+#include "cluster/probe/dial.h"
+#include "cluster/probe/handle.h"
+#include "format/address.h"
+#include "format/java.h"
+
+#include <kwarden/io.h>
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+/* Each handle starts a thread for every broker that it hears of. */
+#define AT_ONCE 16
+#define MAX_LINKS_OF_A_LIST 1024
+#define GRACE_MS 500
+
+/* From OpenSSL's x509_vfy.h. */
+#define X509_NOT_YET_VALID 9
+#define X509_EXPIRED 10
+#define X509_HOSTNAME_MISMATCH 62
+#define X509_ADDRESS_MISMATCH 64
+
+/* Shared with its thread, and freed by whichever lets go last. */
+struct attempt {
+    const struct client *client;
+    struct link_fact link; /* What it comes to if the thread gets no further. */
+    bool is_done;
+    unsigned holders;
+};
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t news = PTHREAD_COND_INITIALIZER;
+
+static void let_go(struct attempt *attempt)
+{
+    pthread_mutex_lock(&mutex);
+    bool is_last = --attempt->holders == 0;
+    pthread_mutex_unlock(&mutex);
+    if (is_last)
+        free(attempt);
+}
+
+static void tell(struct attempt *attempt, const struct link_fact *link, bool is_done)
+{
+    pthread_mutex_lock(&mutex);
+    attempt->link = *link;
+    attempt->is_done = is_done;
+    pthread_cond_signal(&news);
+    pthread_mutex_unlock(&mutex);
+}
+
+static enum link_result judge_sasl(const struct handle *handle)
+{
+    if (strstr(handle->error, "current SASL state"))
+        return LINK_HAS_NO_SASL;
+    return strstr(handle->error, "Unsupported SASL mechanism") ? LINK_WRONG_MECHANISM : LINK_SASL_FAILED;
+}
+
+static enum link_result judge_certificate(int error)
+{
+    if (error == X509_EXPIRED || error == X509_NOT_YET_VALID)
+        return LINK_EXPIRED;
+    return error == X509_HOSTNAME_MISMATCH || error == X509_ADDRESS_MISMATCH ? LINK_WRONG_NAME : LINK_UNTRUSTED;
+}
+
+/* librdkafka says "disconnected" for most mismatches, so the server is asked what it speaks. */
+static enum link_result judge_failure(const struct handle *handle, int spare_fd)
+{
+    const struct client_fact *client = &handle->client->fact;
+    bool has_tls = text_ends_with(client->protocol, "SSL"), has_sasl = text_starts_with(client->protocol, "SASL");
+    if (handle->code == RD_KAFKA_RESP_ERR__AUTHENTICATION)
+        return judge_sasl(handle);
+    if (handle->certificate_error)
+        return judge_certificate(handle->certificate_error);
+    if (strstr(handle->error, "alert bad certificate") || strstr(handle->error, "alert certificate") ||
+        strstr(handle->error, "alert unknown ca"))
+        return LINK_REFUSES_CLIENT_CERTIFICATE;
+    if (handle->code == RD_KAFKA_RESP_ERR__TIMED_OUT)
+        return LINK_SILENT;
+
+    enum dialect dialect = dial_listen(spare_fd, MIN(handle->client->timeout_ms, 2000));
+    if (dialect == DIALECT_OTHER || dialect == DIALECT_SILENT)
+        return dialect == DIALECT_OTHER ? LINK_NOT_KAFKA : LINK_SILENT;
+    if (dialect == (has_tls ? DIALECT_KAFKA : DIALECT_TLS))
+        return has_tls ? LINK_HAS_NO_TLS : LINK_WANTS_TLS;
+
+    /* A SASL listener tells anybody its versions, and hangs up at the next request. */
+    bool fell_late = !strstr(handle->error, "HANDSHAKE") && !strstr(handle->error, "APIVERSION") &&
+                     handle->code != RD_KAFKA_RESP_ERR__SSL;
+    return dialect != DIALECT_HANGS_UP && !has_sasl && fell_late ? LINK_WANTS_SASL : LINK_FAILED;
+}
+
+static void try_broker(struct attempt *attempt, struct link_fact *link, int fd, int family)
+{
+    cleanup(pool_done) struct pool pool = {0};
+    struct handle handle;
+    bool is_open = handle_open(&handle, attempt->client,
+                               &(struct handle_plan){.brokers = link_address(&pool, link), .family = family});
+    uint64_t began_ms = monotonic_ms();
+    link->result = !is_open ? LINK_FAILED : handle_connect(&handle, true) ? LINK_WORKS : judge_failure(&handle, fd);
+    link->answer_ms = (uint32_t)(monotonic_ms() - began_ms);
+    TEXT_COPY(link->cluster_id, handle.cluster_id);
+    TEXT_COPY(link->detail, link->result == LINK_WORKS ? "" : handle.error);
+    tell(attempt, link, true);
+    handle_close(&handle);
+}
+
+/* A controller's listener has credentials of its own. That it answers at all is what counts. */
+static enum link_result try_voter(int fd, int timeout_ms)
+{
+    enum dialect dialect = dial_listen(fd, timeout_ms);
+    if (dialect == DIALECT_KAFKA || dialect == DIALECT_TLS)
+        return LINK_WORKS;
+    return dialect == DIALECT_SILENT ? LINK_SILENT : LINK_NOT_KAFKA;
+}
+
+/* One that speaks TLS, or that does not allow the command, answers with something else or hangs up. */
+static enum link_result try_zookeeper(int fd, int timeout_ms)
+{
+    char answer[128] = "";
+    if (dial_exchange(fd, span_of("srvr"), answer, sizeof(answer) - 1, timeout_ms) < 0)
+        return LINK_SILENT;
+    return strstr(answer, "not currently serving") ? LINK_NOT_SERVING : LINK_WORKS;
+}
+
+static void *run(void *argument)
+{
+    struct attempt *attempt = argument;
+    struct link_fact link = attempt->link;
+    struct addrinfo *addresses = NULL;
+    int timeout_ms = attempt->client->timeout_ms, family = AF_UNSPEC;
+    cleanup(close_fd) int fd = -1;
+    if (dial_resolve(&link, &addresses)) {
+        link.result = LINK_TIMED_OUT;
+        link.detail[0] = '\0';
+        tell(attempt, &link, false);
+        fd = dial_connect(&link, addresses, timeout_ms, &family);
+        freeaddrinfo(addresses);
+    }
+    if (fd >= 0) {
+        link.result = LINK_SILENT;
+        tell(attempt, &link, false);
+        if (link.kind == LINK_VOTER || link.kind == LINK_ZOOKEEPER)
+            link.result = link.kind == LINK_VOTER ? try_voter(fd, timeout_ms) : try_zookeeper(fd, timeout_ms);
+        else
+            try_broker(attempt, &link, fd, family);
+    }
+    tell(attempt, &link, true);
+    let_go(attempt);
+    return NULL;
+}
+
+static struct attempt *start(const struct client *client, const struct link_fact *link)
+{
+    pthread_t thread;
+    struct attempt *attempt = xcalloc(1, sizeof(*attempt));
+    *attempt = (struct attempt){client, *link, false, 2};
+    attempt->link.result = LINK_UNRESOLVED;
+    TEXT_COPY(attempt->link.detail, "the name server did not answer in time");
+    if (pthread_create(&thread, NULL, run, attempt) == 0) {
+        pthread_detach(thread);
+        return attempt;
+    }
+    *attempt = (struct attempt){client, *link, true, 1};
+    attempt->link.result = LINK_FAILED;
+    TEXT_COPY(attempt->link.detail, "kwarden could not start a thread");
+    return attempt;
+}
+
+static void try_at_once(const struct client *client, struct link_fact *links, size_t count)
+{
+    struct attempt *attempts[AT_ONCE];
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    long long ns = deadline.tv_nsec + (client->timeout_ms + GRACE_MS) * 1000000LL;
+    deadline = (struct timespec){deadline.tv_sec + ns / 1000000000, ns % 1000000000};
+    for (size_t i = 0; i < count; i++)
+        attempts[i] = start(client, &links[i]);
+
+    for (size_t i = 0; i < count; i++) {
+        pthread_mutex_lock(&mutex);
+        while (!attempts[i]->is_done && pthread_cond_timedwait(&news, &mutex, &deadline) == 0)
+            continue;
+        links[i] = attempts[i]->link;
+        pthread_mutex_unlock(&mutex);
+        let_go(attempts[i]);
+    }
+}
+
+void links_try(const struct client *client, struct links *links, size_t first, struct fact_sink *sink)
+{
+    for (size_t at = first; at < links->all.count; at += AT_ONCE) {
+        probe_step(sink, "trying the cluster's addresses");
+        try_at_once(client, links->all.items + at, MIN(AT_ONCE, links->all.count - at));
+    }
+}
+
+void links_add(struct links *links, enum link_kind kind, const char *list, int32_t default_port)
+{
+    size_t count = 0;
+    for (struct span rest = span_of(list), item; count++ < MAX_LINKS_OF_A_LIST && java_next_item(&rest, &item);) {
+        struct link_fact link = {.kind = kind};
+        if (address_parse(item, default_port, &link))
+            ARRAY_PUSH(links->all, link);
+    }
+}

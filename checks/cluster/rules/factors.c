@@ -1,0 +1,240 @@
+/* NOT_ENOUGH_REPLICAS by design: replication factors that do not fit the brokers or the minimum, Connect's included. */
+#include "cluster/rules/view.h"
+
+#include <kwarden/io.h>
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+#define MOST_NAMED 3
+#define MOST_TOPICS_REPORTED 20
+#define MOST_IN_A_PLAN 100
+#define PLAN_FILE "add-replicas.json"
+#define OFFSETS_TOPIC "__consumer_offsets"
+
+static int live_brokers(const struct view *view)
+{
+    return (int)cluster_count_links(view->facts, LINK_ADVERTISED);
+}
+
+static bool has_replica(const struct replicas_fact *partition, int32_t broker)
+{
+    for (uint32_t i = 0; i < partition->count; i++)
+        if (partition->ids[i] == broker)
+            return true;
+    return false;
+}
+
+/* A broker that is not registered is known only by its replicas. */
+static int brokers_down(const struct view *view)
+{
+    struct replicas_fact down = {0};
+    for (size_t at = 0; at < view->facts->partitions.count; at++) {
+        const struct replicas_fact *partition = &view->facts->partitions.items[at];
+        for (uint32_t i = 0; i < partition->count && down.count < MAX_REPLICAS; i++)
+            if (!has_replica(&down, partition->ids[i]) && !cluster_find_broker(view->facts, partition->ids[i]))
+                down.ids[down.count++] = partition->ids[i];
+    }
+    return (int)down.count;
+}
+
+/* The replicas that it has stay, and stay first. Returns false if there are too few brokers. */
+static bool plan_partition(const struct view *view, const struct replicas_fact *partition, int factor, struct buffer *plan)
+{
+    const struct cluster_facts *facts = view->facts;
+    struct replicas_fact grown = *partition;
+    for (size_t i = 0; i < facts->links.count && (int)grown.count < MIN(factor, MAX_REPLICAS); i++) {
+        const struct link_fact *link = &facts->links.items[(i + (size_t)partition->number) % facts->links.count];
+        if (link->kind == LINK_ADVERTISED && !has_replica(&grown, link->node_id))
+            grown.ids[grown.count++] = link->node_id;
+    }
+    buffer_printf(plan, "%s{\"topic\":\"%s\",\"partition\":%d,\"replicas\":[", plan->size ? "," : "",
+                  facts->topics.items[partition->topic].name, partition->number);
+    for (uint32_t i = 0; i < grown.count; i++)
+        buffer_printf(plan, "%s%d", i ? "," : "", grown.ids[i]);
+    buffer_append_text(plan, "]}");
+    return (int)grown.count >= facts->topics.items[partition->topic].min_isr;
+}
+
+static void advise_on_minimum(const struct view *view, const struct replicas_fact *first, size_t count,
+                              struct finding *finding)
+{
+    const struct topic_fact *topic = &view->facts->topics.items[first->topic];
+    cleanup(buffer_done) struct buffer plan = {0};
+    bool fits = topic_name_is_valid(topic->name);
+    size_t planned = 0, wanting = 0;
+    for (size_t i = 0; i < count; i++)
+        if ((int)first[i].count < topic->min_isr && wanting++ < MOST_IN_A_PLAN) {
+            fits &= plan_partition(view, &first[i], topic->min_isr + 1, &plan);
+            planned++;
+        }
+
+    if (!fits) {
+        finding->remedy = pool_printf(view->pool, "Only %s up: add brokers and then replicas, or lower the minimum.",
+                                      live_brokers(view) == 1 ? "1 broker is" : pool_printf(view->pool, "%d brokers are", live_brokers(view)));
+        finding->command = pool_printf(view->pool, "%s --alter --topic %s --add-config min.insync.replicas=%u",
+                                       kafka_tool(view, "kafka-configs"), text_shell_word(view->pool, topic->name), first->count);
+        return;
+    }
+    finding->remedy = pool_printf(view->pool, "Add replicas. This copies the data, and ignores racks: read the plan first.%s",
+                                  planned < wanting ? " It covers some partitions: run kwarden cluster again for the rest." : "");
+    finding->command = pool_printf(view->pool,
+                                   "echo '{\"version\":1,\"partitions\":[%s]}' > " PLAN_FILE " && %s --execute "
+                                   "--reassignment-json-file " PLAN_FILE,
+                                   plan.data, kafka_tool(view, "kafka-reassign-partitions"));
+}
+
+static const char *cost_of_high_minimum(const struct view *view)
+{
+    if (view->caps_min_isr == ANSWER_NO)
+        return "This release refuses every acks=all write to it with NOT_ENOUGH_REPLICAS.";
+    return view->caps_min_isr == ANSWER_YES
+               ? "Kafka lowers the minimum to the factor, so writes pass with fewer copies than were asked for."
+               : "Before Kafka 3.7 every acks=all write to it is refused. Later releases lower the minimum to the factor.";
+}
+
+static void rule_minimum(const struct view *view, const struct replicas_fact *first, size_t count)
+{
+    const struct topic_fact *topic = &view->facts->topics.items[first->topic];
+    struct finding *finding = noted(view, FINDING_CLUSTER_MIN_ABOVE_FACTOR, pool_printf(view->pool, "topic %s", topic->name),
+                                    "Its min.insync.replicas is %d, and its replication factor only %u. %s",
+                                    topic->min_isr, first->count, cost_of_high_minimum(view));
+    if (view->caps_min_isr == ANSWER_NO)
+        finding->severity = SEVERITY_CRITICAL;
+    advise_on_minimum(view, first, count, finding);
+}
+
+static void rule_existing_topics(const struct view *view)
+{
+    const struct replicas_fact *partitions = view->facts->partitions.items;
+    cleanup(tally_done) struct tally tight = {0};
+    size_t count = view->facts->partitions.count, wrong_topics = 0;
+    uint32_t reported = UINT32_MAX;
+    for (size_t i = 0; i < count; i++) {
+        int min_isr = view->facts->topics.items[partitions[i].topic].min_isr;
+        if ((int)partitions[i].count == min_isr)
+            tally_add(&tight, view, &partitions[i], MOST_NAMED);
+        if ((int)partitions[i].count >= min_isr || partitions[i].topic == reported)
+            continue;
+
+        size_t end = i;
+        while (end < count && partitions[end].topic == partitions[i].topic)
+            end++;
+        reported = partitions[i].topic;
+        if (wrong_topics++ < MOST_TOPICS_REPORTED)
+            rule_minimum(view, &partitions[i], end - i);
+    }
+    if (wrong_topics > MOST_TOPICS_REPORTED)
+        noted(view, FINDING_CLUSTER_MIN_ABOVE_FACTOR, cluster_subject(view),
+              "%zu more topics have a min.insync.replicas above their replication factor.", wrong_topics - MOST_TOPICS_REPORTED);
+    if (tight.count > 0)
+        noted(view, FINDING_CLUSTER_NO_MARGIN, cluster_subject(view),
+              "With no more replicas than min.insync.replicas, and so at that minimum at best: %s (%s).",
+              text_count(view->pool, tight.count, "partition"), tally_names(&tight, view, MOST_NAMED));
+}
+
+/* Returns NULL if a topic with that factor can be made. */
+static struct finding *rule_room(const struct view *view, const char *subject, const char *key, int factor, const char *cost)
+{
+    int live = live_brokers(view), down = factor > live ? brokers_down(view) : 0;
+    if (factor <= live)
+        return NULL;
+
+    struct finding *finding =
+        noted(view, FINDING_CLUSTER_TOO_FEW_BROKERS, subject, "%s is %d, and %s. %s", key, factor,
+              live + down >= factor ? pool_printf(view->pool, "the cluster has brokers enough, but %d of them %s down", down, down == 1 ? "is" : "are")
+                                    : pool_printf(view->pool, "the cluster has only %s", text_count(view->pool, (uint64_t)live + (uint64_t)down, "broker")),
+              cost);
+    finding->remedy = live + down >= factor ? "Bring the missing brokers back. Leave the factor as it is."
+                                            : pool_printf(view->pool, "Add brokers, or lower %s to %d.", key, live + down);
+    return finding;
+}
+
+static bool is_absent(const struct view *view, const char *name)
+{
+    const struct topic_fact *topic = cluster_find_topic(view->facts, name);
+    return topic ? topic->state == TOPIC_MISSING : !(view->facts->cluster.denied & DENIED_SOME_TOPICS);
+}
+
+void rule_factors(const struct view *view)
+{
+    const struct cluster_fact *cluster = &view->facts->cluster;
+    rule_existing_topics(view);
+    rule_room(view, "default.replication.factor", "default.replication.factor", cluster->default_factor,
+              "No topic can be created with the default.");
+    if (is_absent(view, OFFSETS_TOPIC))
+        rule_room(view, "topic " OFFSETS_TOPIC, "offsets.topic.replication.factor", cluster->offsets_factor,
+                  "The topic cannot be created, so no consumer group works.");
+}
+
+static void rule_future_worker_topic(const struct view *view, enum worker_topic which, const char *key, const char *subject)
+{
+    const struct cluster_facts *facts = view->facts;
+    int factor = facts->worker.topics[which].factor, min_isr = facts->worker.topics[which].min_isr;
+    const char *factor_key = pool_printf(view->pool, "%s.storage.replication.factor", key);
+    factor = factor == NOT_TOLD ? facts->cluster.default_factor : factor;
+    min_isr = min_isr == NOT_TOLD ? facts->cluster.min_isr : min_isr;
+
+    struct finding *finding = rule_room(view, subject, factor_key, factor, "The Connect worker cannot create it, and will not start.");
+    if (finding) {
+        finding->severity = SEVERITY_CRITICAL;
+    } else if (factor != NOT_TOLD && min_isr > factor) {
+        finding = noted(view, FINDING_CLUSTER_MIN_ABOVE_FACTOR, subject,
+                        "The Connect worker will create it with a replication factor of %d, and its min.insync.replicas "
+                        "will be %d. %s", factor, min_isr, cost_of_high_minimum(view));
+        finding->severity = view->caps_min_isr == ANSWER_NO ? SEVERITY_CRITICAL : SEVERITY_WARNING;
+        finding->remedy = pool_printf(view->pool, "Before the worker first starts, raise %s, or set %s.storage.min.insync.replicas=%d.",
+                                      factor_key, key, factor);
+    }
+}
+
+static size_t count_unwritable(const struct view *view, const struct topic_fact *topic)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < view->facts->partitions.count; i++) {
+        const struct replicas_fact *partition = &view->facts->partitions.items[i];
+        count += &view->facts->topics.items[partition->topic] == topic &&
+                 (partition->leader < 0 || in_sync_count(partition) < needed_in_sync(view, partition));
+    }
+    return count;
+}
+
+static void rule_worker_topic(const struct view *view, enum worker_topic which, const struct topic_fact *topic,
+                              const char *key, const char *subject)
+{
+    size_t unwritable = count_unwritable(view, topic);
+    if (unwritable > 0) {
+        noted(view, FINDING_CLUSTER_CONNECT_TOPIC, subject, "Connect cannot write to %s of its %s topic.",
+              text_count(view->pool, unwritable, "partition"), key);
+    } else if (topic->min_isr != NOT_TOLD && !topic->is_compacted) {
+        struct finding *finding = noted(view, FINDING_CLUSTER_CONNECT_TOPIC, subject,
+                                        "Connect's %s topic is not just compacted, so it loses records, and a worker refuses to start.", key);
+        finding->remedy = "Set its cleanup.policy to compact.";
+        finding->command = pool_printf(view->pool, "%s --alter --topic %s --add-config cleanup.policy=compact",
+                                       kafka_tool(view, "kafka-configs"), text_shell_word(view->pool, topic->name));
+    } else if (which == WORKER_CONFIGS && topic->partitions > 1) {
+        noted(view, FINDING_CLUSTER_CONNECT_TOPIC, subject,
+              "Connect's config topic has %u partitions, and a worker refuses to start unless it has one.", topic->partitions)
+            ->remedy = "Give config.storage.topic a new name, and submit any connectors again.";
+    }
+}
+
+void rule_worker_topics(const struct view *view)
+{
+    static const char *const keys[WORKER_TOPIC_COUNT] = {"config", "offset", "status"};
+    const struct worker_fact *worker = &view->facts->worker;
+    if (worker->reading.error || (worker->reading.reached && !worker->topics[WORKER_CONFIGS].name[0])) {
+        noted(view, FINDING_LINK_CLIENT_UNUSABLE, view->input->worker_file, "Connect's topics were not checked: %s.",
+              worker->reading.error ? error_text(worker->reading.error) : "the file has no config.storage.topic")
+            ->remedy = "Set connect.worker_properties to a distributed worker's file that kwarden may read.";
+        return;
+    }
+    for (enum worker_topic which = 0; worker->reading.reached && which < WORKER_TOPIC_COUNT; which++) {
+        const char *name = worker->topics[which].name, *subject = pool_printf(view->pool, "topic %s", name);
+        const struct topic_fact *topic = cluster_find_topic(view->facts, name);
+        if (topic && topic->state == TOPIC_EXISTS)
+            rule_worker_topic(view, which, topic, keys[which], subject);
+        else if (*name && is_absent(view, name))
+            rule_future_worker_topic(view, which, keys[which], subject);
+    }
+}

@@ -1,0 +1,142 @@
+/* "Failed to update metadata": which step breaks on the way to each address, and whether the quorum answers. */
+#include "cluster/rules/view.h"
+
+static const struct {
+    enum finding_id id;
+    const char *what, *remedy;
+    bool shows_detail;
+} steps[LINK_RESULT_COUNT] = {
+    [LINK_UNRESOLVED] = {FINDING_LINK_UNRESOLVED, "The name does not resolve", NULL, true},
+    [LINK_REFUSED] = {FINDING_LINK_REFUSED, "The connection is refused", NULL, false},
+    [LINK_NO_ROUTE] = {FINDING_LINK_TIMEOUT, "The host cannot be reached", NULL, true},
+    [LINK_TIMED_OUT] = {FINDING_LINK_TIMEOUT, "The connection times out", NULL, false},
+    [LINK_SILENT] = {FINDING_LINK_SILENT, "It takes the connection, and does not answer in time", NULL, false},
+    [LINK_WANTS_TLS] = {FINDING_LINK_PROTOCOL, "The client speaks plaintext to a TLS listener",
+                        "Set security.protocol to SSL or SASL_SSL, or use the port of a plaintext listener.", false},
+    [LINK_HAS_NO_TLS] = {FINDING_LINK_PROTOCOL, "The client speaks TLS to a plaintext listener",
+                         "Use the port of a TLS listener, or set security.protocol to PLAINTEXT or SASL_PLAINTEXT.", false},
+    [LINK_NOT_KAFKA] = {FINDING_LINK_PROTOCOL, "What listens there is not Kafka", "Correct the port.", false},
+    [LINK_UNTRUSTED] = {FINDING_LINK_CERTIFICATE, "Its certificate is not trusted",
+                        "Add the authority that signed it to the client's trust store.", false},
+    [LINK_EXPIRED] = {FINDING_LINK_CERTIFICATE, "Its certificate has expired, or is not valid yet",
+                      "Renew the broker's certificate, unless this host's clock is wrong.", false},
+    [LINK_WRONG_NAME] = {FINDING_LINK_CERTIFICATE, "Its certificate is for another name",
+                         "Use a name that the certificate lists, or issue one that lists this name.", false},
+    [LINK_REFUSES_CLIENT_CERTIFICATE] = {FINDING_LINK_CERTIFICATE,
+                                         "The broker wants a client certificate, and got none that it trusts",
+                                         "Give the client a key store whose certificate the broker trusts.", false},
+    [LINK_WANTS_SASL] = {FINDING_LINK_SASL, "The broker hangs up at the first request, as a SASL listener does without a login",
+                         "Set security.protocol to SASL_SSL or SASL_PLAINTEXT, with sasl.mechanism and sasl.jaas.config.",
+                         false},
+    [LINK_HAS_NO_SASL] = {FINDING_LINK_SASL, "The client tries SASL on a listener that has none",
+                          "Use the port of a SASL listener, or set security.protocol to SSL or PLAINTEXT.", false},
+    [LINK_WRONG_MECHANISM] = {FINDING_LINK_SASL, "The listener does not offer this SASL mechanism",
+                              "Set sasl.mechanism to one that it offers.", true},
+    [LINK_SASL_FAILED] = {FINDING_LINK_SASL, "The SASL login fails", NULL, true},
+    [LINK_NOT_SERVING] = {FINDING_LINK_FAILED, "It is running, and in no quorum", NULL, false},
+    [LINK_FAILED] = {FINDING_LINK_FAILED, "The connection fails", NULL, true},
+};
+
+static bool is_scram_trap(const struct view *view, const struct link_fact *link)
+{
+    return link->result == LINK_SASL_FAILED && view->facts->client.has_scram_flaw &&
+           text_starts_with(view->facts->client.mechanism, "SCRAM");
+}
+
+const char *link_trouble(const struct view *view, const struct link_fact *link)
+{
+    /* librdkafka starts with the address, and ends with a time that would make each report differ. */
+    const char *detail = link->detail, *start = strstr(detail, "/bootstrap: ");
+    detail = start ? start + strlen("/bootstrap: ") : detail;
+    const char *end = strstr(detail, " (after ");
+    if (!steps[link->result].shows_detail || !*detail)
+        return steps[link->result].what;
+    return pool_printf(view->pool, "%s (%.*s)", steps[link->result].what, (int)(end ? (size_t)(end - detail) : strlen(detail)),
+                       detail);
+}
+
+static size_t count_working(const struct cluster_facts *facts, enum link_kind kind)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < facts->links.count; i++)
+        count += facts->links.items[i].kind == kind && facts->links.items[i].result == LINK_WORKS;
+    return count;
+}
+
+static const struct link_fact *find_at(const struct cluster_facts *facts, enum link_kind kind, const struct link_fact *like)
+{
+    for (const struct link_fact *link = facts->links.items; link < facts->links.items + facts->links.count; link++)
+        if (link->kind == kind && link->port == like->port && text_equal(link->host, like->host))
+            return link;
+    return NULL;
+}
+
+static void rule_broken(const struct view *view, const struct link_fact *link, const char *address)
+{
+    const struct cluster_facts *facts = view->facts;
+    const char *trouble = link_trouble(view, link), *remedy = steps[link->result].remedy;
+    struct finding *finding;
+    if (link->kind == LINK_ADVERTISED) {
+        finding = noted(view, FINDING_LINK_ADVERTISED, address,
+                        "The bootstrap works, but broker %d advertises this address, and it does not. %s. Clients "
+                        "cannot use that broker's partitions.", link->node_id, trouble);
+    } else {
+        bool has_other = count_working(facts, LINK_BOOTSTRAP) > 0;
+        finding = noted(view, steps[link->result].id, address, "%s. %s", trouble,
+                        has_other ? "Another bootstrap address works."
+                                  : "No bootstrap address works, so a client fails to update its metadata.");
+        if (!has_other)
+            finding->severity = SEVERITY_CRITICAL;
+    }
+    if (remedy)
+        finding->remedy = remedy;
+    if (is_scram_trap(view, link))
+        finding->remedy = pool_printf(view->pool,
+                                      "The password may be right. This host has librdkafka %s, and before 2.6.1 its SCRAM "
+                                      "fails against Kafka 4 just as a wrong password does. Upgrade librdkafka, or use "
+                                      "PLAIN over TLS or a client certificate. Java clients are not affected.",
+                                      facts->client.library);
+}
+
+static void rule_working(const struct view *view, const struct link_fact *link, const char *address)
+{
+    const char *id = view->facts->cluster.id;
+    if (*id && !text_equal(link->cluster_id, id))
+        noted(view, FINDING_LINK_OTHER_CLUSTER, address, "It leads to cluster %s, and another address to cluster %s.",
+              link->cluster_id, id);
+    else if (view->input->slow_ms && link->answer_ms >= view->input->slow_ms)
+        noted(view, FINDING_LINK_SLOW, address, "The broker took %.1f s to answer.", link->answer_ms / 1000.0);
+}
+
+/* An address that is in both lists is reported as the advertised one, which is the worse. */
+void rule_links(const struct view *view)
+{
+    const struct cluster_facts *facts = view->facts;
+    for (const struct link_fact *link = facts->links.items; link < facts->links.items + facts->links.count; link++) {
+        bool counts = link->kind == LINK_ADVERTISED || (link->kind == LINK_BOOTSTRAP && !find_at(facts, LINK_ADVERTISED, link));
+        if (!counts || find_at(facts, link->kind, link) != link)
+            continue;
+        if (link->result == LINK_WORKS)
+            rule_working(view, link, link_address(view->pool, link));
+        else
+            rule_broken(view, link, link_address(view->pool, link));
+    }
+}
+
+void rule_quorum(const struct view *view)
+{
+    const struct cluster_facts *facts = view->facts;
+    enum link_kind kind = cluster_count_links(facts, LINK_VOTER) > 0 ? LINK_VOTER : LINK_ZOOKEEPER;
+    size_t count = cluster_count_links(facts, kind), working = count_working(facts, kind);
+    cleanup(buffer_done) struct buffer silent = {0};
+    for (const struct link_fact *link = facts->links.items; link < facts->links.items + facts->links.count; link++)
+        if (link->kind == kind && link->result != LINK_WORKS)
+            buffer_printf(&silent, " %s: %s.", link_address(view->pool, link), link_trouble(view, link));
+    if (working == count)
+        return;
+
+    bool has_majority = working > count / 2;
+    noted(view, has_majority ? FINDING_LINK_QUORUM_WEAK : FINDING_LINK_QUORUM_LOST,
+          kind == LINK_VOTER ? "the controller quorum" : "the ZooKeeper ensemble", "%zu of %zu answer%s.%s", working, count,
+          has_majority ? "" : ", which is no majority", silent.data);
+}

@@ -1,0 +1,108 @@
+/* NOT_ENOUGH_REPLICAS because a broker is missing: one finding for each such broker. */
+#include "cluster/rules/view.h"
+
+#include <stdlib.h>
+
+#define MOST_NAMED 3
+
+/* Worst first. */
+enum harm { HARM_OFFLINE, HARM_UNDER_MIN, HARM_AT_MIN, HARM_UNDER_REPLICATED, HARM_COUNT };
+
+static const struct {
+    enum finding_id id;
+    const char *what;
+} harms[HARM_COUNT] = {
+    {FINDING_CLUSTER_OFFLINE, "Offline, with no leader"},
+    {FINDING_CLUSTER_UNDER_MIN_ISR, "Under min.insync.replicas, refusing acks=all writes with NOT_ENOUGH_REPLICAS"},
+    {FINDING_CLUSTER_AT_MIN_ISR, "At min.insync.replicas, with no replica to spare"},
+    {FINDING_CLUSTER_UNDER_REPLICATED, "Under-replicated"},
+};
+
+struct absence {
+    int32_t broker;
+    struct tally harmed[HARM_COUNT];
+};
+
+struct absences {
+    ARRAY(struct absence) all;
+};
+
+static enum harm harm_to(const struct view *view, const struct replicas_fact *partition)
+{
+    int needed = needed_in_sync(view, partition), in_sync = in_sync_count(partition);
+    if (partition->leader < 0)
+        return HARM_OFFLINE;
+    return in_sync < needed ? HARM_UNDER_MIN : in_sync == needed ? HARM_AT_MIN : HARM_UNDER_REPLICATED;
+}
+
+static struct absence *absence_of(struct absences *absences, int32_t broker)
+{
+    for (size_t i = 0; i < absences->all.count; i++)
+        if (absences->all.items[i].broker == broker)
+            return &absences->all.items[i];
+    ARRAY_PUSH(absences->all, (struct absence){.broker = broker});
+    return &absences->all.items[absences->all.count - 1];
+}
+
+static const char *reported_cause(const struct view *view, int32_t broker)
+{
+    const struct member_fact *member = cluster_find_member(view->facts, broker);
+    if (!member)
+        return "";
+
+    const char *age = member_is_silent(member, view->input->now)
+                          ? pool_printf(view->pool, " at %s, and has been silent since", text_time(view->pool, member->time))
+                          : "";
+    if (member->own_count == 0)
+        return pool_printf(view->pool, " Its agent found no fault%s, with the broker %s.", age,
+                           member->broker_running ? "running" : "stopped");
+    return pool_printf(view->pool, " Its agent reported%s: node %d: %s %s: %s", age, broker, member->finding,
+                       member->subject, member->message);
+}
+
+static void report_absence(const struct view *view, const struct absence *absence)
+{
+    cleanup(buffer_done) struct buffer text = {0};
+    enum harm worst = HARM_COUNT;
+    bool is_up = cluster_find_broker(view->facts, absence->broker);
+    buffer_printf(&text, "Broker %d is %s.", absence->broker,
+                  is_up ? "up, but has replicas that are out of sync or on an offline dir" : "down or fenced");
+    for (enum harm harm = 0; harm < HARM_COUNT; harm++) {
+        const struct tally *tally = &absence->harmed[harm];
+        if (tally->count == 0)
+            continue;
+        worst = harm < worst ? harm : worst;
+        buffer_printf(&text, " %s: %s (%s).", harms[harm].what, text_count(view->pool, tally->count, "partition"),
+                      tally_names(tally, view, MOST_NAMED));
+    }
+    if (worst == HARM_COUNT)
+        return;
+
+    noted(view, harms[worst].id, pool_printf(view->pool, "broker %d", absence->broker), "%s%s", text.data,
+          reported_cause(view, absence->broker))
+        ->remedy = pool_printf(view->pool,
+                               is_up ? "If broker %d has just started or is being given replicas, let it catch up. If "
+                                       "not, run kwarden check on its host. Stop no other broker meanwhile."
+                                     : "Bring broker %d back: kwarden check on its host says whether it will start. Stop "
+                                       "no other broker meanwhile.",
+                               absence->broker);
+}
+
+/* The last replica in sync stays listed as such when it goes. */
+void rule_missing_brokers(const struct view *view)
+{
+    struct absences absences = {0};
+    for (size_t at = 0; at < view->facts->partitions.count; at++) {
+        const struct replicas_fact *partition = &view->facts->partitions.items[at];
+        for (uint32_t i = 0; i < partition->count; i++)
+            if (partition->leader < 0 || !(partition->in_sync >> i & 1))
+                tally_add(&absence_of(&absences, partition->ids[i])->harmed[harm_to(view, partition)], view, partition,
+                          MOST_NAMED);
+    }
+    for (size_t i = 0; i < absences.all.count; i++) {
+        report_absence(view, &absences.all.items[i]);
+        for (enum harm harm = 0; harm < HARM_COUNT; harm++)
+            tally_done(&absences.all.items[i].harmed[harm]);
+    }
+    free(absences.all.items);
+}

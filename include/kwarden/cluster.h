@@ -1,0 +1,57 @@
+/* The cluster as seen from this host: its probes, which only workers call, and its rules. The gate uses neither. */
+#pragma once
+
+#include <kwarden/cluster_facts.h>
+#include <kwarden/environment.h>
+#include <kwarden/probe.h>
+#include <kwarden/report.h>
+
+/* Where to connect, and as whom. Any text may be NULL. */
+struct client_job {
+    const char *bootstrap;
+    const char *client_file, *samza_system;
+    bool file_names_servers; /* The file's bootstrap.servers win over `bootstrap`. */
+    const char *peers;       /* Brokers to fall back on. */
+    const struct config_job *node;
+    uint64_t timeout_ms; /* For each step. */
+};
+
+struct cluster_job {
+    struct client_job client;
+    const struct snapshot *snapshot; /* Of this node, or NULL. */
+    int64_t node_id;
+    struct words topics; /* That the operator asks about. */
+    const char *worker_file, *report_topic;
+};
+
+/* None of these shows progress for longer than two of the job's time-outs. */
+void probe_cluster(const struct cluster_job *job, struct fact_sink *sink);
+
+/* Sends the cluster's id and its brokers, and the reports in `topic` unless that is NULL. */
+void probe_fleet(const struct client_job *job, const char *topic, struct fact_sink *sink);
+
+/* Writes one record, or a tombstone if `value` is NULL. Sends the same as probe_fleet(), but no report. */
+void fleet_publish(const struct client_job *job, const char *topic, int64_t node_id, const char *value,
+                   struct fact_sink *sink);
+
+/* Sends one node's facts from the JSON of its report. Returns false, and sends nothing, if it is none. */
+bool member_parse(int64_t node_id, struct span json, struct fact_sink *sink);
+
+struct cluster_input {
+    const struct snapshot *snapshot; /* Of this node, or NULL. */
+    const struct report *node;       /* Its report, or NULL. */
+    struct kafka_version version;
+    uint64_t slow_ms;
+    int64_t now;
+    const char *worker_file;
+};
+
+/* Adds findings, none of which has an effect on this node's start. Returns whether all could be seen. */
+bool cluster_judge(const struct cluster_facts *facts, const struct cluster_input *input, struct report *out);
+
+/* The same for the question whether this node may stop. Returns the exit status of `can-stop`. */
+enum status cluster_judge_stop(const struct cluster_facts *facts, const struct cluster_input *input,
+                               struct report *out);
+
+/* What only the fleet as a whole shows: silent and absent agents, and directory ids that two nodes have. */
+void fleet_judge(const struct cluster_facts *facts, int64_t now, struct report *out);

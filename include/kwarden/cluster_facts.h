@@ -1,0 +1,175 @@
+/* What the probes learn of the cluster over the network. Each *_fact crosses the pipe as one message. */
+#pragma once
+
+#include <kwarden/snapshot.h>
+
+#define HOST_SIZE 256
+#define TOPIC_SIZE 250
+#define DETAIL_SIZE 400
+#define MAX_REPLICAS 32
+#define NOT_TOLD (-1)
+
+/* How the client is set up. It holds no secret. */
+struct client_fact {
+    struct reading reading;
+    char source[PATH_MAX]; /* The file that the settings came from, if any. */
+    char problem[DETAIL_SIZE];
+    char command[3 * PATH_MAX]; /* That mends the problem, or empty. */
+    char protocol[16], mechanism[32];
+    char library[32];
+    bool has_scram_flaw;
+    bool uses_client_file;
+};
+
+enum link_kind {
+    LINK_BOOTSTRAP,
+    LINK_PEER, /* A broker that is remembered, tried because no bootstrap address works. */
+    LINK_ADVERTISED,
+    LINK_VOTER,
+    LINK_ZOOKEEPER,
+};
+
+/* Where the way to an address ends. */
+enum link_result {
+    LINK_WORKS,
+    LINK_UNRESOLVED,
+    LINK_REFUSED,
+    LINK_NO_ROUTE,
+    LINK_TIMED_OUT,
+    LINK_SILENT, /* It takes the connection and does not answer. */
+    LINK_WANTS_TLS,
+    LINK_HAS_NO_TLS,
+    LINK_NOT_KAFKA,
+    LINK_UNTRUSTED,
+    LINK_EXPIRED,
+    LINK_WRONG_NAME,
+    LINK_REFUSES_CLIENT_CERTIFICATE,
+    LINK_WANTS_SASL,
+    LINK_HAS_NO_SASL,
+    LINK_WRONG_MECHANISM,
+    LINK_SASL_FAILED,
+    LINK_NOT_SERVING, /* A ZooKeeper server that is in no quorum. */
+    LINK_FAILED,
+    LINK_RESULT_COUNT,
+};
+
+struct link_fact {
+    enum link_kind kind;
+    enum link_result result;
+    int32_t node_id; /* Or NOT_TOLD. */
+    int32_t port;
+    char host[HOST_SIZE];
+    bool is_local; /* It is an address of this host. */
+    uint32_t answer_ms;
+    char cluster_id[64];
+    char detail[DETAIL_SIZE];
+};
+
+enum topic_state {
+    TOPIC_EXISTS,
+    TOPIC_MISSING,
+    TOPIC_INVALID,
+    TOPIC_FORBIDDEN,
+    TOPIC_FAILED,
+};
+
+struct topic_fact {
+    char name[TOPIC_SIZE + 6]; /* With room to show one that is too long. */
+    enum topic_state state;
+    bool was_asked_for;
+    uint32_t partitions, leaderless;
+    int32_t min_isr; /* As configured, or NOT_TOLD. */
+    bool is_compacted;
+};
+
+/* A partition with no replica to spare, or with one out of sync. Others are only counted. */
+struct replicas_fact {
+    uint32_t topic; /* Index. */
+    int32_t number, leader;
+    uint32_t count, in_sync; /* One bit for each of `ids`. */
+    int32_t ids[MAX_REPLICAS];
+};
+
+enum denial {
+    DENIED_SOME_TOPICS = 1 << 0, /* The list of topics leaves out those that may not be described. */
+    DENIED_TOPIC_CONFIGS = 1 << 1,
+    DENIED_BROKER_CONFIG = 1 << 2,
+};
+
+struct cluster_fact {
+    struct reading reading; /* Of the list of topics. */
+    char problem[DETAIL_SIZE];
+    char id[64];
+    unsigned denied;
+    uint32_t partitions, partitions_of_node;
+
+    /* From a broker's config, or NOT_TOLD. */
+    int32_t min_isr, default_factor, offsets_factor;
+    struct kafka_version version; /* As far as its defaults give it away. */
+};
+
+enum worker_topic { WORKER_CONFIGS, WORKER_OFFSETS, WORKER_STATUS, WORKER_TOPIC_COUNT };
+
+/* What a Connect worker's properties say of its own topics. */
+struct worker_fact {
+    struct reading reading;
+    struct {
+        char name[TOPIC_SIZE + 6];
+        int32_t factor, min_isr; /* Or NOT_TOLD, for the broker's default. */
+    } topics[WORKER_TOPIC_COUNT];
+};
+
+/* One node's latest report in the topic. */
+struct member_fact {
+    int64_t node_id, time;
+    uint32_t interval_s;
+    bool broker_running;
+    char host[HOST_SIZE], cluster_id[64], status[16], outcome[16];
+
+    /* Of its own findings, which leave out what every node sees of the cluster. */
+    uint32_t own_severity, own_count;
+    char finding[64], subject[512], message[DETAIL_SIZE];
+};
+
+struct member_dir_fact {
+    int64_t node_id;
+    char id[24], path[512];
+};
+
+struct fleet_fact {
+    struct reading reading; /* ENOENT for a topic that does not exist. */
+    char problem[DETAIL_SIZE];
+    uint32_t unreadable;
+};
+
+struct cluster_facts {
+    struct run run;
+    struct client_fact client;
+    struct cluster_fact cluster;
+    struct worker_fact worker;
+    struct fleet_fact fleet;
+    ARRAY(struct link_fact) links; /* Those of kind LINK_ADVERTISED are the registered brokers. */
+    ARRAY(struct topic_fact) topics;
+    ARRAY(struct replicas_fact) partitions;
+    ARRAY(struct member_fact) members;
+    ARRAY(struct member_dir_fact) member_dirs;
+};
+
+bool cluster_facts_add(void *cluster_facts, enum fact_type type, const void *data, size_t size);
+void cluster_facts_done(struct cluster_facts *facts);
+
+const struct link_fact *cluster_find_broker(const struct cluster_facts *facts, int64_t node_id);
+const struct topic_fact *cluster_find_topic(const struct cluster_facts *facts, const char *name);
+const struct member_fact *cluster_find_member(const struct cluster_facts *facts, int64_t node_id);
+size_t cluster_count_links(const struct cluster_facts *facts, enum link_kind kind);
+
+bool topic_name_is_valid(const char *name);
+
+/* "host:port", with brackets around an IPv6 address. */
+const char *link_address(struct pool *pool, const struct link_fact *link);
+
+/* The registered brokers' addresses, with commas between. */
+const char *cluster_broker_addresses(struct pool *pool, const struct cluster_facts *facts);
+
+/* Whether it has missed three reports. */
+bool member_is_silent(const struct member_fact *member, int64_t now);
