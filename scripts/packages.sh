@@ -41,7 +41,6 @@ system  command:prometheus-node-exporter  unpack:prometheus-node-exporter  /usr/
 oracle  command:javac           default-jdk-headless     java-17-openjdk-devel
 oracle  command:mvn             maven                    maven
 deb     command:dh              debhelper                debhelper
-deb     command:g++             build-essential          gcc-c++
 rpm     command:rpmbuild        rpm                      rpm-build
 systemd command:git             git                      git
 systemd command:lintian         lintian                  lintian

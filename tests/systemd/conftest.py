@@ -22,7 +22,7 @@ systemctl stop --no-block {SERVICES}
 systemctl kill --signal=KILL {SERVICES} || true
 systemctl stop {SERVICES} || true
 systemctl reset-failed
-umount --lazy /data || true
+umount --lazy /data /var/lib/kwarden || true
 rm -rf {container.UNITS}/{{*kafka*,confluent-*,kwarden@*,*.wants/kwarden@*}} /etc/kwarden/units/* /etc/kafka /srv/* \\
     /data /var/lib/kwarden/* /run/kwarden /var/log/kafka/* /usr/bin/kafka-server-start /usr/share/java/kafka
 : >/etc/fstab

@@ -61,7 +61,7 @@ class Container:
     def attempt(self, script: str) -> Done:
         """Run a shell command as root. Its stderr is mixed into its stdout."""
         return subprocess.run([host.tool("nsenter"), f"--target={self._leader}", "--all", "bash", "-ec", script],
-                              env=ENVIRONMENT, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                              env=ENVIRONMENT, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, start_new_session=True,
                               stderr=subprocess.STDOUT, text=True, errors="replace", timeout=PATIENCE_SECONDS)
 
     def run(self, script: str, status: int = 0) -> str:
@@ -87,6 +87,10 @@ class Container:
     def show(self, unit: str, name: str) -> str:
         """Return one property of a unit."""
         return self.run(f"systemctl show --value --property={name} {unit}").strip()
+
+    def signal(self, unit: str, name: str) -> None:
+        """Send a signal to the unit's main process."""
+        self.run(f"systemctl kill --kill-who=main --signal={name} {unit}")
 
     def journal(self, *matches: str) -> list[dict[str, str]]:
         """Return the entries that match."""

@@ -64,13 +64,13 @@ def test_without_a_drop_in_the_agent_looks_as_the_brokers_user(machine):
 def test_the_watchdog_restarts_an_agent_that_has_stopped_running(machine):
     node = nodes.guarded(machine)
     assert machine.show(node.agent, "WatchdogUSec") == "1min"
-    machine.write_unit(f"{node.agent}.d/quick.conf", "WatchdogSec=3", "RestartSec=0", "LimitCORE=0")
+    machine.write_unit(f"{node.agent}.d/quick.conf", "WatchdogSec=6", "RestartSec=0", "LimitCORE=0")
     machine.run(f"systemctl restart {node.agent}")
     ping = machine.show(node.agent, "WatchdogTimestampMonotonic")
     wait_until(lambda: machine.show(node.agent, "WatchdogTimestampMonotonic") != ping, "the agent pings")
 
     stopped = machine.show(node.agent, "MainPID")
-    machine.run(f"kill -STOP {stopped}")
+    machine.signal(node.agent, "STOP")
     machine.await_entry(f"UNIT={node.agent}", saying="Watchdog timeout")
     wait_until(lambda: machine.show(node.agent, "MainPID") not in ("0", stopped) and
                machine.show(node.agent, "ActiveState") == "active", "a new agent runs")

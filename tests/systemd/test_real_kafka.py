@@ -140,7 +140,7 @@ def test_an_unmounted_volume_blocks_and_the_root_disk_stays_empty(kafka, machine
 def test_after_sigkill_the_unclean_stop_is_reported_and_the_restart_let_through(kafka, machine, records):
     kafka.assert_serves()
     machine.empty_journal()
-    machine.run(f"kill -KILL {machine.show('kafka', 'MainPID')}")
+    machine.signal("kafka", "KILL")
 
     machine.await_entry("KWARDEN_SOURCE=gate", "KWARDEN_FINDING=shutdown.unclean")
     machine.await_entry(nodes.GATE_PASSED)

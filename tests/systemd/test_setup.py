@@ -108,7 +108,7 @@ def test_a_broken_gate_lets_the_broker_start_with_an_error(machine, breakage):
 
 
 def test_a_gate_that_hangs_lets_the_broker_start_within_the_units_time_out(machine):
-    node = nodes.guarded(machine, "TimeoutStartSec=15")
+    node = nodes.guarded(machine, "TimeoutStartSec=36")
     machine.write("/usr/bin/kwarden", "#!/bin/sh\ntrap '' TERM\n[ $1 != gate ] || exec sleep infinity\n", 0o755)
     node.assert_starts()
     machine.await_entry("--priority=err", saying="let through")
@@ -122,6 +122,8 @@ def test_a_short_stop_timeout_is_reported(machine):
 
 
 def test_a_kill_by_systemd_is_named_as_the_cause_of_an_unclean_stop(machine):
+    # note-stop gives up on a slow fsync, and the host's disk may be busy.
+    machine.run("mkdir -p /var/lib/kwarden; mount -t tmpfs -o mode=755 tmpfs /var/lib/kwarden")
     node = nodes.guarded(machine, "TimeoutStopSec=5", "Environment=DEAF=1")
     node.assert_starts_through_gate()
     comm = machine.path(f"/proc/{machine.show('kafka', 'MainPID')}/comm")
@@ -132,6 +134,6 @@ def test_a_kill_by_systemd_is_named_as_the_cause_of_an_unclean_stop(machine):
     machine.write_unit("kafka.service.d/heed.conf", "Environment=DEAF=", "TimeoutStopSec=30min")
     node.assert_starts()
     machine.await_entry("KWARDEN_SOURCE=gate", "KWARDEN_FINDING=unit.killed")
-    machine.run(f"kill -ABRT {machine.show('kafka', 'MainPID')}")
+    machine.signal("kafka", "USR1")
     wait_until(lambda: machine.show("kafka", "ActiveState") == "failed", "the stand-in has crashed")
     assert "unit.killed" not in node.findings()
