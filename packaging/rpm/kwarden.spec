@@ -21,7 +21,7 @@ BuildRequires:  pkgconfig(libisal)
 BuildRequires:  pkgconfig(libsystemd)
 BuildRequires:  pkgconfig(libuv) >= 1.40
 BuildRequires:  pkgconfig(mount)
-BuildRequires:  pkgconfig(rdkafka)
+BuildRequires:  pkgconfig(rdkafka) >= 1.6.1
 BuildRequires:  pkgconfig(uuid)
 BuildRequires:  systemd-rpm-macros
 BuildRequires:  xfsprogs-devel
@@ -31,7 +31,7 @@ BuildRequires:  pkgconfig(cmocka)
 
 # These two are loaded with dlopen, which the dependency generator cannot see.
 Requires:       libcurl%{?_isa} >= 7.58
-Requires:       librdkafka%{?_isa} >= 1.6
+Requires:       librdkafka%{?_isa} >= 1.6.1
 
 # The gate runs under timeout(1).
 Requires:       coreutils
