@@ -41,10 +41,11 @@ static const char *absolute(struct launch *launch, const char *path)
 static bool take_overrides(struct launch *launch, struct rest rest)
 {
     for (; rest.at < rest.end; rest.at++) {
-        const char *override = text_starts_with(*rest.at, OVERRIDE "=") ? *rest.at + strlen(OVERRIDE "=") : NULL;
-        if (text_equal(*rest.at, OVERRIDE) && rest.at + 1 < rest.end)
+        const char *word = *rest.at;
+        const char *override = text_starts_with(word, OVERRIDE "=") ? word + strlen(OVERRIDE "=") : NULL;
+        if (text_equal(word, OVERRIDE) && rest.at + 1 < rest.end)
             override = *++rest.at;
-        if (override ? memchr(override, UNKNOWN_PART[0], strcspn(override, "=")) != NULL : !word_is_known(*rest.at))
+        if (override ? memchr(override, UNKNOWN_PART[0], strcspn(override, "=")) != NULL : !word_is_known(word))
             return false;
         if (override)
             ARRAY_PUSH(launch->overrides.all, override);
@@ -98,7 +99,7 @@ static void take_user(struct launch *launch, struct rest rest)
     const char *user = NULL;
     for (rest.at++; rest.at < rest.end && !user; rest.at++) {
         if (is_one_of(*rest.at, "-u --user") && rest.at + 1 < rest.end)
-            user = rest.at[1];
+            user = *++rest.at;
         else if (text_starts_with(*rest.at, "--user="))
             user = *rest.at + strlen("--user=");
         else if (is_one_of(*rest.at, "-c --command -g --group --shell") || (!is_sudo && text_equal(*rest.at, "-s")))

@@ -2,6 +2,7 @@
 
 #include <kwarden/launch.h>
 
+/* NOLINTBEGIN(bugprone-suspicious-missing-comma): a shell's script is one word, joined from START and the rest. */
 #define START "/opt/kafka/bin/kafka-server-start.sh"
 
 static void end_launch(void *launch)
@@ -132,3 +133,4 @@ TEST(test_the_jars_are_looked_for_where_the_command_looks)
     assert_string_equal(FOLLOW("", "/bin/java", "-cp", "/l/a.jar:/l/b.jar:m/*", "kafka.Kafka", "/k")->libs,
                         "/l:/srv/m");
 }
+/* NOLINTEND(bugprone-suspicious-missing-comma) */
