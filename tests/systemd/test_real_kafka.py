@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import socket
 
 import pytest
 
@@ -10,7 +11,7 @@ from oracle.flavours import Flavour
 from oracle.node import CLUSTER_ID
 
 from . import nodes, root
-from .container import STAGED_DISK, wait_until
+from .container import PATIENCE_SECONDS, STAGED_DISK, wait_until
 
 CONFIG, LOG_DIR = "/opt/kafka/config/server.properties", "/data/kafka"
 RUN_CLASS = "setpriv --reuid=kafka --regid=kafka --clear-groups /opt/kafka/bin/kafka-run-class.sh"
@@ -106,6 +107,20 @@ def test_the_broker_starts_through_the_gate_and_the_agent_watches_it(kafka, mach
 
     seen = len(machine.journal(nodes.SUMMARY, f"_SYSTEMD_UNIT={kafka.agent}"))
     wait_until(lambda: len(machine.journal(nodes.SUMMARY, f"_SYSTEMD_UNIT={kafka.agent}")) >= seen + 2, "reports come")
+
+
+def test_the_libraries_that_the_agent_loads_work_in_its_sandbox(kafka, machine):
+    kafka.assert_serves()
+    with machine.on_loopback(lambda: socket.create_server(("127.0.0.1", 0))) as controller:
+        controller.settimeout(PATIENCE_SECONDS)
+        nodes.configure(machine, "[agent]\nreport_interval = 1s\n[report]\ntopic = reports\n"
+                                 f"controller_url = http://127.0.0.1:{controller.getsockname()[1]}/\n")
+        machine.run(f"systemctl restart {kafka.agent}")
+        with controller.accept()[0] as request:
+            assert request.recv(4, socket.MSG_WAITALL) == b"POST"
+
+    segment = machine.path(f"{LOG_DIR}/reports-0/{0:020}.log")
+    wait_until(lambda: segment.exists() and segment.stat().st_size > 0, "a report is in the topic")
 
 
 def test_an_empty_meta_properties_blocks_until_it_is_repaired(kafka, machine, records):
