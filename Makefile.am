@@ -26,8 +26,10 @@ libchecks_a_SOURCES = \
 	checks/base/buffer.c \
 	checks/base/crc32c.c \
 	checks/base/crc32c.h \
+	checks/base/http.c \
 	checks/base/io.c \
 	checks/base/libcurl.c \
+	checks/base/libcurl.h \
 	checks/base/library.c \
 	checks/base/memory.c \
 	checks/base/path.c \
@@ -64,6 +66,25 @@ libchecks_a_SOURCES = \
 	checks/cluster/rules/topics.c \
 	checks/cluster/rules/view.c \
 	checks/cluster/rules/view.h \
+	checks/connect/causes.c \
+	checks/connect/connect_facts.c \
+	checks/connect/healing.c \
+	checks/connect/probe/connect.c \
+	checks/connect/probe/neighbours.c \
+	checks/connect/probe/neighbours.h \
+	checks/connect/probe/offsets.c \
+	checks/connect/probe/rest.c \
+	checks/connect/probe/rest.h \
+	checks/connect/probe/sinks.h \
+	checks/connect/probe/webhdfs.c \
+	checks/connect/rules/common.c \
+	checks/connect/rules/common.h \
+	checks/connect/rules/hdfs.c \
+	checks/connect/rules/lags.c \
+	checks/connect/rules/standstills.c \
+	checks/connect/rules/tasks.c \
+	checks/connect/signatures.c \
+	checks/connect/signatures.h \
 	checks/format/address.c \
 	checks/format/address.h \
 	checks/format/batch.c \
@@ -77,6 +98,8 @@ libchecks_a_SOURCES = \
 	checks/format/jaas.h \
 	checks/format/java.c \
 	checks/format/java.h \
+	checks/format/jdbc_url.c \
+	checks/format/jdbc_url.h \
 	checks/format/json_bytes.c \
 	checks/format/kernel_message.c \
 	checks/format/kernel_message.h \
@@ -174,18 +197,22 @@ libchecks_a_SOURCES = \
 	checks/node/snapshot_queries.c \
 	include/kwarden/atomic_file.h \
 	include/kwarden/buffer.h \
+	include/kwarden/causes.h \
 	include/kwarden/cluster.h \
 	include/kwarden/cluster_facts.h \
+	include/kwarden/connect.h \
+	include/kwarden/connect_facts.h \
 	include/kwarden/endpoint.h \
 	include/kwarden/environment.h \
 	include/kwarden/facts.h \
 	include/kwarden/finding.h \
 	include/kwarden/findings.def \
+	include/kwarden/healing.h \
+	include/kwarden/http.h \
 	include/kwarden/io.h \
 	include/kwarden/json_bytes.h \
 	include/kwarden/kafka_version.h \
 	include/kwarden/launch.h \
-	include/kwarden/libcurl.h \
 	include/kwarden/library.h \
 	include/kwarden/memory.h \
 	include/kwarden/meta.h \
@@ -217,6 +244,7 @@ libagent_a_SOURCES = \
 	agent/cli/check.c \
 	agent/cli/cluster.c \
 	agent/cli/commands.h \
+	agent/cli/connect.c \
 	agent/cli/explain.c \
 	agent/cli/fleet.c \
 	agent/cli/gate.c \
@@ -246,10 +274,14 @@ libagent_a_SOURCES = \
 	agent/cli/unit_settings.h \
 	agent/cli/which_unit.c \
 	agent/cli/which_unit.h \
+	agent/daemon/connectors.c \
+	agent/daemon/connectors.h \
 	agent/daemon/daemon.c \
 	agent/daemon/daemon.h \
 	agent/daemon/delivery.c \
 	agent/daemon/delivery.h \
+	agent/daemon/healer.c \
+	agent/daemon/healer.h \
 	agent/daemon/inputs.c \
 	agent/daemon/inputs.h \
 	agent/daemon/lookout.c \
@@ -298,6 +330,8 @@ libagent_a_SOURCES = \
 	agent/output/audit.h \
 	agent/output/cluster.c \
 	agent/output/cluster.h \
+	agent/output/connect.c \
+	agent/output/connect.h \
 	agent/output/controller.c \
 	agent/output/controller.h \
 	agent/output/fleet.c \
@@ -334,6 +368,8 @@ libagent_a_SOURCES = \
 	agent/state/last_stop.h \
 	agent/state/latest.c \
 	agent/state/latest.h \
+	agent/state/ledger.c \
+	agent/state/ledger.h \
 	agent/state/mutes.c \
 	agent/state/mutes.h \
 	agent/state/peers.c \
@@ -346,6 +382,8 @@ libagent_a_SOURCES = \
 	agent/survey/channel.h \
 	agent/survey/cluster_tasks.c \
 	agent/survey/cluster_tasks.h \
+	agent/survey/connect_tasks.c \
+	agent/survey/connect_tasks.h \
 	agent/survey/errand.c \
 	agent/survey/errand.h \
 	agent/survey/process.c \

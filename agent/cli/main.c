@@ -46,6 +46,8 @@ static const struct command {
      command_can_stop, LOOKS_AT_NODE | TAKES_CLIENT | TAKES_WAIT},
     {"fleet", "[PROPERTIES]", "Show every node's latest report, or --forget NODE", command_fleet,
      LOOKS_AT_NODE | NEEDS_NO_NODE | TAKES_CLIENT | TAKES_FORGET},
+    {"connect", "[URL]", "Show Kafka Connect's failed tasks, with their causes", command_connect,
+     TAKES_JSON | TAKES_CLIENT | TAKES_WAIT | GUESSES_UNIT | NEEDS_NO_NODE},
 };
 
 static int print_help(void)

@@ -33,6 +33,12 @@ struct target options_bare_target(struct options *options)
     return target;
 }
 
+bool options_need_node(const struct options *options)
+{
+    return options->arguments.count > 0 || options->unit || options_properties(options) ||
+           !options->settings.connect.job.url;
+}
+
 static void explain_missing_config(const struct options *options)
 {
     const struct unit *unit = options->unit;

@@ -20,7 +20,7 @@ struct cluster_argument reach_argument(struct options *options, const struct tar
     };
     return (struct cluster_argument){
         .job = {client, snapshot, NOT_KNOWN, options->topics,
-                path_or_null(options, options->settings.connect.worker_file), options->settings.report_topic},
+                path_or_null(options, options->settings.connect.job.worker_file), options->settings.report_topic},
         .user = snapshot ? &snapshot->user.user : NULL,
     };
 }
@@ -34,15 +34,15 @@ struct cluster_input reach_input(struct options *options, const struct snapshot 
         .version = settings->version.text[0] || !snapshot ? settings->version : snapshot->config.jar.version,
         .slow_ms = settings->cluster.slow_ms,
         .now = time(NULL),
-        .worker_file = settings->connect.worker_file,
+        .worker_file = settings->connect.job.worker_file,
     };
 }
 
 struct peers reach_peers(struct options *options, const struct client_job *client)
 {
-    cleanup(free_pointer) char *way =
-        xasprintf("%s\n%s\n%s", client->bootstrap ? client->bootstrap : "", client->client_file ? client->client_file : "",
-                  client->node && !client->bootstrap ? client->node->path : "");
+    cleanup(free_pointer) char *way = xasprintf("%s\n%s\n%s", client->bootstrap ? client->bootstrap : "",
+                                                client->client_file ? client->client_file : "",
+                                                client->node && !client->bootstrap ? client->node->path : "");
     return (struct peers){options_state_dir(options), text_digest(way), NULL};
 }
 

@@ -13,6 +13,8 @@
 #define LONGEST_INTERVAL_MS (HOUR_MS * 24 * 30)
 #define MAX_ERRORS 20
 #define FINDINGS_PREFIX "findings."
+#define SIGNATURES_PREFIX "signatures."
+#define MAX_COUNT 10000
 
 /* Stores the value in `field` and returns NULL, or returns what the value should have been. */
 typedef const char *(*value_parser)(struct settings *settings, const char *value, void *field);
@@ -47,6 +49,55 @@ static const char *parse_switch(struct settings *settings, const char *value, vo
         }
     }
     return "yes or no";
+}
+
+static const char *parse_healing(struct settings *settings, const char *value, void *field)
+{
+    bool is_all = strcasecmp(value, "all") == 0, is_on = is_all;
+    if (!is_all && parse_switch(settings, value, &is_on))
+        return "no, yes or all";
+
+    *(enum healing_mode *)field = is_all ? HEAL_ALL : is_on ? HEAL_TRANSIENT : HEAL_NOTHING;
+    return NULL;
+}
+
+static const char *parse_scope(struct settings *settings, const char *value, void *field)
+{
+    (void)settings;
+    if (strcasecmp(value, "all") != 0 && strcasecmp(value, "worker") != 0)
+        return "worker or all";
+
+    *(bool *)field = strcasecmp(value, "all") == 0;
+    return NULL;
+}
+
+static const char *parse_count(struct settings *settings, const char *value, void *field)
+{
+    uint64_t count = strtoull(value, NULL, 10);
+    (void)settings;
+    if (value[strspn(value, "0123456789")] || count < 1 || count > MAX_COUNT)
+        return "a number from 1 to 10000";
+
+    *(uint64_t *)field = count;
+    return NULL;
+}
+
+/* A later line of the same name replaces the earlier, as for any setting. */
+static const char *parse_signature(struct settings *settings, const char *name, const char *value)
+{
+    struct signatures *site = &settings->connect.job.signatures;
+    struct signature signature;
+    if (!signature_parse(&settings->pool, name, value, &signature))
+        return "of the form KIND | TEXT | REMEDY, with transient, permanent or unknown for KIND";
+
+    for (size_t i = 0; i < site->all.count; i++) {
+        if (text_equal(site->all.items[i].name, name)) {
+            site->all.items[i] = signature;
+            return NULL;
+        }
+    }
+    ARRAY_PUSH(site->all, signature);
+    return NULL;
 }
 
 static const char *parse_version(struct settings *settings, const char *value, void *field)
@@ -211,7 +262,24 @@ static const struct key {
     {"cluster.interval", parse_interval, FIELD(cluster.interval_ms)},
     {"cluster.timeout", parse_network_timeout, FIELD(cluster.timeout_ms)},
     {"cluster.slow", parse_duration, FIELD(cluster.slow_ms)},
-    {"connect.worker_properties", parse_text, FIELD(connect.worker_file)},
+    {"connect.url", parse_url, FIELD(connect.job.url)},
+    {"connect.user", parse_text, FIELD(connect.job.user)},
+    {"connect.password_file", parse_absolute_path, FIELD(connect.job.password_file)},
+    {"connect.ca_file", parse_absolute_path, FIELD(connect.job.ca_file)},
+    {"connect.interval", parse_interval, FIELD(connect.interval_ms)},
+    {"connect.timeout", parse_network_timeout, FIELD(connect.job.timeout_ms)},
+    {"connect.worker_properties", parse_text, FIELD(connect.job.worker_file)},
+    {"connect.webhdfs_url", parse_url, FIELD(connect.job.webhdfs_url)},
+    {"connect.hdfs_user", parse_text, FIELD(connect.job.hdfs_user)},
+    {"connect.restart", parse_healing, FIELD(connect.healing.mode)},
+    {"connect.scope", parse_scope, FIELD(connect.healing.on_any_worker)},
+    {"connect.worker_id", parse_text, FIELD(connect.job.worker_id)},
+    {"connect.include", parse_text, FIELD(connect.healing.include)},
+    {"connect.exclude", parse_text, FIELD(connect.healing.exclude)},
+    {"connect.backoff", parse_interval, FIELD(connect.healing.backoff_ms)},
+    {"connect.backoff_max", parse_interval, FIELD(connect.healing.backoff_max_ms)},
+    {"connect.stable_after", parse_interval, FIELD(connect.healing.stable_ms)},
+    {"connect.restarts_per_minute", parse_count, FIELD(connect.healing.per_minute)},
 };
 
 void settings_init(struct settings *settings)
@@ -225,6 +293,9 @@ void settings_init(struct settings *settings)
         .slow_write_ms = 2000,
         .controller = {.timeout_ms = 10000},
         .cluster = {.interval_ms = 60000, .timeout_ms = 10000, .slow_ms = 3000},
+        .connect = {.job.timeout_ms = 10000,
+                    .healing = {.backoff_ms = 10000, .backoff_max_ms = 600000, .stable_ms = 600000, .per_minute = 10},
+                    .interval_ms = 10000},
         .gate_block = OUTCOME_BIT(OUTCOME_FAILS) | OUTCOME_BIT(OUTCOME_UNSAFE),
         .thresholds = {{15, 500 * GIB, 0}, {5, 100 * GIB, 0}, 10, 3, 24 * HOUR_MS, 4 * HOUR_MS},
     };
@@ -272,6 +343,10 @@ bool settings_resembles_key(const char *name)
 static bool store(struct settings *settings, const char *name, const char *value, const char **expected)
 {
     enum finding_id id;
+    if (text_starts_with(name, SIGNATURES_PREFIX)) {
+        *expected = parse_signature(settings, name + strlen(SIGNATURES_PREFIX), value);
+        return true;
+    }
     if (text_starts_with(name, FINDINGS_PREFIX) && catalogue_find(name + strlen(FINDINGS_PREFIX), &id)) {
         *expected = parse_policy(value, &settings->policies[id]);
         return true;
@@ -296,7 +371,7 @@ void settings_set(struct settings *settings, const char *name, const char *value
     const char *expected = NULL;
     if (store(settings, lower, value, &expected)) {
         /* A URL may hold a password, and the key for a token's file may be given the token. */
-        if (expected && (text_ends_with(lower, "_url") || strstr(lower, "token")))
+        if (expected && (text_ends_with(lower, "url") || strstr(lower, "token") || strstr(lower, "password")))
             settings_add_error(settings, where, "%s must be %s.", lower, expected);
         else if (expected)
             settings_add_error(settings, where, "%s is \"%.80s\", and must be %s.", lower, value, expected);
@@ -311,6 +386,7 @@ void settings_set(struct settings *settings, const char *name, const char *value
 
 void settings_done(struct settings *settings)
 {
+    free(settings->connect.job.signatures.all.items);
     words_done(&settings->overrides);
     free(settings->errors.items);
     pool_done(&settings->pool);

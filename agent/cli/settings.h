@@ -1,7 +1,8 @@
 /* kwarden's own settings, from kwarden.conf and the command line. */
 #pragma once
 
-#include <kwarden/environment.h>
+#include <kwarden/connect.h>
+#include <kwarden/healing.h>
 #include <kwarden/rules.h>
 
 struct settings_error {
@@ -20,7 +21,9 @@ struct cluster_settings {
 };
 
 struct connect_settings {
-    const char *worker_file;
+    struct connect_job job; /* Its URL is NULL if Connect is not watched. */
+    struct healing_policy healing;
+    uint64_t interval_ms;
 };
 
 struct settings {

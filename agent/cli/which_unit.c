@@ -122,6 +122,8 @@ bool options_find_unit(struct options *options)
     }
     if (names.all.count == 0 && options->takes & TAKES_NODE && !options->settings.properties)
         units_find(options, &pool, &names);
+    if (names.all.count > 1 && options->takes & NEEDS_NO_NODE && !(options->takes & TAKES_NODE))
+        return true;
     if (names.all.count > 1)
         log_error("this host has %s: name one with --unit", units_in_words(&pool, &names));
     return names.all.count == 0 || (names.all.count == 1 && use_unit(options, names.all.items[0]));

@@ -1,5 +1,6 @@
 /* The daemon's life: its claims, its parts, the service manager, and its end. */
 #include "daemon/daemon.h"
+#include "daemon/connectors.h"
 #include "daemon/delivery.h"
 #include "daemon/inputs.h"
 #include "daemon/lookout.h"
@@ -157,6 +158,7 @@ static void begin_parts(struct daemon *daemon)
     delivery_begin(daemon);
     publisher_begin(daemon);
     lookout_begin(daemon);
+    connectors_begin(daemon);
     rounds_begin(daemon);
 }
 
@@ -166,6 +168,7 @@ static void end_parts(struct daemon *daemon)
     survey_end(&daemon->survey);
     prepare_signals();
     rounds_end(daemon);
+    connectors_end(daemon);
     lookout_end(daemon);
     publisher_end(daemon);
     delivery_end(daemon);
@@ -191,8 +194,9 @@ static void serve(struct daemon *daemon)
     if (watchdog_ms)
         uv_timer_start(&watchdog, on_watchdog, 0, watchdog_ms);
 
-    journal_add(&daemon->journal, LOG_INFO, NULL, NULL, NULL, PACKAGE_STRING " is watching the node of %s",
-                daemon->target.config.path);
+    journal_add(&daemon->journal, LOG_INFO, NULL, NULL, NULL, PACKAGE_STRING " is watching %s%s",
+                daemon_has_node(daemon) ? "the node of " : "Kafka Connect",
+                daemon_has_node(daemon) ? daemon->target.config.path : "");
     journal_flush(&daemon->journal);
     begin_parts(daemon);
     uv_run(daemon_loop(daemon), UV_RUN_DEFAULT);

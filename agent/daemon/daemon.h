@@ -37,6 +37,8 @@ struct daemon {
     struct delivery *delivery;
     struct lookout *lookout;
     struct publisher *publisher;
+    struct connectors *connectors;
+    struct healer *healer;
     struct reload *reload;
 };
 

@@ -256,7 +256,7 @@ static void start_due(struct daemon *daemon)
     for (struct input *input = inputs->all; input < inputs->all + INPUT_COUNT; input++) {
         bool awaits_user =
             input->kind == INPUT_CONFIG && inputs->target_is_new && slot_is_working(&inputs->all[INPUT_USER].slot);
-        if (!input->is_due || input->slot.worker || awaits_user)
+        if (!input->is_due || input->slot.worker || awaits_user || !daemon_has_node(daemon))
             continue;
 
         input->is_due = false;

@@ -1,4 +1,5 @@
 #include "daemon/reload.h"
+#include "daemon/connectors.h"
 #include "daemon/delivery.h"
 #include "daemon/inputs.h"
 #include "daemon/lookout.h"
@@ -35,14 +36,21 @@ static bool is_usable(const struct daemon *daemon, struct options *fresh, struct
 {
     if (fresh->settings.errors.count > 0)
         return false;
-    if (fresh->arguments.count == 0 && !options_properties(fresh)) {
+    if (!daemon_has_node(daemon) && options_need_node(fresh)) {
+        settings_add_error(&fresh->settings, "connect.url",
+                           "A daemon that began without a node needs it, and cannot take one on. Restart it.");
+        return false;
+    }
+    if (daemon_has_node(daemon) && fresh->arguments.count == 0 && !options_properties(fresh)) {
         settings_add_error(&fresh->settings, "broker.properties",
                            fresh->unit ? "It is not set, and the unit's command no longer tells it."
                                        : "It is no longer set.");
         return false;
     }
 
-    options_target(fresh, target);
+    *target = options_bare_target(fresh);
+    if (daemon_has_node(daemon))
+        options_target(fresh, target);
     require_same(fresh, "agent.state_dir", daemon->target.state_dir, target->state_dir);
     require_same(fresh, "agent.run_dir", daemon->run_dir, options_run_dir(fresh));
     return fresh->settings.errors.count == 0;
@@ -63,6 +71,7 @@ static void adopt(struct daemon *daemon, struct options *fresh, const struct tar
     delivery_restart(daemon);
     lookout_restart(daemon);
     publisher_restart(daemon);
+    connectors_restart(daemon);
     rounds_restart(daemon);
 }
 

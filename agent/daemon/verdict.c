@@ -1,4 +1,5 @@
 #include "daemon/verdict.h"
+#include "daemon/connectors.h"
 #include "daemon/delivery.h"
 #include "daemon/inputs.h"
 #include "daemon/lookout.h"
@@ -132,6 +133,8 @@ static bool judge(struct daemon *daemon, struct report *out)
 
 static bool has_seen_enough(const struct daemon *daemon, bool scanned)
 {
+    if (!daemon_has_node(daemon))
+        return !connectors_are_awaited(daemon);
     return inputs_have(daemon, INPUT_CONFIG) && inputs_have(daemon, INPUT_PINS) && inputs_have(daemon, INPUT_MUTES) &&
            watches_have_looked(daemon, 1, scanned);
 }
@@ -175,7 +178,9 @@ void verdict_make(struct daemon *daemon)
         return;
 
     cleanup(report_done) struct report fresh = {0};
-    if (judge(daemon, &fresh) && is_first && !is_late)
+    if (!daemon_has_node(daemon))
+        fresh = (struct report){.node_id = NOT_KNOWN, .has_no_node = true};
+    else if (judge(daemon, &fresh) && is_first && !is_late)
         return;
 
     reload_add_findings(daemon, &fresh);
@@ -185,6 +190,7 @@ void verdict_make(struct daemon *daemon)
     delivery_add_findings(daemon, &fresh);
     publisher_add_findings(daemon, &fresh);
     lookout_add_findings(daemon, &fresh);
+    connectors_add_findings(daemon, &fresh);
     machine_sign(&fresh);
     publish(daemon, &fresh);
 }

@@ -118,7 +118,7 @@ static int find_owner(const struct target *target, struct user_fact *user)
 
 bool user_needs_probe(const struct target *target)
 {
-    return target->user || (geteuid() == 0 && !target->before_start);
+    return target->user || (geteuid() == 0 && !target->before_start && (target->config.path || target->owned_dir));
 }
 
 void user_probe(const struct target *target, struct fact_sink *sink)

@@ -1,14 +1,10 @@
 #include "output/controller.h"
 #include "host/user.h"
 
-#include <config.h>
-
+#include <kwarden/http.h>
 #include <kwarden/io.h>
-#include <kwarden/libcurl.h>
 
 #include <fcntl.h>
-#include <signal.h>
-#include <sys/param.h>
 
 #define URL_FOR_A_SOCKET "http://localhost/"
 #define TOKEN_MAX_BYTES 16384
@@ -17,16 +13,7 @@
 
 const char *controller_address(struct pool *pool, const struct controller_settings *settings)
 {
-    if (settings->socket)
-        return settings->socket;
-
-    /* A path or a query can hold a token, and a password any character. A late @ may belong to either. */
-    const char *url = settings->url, *authority = strstr(url, "//") + 2, *at = strrchr(authority, '@');
-    if (at && at > authority + strcspn(authority, "/?#"))
-        return "report.controller_url";
-
-    const char *host = at ? at + 1 : authority;
-    return pool_printf(pool, "%.*s%.*s", (int)(authority - url), url, (int)strcspn(host, "/?#"), host);
+    return settings->socket ? settings->socket : url_origin(pool, settings->url, "report.controller_url");
 }
 
 static const char *read_token(struct pool *pool, const char *path, const char **header)
@@ -48,75 +35,24 @@ static const char *read_token(struct pool *pool, const char *path, const char **
     return NULL;
 }
 
-static size_t discard(const char *data, size_t size, size_t count, void *total)
-{
-    (void)data;
-    *(size_t *)total += size * count;
-    return *(size_t *)total <= REPLY_MAX_BYTES ? size * count : 0;
-}
-
-/* No proxy and no redirect: the token goes to the address that was named, and to no other. */
-static void aim(CURL *curl, const struct controller_settings *settings)
-{
-    libcurl.curl_easy_setopt(curl, CURLOPT_URL, settings->url ? settings->url : URL_FOR_A_SOCKET);
-    libcurl.curl_easy_setopt(curl, CURLOPT_UNIX_SOCKET_PATH, settings->socket);
-    libcurl.curl_easy_setopt(curl, CURLOPT_PROXY, "");
-    libcurl.curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-    libcurl.curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)MIN(settings->timeout_ms, INT32_MAX));
-    libcurl.curl_easy_setopt(curl, CURLOPT_USERAGENT, PACKAGE_NAME "/" PACKAGE_VERSION);
-    if (settings->ca_file) {
-        libcurl.curl_easy_setopt(curl, CURLOPT_CAINFO, settings->ca_file);
-        libcurl.curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
-    }
-}
-
-static const char *perform(struct pool *pool, CURL *curl, const char *json)
-{
-    size_t reply_bytes = 0;
-    long status = 0, error = 0;
-    libcurl.curl_easy_setopt(curl, CURLOPT_POSTFIELDS, json);
-    libcurl.curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, discard);
-    libcurl.curl_easy_setopt(curl, CURLOPT_WRITEDATA, &reply_bytes);
-    CURLcode code = libcurl.curl_easy_perform(curl);
-    libcurl.curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
-    libcurl.curl_easy_getinfo(curl, CURLINFO_OS_ERRNO, &error);
-
-    /* libcurl's longer messages can quote the URL. */
-    if (code == CURLE_OK)
-        return status / 100 == 2 ? NULL : pool_printf(pool, "it answered with HTTP status %ld", status);
-    if (code == CURLE_WRITE_ERROR)
-        return "its answer is far too long";
-    if (code == CURLE_UNSUPPORTED_PROTOCOL || code == CURLE_WEIRD_SERVER_REPLY)
-        return "its answer is not HTTP";
-    if (code == CURLE_COULDNT_CONNECT && error)
-        return pool_printf(pool, "connecting failed: %s", strerror((int)error));
-    return libcurl.curl_easy_strerror(code);
-}
-
 const char *controller_post(struct pool *pool, const struct controller_settings *settings, const struct user_fact *user,
                             const char *json)
 {
     const char *authorization = NULL;
     const char *problem = settings->token_file ? read_token(pool, settings->token_file, &authorization) : NULL;
-    if (!problem)
-        problem = libcurl_load(pool);
     if (problem)
         return problem;
 
+    cleanup(http_reply_done) struct http_reply reply = {0};
+    struct http_request request = {.url = settings->url ? settings->url : URL_FOR_A_SOCKET,
+                                   .socket = settings->socket,
+                                   .ca_file = settings->ca_file,
+                                   .header = authorization,
+                                   .json = json,
+                                   .timeout_ms = settings->timeout_ms,
+                                   .max_bytes = REPLY_MAX_BYTES};
     user_assume(user);
-    signal(SIGPIPE, SIG_IGN);
-    CURL *curl = libcurl.curl_easy_init();
-    if (!curl)
-        return "libcurl could not be set up";
-
-    struct curl_slist *headers =
-        libcurl.curl_slist_append(libcurl.curl_slist_append(NULL, "Content-Type: application/json"), "Expect:");
-    if (authorization)
-        headers = libcurl.curl_slist_append(headers, authorization);
-    libcurl.curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
-    aim(curl, settings);
-    problem = perform(pool, curl, json);
-    libcurl.curl_easy_cleanup(curl);
-    libcurl.curl_slist_free_all(headers);
-    return problem;
+    problem = http_perform(pool, &request, &reply);
+    return problem || reply.status / 100 == 2 ? problem
+                                              : pool_printf(pool, "it answered with HTTP status %ld", reply.status);
 }

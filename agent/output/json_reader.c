@@ -81,7 +81,9 @@ bool report_from_json(const json_t *document, struct report *out)
         if (is_named(document, "outcome", outcome_name(outcome)))
             out->outcome = outcome;
 
-    bool is_sound = out->time && out->outcome != OUTCOME_NONE && json_is_array(dirs) && json_is_array(findings);
+    out->has_no_node = json_is_null(json_object_get(document, "outcome")) && json_array_size(dirs) == 0;
+    bool is_sound = out->time && (out->outcome != OUTCOME_NONE || out->has_no_node) && json_is_array(dirs) &&
+                    json_is_array(findings);
     for (size_t i = 0; is_sound && i < json_array_size(dirs); i++)
         is_sound = read_dir(json_array_get(dirs, i), out);
     for (size_t i = 0; is_sound && i < json_array_size(findings); i++)

@@ -12,17 +12,25 @@ static const char *const verdicts[] = {
     [OUTCOME_FAILS] = "fails",
 };
 
+static void describe_node(const struct report *report, struct buffer *line)
+{
+    if (report->node_id == NOT_KNOWN)
+        buffer_append_text(line, "this node");
+    else
+        buffer_printf(line, "node %" PRId64, report->node_id);
+    if (report->dirs.count > 0)
+        buffer_printf(line, " is %s", report->broker_running ? "running" : "stopped");
+    buffer_printf(line, "%s next start %s", report->dirs.count > 0 ? ", and its" : "'s", verdicts[report->outcome]);
+}
+
 const char *summary_of_report(struct pool *pool, const struct report *report)
 {
     struct buffer line = {0};
     buffer_printf(&line, "%s: ", status_name(report->status));
-    if (report->node_id == NOT_KNOWN)
-        buffer_append_text(&line, "this node");
+    if (report->outcome == OUTCOME_NONE)
+        buffer_append_text(&line, "Connect");
     else
-        buffer_printf(&line, "node %" PRId64, report->node_id);
-    if (report->dirs.count > 0)
-        buffer_printf(&line, " is %s", report->broker_running ? "running" : "stopped");
-    buffer_printf(&line, "%s next start %s", report->dirs.count > 0 ? ", and its" : "'s", verdicts[report->outcome]);
+        describe_node(report, &line);
 
     size_t count = 0;
     while (count < report->findings.count && report->findings.items[count]->severity > SEVERITY_INFO)

@@ -117,7 +117,10 @@ void text_print_status(const char *lead, enum status status)
 
 void text_print_report(const struct report *report)
 {
-    print_headline(report);
+    if (report->outcome == OUTCOME_NONE)
+        text_print_status("Connect", report->status);
+    else
+        print_headline(report);
     if (report->dirs.count > 0)
         print_dirs(report);
     text_print_findings(report);

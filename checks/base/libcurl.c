@@ -1,4 +1,4 @@
-#include <kwarden/libcurl.h>
+#include "base/libcurl.h"
 
 struct libcurl libcurl;
 

@@ -44,6 +44,7 @@ unsigned finding_rests_on(enum finding_id id)
         {"cluster.", SEES_CLUSTER},
         {"config.unreadable", 0},
         {"config.", SEES_CONFIG},
+        {"connect.", SEES_CONNECT},
         {"dir.duplicate", SEES_CONFIG},
         {"dir.missing", SEES_PLACE},
         {"dir.muted", 0},
@@ -54,6 +55,8 @@ unsigned finding_rests_on(enum finding_id id)
         {"fs.shutdown", SEES_PLACE},
         {"fs.", SEES_SURFACE},
         {"fsck.", SEES_SURFACE},
+        {"hdfs.unseen", 0},
+        {"hdfs.", SEES_HDFS},
         {"inodes.", SEES_SURFACE},
         {"link.client_unusable", 0},
         {"link.incomplete", 0},
@@ -71,10 +74,13 @@ unsigned finding_rests_on(enum finding_id id)
         {"report.", 0},
         {"settings.", 0},
         {"shutdown.", SEES_NODE},
+        {"sink.unseen", 0},
+        {"sink.", SEES_SINKS},
         {"space.", SEES_SURFACE},
         {"unit.", SEES_NODE},
         {"user.", 0},
         {"version.", SEES_CONFIG},
+        {"worker.", 0},
     };
     for (size_t i = 0; i < ARRAY_SIZE(rows); i++)
         if (text_starts_with(catalogue[id].id, rows[i].prefix))
@@ -84,7 +90,11 @@ unsigned finding_rests_on(enum finding_id id)
 
 bool finding_id_is_shared(const char *id)
 {
-    return text_starts_with(id, "cluster.") || text_starts_with(id, "link.");
+    static const char *const areas[] = {"cluster.", "connect.", "hdfs.", "link.", "sink."};
+    for (size_t i = 0; i < ARRAY_SIZE(areas); i++)
+        if (text_starts_with(id, areas[i]))
+            return true;
+    return false;
 }
 
 const char *severity_name(enum severity severity)

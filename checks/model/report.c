@@ -135,7 +135,7 @@ static enum severity least_severity(enum outcome effect)
 void report_conclude(struct report *report)
 {
     enum severity worst = SEVERITY_INFO;
-    report->outcome = OUTCOME_STARTS;
+    report->outcome = report->has_no_node ? OUTCOME_NONE : OUTCOME_STARTS;
     for (size_t i = 0; i < report->findings.count; i++) {
         struct finding *finding = report->findings.items[i];
         finding->severity = MAX(finding->severity, least_severity(finding->effect));

@@ -55,6 +55,13 @@ enum fact_type {
     FACT_MEMBER,
     FACT_MEMBER_DIR,
     FACT_FLEET,
+    FACT_REST,
+    FACT_CONNECTOR,
+    FACT_TROUBLE,
+    FACT_LAG,
+    FACT_LAGS,
+    FACT_NAMENODE,
+    FACT_HDFS_DIR,
 };
 
 #define FACT_MAX_BYTES ((size_t)2 << 20)

@@ -56,11 +56,14 @@ enum sight {
     SEES_LINKS = 1 << 5,   /* The way to each of the cluster's addresses. */
     SEES_CLUSTER = 1 << 6, /* Its topics. */
     SEES_CONNECT = 1 << 7, /* The connectors. */
+    SEES_SINKS = 1 << 8,   /* Their offsets. */
+    SEES_HDFS = 1 << 9,
 };
 
 unsigned finding_rests_on(enum finding_id id);
 
-/* Whether it is about the cluster, which every node sees alike. The id need not be in this release's catalogue. */
+/* Whether it is about the cluster or Connect, which every node sees alike. The id need not be in this release's
+ * catalogue. */
 bool finding_id_is_shared(const char *id);
 
 const char *severity_name(enum severity severity);

@@ -39,6 +39,7 @@ struct report {
     const char *host, *role, *cluster_id, *kafka_version;
     int64_t node_id;
     bool broker_running;
+    bool has_no_node; /* Its outcome is then OUTCOME_NONE. */
     enum status status;
     enum outcome outcome;
     unsigned sight; /* Each dir has its own SEES_PLACE, SEES_SURFACE and SEES_FILES. */

@@ -1,0 +1,192 @@
+/* How far each running sink is behind. Its group is only asked about, and never joined. */
+#include "cluster/probe/handle.h"
+#include "connect/probe/sinks.h"
+#include "format/java.h"
+
+#include <kwarden/io.h>
+
+#include <fcntl.h>
+#include <regex.h>
+#include <sys/param.h>
+
+#define MAX_SINKS 500
+#define WORKER_FILE_MAX_BYTES ((size_t)1 << 20)
+#define REGEX_MAX_BYTES 1024
+#define DEFAULT_COMMIT_INTERVAL_MS 60000
+
+/* A commit can time out, and the next one fall just after a look. */
+#define COMMITS_MISSED 3
+
+struct survey_of_offsets {
+    const struct client *client;
+    const rd_kafka_metadata_t *metadata;
+    uint64_t commit_interval_ms;
+    struct lags_fact result;
+    struct fact_sink *sink;
+};
+
+static uint64_t read_commit_interval(const char *worker_file)
+{
+    cleanup(buffer_done) struct buffer text = {0};
+    cleanup(properties_done) struct properties file = {0};
+    int32_t ms;
+    if (worker_file && read_bounded(AT_FDCWD, worker_file, WORKER_FILE_MAX_BYTES, &text) == 0)
+        properties_parse((struct span){text.data, text.size}, PROPERTIES_LATIN1, &file);
+
+    const char *value = properties_get(&file, "offset.flush.interval.ms");
+    return value && java_parse_int(java_trim(span_of(value)), &ms) && ms > 0 ? (uint64_t)ms
+                                                                             : DEFAULT_COMMIT_INTERVAL_MS;
+}
+
+/* A failed or unassigned task has a finding of its own. */
+static bool is_running_sink(const json_t *connector)
+{
+    const json_t *status = json_object_get(connector, "status"), *tasks = json_object_get(status, "tasks");
+    bool runs = state_of_status(json_object_get(status, "connector")) == WORK_RUNNING;
+    for (size_t i = 0; i < json_array_size(tasks); i++)
+        runs &= state_of_status(json_array_get(tasks, i)) == WORK_RUNNING;
+
+    /* One that reads from another cluster has its offsets there. */
+    return runs && text_equal(text_in(status, "type"), "sink") &&
+           !*text_in(config_of(connector), "consumer.override.bootstrap.servers");
+}
+
+static bool is_listed(const char *topics, const char *name)
+{
+    for (struct span rest = span_of(topics), item; java_next_item(&rest, &item);)
+        if (span_is(item, name))
+            return true;
+    return false;
+}
+
+/* Only a pattern that means the same to Java and to POSIX is followed. */
+static bool compile(const char *pattern, regex_t *out)
+{
+    cleanup(free_pointer) char *whole = xasprintf("^(%s)$", pattern);
+    for (const char *c = pattern; *c; c++)
+        if (*c == '{' || *c == '&' || (*c == '\\' && *++c != '.') || text_starts_with(c, "(?"))
+            return false;
+    return *pattern && strlen(pattern) < REGEX_MAX_BYTES && regcomp(out, whole, REG_EXTENDED | REG_NOSUB) == 0;
+}
+
+/* Kafka takes the time -1 for the end of the log. A partition without a leader would fail the whole request. */
+static rd_kafka_topic_partition_list_t *partitions_of(const rd_kafka_metadata_t *metadata, const json_t *config)
+{
+    rd_kafka_topic_partition_list_t *list = rdkafka.rd_kafka_topic_partition_list_new(0);
+    regex_t regex;
+    bool has_regex = compile(text_in(config, "topics.regex"), &regex);
+    for (const rd_kafka_metadata_topic_t *topic = metadata->topics; topic < metadata->topics + metadata->topic_cnt;
+         topic++) {
+        if (!is_listed(text_in(config, "topics"), topic->topic) &&
+            !(has_regex && regexec(&regex, topic->topic, 0, NULL, 0) == 0))
+            continue;
+        for (int i = 0; i < topic->partition_cnt; i++)
+            if (topic->partitions[i].leader >= 0)
+                rdkafka.rd_kafka_topic_partition_list_add(list, topic->topic, topic->partitions[i].id)->offset =
+                    RD_KAFKA_OFFSET_END;
+    }
+    if (has_regex)
+        regfree(&regex);
+    return list;
+}
+
+/* Sinks that write files commit only when they close one: after flush.size records, or when a timer says so. */
+static struct lag_fact excuses_of(const struct survey_of_offsets *survey, const json_t *config)
+{
+    int64_t by_clock_ms = MAX(number_in_config(config, "rotate.schedule.interval.ms", 0), 0);
+    int64_t by_records_ms = MAX(number_in_config(config, "rotate.interval.ms", 0), 0);
+    return (struct lag_fact){
+        .explained_ms = COMMITS_MISSED * survey->commit_interval_ms + (uint64_t)MAX(by_clock_ms, by_records_ms),
+        .explained_records = by_clock_ms > 0 ? 0 : MAX(number_in_config(config, "flush.size", 0), 0),
+    };
+}
+
+static void note_failure(struct survey_of_offsets *survey, const char *name, const char *reason)
+{
+    cleanup(free_pointer) char *problem = xasprintf("%.100s%s%s", name, *name ? ": " : "", reason);
+    survey->result.reading = reading_of(-EIO);
+    TEXT_COPY(survey->result.problem, problem);
+}
+
+static void send_lags(struct survey_of_offsets *survey, struct lag_fact lag, const char *name,
+                      const rd_kafka_topic_partition_list_t *committed, const rd_kafka_topic_partition_list_t *ends)
+{
+    for (int i = 0; i < committed->cnt; i++) {
+        const rd_kafka_topic_partition_t *at = &committed->elems[i];
+        const rd_kafka_topic_partition_t *end =
+            rdkafka.rd_kafka_topic_partition_list_find((void *)ends, at->topic, at->partition);
+        if (at->err || !end || end->err) {
+            note_failure(survey, name, rdkafka.rd_kafka_err2str(at->err || !end ? at->err : end->err));
+            continue;
+        }
+        TEXT_COPY(lag.topic, at->topic);
+        lag.partition = at->partition;
+        lag.committed = at->offset < 0 ? NOT_TOLD : at->offset;
+        lag.end = end->offset;
+        if (lag.end > MAX(lag.committed, 0))
+            FACT_SEND(survey->sink, FACT_LAG, &lag);
+    }
+}
+
+/* Returns false if the cluster does not answer, which would cost each further sink the same wait. */
+static bool probe_sink(struct survey_of_offsets *survey, uint32_t index, const char *name, const json_t *config)
+{
+    const char *override = text_in(config, "consumer.override.group.id");
+    cleanup(free_pointer) char *group = *override ? xstrdup(override) : xasprintf("connect-%s", name);
+    rd_kafka_topic_partition_list_t *committed = partitions_of(survey->metadata, config),
+                                    *ends = partitions_of(survey->metadata, config);
+    int timeout_ms = survey->client->timeout_ms;
+    struct handle handle = {0};
+    struct lag_fact lag = excuses_of(survey, config);
+    rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR;
+    lag.connector = index;
+
+    probe_step(survey->sink, "reading a sink's offsets");
+    if (ends->cnt > 0 && !handle_reach_cluster(&handle, survey->client, (struct handle_plan){.group = group}))
+        code = RD_KAFKA_RESP_ERR__TIMED_OUT;
+    if (ends->cnt > 0 && !code)
+        code = rdkafka.rd_kafka_committed(handle.rk, committed, timeout_ms);
+    probe_step(survey->sink, "reading the ends of a sink's topics");
+    if (ends->cnt > 0 && !code)
+        code = rdkafka.rd_kafka_offsets_for_times(handle.rk, ends, timeout_ms);
+
+    if (code)
+        note_failure(survey, name, rdkafka.rd_kafka_err2str(code));
+    else
+        send_lags(survey, lag, name, committed, ends);
+    rdkafka.rd_kafka_topic_partition_list_destroy(committed);
+    rdkafka.rd_kafka_topic_partition_list_destroy(ends);
+    handle_close(&handle);
+    return code != RD_KAFKA_RESP_ERR__TIMED_OUT;
+}
+
+void probe_offsets(const struct connect_look *look, json_t *connectors, struct fact_sink *sink)
+{
+    static struct handle handle;
+    struct survey_of_offsets survey = {.commit_interval_ms = read_commit_interval(look->job->worker_file),
+                                       .result.reading = reading_of(0),
+                                       .sink = sink};
+    look->enter(look->cluster_context);
+    survey.client = client_open(look->cluster, sink);
+    if (!survey.client)
+        return;
+
+    probe_step(sink, "reading the cluster's metadata");
+    cleanup(metadata_free) const rd_kafka_metadata_t *metadata =
+        handle_reach_cluster(&handle, survey.client, (struct handle_plan){0}) ? handle_metadata(&handle, NULL) : NULL;
+    survey.metadata = metadata;
+    if (!metadata)
+        note_failure(&survey, "", handle.error);
+
+    uint32_t index = 0, sinks = 0;
+    for (void *at = json_object_iter(connectors); metadata && at; at = json_object_iter_next(connectors, at), index++) {
+        if (!is_running_sink(json_object_iter_value(at)))
+            continue;
+        if (sinks++ == MAX_SINKS)
+            note_failure(&survey, "", "there are more than 500 sinks");
+        if (sinks > MAX_SINKS ||
+            !probe_sink(&survey, index, json_object_iter_key(at), config_of(json_object_iter_value(at))))
+            break;
+    }
+    FACT_SEND(sink, FACT_LAGS, &survey.result);
+}

@@ -1,0 +1,165 @@
+#include "connect/probe/rest.h"
+#include "format/java.h"
+
+#include <kwarden/io.h>
+
+#include <fcntl.h>
+#include <sys/param.h>
+
+/* Enough for 5,000 connectors that each have a trace. */
+#define REPLY_MAX_BYTES ((size_t)64 << 20)
+#define PASSWORD_MAX_BYTES 16384
+#define MAX_CONNECTORS_ONE_BY_ONE 10000
+#define LARGEST_SETTING (INT64_C(1) << 31)
+
+const char *text_in(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+int64_t number_in_config(const json_t *config, const char *key, int64_t otherwise)
+{
+    int64_t number;
+    return java_parse_long(java_trim(span_of(text_in(config, key))), &number) ? MAX(-1, MIN(number, LARGEST_SETTING))
+                                                                              : otherwise;
+}
+
+enum work_state state_of_status(const json_t *status)
+{
+    enum work_state state = WORK_STATE_COUNT - 1;
+    while (state > WORK_OTHER && !text_equal(text_in(status, "state"), work_state_name(state)))
+        state--;
+    return state;
+}
+
+bool rest_open(struct rest *rest, const struct connect_job *job)
+{
+    cleanup(buffer_done) struct buffer text = {0};
+    *rest = (struct rest){.job = job};
+    if (!job->password_file)
+        return true;
+
+    int r = read_bounded(AT_FDCWD, job->password_file, PASSWORD_MAX_BYTES, &text);
+    if (r < 0) {
+        rest->problem =
+            pool_printf(&rest->pool, "the password in %s cannot be read: %s", job->password_file, error_text(-r));
+        return false;
+    }
+    const char *password = text.data + (text_starts_with(text.data, "\xef\xbb\xbf") ? 3 : 0);
+    rest->password = pool_adopt(&rest->pool, xstrndup(password, strcspn(password, "\r\n")));
+    return true;
+}
+
+void rest_close(struct rest *rest)
+{
+    pool_done(&rest->pool);
+}
+
+/* The body of an error is not shown: it can quote a connector's config. */
+static bool call(struct rest *rest, const char *path, const char *json, struct http_reply *reply)
+{
+    const struct connect_job *job = rest->job;
+    int size = (int)strlen(job->url) - text_ends_with(job->url, "/");
+    cleanup(free_pointer) char *url = xasprintf("%.*s%s", size, job->url, path);
+    struct http_request request = {url,
+                                   NULL,
+                                   job->ca_file,
+                                   job->user,
+                                   rest->password,
+                                   "Accept: application/json",
+                                   json,
+                                   job->timeout_ms,
+                                   REPLY_MAX_BYTES};
+    rest->problem = http_perform(&rest->pool, &request, reply);
+    rest->status = rest->problem ? 0 : reply->status;
+    if (!rest->problem && reply->status / 100 != 2)
+        rest->problem = pool_printf(&rest->pool, "it answered with HTTP status %ld", reply->status);
+    return !rest->problem;
+}
+
+json_t *rest_get(struct rest *rest, const char *path)
+{
+    cleanup(http_reply_done) struct http_reply reply = {0};
+    if (!call(rest, path, NULL, &reply))
+        return NULL;
+
+    /* A trace can quote a record with a NUL in it, which would hide what follows from C. */
+    for (char *at = reply.body.data; at && (at = strchr(at, '\\')) && at[1]; at += 2)
+        if (text_starts_with(at, "\\u0000"))
+            at[4] = '2';
+    json_t *document = json_loadb(reply.body.data, reply.body.size, 0, NULL);
+    if (!document)
+        rest->problem = "its answer is not JSON";
+    return document;
+}
+
+bool rest_post(struct rest *rest, const char *path)
+{
+    cleanup(http_reply_done) struct http_reply reply = {0};
+    return call(rest, path, "", &reply);
+}
+
+const char *rest_path(struct rest *rest, const char *connector, const char *tail)
+{
+    return pool_printf(&rest->pool, "/connectors/%s%s", url_encode(&rest->pool, connector), tail);
+}
+
+static json_t *list_one_by_one(struct rest *rest, const json_t *names, struct fact_sink *sink)
+{
+    cleanup(json_decrefp) json_t *all = json_object();
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        const char *name = json_string_value(json_array_get(names, i));
+        if (!name || i == MAX_CONNECTORS_ONE_BY_ONE) {
+            rest->problem = "its answer is no list of connectors";
+            return NULL;
+        }
+
+        probe_step(sink, "reading a connector's status");
+        json_t *status = rest_get(rest, rest_path(rest, name, "/status"));
+        if (!status && rest->status != 404)
+            return NULL;
+        if (status)
+            json_object_set_new(
+                all, name,
+                json_pack("{s:o, s:o?}", "status", status, "info", rest_get(rest, rest_path(rest, name, ""))));
+    }
+    rest->problem = NULL;
+    return json_incref(all);
+}
+
+json_t *rest_list_connectors(struct rest *rest, struct fact_sink *sink)
+{
+    probe_step(sink, "reading the connectors");
+    cleanup(json_decrefp) json_t *reply = rest_get(rest, "/connectors?expand=status&expand=info");
+    if (json_is_array(reply))
+        return list_one_by_one(rest, reply, sink);
+
+    for (void *at = json_object_iter(reply); at; at = json_object_iter_next(reply, at))
+        if (!json_is_object(json_object_iter_value(at)))
+            rest->problem = "its answer is no list of connectors";
+    return rest->problem ? NULL : json_incref(reply);
+}
+
+enum restart_result connect_restart(struct pool *pool, const struct connect_job *job, const char *connector,
+                                    int32_t task, const char **problem)
+{
+    cleanup(rest_close) struct rest rest;
+    cleanup(json_decrefp) json_t *status =
+        rest_open(&rest, job) ? rest_get(&rest, rest_path(&rest, connector, "/status")) : NULL;
+    const json_t *tasks = json_object_get(status, "tasks");
+    enum work_state whole = state_of_status(json_object_get(status, "connector"));
+    enum work_state state = task == THE_CONNECTOR ? whole : WORK_OTHER;
+    for (size_t i = 0; i < json_array_size(tasks); i++)
+        if (json_integer_value(json_object_get(json_array_get(tasks, i), "id")) == task)
+            state = state_of_status(json_array_get(tasks, i));
+
+    if (rest.status == 404 || (status && (state != WORK_FAILED || whole == WORK_PAUSED || whole == WORK_STOPPED)))
+        return RESTART_NEEDLESS;
+    const char *tail = task == THE_CONNECTOR ? "/restart" : pool_printf(pool, "/tasks/%d/restart", task);
+    if (status && rest_post(&rest, rest_path(&rest, connector, tail)))
+        return RESTART_DONE;
+
+    *problem = pool_printf(pool, "%s", rest.status == 409 ? "the workers are rebalancing" : rest.problem);
+    return !status || rest.status == 409 ? RESTART_POSTPONED : RESTART_UNKNOWN;
+}

@@ -1,0 +1,62 @@
+/* A sink that says RUNNING and does nothing. */
+#include "connect/rules/common.h"
+
+#include <inttypes.h>
+
+static int64_t backlog_of(const struct lag_fact *lag, const struct standstill *standstill)
+{
+    return lag->end - (lag->committed == NOT_TOLD ? standstill->first_end : lag->committed);
+}
+
+static const struct standstill *stall_of(const struct connect_facts *facts, const struct connect_input *input,
+                                         const struct lag_fact *lag)
+{
+    const struct standstill *standstill = standstills_find(input->lags, key_of_lag(facts, lag));
+    bool is_stalled = standstill && input->now_ms - standstill->since_ms > lag->explained_ms &&
+                      lag->end > standstill->first_end && backlog_of(lag, standstill) > lag->explained_records;
+    return is_stalled ? standstill : NULL;
+}
+
+/* A sink's partitions follow each other. Returns the first of the next sink. */
+static size_t rule_stall(const struct connect_facts *facts, const struct connect_input *input, size_t first,
+                         struct report *out)
+{
+    const struct lag_fact *lags = facts->lags.items, *example = NULL;
+    uint64_t since_ms = input->now_ms, stalled = 0, backlog = 0;
+    size_t end = first;
+    for (; end < facts->lags.count && lags[end].connector == lags[first].connector; end++) {
+        const struct standstill *standstill = stall_of(facts, input, &lags[end]);
+        if (!standstill)
+            continue;
+        stalled++;
+        backlog += (uint64_t)backlog_of(&lags[end], standstill);
+        example = example ? example : &lags[end];
+        since_ms = standstill->since_ms < since_ms ? standstill->since_ms : since_ms;
+    }
+    if (example)
+        connect_found(
+            out, FINDING_SINK_STALLED, connector_subject(&out->pool, &facts->connectors.items[example->connector]),
+            "It is RUNNING, but for %s it has committed nothing in %s, such as %s-%d, while its lag there grew to "
+            "%" PRIu64 ". Its flush settings explain %s.",
+            text_duration(&out->pool, (input->now_ms - since_ms) / 1000), text_count(&out->pool, stalled, "partition"),
+            example->topic, example->partition, backlog, text_duration(&out->pool, example->explained_ms / 1000));
+    return end;
+}
+
+bool connect_judge_lags(const struct connect_facts *facts, const struct connect_input *input, struct report *out)
+{
+    if (!connect_facts_are_known(facts))
+        return false;
+
+    for (size_t at = 0; at < facts->lags.count;)
+        at = rule_stall(facts, input, at, out);
+    if (reading_is_known(facts->lags_read.reading)) {
+        out->sight |= SEES_SINKS;
+        return true;
+    }
+    connect_found(out, FINDING_SINK_UNSEEN, "the sinks' offsets", "They could not all be read: %s.",
+                  facts->client.reading.error        ? facts->client.problem
+                  : facts->lags_read.reading.reached ? facts->lags_read.problem
+                                                     : run_trouble(&out->pool, &facts->run));
+    return false;
+}

@@ -1,0 +1,201 @@
+/* Failed and unassigned connectors and tasks, a worker that does not answer, and JDBC sinks that give up soon. */
+#include "connect/rules/common.h"
+
+#include <kwarden/buffer.h>
+#include <kwarden/http.h>
+
+#include <errno.h>
+#include <sys/param.h>
+
+#define MOST_TASKS_NAMED 8
+
+/* A task that waits longer than the consumer's max.poll.interval.ms, 5 minutes, loses its partitions. */
+#define ADVISED_ATTEMPTS 25
+#define ADVISED_BACKOFF_MS 10000
+#define ADVISED_RETRIES 24
+
+struct troubles {
+    const struct connect_facts *facts;
+    const struct connect_input *input;
+    const struct connector_fact *connector;
+    const struct trouble_fact *first, *end;
+};
+
+static bool counts(const struct troubles *troubles, const struct trouble_fact *trouble, enum work_state state)
+{
+    const struct connect_input *input = troubles->input;
+    if (trouble->state != state || state != WORK_UNASSIGNED || !input->unassigned)
+        return trouble->state == state;
+
+    /* Every rebalance leaves some unassigned for a moment. */
+    const struct standstill *standstill = standstills_find(input->unassigned, key_of_trouble(troubles->facts, trouble));
+    return standstill && input->now_ms - standstill->since_ms >= input->unassigned_grace_ms;
+}
+
+/* "The connector and task 0", "Tasks 0, 1". With a `cause`, only those that have it. Returns NULL if there is none. */
+static const char *name_all(struct pool *pool, const struct troubles *troubles, enum work_state state,
+                            const char *cause)
+{
+    cleanup(buffer_done) struct buffer numbers = {0};
+    size_t tasks = 0;
+    bool itself = false;
+    for (const struct trouble_fact *trouble = troubles->first; trouble < troubles->end; trouble++) {
+        if (!counts(troubles, trouble, state) || (cause && !text_equal(trouble->cause.name, cause)))
+            continue;
+        itself |= trouble->task == THE_CONNECTOR;
+        if (trouble->task != THE_CONNECTOR && tasks++ < MOST_TASKS_NAMED)
+            buffer_printf(&numbers, "%s%d", numbers.size ? ", " : "", trouble->task);
+    }
+    if (tasks > MOST_TASKS_NAMED)
+        buffer_printf(&numbers, " and %zu more", tasks - MOST_TASKS_NAMED);
+    if (tasks == 0)
+        return itself ? "The connector is" : NULL;
+    return pool_printf(pool, "%s%s %s %s", itself ? "The connector and task" : "Task", tasks > 1 ? "s" : "",
+                       numbers.data, itself || tasks > 1 ? "are" : "is");
+}
+
+static bool is_first_with_cause(const struct troubles *troubles, const struct trouble_fact *trouble)
+{
+    for (const struct trouble_fact *earlier = troubles->first; earlier < trouble; earlier++)
+        if (earlier->state == WORK_FAILED && text_equal(earlier->cause.name, trouble->cause.name))
+            return false;
+    return trouble->state == WORK_FAILED;
+}
+
+static void describe_failure(struct pool *pool, const struct troubles *troubles, const struct trouble_fact *trouble,
+                             struct buffer *text)
+{
+    const struct connect_input *input = troubles->input;
+    const struct connector_fact *connector = troubles->connector;
+    const char *prospect = input->prospect ? input->prospect(input->context, pool, connector, trouble) : NULL;
+    buffer_printf(text, "%s%s FAILED", text->size ? " " : "",
+                  name_all(pool, troubles, WORK_FAILED, trouble->cause.name));
+    if (connector->state != WORK_FAILED)
+        buffer_printf(text, ", while the connector says %s", work_state_name(connector->state));
+    buffer_printf(text, ". The cause is %s", cause_kind_name(trouble->cause.kind));
+    if (!text_equal(trouble->cause.name, "unknown"))
+        buffer_printf(text, " (%s)", trouble->cause.name);
+    buffer_printf(text, ": %s%s", trouble->cause.line, text_ends_with(trouble->cause.line, ".") ? "" : ".");
+    if (trouble->database != DATABASE_NOT_ASKED)
+        buffer_printf(text, " The database %s.",
+                      trouble->database == DATABASE_UP ? "accepts connections now" : "accepts no connections yet");
+    if (prospect)
+        buffer_printf(text, " %s", prospect);
+}
+
+/* Kafka before 3.0 ignores the query, and restarts only the connector. */
+static const char *restart_command(struct pool *pool, const struct troubles *troubles)
+{
+    const struct connect_job *job = troubles->input->job;
+    const char *origin = url_origin(pool, job->url, NULL);
+    if (!origin || troubles->connector->name_is_cut)
+        return NULL;
+
+    const char *authority = strstr(job->url, "//") + 2, *base = authority + strcspn(authority, "/?#");
+    const char *url = pool_printf(pool, "%s%.*s/connectors/%s/restart?includeTasks=true&onlyFailed=true", origin,
+                                  (int)(strcspn(base, "?#") - text_ends_with(base, "/")), base,
+                                  url_encode(pool, troubles->connector->name));
+    return pool_printf(pool, "curl -fsS -X POST%s%s%s%s %s", job->user ? " -u " : "",
+                       job->user ? text_shell_word(pool, job->user) : "", job->ca_file ? " --cacert " : "",
+                       job->ca_file ? text_shell_word(pool, job->ca_file) : "", text_shell_word(pool, url));
+}
+
+static void rule_failed(const struct troubles *troubles, struct report *out)
+{
+    cleanup(buffer_done) struct buffer text = {0}, remedy = {0};
+    bool is_idle = troubles->connector->state == WORK_PAUSED || troubles->connector->state == WORK_STOPPED;
+    for (const struct trouble_fact *trouble = troubles->first; trouble < troubles->end; trouble++) {
+        if (!is_first_with_cause(troubles, trouble))
+            continue;
+        describe_failure(&out->pool, troubles, trouble, &text);
+        buffer_printf(&remedy, "%s%s", remedy.size ? " " : "", trouble->cause.remedy);
+    }
+
+    struct finding *finding = connect_found(
+        out, troubles->connector->state == WORK_FAILED ? FINDING_CONNECT_CONNECTOR_FAILED : FINDING_CONNECT_TASK_FAILED,
+        connector_subject(&out->pool, troubles->connector), "%s", text.data);
+    finding->severity = is_idle ? SEVERITY_WARNING : SEVERITY_CRITICAL;
+    finding->remedy = pool_adopt(&out->pool, buffer_take(&remedy));
+    finding->command = restart_command(&out->pool, troubles);
+}
+
+static void rule_troubles(const struct connect_facts *facts, const struct connect_input *input, struct report *out)
+{
+    size_t failed = 0, unassigned = 0;
+    for (size_t at = 0; at < facts->troubles.count;) {
+        const struct trouble_fact *first = &facts->troubles.items[at];
+        while (at < facts->troubles.count && facts->troubles.items[at].connector == first->connector)
+            at++;
+
+        struct troubles troubles = {facts, input, &facts->connectors.items[first->connector], first,
+                                    facts->troubles.items + at};
+        const char *idle = name_all(&out->pool, &troubles, WORK_UNASSIGNED, NULL);
+        if (name_all(&out->pool, &troubles, WORK_FAILED, NULL) && failed++ < MOST_FINDINGS)
+            rule_failed(&troubles, out);
+        if (idle && troubles.connector->state != WORK_STOPPED && unassigned++ < MOST_FINDINGS)
+            connect_found(out, FINDING_CONNECT_UNASSIGNED, connector_subject(&out->pool, troubles.connector),
+                          "%s UNASSIGNED, on no worker.", idle);
+    }
+    if (failed > MOST_FINDINGS)
+        connect_found(out, FINDING_CONNECT_TASK_FAILED, "other connectors",
+                      "%zu more have failures. kwarden connect --json lists all.", failed - MOST_FINDINGS);
+    if (unassigned > MOST_FINDINGS)
+        connect_found(out, FINDING_CONNECT_UNASSIGNED, "other connectors", "%zu more are not all assigned.",
+                      unassigned - MOST_FINDINGS);
+}
+
+/* A failure to connect is no SQLException to the sink, so max.retries does not multiply the attempts. */
+static bool rule_patience(const struct connector_fact *connector, struct report *out)
+{
+    const struct jdbc_patience *jdbc = &connector->jdbc;
+    uint64_t outage_ms = (uint64_t)MAX(jdbc->attempts - 1, 0) * (uint64_t)MAX(jdbc->backoff_ms, 0);
+    uint64_t errors_ms = (uint64_t)MAX(jdbc->retries, 0) * (uint64_t)MAX(jdbc->retry_backoff_ms, 0);
+    bool is_short = outage_ms < (uint64_t)(ADVISED_ATTEMPTS - 1) * ADVISED_BACKOFF_MS;
+    if (!jdbc->applies)
+        return false;
+
+    struct finding *finding = connect_found(
+        out, FINDING_CONNECT_JDBC_PATIENCE, connector_subject(&out->pool, connector),
+        "Its tasks survive a database outage of %s (connection.attempts=%jd, connection.backoff.ms=%jd), and errors on "
+        "a "
+        "live connection for %s (max.retries=%jd, retry.backoff.ms=%jd). errors.retry.timeout%s covers converters and "
+        "transforms, and neither of these.",
+        text_duration(&out->pool, outage_ms / 1000), (intmax_t)jdbc->attempts, (intmax_t)jdbc->backoff_ms,
+        text_duration(&out->pool, errors_ms / 1000), (intmax_t)jdbc->retries, (intmax_t)jdbc->retry_backoff_ms,
+        jdbc->errors_retry_ms ? " is set, but" : "");
+    finding->remedy =
+        !is_short
+            ? "Nothing needs to change. For longer outages, set connect.restart = yes."
+            : pool_printf(&out->pool,
+                          "For 4 minutes of each, set connection.attempts=%d, connection.backoff.ms=%d, "
+                          "max.retries=%d and retry.backoff.ms=%d. For longer outages, set connect.restart = yes.",
+                          ADVISED_ATTEMPTS, ADVISED_BACKOFF_MS, ADVISED_RETRIES, ADVISED_BACKOFF_MS);
+    return true;
+}
+
+static void rule_worker(const struct connect_facts *facts, const struct connect_input *input, struct report *out)
+{
+    const char *address = url_origin(&out->pool, input->job->url, "connect.url");
+    if (facts->rest.reading.error == EACCES)
+        connect_found(out, FINDING_WORKER_DENIED, address, "Access is denied: %s.", facts->rest.problem);
+    else if (facts->rest.reading.error == EAGAIN)
+        connect_found(out, FINDING_WORKER_UNREACHABLE, address, "The workers are rebalancing: %s.", facts->rest.problem)
+            ->severity = SEVERITY_WARNING;
+    else
+        connect_found(out, FINDING_WORKER_UNREACHABLE, address, "The connectors cannot be read: %s.",
+                      facts->rest.reading.reached ? facts->rest.problem : run_trouble(&out->pool, &facts->run));
+}
+
+bool connect_judge_tasks(const struct connect_facts *facts, const struct connect_input *input, struct report *out)
+{
+    if (!connect_facts_are_known(facts)) {
+        rule_worker(facts, input, out);
+        return false;
+    }
+
+    out->sight |= SEES_CONNECT;
+    rule_troubles(facts, input, out);
+    for (size_t i = 0, told = 0; i < facts->connectors.count && told < MOST_FINDINGS; i++)
+        told += rule_patience(&facts->connectors.items[i], out);
+    return true;
+}

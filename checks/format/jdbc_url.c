@@ -1,0 +1,43 @@
+#include "format/jdbc_url.h"
+#include "format/address.h"
+#include "format/java.h"
+
+static const struct {
+    const char *prefix;
+    int32_t port;
+} drivers[] = {
+    {"jdbc:postgresql:", 5432}, {"jdbc:mysql:", 3306}, {"jdbc:mariadb:", 3306},
+    {"jdbc:sqlserver:", 1433},  {"jdbc:db2:", 50000},  {"jdbc:oracle:thin:", 1521},
+};
+
+/* Oracle has @//host:port/service and @host:port:sid, after any user and password. */
+static struct span authority_of(const char *rest, bool is_oracle)
+{
+    const char *start = is_oracle ? strrchr(rest, '@') : strstr(rest, "//");
+    if (!start)
+        return span_of("");
+
+    start += is_oracle ? 1 + (text_starts_with(start, "@//") ? 2 : 0) : 2;
+    struct span authority = {start, strcspn(start, "/?;")};
+    const char *at = memrchr(start, '@', authority.size), *first = memchr(start, ':', authority.size);
+    const char *last = memrchr(start, ':', authority.size);
+    if (at)
+        return (struct span){at + 1, (size_t)(start + authority.size - at - 1)};
+    if (is_oracle && first != last && *start != '[')
+        authority.size = (size_t)(last - start);
+    return authority;
+}
+
+void jdbc_url_parse(const char *url, struct jdbc_url *out)
+{
+    *out = (struct jdbc_url){.is_postgresql = text_starts_with(url, drivers[0].prefix)};
+    for (size_t i = 0; i < ARRAY_SIZE(drivers); i++) {
+        /* SQL Server can have its port among the properties. */
+        if (!text_starts_with(url, drivers[i].prefix) || strcasestr(url, ";port"))
+            continue;
+
+        struct span rest = authority_of(url + strlen(drivers[i].prefix), strstr(drivers[i].prefix, "oracle")), item;
+        while (out->count < MAX_DATABASE_HOSTS && java_next_item(&rest, &item))
+            out->count += address_parse(item, drivers[i].port, &out->hosts[out->count]);
+    }
+}

@@ -1,0 +1,112 @@
+/* What the probes learn of Kafka Connect. Each *_fact crosses the pipe as one message, and none holds a secret. */
+#pragma once
+
+#include <kwarden/causes.h>
+#include <kwarden/cluster_facts.h>
+
+#define CONNECTOR_NAME_SIZE 512
+#define THE_CONNECTOR (-1) /* In place of a task's number. */
+
+enum work_state {
+    WORK_OTHER,
+    WORK_RUNNING,
+    WORK_FAILED,
+    WORK_PAUSED,
+    WORK_STOPPED,
+    WORK_RESTARTING,
+    WORK_UNASSIGNED,
+    WORK_STATE_COUNT,
+};
+
+/* In Connect's spelling. */
+const char *work_state_name(enum work_state state);
+
+struct rest_fact {
+    struct reading reading; /* EACCES for a refused login, and EAGAIN during a rebalance. */
+    char problem[DETAIL_SIZE];
+};
+
+/* The settings with which Confluent's JDBC sink, and its forks, ride out trouble. */
+struct jdbc_patience {
+    bool applies;
+    int64_t attempts, backoff_ms, retries, retry_backoff_ms, errors_retry_ms;
+};
+
+struct connector_fact {
+    char name[CONNECTOR_NAME_SIZE];
+    bool name_is_cut;
+    enum work_state state;
+    uint32_t tasks, running;
+    struct jdbc_patience jdbc;
+};
+
+enum database_state { DATABASE_NOT_ASKED, DATABASE_DOWN, DATABASE_UP };
+
+/* A task, or a connector itself, that is failed or unassigned. */
+struct trouble_fact {
+    uint32_t connector; /* Index. */
+    int32_t task;
+    enum work_state state;
+    char worker[HOST_SIZE];
+    bool is_on_own_worker;
+    enum database_state database;
+    struct cause cause;
+};
+
+/* A partition in which a running sink is behind. */
+struct lag_fact {
+    uint32_t connector;
+    char topic[TOPIC_SIZE];
+    int32_t partition;
+    int64_t committed, end; /* NOT_TOLD if it has never committed. */
+    uint64_t explained_ms;  /* How long its settings let it go without a commit. */
+    int64_t explained_records;
+};
+
+struct lags_fact {
+    struct reading reading;
+    char problem[DETAIL_SIZE];
+};
+
+struct namenode_fact {
+    struct reading reading;
+    char problem[DETAIL_SIZE];
+    char safe_mode[DETAIL_SIZE]; /* The NameNode's words, or empty. */
+    int64_t free_bytes, total_bytes;
+    int64_t bytes_for_a_file; /* One block on each replica. */
+};
+
+/* Of the dir or ancestor that has the least left. `limit` is 0 if none has a quota. */
+struct quota {
+    char path[256];
+    int64_t limit, used;
+};
+
+struct hdfs_dir_fact {
+    uint32_t connector;
+    char path[512], user[64];
+    struct reading reading; /* EACCES if the user may not write, and ENOTDIR. */
+    char problem[DETAIL_SIZE];
+    struct quota names, space;
+};
+
+struct connect_facts {
+    struct run run;
+    struct rest_fact rest;
+    struct client_fact client;
+    struct lags_fact lags_read;
+    struct namenode_fact namenode;
+    ARRAY(struct connector_fact) connectors;
+    ARRAY(struct trouble_fact) troubles;
+    ARRAY(struct lag_fact) lags;
+    ARRAY(struct hdfs_dir_fact) hdfs_dirs;
+};
+
+bool connect_facts_add(void *connect_facts, enum fact_type type, const void *data, size_t size);
+void connect_facts_done(struct connect_facts *facts);
+
+/* Whether the list of connectors is whole. */
+static inline bool connect_facts_are_known(const struct connect_facts *facts)
+{
+    return reading_is_known(facts->rest.reading);
+}
