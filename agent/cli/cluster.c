@@ -29,6 +29,18 @@ static void look_end(struct look *look)
     inspection_end(&look->inspection);
 }
 
+/* Only the metadata log knows the voters of a dynamic quorum, which a controller's file may still list as they were. */
+static const char *voters_in_log(struct inspection *inspection)
+{
+    struct snapshot *snapshot = inspection->snapshot;
+    const struct node_config *node = &snapshot->node;
+    const struct history_fact *log = &snapshot->history.log;
+    if (node->kraft && (node->controller || node->voters.count == 0) && snapshot->history.run.state == RUN_NOT_STARTED)
+        survey_run(&inspection->survey,
+                   task_for_history(&(struct history_argument){snapshot, node->node_id}, &snapshot->history));
+    return reading_is_known(log->reading) && log->voter_count > 0 ? log->voters : NULL;
+}
+
 static void look_at_cluster(struct look *look, struct options *options)
 {
     struct inspection *inspection = &look->inspection;
@@ -39,6 +51,7 @@ static void look_at_cluster(struct look *look, struct options *options)
     const struct report *node = look->has_node ? &inspection->report : NULL;
     struct cluster_argument argument = reach_argument(options, node ? &look->target : NULL, inspection->snapshot);
     argument.job.node_id = node ? node->node_id : NOT_KNOWN;
+    argument.job.voters = node ? voters_in_log(inspection) : NULL;
     reach_add_peers(options, &inspection->survey, &argument.job.client);
     survey_run_patiently(&inspection->survey, task_for_cluster(&argument, &look->facts));
 
@@ -82,13 +95,6 @@ static enum status judge_next_start(struct look *look, const struct settings *se
 static enum status ask(struct look *look, struct options *options)
 {
     look_at_cluster(look, options);
-    struct snapshot *snapshot = look->inspection.snapshot;
-
-    /* Only the metadata log knows the voters of a dynamic quorum. */
-    if (snapshot->node.controller && snapshot->history.run.state == RUN_NOT_STARTED && snapshot->node.voters.count == 0)
-        survey_run(&look->inspection.survey,
-                   task_for_history(&(struct history_argument){snapshot, snapshot->node.node_id}, &snapshot->history));
-
     enum status status = cluster_judge_stop(&look->facts, &look->input, &look->report);
     status = status_worse(status, judge_next_start(look, &options->settings));
     report_conclude(&look->report);
@@ -112,7 +118,8 @@ int command_can_stop(struct options *options)
         cleanup(look_end) struct look look = {.target = target, .has_node = true};
         enum status status = ask(&look, options);
         uint64_t waited_ms = uv_hrtime() / 1000000 - began_ms;
-        if (status <= STATUS_WARNING || waited_ms >= wait_ms || look.facts.client.reading.error) {
+        bool is_hopeless = look.facts.client.reading.error && look.inspection.snapshot->node.broker;
+        if (status <= STATUS_WARNING || waited_ms >= wait_ms || is_hopeless) {
             stop_print(&look.report, options->json);
             return (int)status;
         }

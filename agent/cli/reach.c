@@ -20,7 +20,7 @@ struct cluster_argument reach_argument(struct options *options, const struct tar
     };
     return (struct cluster_argument){
         .job = {client, snapshot, NOT_KNOWN, options->topics,
-                path_or_null(options, options->settings.connect.job.worker_file), options->settings.report_topic},
+                path_or_null(options, options->settings.connect.job.worker_file), options->settings.report_topic, NULL},
         .user = snapshot ? &snapshot->user.user : NULL,
     };
 }

@@ -19,6 +19,7 @@ static const char *const results[LINK_RESULT_COUNT] = {
     [LINK_WANTS_TLS] = "wants_tls",
     [LINK_HAS_NO_TLS] = "has_no_tls",
     [LINK_NOT_KAFKA] = "not_kafka",
+    [LINK_IS_CONTROLLER] = "is_controller",
     [LINK_UNTRUSTED] = "certificate_untrusted",
     [LINK_EXPIRED] = "certificate_expired",
     [LINK_WRONG_NAME] = "certificate_wrong_name",

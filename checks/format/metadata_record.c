@@ -1,6 +1,8 @@
 #include "format/metadata_record.h"
 #include "format/batch.h"
 
+#include <stdio.h>
+
 #define FRAME_VERSION 1
 #define CONTROL_VOTERS 6
 #define UUID_BYTES sizeof(struct uuid)
@@ -231,4 +233,33 @@ uint32_t voters_record_count(struct span value)
     bool is_null;
     take(&cursor, 2);
     return take_count(&cursor, &is_null);
+}
+
+void voters_record_list(struct span value, char *out, size_t size)
+{
+    struct cursor cursor = {value, false};
+    bool is_null;
+    size_t used = 0;
+    out[0] = '\0';
+    take(&cursor, 2);
+    for (uint32_t count = take_count(&cursor, &is_null); count > 0 && !cursor.failed; count--) {
+        int32_t id = take_int32(&cursor);
+        take_uuid(&cursor);
+        struct cursor first = cursor;
+        skip_structs(&cursor, 2, 2);
+        take(&cursor, 4);
+        take_tags(&cursor, 0, 0);
+        take_tags(&cursor, 0, 0);
+        if (take_count(&first, &is_null) == 0)
+            continue;
+
+        take_array(&first, 1);
+        struct span host = take_array(&first, 1), port = take(&first, 2);
+        if (!host.data || !port.data)
+            continue;
+        int n = snprintf(out + used, size - used, "%s%d@[%.*s]:%u", used ? "," : "", id, (int)host.size, host.data,
+                         big_endian16(port.data));
+        used += n > 0 && (size_t)n < size - used ? (size_t)n : 0;
+        out[used] = '\0';
+    }
 }

@@ -129,6 +129,7 @@ bool history_facts_add(void *history_facts, enum fact_type type, const void *dat
     if (type != FACT_HISTORY || !TAKE(&log) || log.registered_count > MAX_DIRS)
         return false;
 
+    log.voters[sizeof(log.voters) - 1] = '\0';
     facts->log = log;
     return true;
 }

@@ -22,6 +22,7 @@ struct cluster_job {
     int64_t node_id;
     struct words topics; /* That the operator asks about. */
     const char *worker_file, *report_topic;
+    const char *voters; /* As the metadata log has them, or NULL for those of server.properties. */
 };
 
 /* None of these shows progress for longer than two of the job's time-outs. */

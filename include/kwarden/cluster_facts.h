@@ -40,6 +40,7 @@ enum link_result {
     LINK_WANTS_TLS,
     LINK_HAS_NO_TLS,
     LINK_NOT_KAFKA,
+    LINK_IS_CONTROLLER,
     LINK_UNTRUSTED,
     LINK_EXPIRED,
     LINK_WRONG_NAME,
@@ -59,7 +60,6 @@ struct link_fact {
     int32_t node_id; /* Or NOT_TOLD. */
     int32_t port;
     char host[HOST_SIZE];
-    bool is_local; /* It is an address of this host. */
     uint32_t answer_ms;
     char cluster_id[64];
     char detail[DETAIL_SIZE];

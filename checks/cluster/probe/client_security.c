@@ -20,7 +20,7 @@ static const char *const translated[] = {
     "sasl.mechanism",        "sasl.mechanisms",       "sasl.jaas.config",
     "ssl.cipher.suites",     "ssl.keystore.location", "ssl.keystore.password",
     "ssl.providers",         "ssl.engine.location",   "ssl.endpoint.identification.algorithm",
-    "sasl.kerberos.kinit.cmd",
+    "sasl.kerberos.kinit.cmd", "ssl.truststore.location",
 };
 
 static const char *get(const struct client *client, const char *key)

@@ -9,6 +9,7 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #define ZOOKEEPER_PORT 2181
 #define WORKER_FILE_MAX_BYTES ((size_t)1 << 20)
@@ -20,9 +21,14 @@ static const char *setting_of(const struct snapshot *snapshot, enum setting_key 
     return setting->value && !setting->unresolved ? setting->value : "";
 }
 
-static void add_quorum(const struct snapshot *snapshot, struct links *links)
+static void add_quorum(const struct cluster_job *job, struct links *links)
 {
-    const char *voters = setting_of(snapshot, SETTING_VOTERS), *zookeeper = setting_of(snapshot, SETTING_ZOOKEEPER_CONNECT);
+    const struct snapshot *snapshot = job->snapshot;
+    if (!snapshot)
+        return;
+
+    const char *voters = job->voters ? job->voters : setting_of(snapshot, SETTING_VOTERS);
+    const char *zookeeper = setting_of(snapshot, SETTING_ZOOKEEPER_CONNECT);
     cleanup(free_pointer) char *servers = xstrndup(zookeeper, strcspn(zookeeper, "/"));
     if (snapshot->node.kraft)
         links_add(links, LINK_VOTER, *voters ? voters : setting_of(snapshot, SETTING_BOOTSTRAP_CONTROLLERS), 0);
@@ -136,29 +142,43 @@ static void look_inside(const struct cluster_job *job, struct client *client, co
     FACT_SEND(sink, FACT_CLUSTER, &cluster);
 }
 
+static void look_as_client(const struct cluster_job *job, struct client *client, struct links *links,
+                           struct fact_sink *sink)
+{
+    if (job->worker_file)
+        probe_worker_file(client, job->worker_file, sink);
+    links_add(links, LINK_BOOTSTRAP, client->bootstrap, 0);
+    add_quorum(job, links);
+    links_try(client, links, 0, sink);
+
+    const struct link_fact *way_in = first_that_works(links, LINK_BOOTSTRAP);
+    if (!way_in && client->peers) {
+        size_t first = links->all.count;
+        links_add(links, LINK_PEER, client->peers, 0);
+        links_try(client, links, first, sink);
+        way_in = first_that_works(links, LINK_PEER);
+    }
+    if (way_in)
+        look_inside(job, client, link_address(&client->pool, way_in), links, sink);
+}
+
+/* The quorum is asked without a login, so a node that is only a controller needs no client's settings for it. */
+static void look_at_quorum(const struct cluster_job *job, struct links *links, struct fact_sink *sink)
+{
+    static struct client nobody;
+    nobody.timeout_ms = (int)MIN(job->client.timeout_ms, INT32_MAX / 4);
+    add_quorum(job, links);
+    links_try(&nobody, links, 0, sink);
+}
+
 void probe_cluster(const struct cluster_job *job, struct fact_sink *sink)
 {
     struct client *client = client_open(&job->client, sink);
     struct links links = {0};
-    if (!client)
-        return;
-
-    if (job->worker_file)
-        probe_worker_file(client, job->worker_file, sink);
-    links_add(&links, LINK_BOOTSTRAP, client->bootstrap, 0);
-    if (job->snapshot)
-        add_quorum(job->snapshot, &links);
-    links_try(client, &links, 0, sink);
-
-    const struct link_fact *way_in = first_that_works(&links, LINK_BOOTSTRAP);
-    if (!way_in && client->peers) {
-        size_t first = links.all.count;
-        links_add(&links, LINK_PEER, client->peers, 0);
-        links_try(client, &links, first, sink);
-        way_in = first_that_works(&links, LINK_PEER);
-    }
-    if (way_in)
-        look_inside(job, client, link_address(&client->pool, way_in), &links, sink);
+    if (client)
+        look_as_client(job, client, &links, sink);
+    else
+        look_at_quorum(job, &links, sink);
     for (size_t i = 0; i < links.all.count; i++)
         FACT_SEND(sink, FACT_LINK, &links.all.items[i]);
     free(links.all.items);

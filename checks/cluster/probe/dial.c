@@ -10,20 +10,10 @@
 #define TLS_ALERT 0x15
 #define TLS_MAJOR 0x03
 #define CORRELATION 0x6b776172
-
-/* Only an address of this host can be bound to. */
-static bool is_local(const struct addrinfo *address)
-{
-    struct sockaddr_in6 copy = {0};
-    cleanup(close_fd) int fd = socket(address->ai_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-    if (address->ai_addrlen > sizeof(copy))
-        return false;
-
-    /* The port is at the same place in both families. */
-    memcpy(&copy, address->ai_addr, address->ai_addrlen);
-    copy.sin6_port = 0;
-    return fd >= 0 && bind(fd, (struct sockaddr *)&copy, address->ai_addrlen) == 0;
-}
+#define VERSIONS_HEADER_BYTES 14
+#define VERSIONS_ENTRY_BYTES 6
+#define METADATA_KEY 3
+#define REST_OF_ANSWER_MS 100
 
 bool dial_resolve(struct link_fact *link, struct addrinfo **out)
 {
@@ -35,8 +25,6 @@ bool dial_resolve(struct link_fact *link, struct addrinfo **out)
         TEXT_COPY(link->detail, gai_strerror(r));
         return false;
     }
-    for (const struct addrinfo *address = *out; address; address = address->ai_next)
-        link->is_local |= is_local(address);
     return true;
 }
 
@@ -75,14 +63,16 @@ int dial_connect(struct link_fact *link, const struct addrinfo *addresses, int t
     return -1;
 }
 
-ssize_t dial_exchange(int fd, struct span request, char *answer, size_t size, int timeout_ms)
+void dial_send(int fd, struct span request)
+{
+    send(fd, request.data, request.size, MSG_NOSIGNAL);
+}
+
+ssize_t dial_receive(int fd, char *answer, size_t size, int timeout_ms)
 {
     size_t got = 0;
-    if (send(fd, request.data, request.size, MSG_NOSIGNAL) < 0)
-        return 0;
-
     for (ssize_t n; got < size; got += (size_t)n) {
-        if (poll(&(struct pollfd){fd, POLLIN, 0}, 1, got > 0 ? 100 : timeout_ms) <= 0)
+        if (poll(&(struct pollfd){fd, POLLIN, 0}, 1, got > 0 ? REST_OF_ANSWER_MS : timeout_ms) <= 0)
             return got > 0 ? (ssize_t)got : -1;
         if ((n = read(fd, answer + got, size - got)) <= 0)
             break;
@@ -90,15 +80,27 @@ ssize_t dial_exchange(int fd, struct span request, char *answer, size_t size, in
     return (ssize_t)got;
 }
 
-enum dialect dial_listen(int fd, int timeout_ms)
+void dial_ask_versions(int fd)
 {
     /* Its size; ApiVersions, version 0; the correlation id; the client id. */
     static const char request[] = "\0\0\0\x11" "\0\x12\0\0" "kwar" "\0\x07" "kwarden";
-    char answer[8];
-    ssize_t got = dial_exchange(fd, (struct span){request, sizeof(request) - 1}, answer, sizeof(answer), timeout_ms);
+    dial_send(fd, (struct span){request, sizeof(request) - 1});
+}
+
+/* The calls are listed in the order of their keys, so a broker has Metadata among its first four. */
+enum dialect dial_listen(int fd, int timeout_ms)
+{
+    char answer[VERSIONS_HEADER_BYTES + (METADATA_KEY + 1) * VERSIONS_ENTRY_BYTES];
+    ssize_t got = dial_receive(fd, answer, sizeof(answer), timeout_ms);
     if (got <= 0)
         return got < 0 ? DIALECT_SILENT : DIALECT_HANGS_UP;
     if (got >= 2 && answer[0] == TLS_ALERT && answer[1] == TLS_MAJOR)
         return DIALECT_TLS;
-    return got == sizeof(answer) && big_endian32(answer + 4) == CORRELATION ? DIALECT_KAFKA : DIALECT_OTHER;
+    if (got < 8 || big_endian32(answer + 4) != CORRELATION)
+        return DIALECT_OTHER;
+
+    for (ssize_t at = VERSIONS_HEADER_BYTES; at + 2 <= got; at += VERSIONS_ENTRY_BYTES)
+        if (big_endian16(answer + at) == METADATA_KEY)
+            return DIALECT_KAFKA;
+    return got == sizeof(answer) ? DIALECT_CONTROLLER : DIALECT_KAFKA;
 }

@@ -9,10 +9,14 @@
 bool dial_resolve(struct link_fact *link, struct addrinfo **out);
 int dial_connect(struct link_fact *link, const struct addrinfo *addresses, int timeout_ms, int *family);
 
-/* Sends a request, and returns how many bytes of an answer came: 0 if it hung up, and -1 if it kept silent. */
-ssize_t dial_exchange(int fd, struct span request, char *answer, size_t size, int timeout_ms);
+/* A failure shows in the answer. */
+void dial_send(int fd, struct span request);
 
-enum dialect { DIALECT_KAFKA, DIALECT_TLS, DIALECT_OTHER, DIALECT_HANGS_UP, DIALECT_SILENT };
+/* Returns how many bytes of an answer came: 0 if it hung up, and -1 if it kept silent. */
+ssize_t dial_receive(int fd, char *answer, size_t size, int timeout_ms);
 
-/* Asks for the versions of Kafka's API, which needs no login. */
+enum dialect { DIALECT_KAFKA, DIALECT_CONTROLLER, DIALECT_TLS, DIALECT_OTHER, DIALECT_HANGS_UP, DIALECT_SILENT };
+
+/* Asks for the versions of Kafka's API, which needs no login, and then tells from the answer what listens there. */
+void dial_ask_versions(int fd);
 enum dialect dial_listen(int fd, int timeout_ms);

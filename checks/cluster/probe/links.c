@@ -76,12 +76,18 @@ static enum link_result judge_failure(const struct handle *handle, int spare_fd)
     if (strstr(handle->error, "alert bad certificate") || strstr(handle->error, "alert certificate") ||
         strstr(handle->error, "alert unknown ca"))
         return LINK_REFUSES_CLIENT_CERTIFICATE;
-    if (handle->code == RD_KAFKA_RESP_ERR__TIMED_OUT)
-        return LINK_SILENT;
 
-    enum dialect dialect = dial_listen(spare_fd, MIN(handle->client->timeout_ms, 2000));
-    if (dialect == DIALECT_OTHER || dialect == DIALECT_SILENT)
-        return dialect == DIALECT_OTHER ? LINK_NOT_KAFKA : LINK_SILENT;
+    bool timed_out = handle->code == RD_KAFKA_RESP_ERR__TIMED_OUT;
+    if (has_tls && timed_out)
+        return LINK_SILENT;
+    if (has_tls)
+        dial_ask_versions(spare_fd);
+
+    enum dialect dialect = dial_listen(spare_fd, timed_out ? 0 : handle->client->timeout_ms);
+    if (dialect == DIALECT_OTHER || dialect == DIALECT_CONTROLLER)
+        return dialect == DIALECT_OTHER ? LINK_NOT_KAFKA : LINK_IS_CONTROLLER;
+    if (dialect == DIALECT_SILENT || (timed_out && dialect != DIALECT_TLS))
+        return LINK_SILENT;
     if (dialect == (has_tls ? DIALECT_KAFKA : DIALECT_TLS))
         return has_tls ? LINK_HAS_NO_TLS : LINK_WANTS_TLS;
 
@@ -98,6 +104,10 @@ static void try_broker(struct attempt *attempt, struct link_fact *link, int fd, 
     bool is_open = handle_open(&handle, attempt->client,
                                &(struct handle_plan){.brokers = link_address(&pool, link), .family = family});
     uint64_t began_ms = monotonic_ms();
+
+    /* Asked now, the answer is there when librdkafka's time is up. A TLS listener would log the question as an error. */
+    if (!text_ends_with(attempt->client->fact.protocol, "SSL"))
+        dial_ask_versions(fd);
     link->result = !is_open ? LINK_FAILED : handle_connect(&handle, true) ? LINK_WORKS : judge_failure(&handle, fd);
     link->answer_ms = (uint32_t)(monotonic_ms() - began_ms);
     TEXT_COPY(link->cluster_id, handle.cluster_id);
@@ -109,8 +119,9 @@ static void try_broker(struct attempt *attempt, struct link_fact *link, int fd, 
 /* A controller's listener has credentials of its own. That it answers at all is what counts. */
 static enum link_result try_voter(int fd, int timeout_ms)
 {
+    dial_ask_versions(fd);
     enum dialect dialect = dial_listen(fd, timeout_ms);
-    if (dialect == DIALECT_KAFKA || dialect == DIALECT_TLS)
+    if (dialect == DIALECT_KAFKA || dialect == DIALECT_CONTROLLER || dialect == DIALECT_TLS)
         return LINK_WORKS;
     return dialect == DIALECT_SILENT ? LINK_SILENT : LINK_NOT_KAFKA;
 }
@@ -119,7 +130,8 @@ static enum link_result try_voter(int fd, int timeout_ms)
 static enum link_result try_zookeeper(int fd, int timeout_ms)
 {
     char answer[128] = "";
-    if (dial_exchange(fd, span_of("srvr"), answer, sizeof(answer) - 1, timeout_ms) < 0)
+    dial_send(fd, span_of("srvr"));
+    if (dial_receive(fd, answer, sizeof(answer) - 1, timeout_ms) < 0)
         return LINK_SILENT;
     return strstr(answer, "not currently serving") ? LINK_NOT_SERVING : LINK_WORKS;
 }

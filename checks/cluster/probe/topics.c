@@ -3,12 +3,12 @@
 #include "format/names.h"
 
 #include <jansson.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
 /* Whoever may describe every topic hears that this one does not exist. Anybody else is refused. */
 #define NAME_OF_NO_TOPIC "kwarden-asks-whether-it-sees-all-topics"
-#define MOST_LOCAL_TOPICS_ASKED 20
 
 struct topics {
     ARRAY(struct topic_fact) all;
@@ -59,28 +59,27 @@ static struct topic_fact *find(const struct topics *topics, struct span name)
     return NULL;
 }
 
-/* A rule that denies one topic hides it even from a user who may see all others. */
-static bool hides_local_topic(struct handle *handle, const struct snapshot *snapshot, const struct topics *topics,
-                              struct fact_sink *sink)
+/* A rule that denies one topic hides it even from a user who may see all others. Returns the first such answer. */
+static enum topic_state ask_about_unlisted(struct handle *handle, const struct snapshot *snapshot,
+                                           const struct topics *topics, struct fact_sink *sink)
 {
     cleanup(json_decrefp) json_t *known = json_object();
-    unsigned asked = 0;
     for (size_t i = 0; i < topics->all.count; i++)
         json_object_set_new_nocheck(known, topics->all.items[i].name, json_null());
     for (size_t dir = 0; snapshot && dir < snapshot->node.dir_count; dir++) {
-        for (size_t i = 0; i < snapshot->dirs[dir].partitions.count && asked < MOST_LOCAL_TOPICS_ASKED; i++) {
+        for (size_t i = 0; i < snapshot->dirs[dir].partitions.count; i++) {
             const struct partition_fact *partition = snapshot->dirs[dir].partitions.items[i];
             cleanup(free_pointer) char *name = xstrndup(partition->name, partition->topic_size);
             if (json_object_get(known, name) || text_equal(name, METADATA_TOPIC))
                 continue;
 
-            asked++;
             json_object_set_new_nocheck(known, name, json_null());
-            if (ask_about(handle, name, sink).state == TOPIC_FORBIDDEN)
-                return true;
+            enum topic_state state = ask_about(handle, name, sink).state;
+            if (state == TOPIC_FORBIDDEN || state == TOPIC_FAILED)
+                return state;
         }
     }
-    return false;
+    return TOPIC_MISSING;
 }
 
 static bool lists(const int32_t *ids, int count, int64_t id)
@@ -91,19 +90,37 @@ static bool lists(const int32_t *ids, int count, int64_t id)
     return false;
 }
 
-static void send_partition(const rd_kafka_metadata_partition_t *partition, uint32_t topic, int32_t min_isr,
-                           struct fact_sink *sink)
+/* ZooKeeper's controller announces that a broker is gone before it takes it out of any partition. */
+static bool is_in_sync(const rd_kafka_metadata_t *metadata, const rd_kafka_metadata_partition_t *partition, int32_t id)
+{
+    for (int i = 0; i < metadata->broker_cnt; i++)
+        if (metadata->brokers[i].id == id)
+            return lists(partition->isrs, partition->isr_cnt, id);
+    return false;
+}
+
+static void send_partition(const rd_kafka_metadata_t *metadata, const rd_kafka_metadata_partition_t *partition,
+                           uint32_t topic, int32_t min_isr, struct fact_sink *sink)
 {
     struct replicas_fact fact = {topic, partition->id, partition->leader, (uint32_t)MIN(partition->replica_cnt, MAX_REPLICAS),
                                  0, {0}};
-    if (partition->leader >= 0 && partition->isr_cnt >= partition->replica_cnt && partition->isr_cnt > MAX(min_isr, 1))
-        return;
-
     for (uint32_t i = 0; i < fact.count; i++) {
         fact.ids[i] = partition->replicas[i];
-        fact.in_sync |= (uint32_t)lists(partition->isrs, partition->isr_cnt, fact.ids[i]) << i;
+        fact.in_sync |= (uint32_t)is_in_sync(metadata, partition, fact.ids[i]) << i;
     }
-    FACT_SEND(sink, FACT_REPLICAS, &fact);
+    int in_sync = __builtin_popcount(fact.in_sync);
+    if (partition->leader < 0 || in_sync < (int)fact.count || in_sync <= MAX(min_isr, 1))
+        FACT_SEND(sink, FACT_REPLICAS, &fact);
+}
+
+/* A topic of the list whose partitions or minimum did not come must not pass for a healthy one. */
+static void note_if_unseen(const struct topic_fact *topic, struct cluster_fact *cluster)
+{
+    bool lacks_minimum = topic->min_isr == NOT_TOLD && !(cluster->denied & DENIED_TOPIC_CONFIGS);
+    if (topic->state == TOPIC_FORBIDDEN)
+        cluster->denied |= DENIED_SOME_TOPICS;
+    else if (!cluster->problem[0] && topic->state != TOPIC_MISSING && (topic->state != TOPIC_EXISTS || topic->partitions == 0 || lacks_minimum))
+        snprintf(cluster->problem, sizeof(cluster->problem), "the answer about %s is incomplete", topic->name);
 }
 
 void topics_survey(struct handle *handle, const struct cluster_job *job, const rd_kafka_metadata_t *metadata,
@@ -113,10 +130,12 @@ void topics_survey(struct handle *handle, const struct cluster_job *job, const r
     for (int i = 0; i < metadata->topic_cnt; i++)
         ARRAY_PUSH(topics.all, describe(&metadata->topics[i]));
 
-    enum topic_state of_none = ask_about(handle, NAME_OF_NO_TOPIC, sink).state;
-    if (of_none == TOPIC_FAILED)
-        TEXT_COPY(cluster->problem, handle->error);
-    else if (of_none == TOPIC_FORBIDDEN || hides_local_topic(handle, job->snapshot, &topics, sink))
+    enum topic_state hidden = ask_about(handle, NAME_OF_NO_TOPIC, sink).state;
+    if (hidden != TOPIC_FAILED && hidden != TOPIC_FORBIDDEN)
+        hidden = ask_about_unlisted(handle, job->snapshot, &topics, sink);
+    if (hidden == TOPIC_FAILED)
+        TEXT_COPY(cluster->problem, "the cluster did not say whether it hides topics");
+    else if (hidden == TOPIC_FORBIDDEN)
         cluster->denied |= DENIED_SOME_TOPICS;
 
     for (size_t i = 0; i < job->topics.all.count; i++) {
@@ -133,12 +152,14 @@ void topics_survey(struct handle *handle, const struct cluster_job *job, const r
     for (size_t i = 0; i < topics.all.count; i++) {
         const struct topic_fact *topic = &topics.all.items[i];
         FACT_SEND(sink, FACT_TOPIC, topic);
+        if (i < (size_t)metadata->topic_cnt)
+            note_if_unseen(topic, cluster);
         for (uint32_t at = 0; i < (size_t)metadata->topic_cnt && topic->state == TOPIC_EXISTS && at < topic->partitions;
              at++) {
             const rd_kafka_metadata_partition_t *partition = &metadata->topics[i].partitions[at];
             cluster->partitions++;
             cluster->partitions_of_node += lists(partition->replicas, partition->replica_cnt, job->node_id);
-            send_partition(partition, (uint32_t)i, topic->min_isr, sink);
+            send_partition(metadata, partition, (uint32_t)i, topic->min_isr, sink);
         }
     }
     free(topics.all.items);

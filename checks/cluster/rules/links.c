@@ -16,6 +16,7 @@ static const struct {
     [LINK_HAS_NO_TLS] = {FINDING_LINK_PROTOCOL, "The client speaks TLS to a plaintext listener",
                          "Use the port of a TLS listener, or set security.protocol to PLAINTEXT or SASL_PLAINTEXT.", false},
     [LINK_NOT_KAFKA] = {FINDING_LINK_PROTOCOL, "What listens there is not Kafka", "Correct the port.", false},
+    [LINK_IS_CONTROLLER] = {FINDING_LINK_PROTOCOL, "That is a controller's listener, which serves no clients", "Use the port of a broker's listener.", false},
     [LINK_UNTRUSTED] = {FINDING_LINK_CERTIFICATE, "Its certificate is not trusted",
                         "Add the authority that signed it to the client's trust store.", false},
     [LINK_EXPIRED] = {FINDING_LINK_CERTIFICATE, "Its certificate has expired, or is not valid yet",

@@ -38,49 +38,59 @@ static bool judge_partitions(const struct view *view, bool *hits_tight)
     return harmed.count == 0;
 }
 
-/* A dynamic quorum's list has no ids. */
-static bool is_this_node(const struct view *view, const struct link_fact *voter)
-{
-    const struct endpoints *listeners = &view->input->snapshot->node.listeners;
-    if (voter->node_id != NOT_TOLD)
-        return voter->node_id == view->node_id;
-    for (size_t i = 0; voter->is_local && i < listeners->count; i++)
-        if (listeners->items[i].port == voter->port)
-            return true;
-    return false;
-}
+struct quorum {
+    size_t members, answering; /* This node is not among those that answer. */
+    bool is_exact;             /* A dynamic quorum's bootstrap list may leave voters out, and may name others. */
+    bool has_this_node;
+};
 
-static enum status judge_quorum(const struct view *view)
+static struct quorum count_quorum(const struct view *view)
 {
-    const struct snapshot *snapshot = view->input->snapshot;
-    const struct history_fact *log = &snapshot->history.log;
-    size_t listed = 0, others = 0, answering = 0;
-    bool is_static = false;
+    const struct node_config *node = &view->input->snapshot->node;
+    const struct history_fact *log = &view->input->snapshot->history.log;
+    enum link_kind kind = node->kraft ? LINK_VOTER : LINK_ZOOKEEPER;
+    struct quorum quorum = {.members = cluster_count_links(view->facts, kind), .has_this_node = node->controller};
+    quorum.is_exact = quorum.members > 0;
     for (size_t i = 0; i < view->facts->links.count; i++) {
         const struct link_fact *link = &view->facts->links.items[i];
-        bool is_other = link->kind == LINK_VOTER && !is_this_node(view, link);
-        is_static |= link->kind == LINK_VOTER && link->node_id != NOT_TOLD;
-        listed += link->kind == LINK_VOTER;
-        others += is_other;
-        answering += is_other && link->result == LINK_WORKS;
+        if (link->kind != kind)
+            continue;
+        quorum.is_exact &= kind == LINK_ZOOKEEPER || link->node_id != NOT_TOLD;
+        quorum.answering += link->result == LINK_WORKS && link->node_id != view->node_id;
     }
 
-    size_t voters = log->voter_count > 0 ? log->voter_count : is_static ? listed : 0;
-    if (log->voter_count > 0 ? !log->is_voter : is_static && others == listed)
+    bool is_in_log = reading_is_known(log->reading) && log->voter_count > 0;
+    quorum.members = MAX(quorum.members, is_in_log ? log->voter_count : node->kraft ? node->voters.count : 0);
+    quorum.has_this_node = is_in_log ? log->is_voter : quorum.has_this_node;
+    return quorum;
+}
+
+/* A broker needs the quorum too: without it, nothing hands its partitions to other leaders. */
+static enum status judge_quorum(const struct view *view)
+{
+    const struct node_config *node = &view->input->snapshot->node;
+    const char *subject = node->kraft ? "the controller quorum" : "the ZooKeeper ensemble";
+    struct quorum quorum = count_quorum(view);
+    bool has_majority = quorum.answering > quorum.members / 2;
+    if (!quorum.has_this_node && (has_majority || !node->broker))
         return STATUS_OK;
-    if (voters > 0 && MIN(answering, voters - 1) > voters / 2) {
-        noted(view, FINDING_STOP_LAG_UNSEEN, "the controller quorum",
-              "Without this node, %zu of %zu voters answer. How far they lag is not visible from here.",
-              MIN(answering, voters - 1), voters);
-        return STATUS_OK;
-    }
-    if (voters == 0 || (others + 1 < voters && answering + (voters - 1 - others) > voters / 2)) {
-        noted(view, FINDING_LINK_INCOMPLETE, "the controller quorum", "This node may be a voter, and not all voters are known.")
-            ->remedy = "List every controller in controller.quorum.bootstrap.servers.";
+
+    if (!quorum.is_exact) {
+        noted(view, FINDING_LINK_INCOMPLETE, subject, "Its members are not known, and %zu of the %zu listed answer.",
+              quorum.answering, quorum.members)
+            ->remedy = "Run kwarden as a user who may read the metadata log, and see what kwarden check says.";
         return STATUS_UNKNOWN;
     }
-    noted(view, FINDING_STOP_QUORUM, "the controller quorum", "Without this node, %zu of %zu voters answer, which is no majority.",
-          MIN(answering, voters - 1), voters);
+    if (has_majority) {
+        noted(view, FINDING_STOP_LAG_UNSEEN, subject,
+              "Without this node, %zu of %zu voters answer. How far they lag is not visible from here.",
+              quorum.answering, quorum.members);
+        return STATUS_OK;
+    }
+    noted(view, FINDING_STOP_QUORUM, subject,
+          quorum.has_this_node ? "Without this node, %zu of %zu voters answer, which is no majority."
+                               : "Only %zu of %zu answer, so this broker's partitions would get no new leaders.",
+          quorum.answering, quorum.members);
     return STATUS_CRITICAL;
 }
 
@@ -120,14 +130,13 @@ enum status cluster_judge_stop(const struct cluster_facts *facts, const struct c
 {
     struct view view = view_of(facts, input, out);
     const struct node_config *node = &input->snapshot->node;
-    if (view.node_id == NOT_KNOWN) {
-        noted(&view, FINDING_LINK_INCOMPLETE, "this node", "Its id is not known.")->remedy = "See what kwarden check says.";
+    if (view.node_id == NOT_KNOWN || !node->mode_known) {
+        noted(&view, FINDING_LINK_INCOMPLETE, "this node", "Its id or its roles are not known.")->remedy =
+            "See what kwarden check says.";
         return STATUS_UNKNOWN;
     }
 
     enum status status = node->broker ? judge_broker(&view) : STATUS_OK;
-    if (!node->controller)
-        return status;
     if (facts->run.state == RUN_DONE)
         return status_worse(status, judge_quorum(&view));
     if (!node->broker)

@@ -123,6 +123,7 @@ static int apply_batch(struct replay *replay, const struct batch *batch)
             replay->history.is_voter = voters == VOTERS_HAVE_NODE;
             replay->history.voter_id = id;
             replay->history.voter_count = voters_record_count(value);
+            voters_record_list(value, replay->history.voters, sizeof(replay->history.voters));
         } else if (!batch->is_control) {
             r = apply_record(replay, value);
         }
