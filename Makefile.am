@@ -397,7 +397,7 @@ libagent_a_SOURCES = \
 
 dist_man_MANS = docs/kwarden.8 docs/kwarden.conf.5
 EXTRA_DIST = LICENSE README.md dev scripts docs packaging .ci .clang-format .clang-tidy .flake8 \
-	tests/bench tests/oracle tests/sample tests/system tests/systemd
+	tests/bench tests/cluster tests/oracle tests/sample tests/system tests/systemd
 
 include packaging/Makefile.am
 include tests/Makefile.am

@@ -90,6 +90,13 @@ part_oracle() {
     KWARDEN_SANITIZED=$BUILD/sanitized/kwarden step "real Kafka" pytest_with "$BUILD/kwarden" -n $((JOBS + 1)) oracle
 }
 
+# The tests share one cluster, so they run in one process, and only on the sanitized binary.
+part_cluster() {
+    need python system oracle
+    build_sanitized
+    step "real clusters" pytest_with "$BUILD/sanitized/kwarden" -n 0 cluster
+}
+
 # The containers' root and the jars mostly wait for the network, so they are fetched while the packages are built.
 prepare_containers() {
     local fetcher status=0
@@ -117,7 +124,7 @@ part_dist() {
 
 run_tests() {
     local part
-    [ $# -gt 0 ] || set -- lint unit system oracle systemd fuzz dist
+    [ $# -gt 0 ] || set -- lint unit system oracle cluster systemd fuzz dist
     for part; do
         if ! declare -F "part_$part" >/dev/null; then
             echo "dev: there are no tests named $part" >&2

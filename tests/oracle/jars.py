@@ -18,7 +18,7 @@ def _run(command: list[str | Path]) -> None:
         raise RuntimeError(f"{command[0]} failed:\n{done.stdout[-4000:]}")
 
 
-def _digest(name: str) -> str:
+def _digest(name: str | Path) -> str:
     return hashlib.sha256((HERE / name).read_bytes()).hexdigest()[:8]
 
 
@@ -40,13 +40,13 @@ def classpath(version: str) -> list[Path]:
 
 
 @functools.cache
-def client_jar(version: str, main: str = "Records") -> Path:
-    """Return one of the Java programs here, compiled against one Kafka release."""
-    target = host.cache_dir() / f"client-{version}-{_digest(f'{main}.java')}"
+def client_jar(version: str, main: str = "Records", home: Path = HERE) -> Path:
+    """Return one of the Java programs in `home`, compiled against one Kafka release."""
+    target = host.cache_dir() / f"client-{version}-{_digest(home / f'{main}.java')}"
     name = f"{main.lower()}.jar"
     with host.building(target) as draft:
         if draft:
             _run(["javac", "-J-XX:TieredStopAtLevel=1", "-proc:none", "-d", draft / "classes",
-                  "-cp", libs(version) / f"kafka-clients-{version}.jar", HERE / f"{main}.java"])
+                  "-cp", libs(version) / f"kafka-clients-{version}.jar", home / f"{main}.java"])
             _run(["jar", "--create", "--file", draft / name, "-C", draft / "classes", "."])
     return target / name

@@ -1,0 +1,1 @@
+"""The cluster commands and the daemon, against real clusters on loopback."""

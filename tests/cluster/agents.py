@@ -1,0 +1,30 @@
+"""Daemons beside the brokers, and what `fleet` says of them."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+
+from system.daemon import Daemon
+from system.result import Result
+
+from .brokers import Cluster, checked
+
+
+@contextmanager
+def reporting(cluster: Cluster, topic: str, *node_ids: int, options: Sequence[str] = ()) -> Iterator[list[Daemon]]:
+    """Yield a daemon for each of those nodes, which publishes to the topic and knows only its own listener."""
+    cluster.expected_topics.add(topic)
+    with ExitStack() as cleanup:
+        daemons = []
+        for lab in (cluster[node_id].lab for node_id in node_ids):
+            (lab.run_dir / "report.json").unlink(missing_ok=True)
+            daemons.append(Daemon(lab, "--set", f"report.topic={topic}", "--set", "cluster.interval=500ms", *options,
+                                  interval="300ms"))
+            cleanup.callback(daemons[-1].stop)
+        yield daemons
+        for daemon in daemons:
+            checked(daemon.wait_for(bool))
+
+
+def rows(seen: Result) -> list[tuple[int, str]]:
+    """Each row's node and status, or none if the topic could not be read."""
+    return [(node["node_id"], node["status"]) for node in seen.report["nodes"]] if seen.stdout else []

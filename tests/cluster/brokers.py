@@ -1,0 +1,169 @@
+"""Real Kafka nodes on loopback, each with a kwarden of its own."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from oracle import host, jars, layouts
+from oracle.jvm import Jvm, Program, Surroundings
+from system import schema
+from system.lab import Lab
+from system.result import Result
+
+from . import pki
+from .client import Client, Refused, eventually
+
+CLUSTER_ID = "Y2x1c3Rlci11bmRlci10ZQ"
+PASSWORD = "l0gin-s3cret"
+
+COMMON = {
+    **{key: value for key, value in layouts.SMALL_AND_QUICK.items() if not key.endswith(".ms")},
+    # So that a careless request would leave a topic behind.
+    "auto.create.topics.enable": "true",
+    "offsets.topic.replication.factor": 3,
+    "min.insync.replicas": 2,
+    "replica.fetch.backoff.ms": 100,
+    "auto.leader.rebalance.enable": "false",
+}
+KRAFT = {
+    "controller.listener.names": "CONTROLLER",
+    "broker.heartbeat.interval.ms": 200,
+    "broker.session.timeout.ms": 5000,
+    "initial.broker.registration.timeout.ms": 120000,
+    "controller.quorum.election.backoff.max.ms": 300,
+    "controller.quorum.append.linger.ms": 0,
+}
+
+
+def checked(result: Result) -> Result:
+    """Every output is searched for the secrets, and every report held against the schema."""
+    for secret in (PASSWORD, pki.PASSWORD, "PRIVATE KEY"):
+        assert secret not in result.stdout + result.stderr, result
+    if result.stdout.startswith("{") and "findings" in result.report:
+        schema.validated(result.report)
+    return result
+
+
+def new_lab(root: Path, binary: Path, cleanup: ExitStack) -> Lab:
+    """A place to run kwarden in. $LD_LIBRARY_PATH picks another librdkafka."""
+    root.mkdir()
+    lab = Lab(root, binary, cleanup)
+    lab.env.update({key: os.environ[key] for key in ("LD_LIBRARY_PATH",) if key in os.environ})
+    with lab.settings.open("a") as settings:
+        settings.write("[cluster]\ntimeout = 10s\nslow = 1h\n")
+    return lab
+
+
+class Broker:
+    """One node: its files in `lab`, and its JVM."""
+
+    def __init__(self, lab: Lab, node_id: int, version: str, listeners: Sequence[str]) -> None:
+        self.lab, self.node_id = lab, node_id
+        self.ports = {name: lab.cleanup.enter_context(host.free_port()) for name in listeners}
+        self.jvm: Jvm | None = None
+        self.jvm_options: list[str] = []
+        lab.version = version
+        lab.config.parent.mkdir(parents=True)
+
+    def address(self, listener: str = "PLAINTEXT") -> str:
+        """HOST:PORT of one of its listeners."""
+        return f"{host.LOOPBACK}:{self.ports[listener]}"
+
+    def configure(self, settings: dict[str, object]) -> None:
+        """Write server.properties."""
+        own = {"log.dirs": ",".join(map(str, self.lab.dirs)),
+               "listeners": ",".join(f"{name}://{self.address(name)}" for name in self.ports)}
+        self.lab.config.write_text("".join(f"{key}={value}\n" for key, value in (COMMON | own | settings).items()))
+        for path in self.lab.dirs:
+            path.mkdir(parents=True, exist_ok=True)
+        self.lab.hand_over()
+
+    def start(self) -> None:
+        """Start it unless it runs, and do not wait."""
+        if self.jvm and self.jvm.alive():
+            return
+        kind = "kraft" if "CONTROLLER" in self.lab.config.read_text() else "zk"
+        program = Program(kind, jars.classpath(self.lab.version), "kafka.Kafka", self.jvm_options)
+        self.jvm = Jvm(program, [str(self.lab.config)], Surroundings(self.lab.root), self.lab.root / "kafka.out")
+        self.lab.cleanup.callback(self.jvm.kill)
+
+    def stop(self) -> None:
+        """Stop it cleanly."""
+        assert self.jvm.stop(), self.jvm.output()
+
+    def run(self, command: str, *options: object, text: bool = False) -> Result:
+        """Run one of kwarden's commands on this node."""
+        return checked(self.lab.run(*command.split(), self.lab.config, "--kafka-version", self.lab.version,
+                                    *([] if text else ["--json"]), *options))
+
+
+class Cluster:
+    """Brokers 1 to N, and what Kafka's own client says of them."""
+
+    def __init__(self, brokers: Sequence[Broker], client: Client) -> None:
+        self.brokers, self.client = list(brokers), client
+        self.servers = ",".join(broker.address() for broker in brokers)
+        self.expected_topics: set[str] = set()
+
+    def __getitem__(self, node_id: int) -> Broker:
+        return self.brokers[node_id - 1]
+
+    def tool(self, name: str, *arguments: object) -> str:
+        """Run one of Kafka's tools against the cluster."""
+        return self.client.tool(name, "--bootstrap-server", self.servers, *arguments)
+
+    def topics(self) -> set[str]:
+        """The names of all topics."""
+        return set(self.client.ask("list", self.servers).split())
+
+    def create(self, name: str, assignment: str, **settings: object) -> None:
+        """Create a topic, with replicas as in "1:2,2:3", and with underscores for the dots in its settings."""
+        self.expected_topics.add(name)
+        self.client.ask("create", self.servers, name, assignment,
+                        *(f"{key.replace('_', '.')}={value}" for key, value in settings.items()))
+        for broker in self.brokers:
+            if broker.jvm.alive():
+                eventually(lambda: broker.run("cluster", "--topic", name),
+                           lambda seen: not any(found.startswith("cluster.topic_") for found in seen.ids))
+
+    def delete(self, *names: str) -> None:
+        """Delete topics, and wait until each broker knows."""
+        self.client.ask("delete", self.servers, *names)
+        for broker in self.brokers:
+            if broker.jvm.alive():
+                eventually(lambda: broker.run("cluster", *(word for name in names for word in ("--topic", name))),
+                           lambda seen: seen.ids.count("cluster.topic_missing") == len(names))
+
+    @contextmanager
+    def topic(self, name: str, assignment: str, **settings: object) -> Iterator[None]:
+        """Have a topic for a while."""
+        self.create(name, assignment, **settings)
+        try:
+            yield
+        finally:
+            self.delete(name)
+
+    def write(self, topic: str, *keys_and_values: str) -> str:
+        """Write to partition 0 with acks=all. Return "written", or the exception that the producer got."""
+        def attempt() -> str:
+            try:
+                self.client.ask("write", self.servers, topic, *(keys_and_values or ("key", "value")))
+            except Refused as error:
+                return str(error).partition(":")[0].rpartition(".")[2]
+            return "written"
+        return eventually(attempt, lambda said: not said.startswith(("NotLeader", "UnknownTopic", "Network")))
+
+    def make_whole(self) -> None:
+        """Start what is stopped, and wait until each broker sees all others, and all replicas in sync."""
+        def is_whole(broker: Broker) -> bool:
+            assert broker.jvm.alive(), broker.jvm.output()[-4000:]
+            seen = broker.run("cluster")
+            return (seen.report["cluster"]["brokers"] == len(self.brokers)
+                    and not any(found.id.startswith("link.") or found.subject.startswith("broker ")
+                                for found in seen.findings))
+
+        for broker in self.brokers:
+            broker.start()
+        for broker in self.brokers:
+            eventually(lambda: is_whole(broker))

@@ -1,0 +1,94 @@
+"""Fixtures for the tests on real clusters. They share one, so they run in one process. $KWARDEN names the binary."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("cluster.brokers", "cluster.client", "cluster.outsider")
+
+from oracle import host  # noqa: E402
+from system.conftest import binary  # noqa: E402, F401
+from system.disks import MIB, Disk, Mounts  # noqa: E402
+from system.host import unavailable  # noqa: E402
+from system.lab import Lab  # noqa: E402
+
+from . import secured  # noqa: E402
+from .brokers import Cluster, new_lab  # noqa: E402
+from .client import Client  # noqa: E402
+from .outsider import Outsider  # noqa: E402
+from .pki import Pki  # noqa: E402
+
+HOSTS = "127.0.0.1 localhost other-name.test\n"
+
+
+@pytest.fixture(scope="session")
+def home(binary: Path) -> Iterator[Lab]:  # noqa: F811
+    """The directory of all that lasts for the run."""
+    if host.missing_tools():
+        unavailable(f"needs {', '.join(host.missing_tools())}")
+    with host.scratch() as root, ExitStack() as cleanup:
+        yield Lab(root, binary, cleanup)
+
+
+@pytest.fixture(scope="session")
+def mounts(home: Lab) -> Mounts:
+    """A mount namespace in which names are looked up in a file of the tests', and nowhere else."""
+    namespace = Mounts(home)
+    for name, text in (("hosts", HOSTS), ("nsswitch.conf", "passwd: files\ngroup: files\nhosts: files\n")):
+        (home.root / name).write_text(text)
+        namespace.bind(home.root / name, Path("/etc", name))
+    return namespace
+
+
+@pytest.fixture(scope="session")
+def client(home: Lab, mounts: Mounts) -> Client:
+    """Kafka's own client and tools."""
+    return Client(home.root / "client", home.cleanup)
+
+
+@pytest.fixture(scope="session")
+def certificates(home: Lab) -> Pki:
+    """The authorities, and what they have signed."""
+    return Pki(home.root / "pki")
+
+
+@pytest.fixture(scope="session")
+def disk(home: Lab, mounts: Mounts) -> Disk:
+    """The disk under node 3's second log dir."""
+    return mounts.disk(home.root / "disk", size=128 * MIB)
+
+
+@pytest.fixture(scope="session")
+def shared(home: Lab, client: Client, certificates: Pki, disk: Disk) -> Cluster:
+    """The three nodes, with the topic `orders`, which can spare one of them."""
+    labs = [new_lab(home.root / f"node{number}", home.binary, home.cleanup) for number in (1, 2, 3)]
+    labs[2].dirs[1] = disk.path / "kafka"
+    labs[2].dirs[1].mkdir()
+    host.give_to_broker(labs[2].dirs[1])
+    started = secured.start(labs, client, certificates, home.cleanup.enter_context(host.free_port()))
+    started.create("orders", "1:2:3,2:3:1,3:1:2")
+    return started
+
+
+@pytest.fixture
+def cluster(shared: Cluster) -> Iterator[Cluster]:
+    """Those nodes, which a test must leave as it found them. No topic may appear that it did not expect."""
+    yield shared
+    if not all(broker.jvm.alive() for broker in shared.brokers):
+        shared.make_whole()
+    assert shared.topics() <= shared.expected_topics
+
+
+@pytest.fixture
+def make_lab(home: Lab, mounts: Mounts) -> Iterator[Callable[[str], Lab]]:
+    """Make places to run kwarden in that last for one test."""
+    with host.scratch() as root, ExitStack() as cleanup:
+        yield lambda name: new_lab(root / name, home.binary, cleanup)
+
+
+@pytest.fixture
+def outsider(make_lab: Callable[[str], Lab]) -> Outsider:
+    """A host that is no node."""
+    return Outsider(make_lab("outsider"))

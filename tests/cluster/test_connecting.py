@@ -1,0 +1,212 @@
+"""Every way in that works, and the step at which each of the others breaks."""
+
+import contextlib
+import ctypes
+import select
+import socket
+import threading
+import time
+
+import pytest
+
+from . import pki
+from .brokers import CLUSTER_ID, PASSWORD
+from .client import eventually
+from .outsider import results
+from .secured import PLAIN_MODULE, login, tls
+
+
+def assert_healthy(seen):
+    assert (seen.status, seen.ids, seen.report["cluster_id"]) == (0, [], CLUSTER_ID), seen
+    assert results(seen, "advertised") == ["ok"] * 3
+
+
+def assert_breaks(seen, result, finding_id):
+    assert (seen.status, results(seen, "bootstrap")) == (2, [result]), seen
+    assert "fails to update its metadata" in seen.only(finding_id).message
+
+
+def joined(path):
+    return path.read_text().replace("\n", " ")
+
+
+def test_a_node_finds_the_cluster_through_its_own_listener(cluster):
+    seen = cluster[2].run("cluster")
+
+    assert_healthy(seen)
+    assert results(seen, "voter") == ["ok"] * 3
+    assert seen.report["cluster"]["registered"] is True
+    assert "3 live brokers" in cluster[2].run("cluster", text=True).stdout
+
+
+@pytest.mark.parametrize("listener", ["TLS", "MUTUAL", "SASLTLS"])
+def test_a_node_connects_with_the_brokers_own_credentials(cluster, listener):
+    jaas = f'{PLAIN_MODULE} username="admin" password="{PASSWORD}";'
+    overrides = [f"inter.broker.listener.name={listener}", "sasl.mechanism.inter.broker.protocol=PLAIN",
+                 f"listener.name.sasltls.plain.sasl.jaas.config={jaas}"]
+    seen = cluster[1].run("cluster", *(word for override in overrides for word in ("--override", override)))
+
+    assert results(seen, "advertised") == ["ok"] * 3
+    assert seen.report["cluster"]["addresses"][0]["address"] == cluster[1].address(listener)
+
+
+def test_a_file_without_servers_picks_the_listener_of_its_protocol(cluster, outsider):
+    seen = cluster[1].run("cluster", "--client-config", outsider.file(login()))
+
+    assert_healthy(seen)
+    assert seen.report["cluster"]["addresses"][0]["address"] == cluster[1].address("SASL")
+
+
+WAYS_IN = {
+    "PEM file": ("TLS", tls),
+    "inline PEM": ("MUTUAL", lambda at: {
+        "security.protocol": "SSL", "ssl.truststore.certificates": joined(at / "authority.crt"),
+        "ssl.keystore.key": joined(at / "client.key"), "ssl.keystore.certificate.chain": joined(at / "client.crt")}),
+    "PEM key store": ("MUTUAL", lambda at: tls(at) | {"ssl.keystore.location": at / "client.pem"}),
+    "PKCS12 key store": ("MUTUAL", lambda at: tls(at) | {
+        "ssl.keystore.location": at / "client.p12", "ssl.keystore.password": pki.PASSWORD}),
+    "PLAIN": ("SASL", lambda at: login()),
+    "PLAIN over TLS": ("SASLTLS", lambda at: tls(at) | login() | {"security.protocol": "SASL_SSL"}),
+    "librdkafka's keys": ("SASLTLS", lambda at: {
+        "security.protocol": "sasl_ssl", "ssl.ca.location": at / "authority.crt", "sasl.mechanisms": "PLAIN",
+        "sasl.username": "admin", "sasl.password": PASSWORD}),
+}
+
+
+@pytest.mark.parametrize("way", WAYS_IN)
+def test_a_clients_own_file_works(cluster, outsider, certificates, way):
+    listener, settings = WAYS_IN[way]
+
+    assert_healthy(outsider.look(cluster[1].address(listener), settings(certificates)))
+
+
+def trusting(store):
+    return {"security.protocol": "SSL", "ssl.truststore.location": store, "ssl.truststore.password": pki.PASSWORD}
+
+
+def test_javas_pkcs12_trust_store_works_beside_a_key_store(cluster, outsider, certificates, client):
+    store = client.root / "trust.p12"
+    client.ask("trust", "PKCS12", certificates / "authority.crt", store, pki.PASSWORD)
+    key = {"ssl.keystore.location": certificates / "client.p12", "ssl.keystore.password": pki.PASSWORD}
+
+    assert_healthy(outsider.look(cluster[1].address("MUTUAL"), trusting(store) | key))
+    wrong = outsider.look(cluster[1].address("TLS"), trusting(store) | {"ssl.truststore.password": PASSWORD})
+    assert "ssl.truststore.password" in wrong.only("link.client_unusable").message
+
+
+def test_the_command_for_a_jks_store_makes_one_that_works(cluster, outsider, certificates, client):
+    store = client.root / "trust store.jks"
+    client.ask("trust", "JKS", certificates / "authority.crt", store, pki.PASSWORD)
+
+    seen = outsider.look(cluster[1].address("TLS"), trusting(store))
+    assert seen.status == 3
+    outsider.lab.follow(f"yes {pki.PASSWORD} | {seen.only('link.client_unusable').command}")
+
+    assert_healthy(outsider.look(cluster[1].address("TLS"), trusting(f"{store}.p12")))
+
+
+def test_a_samza_jobs_producer_is_used(cluster, outsider):
+    producer = {"bootstrap.servers": cluster[1].address("SASL"), **login()}
+    job = {"job.name": "wikipedia", "systems.kafka.consumer.bootstrap.servers": "gone.test:9092",
+           **{f"systems.kafka.producer.{key}": value for key, value in producer.items()}}
+
+    assert_healthy(outsider.run("cluster", "--json", "--client-config", outsider.file(job), "--topic", "orders"))
+
+
+def test_scram_works_or_the_old_library_is_named(cluster, outsider):
+    seen = outsider.look(cluster[1].address("SASL"), login(mechanism="SCRAM-SHA-256"))
+
+    if ctypes.CDLL("librdkafka.so.1").rd_kafka_version() >= 0x02060100:
+        assert_healthy(seen)
+    else:
+        assert_breaks(seen, "login_failed", "link.sasl")
+        assert "before 2.6.1" in seen.findings[0].remedy
+
+
+def over_tls(at):
+    return tls(at) | login() | {"security.protocol": "SASL_SSL"}
+
+
+BREAKS = {
+    "plaintext to TLS": ("TLS", lambda at: {}, "wants_tls", "link.protocol"),
+    "SASL to TLS": ("SASLTLS", lambda at: login(), "wants_tls", "link.protocol"),
+    "TLS to plaintext": ("PLAINTEXT", tls, "has_no_tls", "link.protocol"),
+    "TLS to SASL": ("SASL", over_tls, "has_no_tls", "link.protocol"),
+    "untrusted": ("TLS", lambda at: tls(at, "stranger"), "certificate_untrusted", "link.certificate"),
+    "no trust store": ("TLS", lambda at: {"security.protocol": "SSL"}, "certificate_untrusted", "link.certificate"),
+    "expired": ("EXPIRED", tls, "certificate_expired", "link.certificate"),
+    "no client certificate": ("MUTUAL", tls, "wants_client_certificate", "link.certificate"),
+    "no login": ("SASL", lambda at: {}, "wants_sasl", "link.sasl"),
+    "no login over TLS": ("SASLTLS", tls, "wants_sasl", "link.sasl"),
+    "needless login": ("PLAINTEXT", lambda at: login(), "has_no_sasl", "link.sasl"),
+    "needless login over TLS": ("TLS", over_tls, "has_no_sasl", "link.sasl"),
+    "wrong mechanism": ("SASL", lambda at: login(mechanism="SCRAM-SHA-512"), "wrong_mechanism", "link.sasl"),
+    "wrong password": ("SASL", lambda at: login(password=pki.PASSWORD), "login_failed", "link.sasl"),
+}
+
+
+@pytest.mark.parametrize("fault", BREAKS)
+def test_the_step_that_breaks_is_named(cluster, outsider, certificates, fault):
+    listener, settings, result, finding_id = BREAKS[fault]
+
+    seen = outsider.look(cluster[1].address(listener), settings(certificates))
+
+    assert_breaks(seen, result, finding_id)
+    assert "2.6.1" not in seen.findings[0].remedy
+
+
+def test_a_controllers_port_is_told_from_a_silent_broker(cluster, outsider):
+    seen = eventually(lambda: outsider.look(cluster[1].address("CONTROLLER"), {}, "--set", "cluster.timeout=1s"),
+                      lambda seen: "link.silent" not in seen.ids)
+
+    assert_breaks(seen, "is_controller", "link.protocol")
+
+
+def test_a_certificate_for_another_name_passes_only_if_the_client_does_not_check(cluster, outsider, certificates):
+    address = f"other-name.test:{cluster[1].ports['TLS']}"
+
+    assert_breaks(outsider.look(address, tls(certificates)), "certificate_wrong_name", "link.certificate")
+    assert_healthy(outsider.look(address, tls(certificates) | {"ssl.endpoint.identification.algorithm": ""}))
+
+
+def test_a_name_that_does_not_resolve_is_only_a_warning_beside_one_that_works(cluster, outsider):
+    assert_breaks(outsider.look("gone.test:9092"), "unresolved", "link.unresolved")
+
+    seen = outsider.look(f"gone.test:9092,{cluster[2].address()}")
+    assert (seen.status, seen.only("link.unresolved").subject) == (1, "gone.test:9092")
+
+
+def test_advertised_addresses_that_do_not_work_are_named_with_their_brokers(cluster, outsider):
+    seen = outsider.look(cluster[1].address("ASTRAY"))
+
+    assert (seen.status, seen.ids) == (2, ["link.advertised"] * 2), seen
+    assert results(seen, "advertised") == ["ok", "unresolved", "refused"]
+    assert {"broker 2" in found.message for found in seen.findings} == {True, False}
+
+
+@contextlib.contextmanager
+def delayed(port, seconds):
+    """Yield an address that leads to the port, and holds each answer back."""
+    def relay(near):
+        with contextlib.suppress(OSError), near, socket.create_connection(("127.0.0.1", port)) as far:
+            while data := (source := select.select([near, far], [], [])[0][0]).recv(65536):
+                time.sleep(seconds if source is far else 0)
+                (near if source is far else far).sendall(data)
+
+    def accept():
+        with contextlib.suppress(OSError):
+            while True:
+                threading.Thread(target=relay, args=[server.accept()[0]], daemon=True).start()
+
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        threading.Thread(target=accept, daemon=True).start()
+        yield f"127.0.0.1:{server.getsockname()[1]}"
+        server.shutdown(socket.SHUT_RDWR)
+
+
+def test_a_broker_that_answers_slowly_is_a_warning(cluster, outsider):
+    with delayed(cluster[1].ports["PLAINTEXT"], 0.15) as address:
+        seen = outsider.look(address, {}, "--set", "cluster.slow=250ms")
+
+    assert seen.status == 1
+    assert address in [found.subject for found in seen.findings if found.id == "link.slow"]

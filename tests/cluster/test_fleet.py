@@ -1,0 +1,68 @@
+"""Daemons that publish, and `fleet`."""
+
+import json
+
+from system.daemon import Daemon
+
+from .agents import reporting, rows
+from .client import eventually
+from .secured import login
+
+
+def test_the_daemon_creates_its_topic_and_fleet_shows_who_reports(cluster):
+    topic = "--set", "report.topic=reports"
+    with reporting(cluster, "reports", 1, 2):
+        seen = eventually(lambda: cluster[3].run("fleet", *topic), lambda seen: rows(seen) == [
+            (3, "no agent"), (1, "ok"), (2, "ok")])
+    assert (seen.status, seen.only("fleet.no_agent").subject) == (1, "node 3")
+    described = cluster.tool("kafka-topics.sh", "--describe", "--topic", "reports")
+    assert "ReplicationFactor: 3" in described and "cleanup.policy=compact" in described
+
+    assert cluster[3].run("fleet", *topic, "--forget", 2, text=True).status == 0
+    assert rows(cluster[3].run("fleet", *topic)) == [(2, "no agent"), (3, "no agent"), (1, "ok")]
+    assert cluster[3].run("fleet", *topic, "--forget", 2, text=True).status == 1
+    cluster.delete("reports")
+
+
+def test_an_unchanged_report_is_published_again_and_again(cluster):
+    with reporting(cluster, "beats", 1, options=["--set", "agent.report_interval=1s"]):
+        def stamp():
+            seen = cluster[2].run("fleet", "--set", "report.topic=beats")
+            return next((node["time"] for node in seen.report["nodes"] if node["time"]), None) if rows(seen) else None
+        first = eventually(stamp)
+        eventually(stamp, lambda later: later and later > first)
+    cluster.delete("beats")
+
+
+def test_fleet_marks_the_silent_finds_clones_and_skips_what_it_cannot_read(cluster):
+    report = cluster[1].run("check").report
+    old = report | {"time": "2020-01-01T00:00:00Z", "dirs": []}
+    with cluster.topic("mixed", "1:2:3", cleanup_policy="compact"):
+        assert cluster.write("mixed", "1", json.dumps(report), "2", json.dumps(old), "3", json.dumps(report),
+                             "1", "{not json", "no id", "{}", "9", "[]") == "written"
+
+        seen = cluster[1].run("fleet", "--set", "report.topic=mixed")
+        text = cluster[1].run("fleet", "--set", "report.topic=mixed", text=True)
+
+    assert (seen.status, seen.report["unreadable_records"]) == (2, 3)
+    assert rows(seen) == [(2, "silent"), (1, "ok"), (3, "ok")]
+    assert sorted(seen.ids) == ["fleet.shared_directory_id"] * 2 + ["fleet.silent"]
+    assert (text.status, "3 records" in text.stdout) == (2, True)
+
+
+def test_a_daemon_that_may_not_create_the_topic_says_so_until_it_may(cluster, outsider):
+    path = outsider.file(login("partial"))
+    options = "--set", "report.topic=guarded", "--set", f"cluster.client_properties={path}"
+    daemon = Daemon(cluster[1].lab, *options, "--set", "agent.report_interval=1s", interval="200ms")
+    try:
+        found = daemon.wait_for(lambda report: "report.unpublished" in report.ids).finding("report.unpublished")
+        assert "denied" in found.message
+        cluster.expected_topics.add("guarded")
+        cluster.tool("kafka-acls.sh", "--add", "--allow-principal", "User:partial", "--topic", "guarded",
+                     "--operation", "Describe", "--operation", "Write", "--operation", "Create", "--operation", "Read")
+
+        daemon.wait_for(lambda report: "report.unpublished" not in report.ids)
+        eventually(lambda: cluster[2].run("fleet", *options), lambda seen: (1, "ok") in rows(seen))
+    finally:
+        daemon.stop()
+    cluster.delete("guarded")

@@ -1,0 +1,106 @@
+"""Brokers that stop, freeze or lose a disk. Each stop takes seconds, so each test looks at all that one shows."""
+
+import subprocess
+
+from system import host
+
+from .agents import reporting, rows
+from .client import eventually
+from .outsider import results
+
+
+def wait_until_it_may_stop(broker):
+    eventually(lambda: broker.run("can-stop", "--wait", "10s"), lambda seen: seen.status == 0)
+
+
+def test_a_rolling_restart_guarded_by_can_stop_fails_no_write(cluster, client):
+    client.ask("start-load", cluster.servers, "orders")
+    try:
+        for broker in cluster.brokers:
+            wait_until_it_may_stop(broker)
+            broker.stop()
+            broker.start()
+        cluster.make_whole()
+    finally:
+        tally = client.ask("stop-load", "now").strip()
+
+    assert tally.startswith("{written=") and "," not in tally, tally
+
+
+def test_a_frozen_broker_forbids_a_stop_before_the_cluster_has_noticed(cluster):
+    cluster[3].jvm.freeze()
+    try:
+        # The quorum alone would forbid it.
+        seen = cluster[1].run("can-stop", "--set", "cluster.timeout=1s")
+    finally:
+        cluster[3].jvm.thaw()
+
+    assert seen.status == 2 and {"link.incomplete", "stop.partitions", "link.silent"} & set(seen.ids), seen
+    cluster.make_whole()
+
+
+def test_a_broker_with_a_read_only_disk_is_explained_from_another_node(cluster, disk, outsider):
+    topic = "--set", "report.topic=health"
+    worker = outsider.file({"config.storage.topic": "strict", "offset.storage.topic": "connect-offsets"})
+    with cluster.topic("strict", "1:3"), cluster.topic("alone", "3", min_insync_replicas=1), \
+            cluster.topic("easy", "1:2:3", min_insync_replicas=1), reporting(cluster, "health", 1, 3) as (neighbour, _):
+        eventually(lambda: cluster[1].run("fleet", *topic), lambda seen: {(1, "ok"), (3, "ok")} <= set(rows(seen)))
+        before = cluster[1].run("check")
+        cluster[3].stop()
+        try:
+            eventually(lambda: subprocess.run(["mount", "-o", "remount,ro", disk.path]).returncode == 0)
+
+            fleet = eventually(lambda: cluster[1].run("fleet", *topic), lambda seen: "fs.read_only" in seen.stdout)
+            assert (fleet.status, rows(fleet)) == (2, [(3, "critical"), (2, "no agent"), (1, "ok")])
+            seen = eventually(lambda: cluster[1].run("cluster", *topic, "--topic", "alone",
+                                                     "--set", f"connect.worker_properties={worker}"),
+                              lambda seen: seen.report["cluster"]["brokers"] == 2)
+            assert_broker_3_is_missed(cluster, seen, disk)
+            assert_no_other_may_stop(cluster)
+
+            own = cluster[3].run("cluster")
+            assert own.report["cluster"]["registered"] is False and own.finding("member.unregistered")
+            assert cluster[3].run("can-stop").finding("fs.read_only")
+            report = neighbour.wait_for(lambda report: "cluster.offline" in report.ids)
+            after = cluster[1].run("check")
+            assert (report.outcome, after.outcome, after.ids) == (before.outcome, before.outcome, before.ids)
+        finally:
+            host.call("mount", "-o", "remount,rw", disk.path)
+            cluster.make_whole()
+        assert cluster.write("strict") == "written"
+    cluster.delete("health")
+
+
+def assert_broker_3_is_missed(cluster, seen, disk):
+    found = seen.finding("cluster.offline")
+    assert (seen.status, found.subject) == (2, "broker 3")
+    for part in ("down or fenced", "no leader: 1 partition (alone-0)", "NOT_ENOUGH_REPLICAS: 1 partition (strict-0)",
+                 "to spare: 3 partitions (orders-", "Under-replicated: 2 partitions", "node 3: fs.read_only",
+                 str(disk.path)):
+        assert part in found.message
+    assert [cluster.write(name) for name in ("strict", "orders", "easy")] == [
+        "NotEnoughReplicasException", "written", "written"]
+
+    assert seen.finding("cluster.topic_leaderless").subject == "topic alone"
+    assert seen.finding("cluster.connect_topic").subject == "topic strict"
+    assert seen.finding("link.quorum_weak") and results(seen, "voter") == ["ok", "ok", "refused"]
+    too_few = [found for found in seen.findings if found.id == "cluster.too_few_brokers"]
+    assert len(too_few) == 2 and all("brokers enough, but 1 of them is down" in found.message for found in too_few)
+
+
+def assert_no_other_may_stop(cluster):
+    seen = cluster[2].run("can-stop", "--wait", "100ms")
+    assert (seen.status, seen.finding("stop.partitions").subject) == (2, "3 partitions")
+    assert "1 of 3 voters" in seen.finding("stop.quorum").message
+
+
+def test_a_node_that_would_not_start_again_must_not_stop(cluster):
+    meta = cluster[2].lab.dirs[1] / "meta.properties"
+    sound = meta.read_bytes()
+    meta.write_bytes(b"")
+    try:
+        seen = cluster[2].run("can-stop")
+    finally:
+        meta.write_bytes(sound)
+
+    assert (seen.status, seen.outcome, seen.ids[0].partition(".")[0]) == (2, "fails", "meta"), seen
