@@ -1,10 +1,10 @@
 /* kwarden cluster and can-stop: the cluster as seen from here, and whether this node may leave it. */
+#include "output/cluster.h"
 #include "cli/commands.h"
 #include "cli/inspect.h"
 #include "cli/quantity.h"
 #include "cli/reach.h"
 #include "host/machine.h"
-#include "output/cluster.h"
 #include "output/log.h"
 #include "survey/tasks.h"
 

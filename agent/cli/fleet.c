@@ -1,8 +1,8 @@
 /* kwarden fleet: every node's latest report, from the topic. */
+#include "output/fleet.h"
 #include "cli/commands.h"
 #include "cli/reach.h"
 #include "host/machine.h"
-#include "output/fleet.h"
 #include "output/log.h"
 
 #include <stdio.h>
@@ -30,7 +30,8 @@ static int forget(struct survey *survey, struct cluster_argument *argument, stru
     if (problem)
         log_error("%s cannot be written: %s", argument->job.report_topic, problem);
     else
-        printf("Node %jd is forgotten. If its agent is running, it will report again.\n", (intmax_t)argument->job.node_id);
+        printf("Node %jd is forgotten. If its agent is running, it will report again.\n",
+               (intmax_t)argument->job.node_id);
     return problem ? STATUS_CRITICAL : STATUS_OK;
 }
 

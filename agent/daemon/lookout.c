@@ -49,7 +49,8 @@ static void on_peers(void *context)
     store_peers(daemon);
 }
 
-/* The addresses that are known stay until newer ones crowd them out: a broker that is down now may be the next way in. */
+/* The addresses that are known stay until newer ones crowd them out: a broker that is down now may be the next way in.
+ */
 void lookout_learn(struct daemon *daemon, const struct cluster_facts *facts)
 {
     struct lookout *lookout = daemon->lookout;
@@ -68,7 +69,8 @@ void lookout_learn(struct daemon *daemon, const struct cluster_facts *facts)
 
     char *rest = NULL, *old = pool_printf(&pool, "%s", known);
     const char *fresh = pool_printf(&pool, ",%s,", peers.data ? peers.data : "");
-    for (const char *address = strtok_r(old, ",", &rest); address && count < MOST_PEERS; address = strtok_r(NULL, ",", &rest))
+    for (const char *address = strtok_r(old, ",", &rest); address && count < MOST_PEERS;
+         address = strtok_r(NULL, ",", &rest))
         if (!strstr(fresh, pool_printf(&pool, ",%s,", address)))
             buffer_printf(&peers, "%s%s", count++ ? "," : "", address);
 
@@ -118,7 +120,8 @@ void lookout_wake(struct daemon *daemon)
 {
     struct lookout *lookout = daemon->lookout;
     const struct cluster_settings *settings = &daemon_settings(daemon)->cluster;
-    if (settings->is_set && daemon->report.time && lookout->peers_are_read && !uv_is_active((uv_handle_t *)&lookout->timer))
+    if (settings->is_set && daemon->report.time && lookout->peers_are_read &&
+        !uv_is_active((uv_handle_t *)&lookout->timer))
         uv_timer_start(&lookout->timer, on_timer, 0, settings->interval_ms);
 }
 
@@ -154,7 +157,8 @@ void lookout_add_findings(struct daemon *daemon, struct report *report)
         return;
 
     bool has_node = daemon_has_node(daemon);
-    struct cluster_input input = reach_input(daemon->options, has_node ? daemon->snapshot : NULL, has_node ? report : NULL);
+    struct cluster_input input =
+        reach_input(daemon->options, has_node ? daemon->snapshot : NULL, has_node ? report : NULL);
     cluster_judge(&lookout->facts, &input, report);
     report_drop_hidden(report, daemon_settings(daemon)->policies);
     report_conclude(report);

@@ -82,7 +82,8 @@ void publisher_add_findings(const struct daemon *daemon, struct report *report)
         daemon_note(daemon, report, FINDING_REPORT_UNPUBLISHED, topic, "The latest try to write the report failed: %s.",
                     daemon->publisher->problem);
     else if (topic && daemon->publisher->node_id == NOT_KNOWN && report->node_id == NOT_KNOWN)
-        daemon_note(daemon, report, FINDING_REPORT_UNPUBLISHED, topic, "Reports are keyed by node id, and none is known here.");
+        daemon_note(daemon, report, FINDING_REPORT_UNPUBLISHED, topic,
+                    "Reports are keyed by node id, and none is known here.");
 }
 
 void publisher_begin(struct daemon *daemon)

@@ -6,8 +6,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static const char *const kinds[] = {[LINK_BOOTSTRAP] = "bootstrap", [LINK_PEER] = "remembered", [LINK_ADVERTISED] = "advertised",
-                                    [LINK_VOTER] = "voter", [LINK_ZOOKEEPER] = "zookeeper"};
+static const char *const kinds[] = {[LINK_BOOTSTRAP] = "bootstrap",
+                                    [LINK_PEER] = "remembered",
+                                    [LINK_ADVERTISED] = "advertised",
+                                    [LINK_VOTER] = "voter",
+                                    [LINK_ZOOKEEPER] = "zookeeper"};
 
 static const char *const results[LINK_RESULT_COUNT] = {
     [LINK_WORKS] = "ok",
@@ -46,15 +49,17 @@ static json_t *json_of_cluster(const struct cluster_facts *facts, const struct r
     bool is_known = reading_is_known(facts->cluster.reading);
     json_t *addresses = json_array();
     for (const struct link_fact *link = facts->links.items; link < facts->links.items + facts->links.count; link++)
-        json_array_append_new(addresses, json_pack("{s:o, s:s, s:o, s:s}", "address", json_of_text(link_address(&pool, link)),
-                                                   "kind", kinds[link->kind], "node_id", json_of_number(link->node_id),
-                                                   "result", results[link->result]));
+        json_array_append_new(addresses,
+                              json_pack("{s:o, s:s, s:o, s:s}", "address", json_of_text(link_address(&pool, link)),
+                                        "kind", kinds[link->kind], "node_id", json_of_number(link->node_id), "result",
+                                        results[link->result]));
     return json_pack("{s:o, s:o, s:o, s:o, s:o}", "brokers",
-                     json_of_number(is_known ? (int64_t)cluster_count_links(facts, LINK_ADVERTISED) : NOT_KNOWN), "topics",
-                     json_of_number(is_known ? (int64_t)count_topics(facts) : NOT_KNOWN), "partitions",
+                     json_of_number(is_known ? (int64_t)cluster_count_links(facts, LINK_ADVERTISED) : NOT_KNOWN),
+                     "topics", json_of_number(is_known ? (int64_t)count_topics(facts) : NOT_KNOWN), "partitions",
                      json_of_number(is_known ? (int64_t)facts->cluster.partitions : NOT_KNOWN), "registered",
-                     is_known && report->node_id != NOT_KNOWN ? json_boolean(cluster_find_broker(facts, report->node_id))
-                                                              : json_null(),
+                     is_known && report->node_id != NOT_KNOWN
+                         ? json_boolean(cluster_find_broker(facts, report->node_id))
+                         : json_null(),
                      "addresses", addresses);
 }
 

@@ -8,7 +8,14 @@
 #include <sys/param.h>
 
 /* Worst first. */
-enum standing { STANDING_CRITICAL, STANDING_SILENT, STANDING_UNKNOWN, STANDING_NO_AGENT, STANDING_WARNING, STANDING_OK };
+enum standing {
+    STANDING_CRITICAL,
+    STANDING_SILENT,
+    STANDING_UNKNOWN,
+    STANDING_NO_AGENT,
+    STANDING_WARNING,
+    STANDING_OK
+};
 
 static const struct {
     const char *name;
@@ -47,7 +54,8 @@ static int compare_rows(const void *left, const void *right)
 
 static void list_rows(const struct cluster_facts *facts, int64_t now, struct rows *out)
 {
-    for (const struct member_fact *member = facts->members.items; member < facts->members.items + facts->members.count; member++)
+    for (const struct member_fact *member = facts->members.items; member < facts->members.items + facts->members.count;
+         member++)
         ARRAY_PUSH(out->all, (struct row){member->node_id, standing_of(member, now), member,
                                           cluster_find_broker(facts, member->node_id)});
     for (const struct link_fact *link = facts->links.items; link < facts->links.items + facts->links.count; link++)
@@ -100,8 +108,9 @@ static void print_text(const struct rows *rows, const struct cluster_facts *fact
     for (size_t i = 0; i < rows->all.count; i++)
         describe_row(&pool, &rows->all.items[i], report->time, cells + (i + 1) * ARRAY_SIZE(titles));
 
-    text_print_status(pool_printf(&pool, "Cluster %s, %s", facts->cluster.id, text_count(&pool, rows->all.count, "node")),
-                      report->status);
+    text_print_status(
+        pool_printf(&pool, "Cluster %s, %s", facts->cluster.id, text_count(&pool, rows->all.count, "node")),
+        report->status);
     putchar('\n');
     terminal_print_table("  ", cells, rows->all.count + 1, ARRAY_SIZE(titles));
     if (facts->fleet.unreadable > 0)
@@ -109,7 +118,8 @@ static void print_text(const struct rows *rows, const struct cluster_facts *fact
 
     /* The table shows these two already. */
     for (size_t i = report->findings.count; i-- > 0;)
-        if (report->findings.items[i]->id == FINDING_FLEET_SILENT || report->findings.items[i]->id == FINDING_FLEET_NO_AGENT)
+        if (report->findings.items[i]->id == FINDING_FLEET_SILENT ||
+            report->findings.items[i]->id == FINDING_FLEET_NO_AGENT)
             report_remove(report, i);
     text_print_findings(report);
 }

@@ -71,8 +71,10 @@ const char *fleet_problem(struct pool *pool, const struct cluster_facts *facts)
     if (facts->fleet.reading.error == ENOENT)
         return "the topic does not exist";
     if (facts->fleet.reading.error)
-        return pool_printf(pool, "%s%s", !facts->cluster.reading.reached      ? "no broker can be reached: "
-                                         : facts->fleet.reading.error == EACCES ? "access is denied: " : "",
+        return pool_printf(pool, "%s%s",
+                           !facts->cluster.reading.reached        ? "no broker can be reached: "
+                           : facts->fleet.reading.error == EACCES ? "access is denied: "
+                                                                  : "",
                            facts->fleet.problem);
     if (facts->run.state == RUN_DONE)
         return NULL;

@@ -93,7 +93,7 @@ static const char *samza_prefix(struct client *client, const struct properties *
 
 static bool bears_on_connecting(const char *key)
 {
-    static const char *const starts[] = {"bootstrap.servers", "metadata.broker.list", "security.", "sasl.", "ssl.",
+    static const char *const starts[] = {"bootstrap.servers", "metadata.broker.list", "security.",      "sasl.", "ssl.",
                                          "enable.ssl.",       "enable.sasl.",         "broker.address."};
     for (size_t i = 0; i < ARRAY_SIZE(starts); i++)
         if (text_starts_with(key, starts[i]))
@@ -135,7 +135,8 @@ static bool tidy_bootstrap(struct client *client)
             client_fail(client, "the bootstrap address \"%s\" is not HOST:PORT",
                         memchr(item.data, '@', item.size)
                             ? "...@..."
-                            : text_without_secrets(&client->pool, pool_adopt(&client->pool, xstrndup(item.data, MIN(item.size, 80)))));
+                            : text_without_secrets(&client->pool,
+                                                   pool_adopt(&client->pool, xstrndup(item.data, MIN(item.size, 80)))));
     }
     client->bootstrap = pool_adopt(&client->pool, buffer_take(&tidy));
     return (*client->bootstrap || client_fail(client, "the list of bootstrap addresses is empty")) &&

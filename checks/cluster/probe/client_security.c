@@ -16,10 +16,10 @@ enum store_kind { STORE_UNUSABLE, STORE_PEM, STORE_PKCS12 };
 
 /* Both know these by one name. Either they mean something else, or they are translated here. */
 static const char *const translated[] = {
-    "bootstrap.servers",     "metadata.broker.list",  "security.protocol",
-    "sasl.mechanism",        "sasl.mechanisms",       "sasl.jaas.config",
-    "ssl.cipher.suites",     "ssl.keystore.location", "ssl.keystore.password",
-    "ssl.providers",         "ssl.engine.location",   "ssl.endpoint.identification.algorithm",
+    "bootstrap.servers",       "metadata.broker.list",    "security.protocol",
+    "sasl.mechanism",          "sasl.mechanisms",         "sasl.jaas.config",
+    "ssl.cipher.suites",       "ssl.keystore.location",   "ssl.keystore.password",
+    "ssl.providers",           "ssl.engine.location",     "ssl.endpoint.identification.algorithm",
     "sasl.kerberos.kinit.cmd", "ssl.truststore.location",
 };
 
@@ -66,8 +66,9 @@ static enum store_kind read_store(struct client *client, const char *key, struct
         return strstr(out->data, PEM_DASHES "BEGIN") ? STORE_PEM : STORE_PKCS12;
 
     const char *converted = pool_printf(&client->pool, "%s.p12", path);
-    client_fail(client, "%s is a JKS store, which only Java reads. Convert it, and set %s to %s in the file for kwarden",
-                path, key, converted);
+    client_fail(client,
+                "%s is a JKS store, which only Java reads. Convert it, and set %s to %s in the file for kwarden", path,
+                key, converted);
     if (!client->fact.command[0])
         snprintf(client->fact.command, sizeof(client->fact.command),
                  "keytool -importkeystore -srckeystore %s -destkeystore %s -deststoretype PKCS12",
@@ -127,8 +128,10 @@ static void translate_sasl(struct client *client)
     set(client, "sasl.mechanisms", mechanism);
     if (!text_equal(mechanism, "PLAIN") && !text_starts_with(mechanism, "SCRAM-")) {
         if (jaas)
-            client_fail(client, "sasl.jaas.config is translated for PLAIN and SCRAM, and sasl.mechanism is %s. Use "
-                                "librdkafka's own keys for that", client->fact.mechanism);
+            client_fail(client,
+                        "sasl.jaas.config is translated for PLAIN and SCRAM, and sasl.mechanism is %s. Use "
+                        "librdkafka's own keys for that",
+                        client->fact.mechanism);
         return;
     }
 

@@ -51,7 +51,8 @@ static void probe_worker_file(struct client *client, const char *path, struct fa
     cleanup(properties_done) struct properties file = {0};
     int r = read_bounded(AT_FDCWD, path, WORKER_FILE_MAX_BYTES, &text);
     struct worker_fact fact = {
-        .reading = reading_of(r < 0 ? r : properties_parse((struct span){text.data, text.size}, PROPERTIES_LATIN1, &file))};
+        .reading =
+            reading_of(r < 0 ? r : properties_parse((struct span){text.data, text.size}, PROPERTIES_LATIN1, &file))};
 
     for (size_t i = 0; i < WORKER_TOPIC_COUNT; i++) {
         const char *name = client_expand(client, &file, pool_printf(&client->pool, "%s.storage.topic", topics[i]));

@@ -29,8 +29,8 @@ static rd_kafka_event_t *describe(struct handle *handle, int32_t via, rd_kafka_C
 static const rd_kafka_ConfigResource_t **results_of(rd_kafka_event_t *event, size_t *count)
 {
     *count = 0;
-    return event ? rdkafka.rd_kafka_DescribeConfigs_result_resources(rdkafka.rd_kafka_event_DescribeConfigs_result(event),
-                                                                     count)
+    return event ? rdkafka.rd_kafka_DescribeConfigs_result_resources(
+                       rdkafka.rd_kafka_event_DescribeConfigs_result(event), count)
                  : NULL;
 }
 

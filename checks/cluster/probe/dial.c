@@ -19,7 +19,8 @@ bool dial_resolve(struct link_fact *link, struct addrinfo **out)
 {
     char port[16];
     snprintf(port, sizeof(port), "%d", link->port);
-    int r = getaddrinfo(link->host, port, &(struct addrinfo){.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV}, out);
+    int r =
+        getaddrinfo(link->host, port, &(struct addrinfo){.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV}, out);
     if (r != 0) {
         link->result = LINK_UNRESOLVED;
         TEXT_COPY(link->detail, gai_strerror(r));
@@ -83,7 +84,11 @@ ssize_t dial_receive(int fd, char *answer, size_t size, int timeout_ms)
 void dial_ask_versions(int fd)
 {
     /* Its size; ApiVersions, version 0; the correlation id; the client id. */
-    static const char request[] = "\0\0\0\x11" "\0\x12\0\0" "kwar" "\0\x07" "kwarden";
+    static const char request[] = "\0\0\0\x11"
+                                  "\0\x12\0\0"
+                                  "kwar"
+                                  "\0\x07"
+                                  "kwarden";
     dial_send(fd, (struct span){request, sizeof(request) - 1});
 }
 

@@ -16,7 +16,8 @@ uint64_t monotonic_ms(void)
 bool handle_fail(struct handle *handle, rd_kafka_resp_err_t code, const char *reason)
 {
     handle->code = code;
-    client_quote(handle->client, reason ? reason : rdkafka.rd_kafka_err2str(code), handle->error, sizeof(handle->error));
+    client_quote(handle->client, reason ? reason : rdkafka.rd_kafka_err2str(code), handle->error,
+                 sizeof(handle->error));
     return false;
 }
 
@@ -53,7 +54,8 @@ static bool set(struct handle *handle, rd_kafka_conf_t *conf, const char *key, c
     if (rdkafka.rd_kafka_conf_set(conf, key, value, text, sizeof(text)) != RD_KAFKA_CONF_INVALID)
         return true;
 
-    snprintf(text, sizeof(text), "librdkafka %s does not take this value for %.100s", handle->client->fact.library, key);
+    snprintf(text, sizeof(text), "librdkafka %s does not take this value for %.100s", handle->client->fact.library,
+             key);
     return handle_fail(handle, RD_KAFKA_RESP_ERR__INVALID_ARG, text);
 }
 
@@ -83,7 +85,9 @@ static bool configure(struct handle *handle, rd_kafka_conf_t *conf, const struct
         {"client.id", "kwarden"},
         {"bootstrap.servers", plan->brokers},
         {"allow.auto.create.topics", "false"},
-        {"broker.address.family", plan->family == AF_INET ? "v4" : plan->family == AF_INET6 ? "v6" : "any"},
+        {"broker.address.family", plan->family == AF_INET    ? "v4"
+                                  : plan->family == AF_INET6 ? "v6"
+                                                             : "any"},
         {"enable.metrics.push", "false"},
         {"socket.nagle.disable", "true"},
         {"enable.auto.commit", "false"},
@@ -162,9 +166,9 @@ const rd_kafka_metadata_t *handle_metadata(struct handle *handle, const char *to
 {
     const rd_kafka_metadata_t *metadata = NULL;
     rd_kafka_topic_t *only = topic ? rdkafka.rd_kafka_topic_new(handle->rk, topic, NULL) : NULL;
-    rd_kafka_resp_err_t code = topic && !only
-                                   ? RD_KAFKA_RESP_ERR_TOPIC_EXCEPTION
-                                   : rdkafka.rd_kafka_metadata(handle->rk, !topic, only, &metadata, handle->client->timeout_ms);
+    rd_kafka_resp_err_t code =
+        topic && !only ? RD_KAFKA_RESP_ERR_TOPIC_EXCEPTION
+                       : rdkafka.rd_kafka_metadata(handle->rk, !topic, only, &metadata, handle->client->timeout_ms);
     if (only)
         rdkafka.rd_kafka_topic_destroy(only);
     if (!code && topic && metadata->topic_cnt != 1) {

@@ -105,7 +105,8 @@ static void try_broker(struct attempt *attempt, struct link_fact *link, int fd, 
                                &(struct handle_plan){.brokers = link_address(&pool, link), .family = family});
     uint64_t began_ms = monotonic_ms();
 
-    /* Asked now, the answer is there when librdkafka's time is up. A TLS listener would log the question as an error. */
+    /* Asked now, the answer is there when librdkafka's time is up. A TLS listener would log the question as an error.
+     */
     if (!text_ends_with(attempt->client->fact.protocol, "SSL"))
         dial_ask_versions(fd);
     link->result = !is_open ? LINK_FAILED : handle_connect(&handle, true) ? LINK_WORKS : judge_failure(&handle, fd);

@@ -8,7 +8,8 @@
 
 #define NEW_TOPIC_POLL_US 50000
 
-/* A report matters most when brokers are down, so one replica is enough to take it. Only a closed segment is cleaned. */
+/* A report matters most when brokers are down, so one replica is enough to take it. Only a closed segment is cleaned.
+ */
 static const char *const topic_settings[][2] = {
     {"cleanup.policy", "compact"},
     {"min.insync.replicas", "1"},

@@ -109,8 +109,8 @@ static void send_members(struct reading_of_topic *reading, struct fact_sink *sin
     {
         for (size_t i = json_array_size(records); i-- > 0; reading->unreadable++) {
             const json_t *record = json_array_get(records, i);
-            if (member_parse(strtol(key, NULL, 10), (struct span){json_string_value(record), json_string_length(record)},
-                             sink))
+            if (member_parse(strtol(key, NULL, 10),
+                             (struct span){json_string_value(record), json_string_length(record)}, sink))
                 break;
         }
     }

@@ -102,8 +102,8 @@ static bool is_in_sync(const rd_kafka_metadata_t *metadata, const rd_kafka_metad
 static void send_partition(const rd_kafka_metadata_t *metadata, const rd_kafka_metadata_partition_t *partition,
                            uint32_t topic, int32_t min_isr, struct fact_sink *sink)
 {
-    struct replicas_fact fact = {topic, partition->id, partition->leader, (uint32_t)MIN(partition->replica_cnt, MAX_REPLICAS),
-                                 0, {0}};
+    struct replicas_fact fact = {
+        topic, partition->id, partition->leader, (uint32_t)MIN(partition->replica_cnt, MAX_REPLICAS), 0, {0}};
     for (uint32_t i = 0; i < fact.count; i++) {
         fact.ids[i] = partition->replicas[i];
         fact.in_sync |= (uint32_t)is_in_sync(metadata, partition, fact.ids[i]) << i;
@@ -119,7 +119,8 @@ static void note_if_unseen(const struct topic_fact *topic, struct cluster_fact *
     bool lacks_minimum = topic->min_isr == NOT_TOLD && !(cluster->denied & DENIED_TOPIC_CONFIGS);
     if (topic->state == TOPIC_FORBIDDEN)
         cluster->denied |= DENIED_SOME_TOPICS;
-    else if (!cluster->problem[0] && topic->state != TOPIC_MISSING && (topic->state != TOPIC_EXISTS || topic->partitions == 0 || lacks_minimum))
+    else if (!cluster->problem[0] && topic->state != TOPIC_MISSING &&
+             (topic->state != TOPIC_EXISTS || topic->partitions == 0 || lacks_minimum))
         snprintf(cluster->problem, sizeof(cluster->problem), "the answer about %s is incomplete", topic->name);
 }
 

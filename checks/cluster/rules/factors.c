@@ -39,7 +39,8 @@ static int brokers_down(const struct view *view)
 }
 
 /* The replicas that it has stay, and stay first. Returns false if there are too few brokers. */
-static bool plan_partition(const struct view *view, const struct replicas_fact *partition, int factor, struct buffer *plan)
+static bool plan_partition(const struct view *view, const struct replicas_fact *partition, int factor,
+                           struct buffer *plan)
 {
     const struct cluster_facts *facts = view->facts;
     struct replicas_fact grown = *partition;
@@ -70,14 +71,17 @@ static void advise_on_minimum(const struct view *view, const struct replicas_fac
         }
 
     if (!fits) {
-        finding->remedy = pool_printf(view->pool, "Only %s up: add brokers and then replicas, or lower the minimum.",
-                                      live_brokers(view) == 1 ? "1 broker is" : pool_printf(view->pool, "%d brokers are", live_brokers(view)));
-        finding->command = pool_printf(view->pool, "%s --alter --topic %s --add-config min.insync.replicas=%u",
-                                       kafka_tool(view, "kafka-configs"), text_shell_word(view->pool, topic->name), first->count);
+        finding->remedy = pool_printf(
+            view->pool, "Only %s up: add brokers and then replicas, or lower the minimum.",
+            live_brokers(view) == 1 ? "1 broker is" : pool_printf(view->pool, "%d brokers are", live_brokers(view)));
+        finding->command =
+            pool_printf(view->pool, "%s --alter --topic %s --add-config min.insync.replicas=%u",
+                        kafka_tool(view, "kafka-configs"), text_shell_word(view->pool, topic->name), first->count);
         return;
     }
-    finding->remedy = pool_printf(view->pool, "Add replicas. This copies the data, and ignores racks: read the plan first.%s",
-                                  planned < wanting ? " It covers some partitions: run kwarden cluster again for the rest." : "");
+    finding->remedy =
+        pool_printf(view->pool, "Add replicas. This copies the data, and ignores racks: read the plan first.%s",
+                    planned < wanting ? " It covers some partitions: run kwarden cluster again for the rest." : "");
     finding->command = pool_printf(view->pool,
                                    "echo '{\"version\":1,\"partitions\":[%s]}' > " PLAN_FILE " && %s --execute "
                                    "--reassignment-json-file " PLAN_FILE,
@@ -90,15 +94,17 @@ static const char *cost_of_high_minimum(const struct view *view)
         return "This release refuses every acks=all write to it with NOT_ENOUGH_REPLICAS.";
     return view->caps_min_isr == ANSWER_YES
                ? "Kafka lowers the minimum to the factor, so writes pass with fewer copies than were asked for."
-               : "Before Kafka 3.7 every acks=all write to it is refused. Later releases lower the minimum to the factor.";
+               : "Before Kafka 3.7 every acks=all write to it is refused. Later releases lower the minimum to the "
+                 "factor.";
 }
 
 static void rule_minimum(const struct view *view, const struct replicas_fact *first, size_t count)
 {
     const struct topic_fact *topic = &view->facts->topics.items[first->topic];
-    struct finding *finding = noted(view, FINDING_CLUSTER_MIN_ABOVE_FACTOR, pool_printf(view->pool, "topic %s", topic->name),
-                                    "Its min.insync.replicas is %d, and its replication factor only %u. %s",
-                                    topic->min_isr, first->count, cost_of_high_minimum(view));
+    struct finding *finding =
+        noted(view, FINDING_CLUSTER_MIN_ABOVE_FACTOR, pool_printf(view->pool, "topic %s", topic->name),
+              "Its min.insync.replicas is %d, and its replication factor only %u. %s", topic->min_isr, first->count,
+              cost_of_high_minimum(view));
     if (view->caps_min_isr == ANSWER_NO)
         finding->severity = SEVERITY_CRITICAL;
     advise_on_minimum(view, first, count, finding);
@@ -126,7 +132,8 @@ static void rule_existing_topics(const struct view *view)
     }
     if (wrong_topics > MOST_TOPICS_REPORTED)
         noted(view, FINDING_CLUSTER_MIN_ABOVE_FACTOR, cluster_subject(view),
-              "%zu more topics have a min.insync.replicas above their replication factor.", wrong_topics - MOST_TOPICS_REPORTED);
+              "%zu more topics have a min.insync.replicas above their replication factor.",
+              wrong_topics - MOST_TOPICS_REPORTED);
     if (tight.count > 0)
         noted(view, FINDING_CLUSTER_NO_MARGIN, cluster_subject(view),
               "With no more replicas than min.insync.replicas, and so at that minimum at best: %s (%s).",
@@ -134,7 +141,8 @@ static void rule_existing_topics(const struct view *view)
 }
 
 /* Returns NULL if a topic with that factor can be made. */
-static struct finding *rule_room(const struct view *view, const char *subject, const char *key, int factor, const char *cost)
+static struct finding *rule_room(const struct view *view, const char *subject, const char *key, int factor,
+                                 const char *cost)
 {
     int live = live_brokers(view), down = factor > live ? brokers_down(view) : 0;
     if (factor <= live)
@@ -142,11 +150,14 @@ static struct finding *rule_room(const struct view *view, const char *subject, c
 
     struct finding *finding =
         noted(view, FINDING_CLUSTER_TOO_FEW_BROKERS, subject, "%s is %d, and %s. %s", key, factor,
-              live + down >= factor ? pool_printf(view->pool, "the cluster has brokers enough, but %d of them %s down", down, down == 1 ? "is" : "are")
-                                    : pool_printf(view->pool, "the cluster has only %s", text_count(view->pool, (uint64_t)live + (uint64_t)down, "broker")),
+              live + down >= factor ? pool_printf(view->pool, "the cluster has brokers enough, but %d of them %s down",
+                                                  down, down == 1 ? "is" : "are")
+                                    : pool_printf(view->pool, "the cluster has only %s",
+                                                  text_count(view->pool, (uint64_t)live + (uint64_t)down, "broker")),
               cost);
-    finding->remedy = live + down >= factor ? "Bring the missing brokers back. Leave the factor as it is."
-                                            : pool_printf(view->pool, "Add brokers, or lower %s to %d.", key, live + down);
+    finding->remedy = live + down >= factor
+                          ? "Bring the missing brokers back. Leave the factor as it is."
+                          : pool_printf(view->pool, "Add brokers, or lower %s to %d.", key, live + down);
     return finding;
 }
 
@@ -167,7 +178,8 @@ void rule_factors(const struct view *view)
                   "The topic cannot be created, so no consumer group works.");
 }
 
-static void rule_future_worker_topic(const struct view *view, enum worker_topic which, const char *key, const char *subject)
+static void rule_future_worker_topic(const struct view *view, enum worker_topic which, const char *key,
+                                     const char *subject)
 {
     const struct cluster_facts *facts = view->facts;
     int factor = facts->worker.topics[which].factor, min_isr = facts->worker.topics[which].min_isr;
@@ -175,16 +187,20 @@ static void rule_future_worker_topic(const struct view *view, enum worker_topic 
     factor = factor == NOT_TOLD ? facts->cluster.default_factor : factor;
     min_isr = min_isr == NOT_TOLD ? facts->cluster.min_isr : min_isr;
 
-    struct finding *finding = rule_room(view, subject, factor_key, factor, "The Connect worker cannot create it, and will not start.");
+    struct finding *finding =
+        rule_room(view, subject, factor_key, factor, "The Connect worker cannot create it, and will not start.");
     if (finding) {
         finding->severity = SEVERITY_CRITICAL;
     } else if (factor != NOT_TOLD && min_isr > factor) {
-        finding = noted(view, FINDING_CLUSTER_MIN_ABOVE_FACTOR, subject,
-                        "The Connect worker will create it with a replication factor of %d, and its min.insync.replicas "
-                        "will be %d. %s", factor, min_isr, cost_of_high_minimum(view));
+        finding =
+            noted(view, FINDING_CLUSTER_MIN_ABOVE_FACTOR, subject,
+                  "The Connect worker will create it with a replication factor of %d, and its min.insync.replicas "
+                  "will be %d. %s",
+                  factor, min_isr, cost_of_high_minimum(view));
         finding->severity = view->caps_min_isr == ANSWER_NO ? SEVERITY_CRITICAL : SEVERITY_WARNING;
-        finding->remedy = pool_printf(view->pool, "Before the worker first starts, raise %s, or set %s.storage.min.insync.replicas=%d.",
-                                      factor_key, key, factor);
+        finding->remedy = pool_printf(
+            view->pool, "Before the worker first starts, raise %s, or set %s.storage.min.insync.replicas=%d.",
+            factor_key, key, factor);
     }
 }
 
@@ -207,14 +223,16 @@ static void rule_worker_topic(const struct view *view, enum worker_topic which, 
         noted(view, FINDING_CLUSTER_CONNECT_TOPIC, subject, "Connect cannot write to %s of its %s topic.",
               text_count(view->pool, unwritable, "partition"), key);
     } else if (topic->min_isr != NOT_TOLD && !topic->is_compacted) {
-        struct finding *finding = noted(view, FINDING_CLUSTER_CONNECT_TOPIC, subject,
-                                        "Connect's %s topic is not just compacted, so it loses records, and a worker refuses to start.", key);
+        struct finding *finding =
+            noted(view, FINDING_CLUSTER_CONNECT_TOPIC, subject,
+                  "Connect's %s topic is not just compacted, so it loses records, and a worker refuses to start.", key);
         finding->remedy = "Set its cleanup.policy to compact.";
         finding->command = pool_printf(view->pool, "%s --alter --topic %s --add-config cleanup.policy=compact",
                                        kafka_tool(view, "kafka-configs"), text_shell_word(view->pool, topic->name));
     } else if (which == WORKER_CONFIGS && topic->partitions > 1) {
         noted(view, FINDING_CLUSTER_CONNECT_TOPIC, subject,
-              "Connect's config topic has %u partitions, and a worker refuses to start unless it has one.", topic->partitions)
+              "Connect's config topic has %u partitions, and a worker refuses to start unless it has one.",
+              topic->partitions)
             ->remedy = "Give config.storage.topic a new name, and submit any connectors again.";
     }
 }

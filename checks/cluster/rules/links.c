@@ -14,9 +14,11 @@ static const struct {
     [LINK_WANTS_TLS] = {FINDING_LINK_PROTOCOL, "The client speaks plaintext to a TLS listener",
                         "Set security.protocol to SSL or SASL_SSL, or use the port of a plaintext listener.", false},
     [LINK_HAS_NO_TLS] = {FINDING_LINK_PROTOCOL, "The client speaks TLS to a plaintext listener",
-                         "Use the port of a TLS listener, or set security.protocol to PLAINTEXT or SASL_PLAINTEXT.", false},
+                         "Use the port of a TLS listener, or set security.protocol to PLAINTEXT or SASL_PLAINTEXT.",
+                         false},
     [LINK_NOT_KAFKA] = {FINDING_LINK_PROTOCOL, "What listens there is not Kafka", "Correct the port.", false},
-    [LINK_IS_CONTROLLER] = {FINDING_LINK_PROTOCOL, "That is a controller's listener, which serves no clients", "Use the port of a broker's listener.", false},
+    [LINK_IS_CONTROLLER] = {FINDING_LINK_PROTOCOL, "That is a controller's listener, which serves no clients",
+                            "Use the port of a broker's listener.", false},
     [LINK_UNTRUSTED] = {FINDING_LINK_CERTIFICATE, "Its certificate is not trusted",
                         "Add the authority that signed it to the client's trust store.", false},
     [LINK_EXPIRED] = {FINDING_LINK_CERTIFICATE, "Its certificate has expired, or is not valid yet",
@@ -26,9 +28,9 @@ static const struct {
     [LINK_REFUSES_CLIENT_CERTIFICATE] = {FINDING_LINK_CERTIFICATE,
                                          "The broker wants a client certificate, and got none that it trusts",
                                          "Give the client a key store whose certificate the broker trusts.", false},
-    [LINK_WANTS_SASL] = {FINDING_LINK_SASL, "The broker hangs up at the first request, as a SASL listener does without a login",
-                         "Set security.protocol to SASL_SSL or SASL_PLAINTEXT, with sasl.mechanism and sasl.jaas.config.",
-                         false},
+    [LINK_WANTS_SASL] =
+        {FINDING_LINK_SASL, "The broker hangs up at the first request, as a SASL listener does without a login",
+         "Set security.protocol to SASL_SSL or SASL_PLAINTEXT, with sasl.mechanism and sasl.jaas.config.", false},
     [LINK_HAS_NO_SASL] = {FINDING_LINK_SASL, "The client tries SASL on a listener that has none",
                           "Use the port of a SASL listener, or set security.protocol to SSL or PLAINTEXT.", false},
     [LINK_WRONG_MECHANISM] = {FINDING_LINK_SASL, "The listener does not offer this SASL mechanism",
@@ -52,8 +54,8 @@ const char *link_trouble(const struct view *view, const struct link_fact *link)
     const char *end = strstr(detail, " (after ");
     if (!steps[link->result].shows_detail || !*detail)
         return steps[link->result].what;
-    return pool_printf(view->pool, "%s (%.*s)", steps[link->result].what, (int)(end ? (size_t)(end - detail) : strlen(detail)),
-                       detail);
+    return pool_printf(view->pool, "%s (%.*s)", steps[link->result].what,
+                       (int)(end ? (size_t)(end - detail) : strlen(detail)), detail);
 }
 
 static size_t count_working(const struct cluster_facts *facts, enum link_kind kind)
@@ -64,7 +66,8 @@ static size_t count_working(const struct cluster_facts *facts, enum link_kind ki
     return count;
 }
 
-static const struct link_fact *find_at(const struct cluster_facts *facts, enum link_kind kind, const struct link_fact *like)
+static const struct link_fact *find_at(const struct cluster_facts *facts, enum link_kind kind,
+                                       const struct link_fact *like)
 {
     for (const struct link_fact *link = facts->links.items; link < facts->links.items + facts->links.count; link++)
         if (link->kind == kind && link->port == like->port && text_equal(link->host, like->host))
@@ -80,7 +83,8 @@ static void rule_broken(const struct view *view, const struct link_fact *link, c
     if (link->kind == LINK_ADVERTISED) {
         finding = noted(view, FINDING_LINK_ADVERTISED, address,
                         "The bootstrap works, but broker %d advertises this address, and it does not. %s. Clients "
-                        "cannot use that broker's partitions.", link->node_id, trouble);
+                        "cannot use that broker's partitions.",
+                        link->node_id, trouble);
     } else {
         bool has_other = count_working(facts, LINK_BOOTSTRAP) > 0;
         finding = noted(view, steps[link->result].id, address, "%s. %s", trouble,
@@ -92,11 +96,12 @@ static void rule_broken(const struct view *view, const struct link_fact *link, c
     if (remedy)
         finding->remedy = remedy;
     if (is_scram_trap(view, link))
-        finding->remedy = pool_printf(view->pool,
-                                      "The password may be right. This host has librdkafka %s, and before 2.6.1 its SCRAM "
-                                      "fails against Kafka 4 just as a wrong password does. Upgrade librdkafka, or use "
-                                      "PLAIN over TLS or a client certificate. Java clients are not affected.",
-                                      facts->client.library);
+        finding->remedy =
+            pool_printf(view->pool,
+                        "The password may be right. This host has librdkafka %s, and before 2.6.1 its SCRAM "
+                        "fails against Kafka 4 just as a wrong password does. Upgrade librdkafka, or use "
+                        "PLAIN over TLS or a client certificate. Java clients are not affected.",
+                        facts->client.library);
 }
 
 static void rule_working(const struct view *view, const struct link_fact *link, const char *address)
@@ -114,7 +119,8 @@ void rule_links(const struct view *view)
 {
     const struct cluster_facts *facts = view->facts;
     for (const struct link_fact *link = facts->links.items; link < facts->links.items + facts->links.count; link++) {
-        bool counts = link->kind == LINK_ADVERTISED || (link->kind == LINK_BOOTSTRAP && !find_at(facts, LINK_ADVERTISED, link));
+        bool counts =
+            link->kind == LINK_ADVERTISED || (link->kind == LINK_BOOTSTRAP && !find_at(facts, LINK_ADVERTISED, link));
         if (!counts || find_at(facts, link->kind, link) != link)
             continue;
         if (link->result == LINK_WORKS)
@@ -138,6 +144,6 @@ void rule_quorum(const struct view *view)
 
     bool has_majority = working > count / 2;
     noted(view, has_majority ? FINDING_LINK_QUORUM_WEAK : FINDING_LINK_QUORUM_LOST,
-          kind == LINK_VOTER ? "the controller quorum" : "the ZooKeeper ensemble", "%zu of %zu answer%s.%s", working, count,
-          has_majority ? "" : ", which is no majority", silent.data);
+          kind == LINK_VOTER ? "the controller quorum" : "the ZooKeeper ensemble", "%zu of %zu answer%s.%s", working,
+          count, has_majority ? "" : ", which is no majority", silent.data);
 }

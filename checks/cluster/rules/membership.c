@@ -29,29 +29,36 @@ bool rule_cluster_id(const struct view *view)
         verdict = "The disks are wrong: they hold no partition, and were formatted with another id.";
         remedy = "If the address is right and no volume is missing, write the live id with kwarden meta write --force.";
     } else if (cluster->partitions_of_node > 0) {
-        verdict = pool_printf(view->pool, "The disks are probably another cluster's: they hold %s, and the live cluster "
-                              "has replicas of its own on a node with this id.", held);
+        verdict = pool_printf(view->pool,
+                              "The disks are probably another cluster's: they hold %s, and the live cluster "
+                              "has replicas of its own on a node with this id.",
+                              held);
         remedy = "Check the bootstrap address, and then which volumes are mounted. Change no meta.properties.";
     } else {
-        verdict = pool_printf(view->pool, "The disks are probably right: they hold %s, and the live cluster has none on "
-                              "this node. It was formatted anew, ZooKeeper was wiped, or the address is another cluster's.", held);
+        verdict =
+            pool_printf(view->pool,
+                        "The disks are probably right: they hold %s, and the live cluster has none on "
+                        "this node. It was formatted anew, ZooKeeper was wiped, or the address is another cluster's.",
+                        held);
         remedy = "Check the bootstrap address, and then restore the controllers' or ZooKeeper's data. Change no "
                  "meta.properties: the new cluster would discard these partitions.";
     }
-    noted(view, FINDING_MEMBER_OTHER_CLUSTER, node_subject(view), "Its disks say cluster %s, and the live cluster is %s. %s",
-          stored, cluster->id, verdict)->remedy = remedy;
+    noted(view, FINDING_MEMBER_OTHER_CLUSTER, node_subject(view),
+          "Its disks say cluster %s, and the live cluster is %s. %s", stored, cluster->id, verdict)
+        ->remedy = remedy;
     return false;
 }
 
 void rule_registration(const struct view *view)
 {
-    if (view->node_id == NOT_KNOWN || !view->input->snapshot->node.broker || cluster_find_broker(view->facts, view->node_id))
+    if (view->node_id == NOT_KNOWN || !view->input->snapshot->node.broker ||
+        cluster_find_broker(view->facts, view->node_id))
         return;
 
     bool is_running = view->input->node->broker_running;
     struct finding *finding =
-        noted(view, FINDING_MEMBER_UNREGISTERED, node_subject(view), "It is %s, and not among the cluster's live brokers.",
-              is_running ? "running" : "stopped");
+        noted(view, FINDING_MEMBER_UNREGISTERED, node_subject(view),
+              "It is %s, and not among the cluster's live brokers.", is_running ? "running" : "stopped");
     if (!is_running) {
         finding->severity = SEVERITY_INFO;
         finding->remedy = "Start it.";

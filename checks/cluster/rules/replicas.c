@@ -50,9 +50,10 @@ static const char *reported_cause(const struct view *view, int32_t broker)
     if (!member)
         return "";
 
-    const char *age = member_is_silent(member, view->input->now)
-                          ? pool_printf(view->pool, " at %s, and has been silent since", text_time(view->pool, member->time))
-                          : "";
+    const char *age =
+        member_is_silent(member, view->input->now)
+            ? pool_printf(view->pool, " at %s, and has been silent since", text_time(view->pool, member->time))
+            : "";
     if (member->own_count == 0)
         return pool_printf(view->pool, " Its agent found no fault%s, with the broker %s.", age,
                            member->broker_running ? "running" : "stopped");
@@ -80,12 +81,13 @@ static void report_absence(const struct view *view, const struct absence *absenc
 
     noted(view, harms[worst].id, pool_printf(view->pool, "broker %d", absence->broker), "%s%s", text.data,
           reported_cause(view, absence->broker))
-        ->remedy = pool_printf(view->pool,
-                               is_up ? "If broker %d has just started or is being given replicas, let it catch up. If "
-                                       "not, run kwarden check on its host. Stop no other broker meanwhile."
-                                     : "Bring broker %d back: kwarden check on its host says whether it will start. Stop "
-                                       "no other broker meanwhile.",
-                               absence->broker);
+        ->remedy =
+        pool_printf(view->pool,
+                    is_up ? "If broker %d has just started or is being given replicas, let it catch up. If "
+                            "not, run kwarden check on its host. Stop no other broker meanwhile."
+                          : "Bring broker %d back: kwarden check on its host says whether it will start. Stop "
+                            "no other broker meanwhile.",
+                    absence->broker);
 }
 
 /* The last replica in sync stays listed as such when it goes. */

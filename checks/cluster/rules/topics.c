@@ -25,8 +25,8 @@ static void rule_asked_topic(const struct view *view, const struct topic_fact *t
     else if (topic->state == TOPIC_FAILED)
         noted(view, FINDING_LINK_INCOMPLETE, subject, "The cluster did not say whether it exists.");
     else if (topic->leaderless > 0)
-        noted(view, FINDING_CLUSTER_TOPIC_LEADERLESS, subject, "There is no leader for %u of its %s.", topic->leaderless,
-              text_count(view->pool, topic->partitions, "partition"));
+        noted(view, FINDING_CLUSTER_TOPIC_LEADERLESS, subject, "There is no leader for %u of its %s.",
+              topic->leaderless, text_count(view->pool, topic->partitions, "partition"));
 }
 
 void rule_asked_topics(const struct view *view)

@@ -44,7 +44,8 @@ const char *kafka_tool(const struct view *view, const char *name)
         if (view->facts->links.items[i].kind <= LINK_PEER && view->facts->links.items[i].result == LINK_WORKS)
             address = link_address(view->pool, &view->facts->links.items[i]);
 
-    const char *tool = pool_printf(view->pool, "%s.sh --bootstrap-server %s", name, text_shell_word(view->pool, address));
+    const char *tool =
+        pool_printf(view->pool, "%s.sh --bootstrap-server %s", name, text_shell_word(view->pool, address));
     if (text_equal(client->protocol, "PLAINTEXT"))
         return tool;
     return pool_printf(view->pool, "%s --command-config %s", tool,

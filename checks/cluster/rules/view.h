@@ -23,7 +23,8 @@ struct tally {
 
 struct view view_of(const struct cluster_facts *facts, const struct cluster_input *input, struct report *report);
 
-PRINTF_LIKE(4) struct finding *noted(const struct view *view, enum finding_id id, const char *subject, const char *format, ...);
+PRINTF_LIKE(4)
+struct finding *noted(const struct view *view, enum finding_id id, const char *subject, const char *format, ...);
 
 /* "cluster ID", or without one "the cluster". */
 const char *cluster_subject(const struct view *view);
