@@ -60,6 +60,7 @@ struct link_fact {
     int32_t node_id; /* Or NOT_TOLD. */
     int32_t port;
     char host[HOST_SIZE];
+    bool is_local; /* It is an address of this host. */
     uint32_t answer_ms;
     char cluster_id[64];
     char detail[DETAIL_SIZE];

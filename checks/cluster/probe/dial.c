@@ -15,6 +15,20 @@
 #define METADATA_KEY 3
 #define REST_OF_ANSWER_MS 100
 
+/* Only an address of this host can be bound to. */
+static bool is_local(const struct addrinfo *address)
+{
+    struct sockaddr_in6 copy = {0};
+    cleanup(close_fd) int fd = socket(address->ai_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    if (address->ai_addrlen > sizeof(copy))
+        return false;
+
+    /* The port is at the same place in both families. */
+    memcpy(&copy, address->ai_addr, address->ai_addrlen);
+    copy.sin6_port = 0;
+    return fd >= 0 && bind(fd, (struct sockaddr *)&copy, address->ai_addrlen) == 0;
+}
+
 bool dial_resolve(struct link_fact *link, struct addrinfo **out)
 {
     char port[16];
@@ -26,6 +40,8 @@ bool dial_resolve(struct link_fact *link, struct addrinfo **out)
         TEXT_COPY(link->detail, gai_strerror(r));
         return false;
     }
+    for (const struct addrinfo *address = *out; address; address = address->ai_next)
+        link->is_local |= is_local(address);
     return true;
 }
 
@@ -64,12 +80,7 @@ int dial_connect(struct link_fact *link, const struct addrinfo *addresses, int t
     return -1;
 }
 
-void dial_send(int fd, struct span request)
-{
-    send(fd, request.data, request.size, MSG_NOSIGNAL);
-}
-
-ssize_t dial_receive(int fd, char *answer, size_t size, int timeout_ms)
+static ssize_t receive(int fd, char *answer, size_t size, int timeout_ms)
 {
     size_t got = 0;
     for (ssize_t n; got < size; got += (size_t)n) {
@@ -81,6 +92,12 @@ ssize_t dial_receive(int fd, char *answer, size_t size, int timeout_ms)
     return (ssize_t)got;
 }
 
+ssize_t dial_exchange(int fd, struct span request, char *answer, size_t size, int timeout_ms)
+{
+    return send(fd, request.data, request.size, MSG_NOSIGNAL) < 0 ? 0 : receive(fd, answer, size, timeout_ms);
+}
+
+/* A failure shows in the answer. */
 void dial_ask_versions(int fd)
 {
     /* Its size; ApiVersions, version 0; the correlation id; the client id. */
@@ -89,14 +106,14 @@ void dial_ask_versions(int fd)
                                   "kwar"
                                   "\0\x07"
                                   "kwarden";
-    dial_send(fd, (struct span){request, sizeof(request) - 1});
+    send(fd, request, sizeof(request) - 1, MSG_NOSIGNAL);
 }
 
 /* The calls are listed in the order of their keys, so a broker has Metadata among its first four. */
 enum dialect dial_listen(int fd, int timeout_ms)
 {
     char answer[VERSIONS_HEADER_BYTES + (METADATA_KEY + 1) * VERSIONS_ENTRY_BYTES];
-    ssize_t got = dial_receive(fd, answer, sizeof(answer), timeout_ms);
+    ssize_t got = receive(fd, answer, sizeof(answer), timeout_ms);
     if (got <= 0)
         return got < 0 ? DIALECT_SILENT : DIALECT_HANGS_UP;
     if (got >= 2 && answer[0] == TLS_ALERT && answer[1] == TLS_MAJOR)

@@ -9,11 +9,8 @@
 bool dial_resolve(struct link_fact *link, struct addrinfo **out);
 int dial_connect(struct link_fact *link, const struct addrinfo *addresses, int timeout_ms, int *family);
 
-/* A failure shows in the answer. */
-void dial_send(int fd, struct span request);
-
-/* Returns how many bytes of an answer came: 0 if it hung up, and -1 if it kept silent. */
-ssize_t dial_receive(int fd, char *answer, size_t size, int timeout_ms);
+/* Sends a request, and returns how many bytes of an answer came: 0 if it hung up, and -1 if it kept silent. */
+ssize_t dial_exchange(int fd, struct span request, char *answer, size_t size, int timeout_ms);
 
 enum dialect { DIALECT_KAFKA, DIALECT_CONTROLLER, DIALECT_TLS, DIALECT_OTHER, DIALECT_HANGS_UP, DIALECT_SILENT };
 

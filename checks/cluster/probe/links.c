@@ -131,8 +131,7 @@ static enum link_result try_voter(int fd, int timeout_ms)
 static enum link_result try_zookeeper(int fd, int timeout_ms)
 {
     char answer[128] = "";
-    dial_send(fd, span_of("srvr"));
-    if (dial_receive(fd, answer, sizeof(answer) - 1, timeout_ms) < 0)
+    if (dial_exchange(fd, span_of("srvr"), answer, sizeof(answer) - 1, timeout_ms) < 0)
         return LINK_SILENT;
     return strstr(answer, "not currently serving") ? LINK_NOT_SERVING : LINK_WORKS;
 }
