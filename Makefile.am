@@ -195,6 +195,19 @@ libchecks_a_SOURCES = \
 	checks/node/sections.c \
 	checks/node/snapshot.c \
 	checks/node/snapshot_queries.c \
+	checks/verify/log.c \
+	checks/verify/log.h \
+	checks/verify/probe/indexes.c \
+	checks/verify/probe/indexes.h \
+	checks/verify/probe/listing.c \
+	checks/verify/probe/listing.h \
+	checks/verify/probe/reader.c \
+	checks/verify/probe/reader.h \
+	checks/verify/probe/verify.c \
+	checks/verify/probe/walk.c \
+	checks/verify/probe/walk.h \
+	checks/verify/rules/damage.c \
+	checks/verify/verify_facts.c \
 	include/kwarden/atomic_file.h \
 	include/kwarden/buffer.h \
 	include/kwarden/causes.h \
@@ -227,7 +240,8 @@ libchecks_a_SOURCES = \
 	include/kwarden/snapshot.h \
 	include/kwarden/text.h \
 	include/kwarden/transition.h \
-	include/kwarden/uuid.h
+	include/kwarden/uuid.h \
+	include/kwarden/verify.h
 
 libagent_a_CPPFLAGS = $(AGENT_CPPFLAGS)
 libagent_a_SOURCES = \
@@ -272,6 +286,7 @@ libagent_a_SOURCES = \
 	agent/cli/status.c \
 	agent/cli/unit_settings.c \
 	agent/cli/unit_settings.h \
+	agent/cli/verify.c \
 	agent/cli/which_unit.c \
 	agent/cli/which_unit.h \
 	agent/daemon/connectors.c \
@@ -350,6 +365,8 @@ libagent_a_SOURCES = \
 	agent/output/patience.h \
 	agent/output/plan.c \
 	agent/output/plan.h \
+	agent/output/progress.c \
+	agent/output/progress.h \
 	agent/output/prometheus.c \
 	agent/output/prometheus.h \
 	agent/output/summary.c \
@@ -392,6 +409,8 @@ libagent_a_SOURCES = \
 	agent/survey/survey.h \
 	agent/survey/tasks.c \
 	agent/survey/tasks.h \
+	agent/survey/verification.c \
+	agent/survey/verification.h \
 	agent/survey/worker.c \
 	agent/survey/worker.h
 

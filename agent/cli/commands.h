@@ -20,6 +20,7 @@ int command_cluster(struct options *options);
 int command_can_stop(struct options *options);
 int command_fleet(struct options *options);
 int command_connect(struct options *options);
+int command_verify(struct options *options);
 
 /* From here on, a crash of this process lets the start through. */
 void gate_guard(void);

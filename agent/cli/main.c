@@ -35,6 +35,8 @@ static const struct command {
      GUESSES_UNIT | TAKES_JSON | TAKES_FORCE | TAKES_CLUSTER_ID | TAKES_IDS},
     {"accept", "DIR | --all", "Record that a disk was replaced or wiped on purpose", command_accept,
      GUESSES_UNIT | TAKES_FORCE | TAKES_ALL},
+    {"verify", "[PROPERTIES]", "Checksum the segments, and show what recovery would cut", command_verify,
+     LOOKS_AT_NODE | TAKES_ALL | TAKES_TOPIC | TAKES_EXTENT},
     {"setup", "[UNIT]", "Wire the gate and the daemon into the broker's unit, or --undo that", command_setup,
      FINDS_OWN_UNITS | TAKES_OBSERVE | TAKES_DRY_RUN | TAKES_UNDO},
     {"bypass", "[UNIT]", "Let the next start through, whatever the gate finds", command_bypass,
@@ -72,6 +74,10 @@ static int print_help(void)
          "  --from-cluster            For repair: the live cluster's id is a source\n"
          "  --node-id N, --directory-id ID, --format-version 0|1\n"
          "  --force                   Replace a file, or go on despite the doubt that was named\n"
+         "\nFor verify:\n"
+         "  --all                     Read everything, not only what the next start recovers\n"
+         "  --topic NAME, --partition N\n"
+         "  --rate SIZE               Read at most this much each second, such as 100MiB\n"
          "\nFor setup:\n"
          "  --observe                 The gate only logs what it would have blocked\n"
          "  --dry-run                 Show the files, and change nothing\n"

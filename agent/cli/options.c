@@ -54,6 +54,8 @@ static const struct option_spec {
     {"wait", OPTION_TEXT, TAKES_WAIT, FIELD(wait), NULL},
     {"forget", OPTION_TEXT, TAKES_FORGET, FIELD(forget), NULL},
     {"from-cluster", OPTION_SWITCH, TAKES_FROM_CLUSTER, FIELD(from_cluster), NULL},
+    {"partition", OPTION_TEXT, TAKES_EXTENT, FIELD(partition), NULL},
+    {"rate", OPTION_TEXT, TAKES_EXTENT, FIELD(rate), NULL},
 };
 
 /* getopt returns this plus the index of the spec. */

@@ -22,6 +22,7 @@ enum {
     TAKES_WAIT = 1 << 12,
     TAKES_FORGET = 1 << 13,
     TAKES_FROM_CLUSTER = 1 << 14,
+    TAKES_EXTENT = 1 << 15,
 
     TAKES_NODE = 1 << 16,      /* It looks at a node, so it needs what the unit says. */
     TAKES_UNIT_NAME = 1 << 17, /* Its argument is a unit. */
@@ -34,7 +35,7 @@ struct options {
     struct settings settings; /* kwarden.conf, with the options on top. */
     ARRAY(char *) overrides;
     ARRAY(char *) arguments;
-    const char *cluster_id, *node_id, *directory_id, *format_version, *duration, *wait, *forget;
+    const char *cluster_id, *node_id, *directory_id, *format_version, *duration, *wait, *forget, *partition, *rate;
     struct words topics;
     bool json, help, apply, force, all, undo, observe, dry_run, from_cluster;
     struct words given; /* The settings on the command line, as SECTION.KEY=VALUE. */

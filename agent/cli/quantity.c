@@ -69,3 +69,13 @@ bool quantity_parse_percent(const char *text, double *out)
     *out = value;
     return true;
 }
+
+bool quantity_parse_count(const char *text, uint64_t most, uint64_t *out)
+{
+    uint64_t count = strtoull(text, NULL, 10);
+    if (!*text || text[strspn(text, "0123456789")] || count > most)
+        return false;
+
+    *out = count;
+    return true;
+}

@@ -12,3 +12,6 @@ bool quantity_parse_size(const char *text, uint64_t *out_bytes);
 
 /* "15%", "2.5 %". The sign is needed. */
 bool quantity_parse_percent(const char *text, double *out);
+
+/* Digits alone, up to `most`. */
+bool quantity_parse_count(const char *text, uint64_t most, uint64_t *out);

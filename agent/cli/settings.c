@@ -73,9 +73,9 @@ static const char *parse_scope(struct settings *settings, const char *value, voi
 
 static const char *parse_count(struct settings *settings, const char *value, void *field)
 {
-    uint64_t count = strtoull(value, NULL, 10);
+    uint64_t count;
     (void)settings;
-    if (value[strspn(value, "0123456789")] || count < 1 || count > MAX_COUNT)
+    if (!quantity_parse_count(value, MAX_COUNT, &count) || count == 0)
         return "a number from 1 to 10000";
 
     *(uint64_t *)field = count;

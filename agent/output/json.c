@@ -71,6 +71,12 @@ json_t *json_of_finding(const struct finding *finding)
     json_object_set_new(object, "dirs", dirs);
     json_object_set_new(object, "since", json_of_time(finding->since));
     json_object_set_new(object, "held", json_boolean(finding->is_held));
+    if (finding->place.is_known) {
+        put_number(object, "byte", finding->place.byte);
+        json_object_set_new(object, "last_good_offset",
+                            finding->place.has_offsets ? json_integer(finding->place.last_good_offset) : json_null());
+        put_number(object, "log_end_offset", finding->place.log_end_offset);
+    }
     return object;
 }
 

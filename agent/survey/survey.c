@@ -12,7 +12,7 @@
 #define MOST_THREADS 8
 #define MOST_THREADS_IN_ALL 64
 
-static unsigned threads_for_each_dir(size_t dir_count)
+unsigned survey_threads_for_each_dir(size_t dir_count)
 {
     cpu_set_t set;
     unsigned cores = sched_getaffinity(0, sizeof(set), &set) == 0 ? (unsigned)CPU_COUNT(&set) : MOST_THREADS;
@@ -93,7 +93,7 @@ static void survey_storage(struct survey *survey, struct snapshot *snapshot)
         struct dir_job job = {.path = dir->path,
                               .holds_partitions = node_loads_dir(node, dir),
                               .holds_metadata = dir->is_metadata,
-                              .threads = threads_for_each_dir(node->dir_count)};
+                              .threads = survey_threads_for_each_dir(node->dir_count)};
         start(survey, task_for_dir(&(struct dir_argument){&snapshot->user.user, job}, &snapshot->dirs[i]));
     }
     start(survey, task_for_pins(survey->target, &snapshot->pins));
@@ -107,11 +107,16 @@ static void read_history(struct survey *survey, struct snapshot *snapshot, int32
         survey_run(survey, task_for_history(&(struct history_argument){snapshot, node_id}, &snapshot->history));
 }
 
-void survey_node(struct survey *survey, struct snapshot *out)
+void survey_config(struct survey *survey, struct snapshot *out)
 {
     survey_user(survey, &out->user);
     survey_run(survey, task_for_config(&(struct config_argument){survey->target, &out->user.user}, &out->config));
     snapshot_resolve(out, survey->target->config.working_dir);
+}
+
+void survey_node(struct survey *survey, struct snapshot *out)
+{
+    survey_config(survey, out);
     if (out->node.dir_count > 0)
         survey_storage(survey, out);
     for (size_t i = 0; i < out->node.dir_count; i++)

@@ -17,6 +17,11 @@ void survey_end(struct survey *survey);
 /* The user, the config, and then the pins and all dirs at once. What went wrong is in the snapshot's runs. */
 void survey_node(struct survey *survey, struct snapshot *out);
 
+/* Only the user and the config. */
+void survey_config(struct survey *survey, struct snapshot *out);
+
+unsigned survey_threads_for_each_dir(size_t dir_count);
+
 /* Adds what the metadata log says, if a repair could use it. */
 void survey_history(struct survey *survey, struct snapshot *snapshot);
 

@@ -8,29 +8,42 @@
 
 #include <pthread.h>
 
-#define REFLECTED_POLYNOMIAL 0x82f63b78U
+enum { CASTAGNOLI, IEEE, POLYNOMIAL_COUNT };
 
-static uint32_t table[256];
+static uint32_t tables[POLYNOMIAL_COUNT][256];
 
-static void fill_table(void)
+static void fill_tables(void)
 {
-    for (uint32_t byte = 0; byte < 256; byte++) {
-        uint32_t crc = byte;
-        for (int bit = 0; bit < 8; bit++)
-            crc = crc & 1 ? crc >> 1 ^ REFLECTED_POLYNOMIAL : crc >> 1;
-        table[byte] = crc;
+    static const uint32_t reflected[POLYNOMIAL_COUNT] = {0x82f63b78U, 0xedb88320U};
+    for (size_t i = 0; i < POLYNOMIAL_COUNT; i++) {
+        for (uint32_t byte = 0; byte < 256; byte++) {
+            uint32_t crc = byte;
+            for (int bit = 0; bit < 8; bit++)
+                crc = crc & 1 ? crc >> 1 ^ reflected[i] : crc >> 1;
+            tables[i][byte] = crc;
+        }
     }
 }
 
-uint32_t crc32c_portable(uint32_t crc, const void *data, size_t size)
+static uint32_t by_table(const uint32_t *table, uint32_t crc, const void *data, size_t size)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, fill_table);
+    pthread_once(&once, fill_tables);
 
     crc = ~crc;
     for (const unsigned char *byte = data; size > 0; byte++, size--)
         crc = crc >> 8 ^ table[(crc ^ *byte) & 0xff];
     return ~crc;
+}
+
+uint32_t crc32c_portable(uint32_t crc, const void *data, size_t size)
+{
+    return by_table(tables[CASTAGNOLI], crc, data, size);
+}
+
+uint32_t crc32_ieee_portable(uint32_t crc, const void *data, size_t size)
+{
+    return by_table(tables[IEEE], crc, data, size);
 }
 
 uint32_t crc32c(uint32_t crc, const void *data, size_t size)
@@ -40,5 +53,14 @@ uint32_t crc32c(uint32_t crc, const void *data, size_t size)
     return ~crc32_iscsi((unsigned char *)data, (int)size, ~crc);
 #else
     return crc32c_portable(crc, data, size);
+#endif
+}
+
+uint32_t crc32_ieee_piece(uint32_t crc, const void *data, size_t size)
+{
+#ifdef HAVE_ISAL
+    return crc32_gzip_refl(crc, data, size);
+#else
+    return crc32_ieee_portable(crc, data, size);
 #endif
 }

@@ -2,33 +2,8 @@
 
 #include <sys/param.h>
 
-/* Positions within a batch. */
-#define LENGTH_AT 8
-#define MAGIC_AT 16
-#define CRC_AT 17
-#define ATTRIBUTES_AT 21
-#define LAST_OFFSET_DELTA_AT 23
-
-#define PREFIX_BYTES 12    /* The offset and the length, which the length does not count. */
-#define SMALLEST_LENGTH 14 /* An empty message of format 0. */
 #define CONTROL_FLAG 0x20
 #define CODEC_MASK 0x07
-
-uint16_t big_endian16(const void *bytes)
-{
-    const unsigned char *b = bytes;
-    return (uint16_t)(b[0] << 8 | b[1]);
-}
-
-uint32_t big_endian32(const void *bytes)
-{
-    return (uint32_t)big_endian16(bytes) << 16 | big_endian16((const char *)bytes + 2);
-}
-
-uint64_t big_endian64(const void *bytes)
-{
-    return (uint64_t)big_endian32(bytes) << 32 | big_endian32((const char *)bytes + 4);
-}
 
 static size_t skip_varint(struct span data, size_t at)
 {
@@ -50,17 +25,17 @@ enum batch_status batch_parse(struct span start, uint64_t remaining, struct batc
 {
     if (remaining == 0)
         return BATCH_END;
-    if (remaining <= MAGIC_AT + 1 || start.size <= MAGIC_AT)
+    if (remaining <= BATCH_MAGIC_AT + 1 || start.size <= BATCH_MAGIC_AT)
         return BATCH_TORN;
 
-    int32_t length = (int32_t)big_endian32(start.data + LENGTH_AT);
-    if (length < SMALLEST_LENGTH)
+    int32_t length = (int32_t)big_endian32(start.data + BATCH_LENGTH_AT);
+    if (length < BATCH_SMALLEST_LENGTH)
         return BATCH_CORRUPT;
 
     struct batch batch = {
-        .size = PREFIX_BYTES + (uint64_t)length,
+        .size = BATCH_PREFIX_BYTES + (uint64_t)length,
         .last_offset = (int64_t)big_endian64(start.data),
-        .magic = (signed char)start.data[MAGIC_AT],
+        .magic = (signed char)start.data[BATCH_MAGIC_AT],
         .control_type = CONTROL_NONE,
     };
     if (batch.size > remaining)
@@ -68,10 +43,10 @@ enum batch_status batch_parse(struct span start, uint64_t remaining, struct batc
 
     start.size = MIN(start.size, batch.size);
     if (batch.magic >= 2 && start.size >= BATCH_HEADER_BYTES) {
-        batch.crc = big_endian32(start.data + CRC_AT);
-        batch.last_offset = (int64_t)(big_endian64(start.data) + big_endian32(start.data + LAST_OFFSET_DELTA_AT));
-        batch.is_control = big_endian16(start.data + ATTRIBUTES_AT) & CONTROL_FLAG;
-        batch.is_compressed = big_endian16(start.data + ATTRIBUTES_AT) & CODEC_MASK;
+        batch.crc = big_endian32(start.data + BATCH_CRC_AT);
+        batch.last_offset = (int64_t)(big_endian64(start.data) + big_endian32(start.data + BATCH_LAST_OFFSET_DELTA_AT));
+        batch.is_control = big_endian16(start.data + BATCH_ATTRIBUTES_AT) & CONTROL_FLAG;
+        batch.is_compressed = big_endian16(start.data + BATCH_ATTRIBUTES_AT) & CODEC_MASK;
         if (batch.is_control)
             batch.control_type = first_control_type(start);
     } else if (batch.magic >= 2) {

@@ -3,6 +3,17 @@
 
 #include <kwarden/text.h>
 
+#include <endian.h>
+
+/* Positions within a batch. */
+#define BATCH_LENGTH_AT 8
+#define BATCH_MAGIC_AT 16
+#define BATCH_CRC_AT 17
+#define BATCH_ATTRIBUTES_AT 21
+#define BATCH_LAST_OFFSET_DELTA_AT 23
+
+#define BATCH_PREFIX_BYTES 12    /* The offset and the length, which the length does not count. */
+#define BATCH_SMALLEST_LENGTH 14 /* An empty message of format 0. */
 #define BATCH_HEADER_BYTES 61
 #define BATCH_CRC_START 21 /* The checksum of a v2 batch covers it from here to its end. */
 
@@ -34,6 +45,23 @@ struct batch {
 /* `start` holds the next BATCH_PEEK_BYTES of a file, or all `remaining` bytes if there are fewer. */
 enum batch_status batch_parse(struct span start, uint64_t remaining, struct batch *out);
 
-uint16_t big_endian16(const void *bytes);
-uint32_t big_endian32(const void *bytes);
-uint64_t big_endian64(const void *bytes);
+static inline uint16_t big_endian16(const void *bytes)
+{
+    uint16_t value;
+    memcpy(&value, bytes, sizeof(value));
+    return be16toh(value);
+}
+
+static inline uint32_t big_endian32(const void *bytes)
+{
+    uint32_t value;
+    memcpy(&value, bytes, sizeof(value));
+    return be32toh(value);
+}
+
+static inline uint64_t big_endian64(const void *bytes)
+{
+    uint64_t value;
+    memcpy(&value, bytes, sizeof(value));
+    return be64toh(value);
+}

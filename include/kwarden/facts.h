@@ -62,6 +62,8 @@ enum fact_type {
     FACT_LAGS,
     FACT_NAMENODE,
     FACT_HDFS_DIR,
+    FACT_DAMAGE,
+    FACT_VERIFY_PROGRESS,
 };
 
 #define FACT_MAX_BYTES ((size_t)2 << 20)

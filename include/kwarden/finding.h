@@ -69,6 +69,15 @@ bool finding_id_is_shared(const char *id);
 const char *severity_name(enum severity severity);
 const char *outcome_name(enum outcome outcome);
 
+/* Where in a file `verify` has found damage. */
+struct log_place {
+    bool is_known;
+    int64_t byte;
+    bool has_offsets;
+    int64_t last_good_offset; /* -1 if the log's very first batch is bad. */
+    int64_t log_end_offset;   /* After the next start, or -1 if that is not known. */
+};
+
 /* Its strings belong to the report's pool. They hold outside text as it was found, so each output escapes them. */
 struct finding {
     enum finding_id id;
@@ -78,6 +87,7 @@ struct finding {
     const char *command;    /* One line for a root shell that carries the remedy out, or NULL. */
     const char *kafka_says; /* Words from the error with which Kafka stops, or NULL. */
 
+    struct log_place place;
     int64_t since; /* When the daemon first saw it, or 0. */
     bool is_held;  /* The daemon does not see it now, and has reason not to clear it. */
 

@@ -1,0 +1,121 @@
+/* kwarden verify: checksums the segments, and shows what recovery would cut. It only reads. */
+#include "cli/commands.h"
+#include "cli/quantity.h"
+#include "host/machine.h"
+#include "output/json.h"
+#include "output/log.h"
+#include "output/progress.h"
+#include "output/text.h"
+#include "survey/verification.h"
+
+#include <kwarden/io.h>
+
+#include <stdlib.h>
+
+#define LEAST_RATE 1024
+
+static bool parse_limits(const struct options *options, struct verify_job *job, uint64_t *rate)
+{
+    cleanup(free_pointer) char *amount = options->rate ? xstrdup(options->rate) : NULL;
+    if (amount && text_ends_with(amount, "/s"))
+        amount[strlen(amount) - 2] = '\0';
+    if (amount && (!quantity_parse_size(amount, rate) || *rate < LEAST_RATE)) {
+        log_error("--rate is \"%s\", and must be a size for each second, of 1KiB or more, such as 100MiB",
+                  options->rate);
+        return false;
+    }
+
+    uint64_t partition = 0;
+    if (options->partition && !quantity_parse_count(options->partition, INT32_MAX, &partition)) {
+        log_error("--partition is \"%s\", and must be a number", options->partition);
+        return false;
+    }
+    *job = (struct verify_job){.reads_all = options->all,
+                               .topics = options->topics,
+                               .partition = options->partition ? (int32_t)partition : NOT_KNOWN};
+    return true;
+}
+
+static bool knows_dirs(const struct snapshot *snapshot, const char *path)
+{
+    const struct reading *file = &snapshot->config.file.reading;
+    if (!reading_is_known(*file))
+        log_error("%s cannot be read: %s", path, file->reached ? error_text(file->error) : "no answer came in time");
+    else if (snapshot->node.dir_count == 0)
+        log_error("%s does not tell where the log dirs are: see kwarden check", path);
+    return reading_is_known(*file) && snapshot->node.dir_count > 0;
+}
+
+static uint64_t now_ms(void)
+{
+    return uv_hrtime() / 1000000;
+}
+
+static void draw(const struct verification *verification, void *bar)
+{
+    struct verify_progress_fact total = verification_total(verification);
+    progress_bar_update(bar, now_ms(), total.read_bytes, total.total_bytes);
+}
+
+static void print(const struct options *options, struct report *report, const struct verify_progress_fact *total,
+                  uint64_t ms)
+{
+    struct pool *pool = &report->pool;
+    if (options->json) {
+        json_t *document = json_of_report(report);
+        json_object_set_new(document, "verified",
+                            json_pack("{s:b, s:I, s:I, s:I}", "all", options->all, "partitions",
+                                      (json_int_t)total->partitions, "files", (json_int_t)total->files, "bytes",
+                                      (json_int_t)total->read_bytes));
+        json_print(document);
+        return;
+    }
+
+    text_print_status(pool_printf(pool, "Read %s in %s of %s, in %.1f s", text_bytes(pool, total->read_bytes),
+                                  text_count(pool, total->files, "file"),
+                                  text_count(pool, total->partitions, "partition"), (double)ms / 1000),
+                      report->status);
+    if (!options->all)
+        terminal_print_paragraph("", total->is_live
+                                         ? "That is what a start after a crash would recover. --all reads everything."
+                                         : "That is what the next start recovers. --all reads everything.");
+    text_print_findings(report);
+}
+
+int command_verify(struct options *options)
+{
+    struct target target;
+    struct verify_job job;
+    uint64_t rate = 0;
+    if (!options_report_errors(options) || !parse_limits(options, &job, &rate) || !options_target(options, &target))
+        return STATUS_UNKNOWN;
+
+    cleanup(survey_end) struct survey survey;
+    cleanup(snapshot_free) struct snapshot *snapshot = snapshot_new();
+    survey_begin(&survey, &target, options->settings.io_timeout_ms, 0);
+    survey_config(&survey, snapshot);
+    if (!knows_dirs(snapshot, target.config.path))
+        return STATUS_UNKNOWN;
+
+    const struct node_config *node = &snapshot->node;
+    struct progress_bar bar = {.began_ms = now_ms()};
+    cleanup(verification_done) struct verification verification = {.on_progress = draw, .context = &bar};
+    verification_run(&verification, &survey, snapshot, job, rate);
+    progress_bar_erase(&bar);
+
+    struct verify_progress_fact total = verification_total(&verification);
+    cleanup(report_done) struct report report = {.node_id = node->has_node_id ? node->node_id : NOT_KNOWN,
+                                                 .broker_running = total.is_live};
+    bool saw_all = true;
+    for (size_t i = 0; i < verification.count; i++)
+        saw_all &= verify_judge(&verification.dirs[i], node, node->dirs[i].path, &report);
+    if (total.partitions == 0 && report.findings.count == 0 && (options->partition || options->topics.all.count > 0)) {
+        log_error("no partition of this node fits --topic and --partition");
+        return STATUS_UNKNOWN;
+    }
+
+    machine_sign(&report);
+    report_conclude_apart(&report, options->settings.policies, saw_all);
+    print(options, &report, &total, now_ms() - bar.began_ms);
+    return (int)report.status;
+}

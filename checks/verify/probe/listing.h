@@ -1,0 +1,17 @@
+/* Which files of a log dir are to be read. */
+#pragma once
+
+#include "verify/log.h"
+#include "verify/probe/reader.h"
+
+struct listing {
+    ARRAY(struct log) logs;
+    ARRAY(struct damage_fact) failures; /* Partitions that could not be listed. */
+    bool is_live;
+};
+
+/* Returns 0, or a negative errno for the dir itself. A file that is to be read has `was_read` set. */
+int listing_make(const struct verify_job *job, int dir_fd, struct reader_counts *counts, struct listing *out);
+void listing_done(struct listing *listing);
+
+bool dir_is_live(int dir_fd);

@@ -1,0 +1,252 @@
+/* One log dir: its files are dealt out to threads one by one, so that a single large partition keeps them all busy. */
+#include "verify/probe/listing.h"
+#include "verify/probe/walk.h"
+
+#include <kwarden/io.h>
+#include <kwarden/probe.h>
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define MOST_THREADS 16
+#define MOST_UNREADABLE_NAMED 20
+#define REPORT_EVERY_NS 50000000
+#define NS_PER_SECOND 1000000000
+
+/* Time for a running broker to finish what it was in the middle of. */
+#define SECOND_LOOK_US 100000
+#define MOST_LOOKS 4
+
+struct shift {
+    const struct verify_job *job;
+    struct fact_sink *sink;
+    int dir_fd;
+    struct listing listing;
+    struct reader_counts counts;
+
+    pthread_mutex_t mutex;
+    size_t next_log, next_file;
+    size_t *files_left; /* For each log. */
+    struct verify_progress_fact progress;
+};
+
+struct hand {
+    struct shift *shift;
+    struct reader reader;
+    struct indexes indexes;
+};
+
+static int open_file(const struct shift *shift, const struct log *log, const struct log_file *file, enum file_kind kind,
+                     uint64_t *size)
+{
+    char path[sizeof(log->name) + sizeof(struct log_file_name)];
+    snprintf(path, sizeof(path), "%s/%s", log->name, log_file_name(file, kind).text);
+    return open_with_size(shift->dir_fd, path, size);
+}
+
+/* An index that is about to be rebuilt, or still being written, need not fit. */
+static struct walk walk_once(struct hand *hand, const struct log *log, const struct log_file *file)
+{
+    uint64_t size = 0, ignored;
+    bool is_last = file == &log->files.items[log->segment_count - 1];
+    bool has_indexes = !file->is_snapshot && file->has_index && (log->is_live ? !is_last : !file->is_recovered);
+    cleanup(close_fd) int fd = open_file(hand->shift, log, file, FILE_LOG, &size);
+    cleanup(close_fd) int offsets_fd = has_indexes ? open_file(hand->shift, log, file, FILE_INDEX, &ignored) : -1;
+    cleanup(close_fd) int times_fd = has_indexes ? open_file(hand->shift, log, file, FILE_TIME_INDEX, &ignored) : -1;
+    if (fd < 0)
+        return (struct walk){.error = -fd};
+
+    reader_start(&hand->reader, fd, size);
+    if (file->is_snapshot)
+        return walk_snapshot(&hand->reader, file->offset == 0);
+    indexes_start(&hand->indexes, file->offset, offsets_fd, times_fd);
+    return walk_segment(&hand->reader, file->offset, &hand->indexes);
+}
+
+static bool is_flawed(const struct walk *walk)
+{
+    return walk->cut.flaw || walk->hidden.flaw || walk->bad_index != FILE_LOG;
+}
+
+static bool show_the_same(const struct walk *a, const struct walk *b)
+{
+    return a->cut.flaw == b->cut.flaw && (!a->cut.flaw || a->cut.byte == b->cut.byte) &&
+           a->hidden.flaw == b->hidden.flaw && a->hidden.byte == b->hidden.byte && a->bad_index == b->bad_index &&
+           a->bad_index_byte == b->bad_index_byte;
+}
+
+/* Beside a running broker, a flaw counts only if a later look finds it in the same place. */
+static void examine(struct hand *hand, const struct log *log, struct log_file *file)
+{
+    struct walk *walk = &file->walk;
+    bool is_last = file == &log->files.items[log->segment_count - 1];
+    *walk = walk_once(hand, log, file);
+    bool is_growing = is_last && !walk->has_sound_batch_after_cut && !walk->hidden.flaw;
+    for (unsigned looks = 1; log->is_live && !is_growing && !walk->error && is_flawed(walk); looks++) {
+        struct walk before = *walk;
+        usleep(SECOND_LOOK_US);
+        *walk = walk_once(hand, log, file);
+        if (show_the_same(&before, walk))
+            break;
+        if (looks == MOST_LOOKS)
+            walk->error = ESTALE;
+    }
+
+    if (walk->error == ENOENT || walk->error == ESTALE) {
+        walk->error = 0;
+        file->was_read = false;
+    }
+}
+
+static void send_unreadable(struct shift *shift, struct damage_fact damage)
+{
+    pthread_mutex_lock(&shift->mutex);
+    bool is_named = shift->progress.unreadable++ < MOST_UNREADABLE_NAMED;
+    pthread_mutex_unlock(&shift->mutex);
+    if (is_named)
+        FACT_SEND(shift->sink, FACT_DAMAGE, &damage);
+}
+
+static void conclude(struct shift *shift, const struct log *log)
+{
+    for (const struct log_file *file = log->files.items; file < log->files.items + log->files.count; file++) {
+        struct damage_fact damage = {.fate = FATE_UNREADABLE, .error = file->walk.error, .byte = file->walk.cut.byte};
+        if (!damage.error)
+            continue;
+        TEXT_COPY(damage.partition, log->name);
+        TEXT_COPY(damage.file, log_file_name(file, FILE_LOG).text);
+        send_unreadable(shift, damage);
+    }
+    log_predict(log, shift->sink);
+}
+
+static bool take_file(struct shift *shift, size_t *log_index, size_t *file_index)
+{
+    bool found = false;
+    pthread_mutex_lock(&shift->mutex);
+    while (!found && shift->next_log < shift->listing.logs.count) {
+        const struct log *log = &shift->listing.logs.items[shift->next_log];
+        if (shift->next_file == log->files.count) {
+            shift->next_log++;
+            shift->next_file = 0;
+            continue;
+        }
+        *log_index = shift->next_log;
+        *file_index = shift->next_file++;
+        found = log->files.items[*file_index].was_read;
+    }
+    pthread_mutex_unlock(&shift->mutex);
+    return found;
+}
+
+static void *read_files(void *argument)
+{
+    struct shift *shift = argument;
+    cleanup(free_pointer) struct hand *hand = xcalloc(1, sizeof(*hand));
+    hand->shift = shift;
+    if (!reader_init(&hand->reader, shift->job->budget, &shift->counts))
+        abort();
+
+    for (size_t log_index, file_index; take_file(shift, &log_index, &file_index);) {
+        struct log *log = &shift->listing.logs.items[log_index];
+        examine(hand, log, &log->files.items[file_index]);
+        pthread_mutex_lock(&shift->mutex);
+        bool is_last = --shift->files_left[log_index] == 0;
+        pthread_mutex_unlock(&shift->mutex);
+        if (is_last)
+            conclude(shift, log);
+    }
+    reader_done(&hand->reader);
+    return NULL;
+}
+
+static void count_work(struct shift *shift)
+{
+    shift->files_left = xcalloc(shift->listing.logs.count + 1, sizeof(size_t));
+    pthread_mutex_lock(&shift->mutex);
+    for (size_t i = 0; i < shift->listing.logs.count; i++) {
+        const struct log *log = &shift->listing.logs.items[i];
+        for (const struct log_file *file = log->files.items; file < log->files.items + log->files.count; file++) {
+            shift->files_left[i] += file->was_read;
+            shift->progress.total_bytes += file->size;
+        }
+        shift->progress.files += shift->files_left[i];
+    }
+    shift->progress.partitions = shift->listing.logs.count;
+    shift->progress.is_live = shift->listing.is_live;
+    shift->progress.is_listed = true;
+    pthread_mutex_unlock(&shift->mutex);
+}
+
+static void *work(void *argument)
+{
+    struct shift *shift = argument;
+    DIR *dir = open_dir(AT_FDCWD, shift->job->path);
+    shift->dir_fd = dir ? dirfd(dir) : -1;
+    int r = dir ? listing_make(shift->job, shift->dir_fd, &shift->counts, &shift->listing) : -errno;
+    count_work(shift);
+    for (size_t i = 0; i < shift->listing.failures.count; i++)
+        send_unreadable(shift, shift->listing.failures.items[i]);
+
+    pthread_t threads[MOST_THREADS];
+    size_t count = 0;
+    while (count + 1 < MIN(MIN(shift->job->threads, MOST_THREADS), shift->progress.files) &&
+           pthread_create(&threads[count], NULL, read_files, shift) == 0)
+        count++;
+    read_files(shift);
+    while (count > 0)
+        pthread_join(threads[--count], NULL);
+
+    /* A broker that has started meanwhile has been changing the files. */
+    if (r == 0 && !shift->listing.is_live && dir_is_live(shift->dir_fd))
+        r = -EBUSY;
+    pthread_mutex_lock(&shift->mutex);
+    shift->progress.reading = reading_of(r);
+    shift->progress.is_complete = true;
+    pthread_mutex_unlock(&shift->mutex);
+    close_dir(&dir);
+    return NULL;
+}
+
+static void send_progress(struct shift *shift)
+{
+    pthread_mutex_lock(&shift->mutex);
+    struct verify_progress_fact progress = shift->progress;
+    pthread_mutex_unlock(&shift->mutex);
+    progress.read_bytes = shift->counts.bytes;
+    FACT_SEND(shift->sink, FACT_VERIFY_PROGRESS, &progress);
+    probe_step(shift->sink, progress.is_listed ? "reading its segments" : "listing its partitions");
+}
+
+static bool ends_soon(pthread_t thread)
+{
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_nsec += REPORT_EVERY_NS;
+    deadline.tv_sec += deadline.tv_nsec / NS_PER_SECOND;
+    deadline.tv_nsec %= NS_PER_SECOND;
+    return pthread_timedjoin_np(thread, NULL, &deadline) == 0;
+}
+
+void probe_verify(const struct verify_job *job, struct fact_sink *sink)
+{
+    struct shift shift = {job, sink, .mutex = PTHREAD_MUTEX_INITIALIZER};
+    pthread_t thread;
+    send_progress(&shift);
+    if (pthread_create(&thread, NULL, work, &shift) != 0)
+        work(&shift);
+    else
+        for (uint64_t steps = 0; !ends_soon(thread);)
+            if (shift.counts.steps != steps) {
+                steps = shift.counts.steps;
+                send_progress(&shift);
+            }
+    send_progress(&shift);
+    listing_done(&shift.listing);
+    free(shift.files_left);
+}

@@ -1,0 +1,206 @@
+/* What each kind of damage costs, and how to get the records back. */
+#include <kwarden/verify.h>
+
+#include "format/names.h"
+
+#include <kwarden/io.h>
+#include <kwarden/path.h>
+
+#include <inttypes.h>
+#include <sys/param.h>
+
+static const char *const flaws[FLAW_COUNT] = {
+    [FLAW_NONE] = "nothing is wrong",
+    [FLAW_TORN] = "a batch runs past the end of the file",
+    [FLAW_ZEROS] = "nothing but zeros follows",
+    [FLAW_LENGTH] = "a batch has an impossible length",
+    [FLAW_CHECKSUM] = "a batch fails its checksum",
+    [FLAW_MAGIC] = "a batch claims a format that does not exist",
+    [FLAW_ORDER] = "a batch's offset is out of order",
+    [FLAW_OVERFLOW] = "a batch has an offset that cannot be in this segment",
+    [FLAW_INDEX_ENTRY] = "an entry does not fit the segment",
+    [FLAW_NO_HEADER] = "the snapshot's header is missing",
+    [FLAW_NO_FOOTER] = "the snapshot ends without its footer",
+};
+
+static const enum finding_id ids[FATE_COUNT] = {
+    [FATE_TAIL_CUT] = FINDING_VERIFY_TORN_TAIL,
+    [FATE_DROPPED] = FINDING_VERIFY_RECORDS_DROPPED,
+    [FATE_CUT_ALONE] = FINDING_VERIFY_RECORDS_DROPPED,
+    [FATE_SERVED] = FINDING_VERIFY_CORRUPT_SERVED,
+    [FATE_BAD_END] = FINDING_VERIFY_CORRUPT_SERVED,
+    [FATE_UNCERTAIN] = FINDING_VERIFY_BAD_OFFSET,
+    [FATE_INDEX] = FINDING_VERIFY_INDEX_DAMAGED,
+    [FATE_SNAPSHOT] = FINDING_VERIFY_SNAPSHOT_DAMAGED,
+    [FATE_OLD_SNAPSHOT] = FINDING_VERIFY_SNAPSHOT_DAMAGED,
+    [FATE_UNREADABLE] = FINDING_VERIFY_READ_ERROR,
+};
+
+struct subject {
+    const struct damage_fact *damage;
+    const struct node_config *node;
+    const char *dir, *partition;
+    bool is_live;
+    struct pool *pool;
+};
+
+static const char *describe_loss(struct pool *pool, const struct damage_fact *damage)
+{
+    int64_t first = damage->last_good_offset + 1;
+    const char *offsets = damage->last_lost_offset >= first
+                              ? pool_printf(pool, "offsets %" PRId64 " to %" PRId64, first, damage->last_lost_offset)
+                              : pool_printf(pool, "all from offset %" PRId64 " on", first);
+    if (damage->fate == FATE_CUT_ALONE)
+        return pool_printf(pool,
+                           "The segment has no index, so Kafka recovers it: it drops %s, and keeps the later segments.",
+                           offsets);
+    return pool_printf(pool, "Kafka %s: it drops %s, with %s.",
+                       damage->empties_segment ? "empties the whole segment" : "cuts the log there", offsets,
+                       text_count(pool, damage->later_segments, "later segment"));
+}
+
+static const char *describe_fate(const struct subject *subject)
+{
+    const struct damage_fact *damage = subject->damage;
+    struct pool *pool = subject->pool;
+    switch (damage->fate) {
+    case FATE_TAIL_CUT:
+        return pool_printf(
+            pool, "Kafka cuts this torn tail of %s, which is normal after a crash.%s",
+            text_bytes(pool, damage->file_size - damage->byte),
+            damage->high_watermark > damage->last_good_offset + 1
+                ? pool_printf(pool, " Records up to offset %" PRId64 " had been committed.", damage->high_watermark - 1)
+                : "");
+    case FATE_DROPPED:
+    case FATE_CUT_ALONE:
+        return describe_loss(pool, damage);
+    case FATE_SERVED:
+        return subject->is_live ? "The running broker does not notice, and serves the corrupt batch."
+                                : "Kafka never notices, and serves the corrupt batch.";
+    case FATE_BAD_END:
+        return damage->flaw == FLAW_TORN
+                   ? "The log was closed cleanly, so Kafka never notices, and appends behind the damage."
+                   : "The log was closed cleanly, so Kafka does not cut it, and may fail at it: see kwarden check.";
+    case FATE_UNCERTAIN:
+        return "Kafka's recovery fails at it, or splits the segment there.";
+    case FATE_INDEX:
+        return "The segment itself is sound. Kafka does not check the index, and may fail a fetch or answer it from "
+               "the wrong place.";
+    case FATE_SNAPSHOT:
+        return "It is the newest snapshot, and Kafka does not fall back to an older one.";
+    default:
+        return "Kafka starts from a newer snapshot.";
+    }
+}
+
+static void advise_on_metadata(const struct subject *subject, struct finding *finding)
+{
+    if (subject->node->controller)
+        finding->remedy =
+            "Copy " METADATA_LOG_NAME " to a safe place. Start this controller only while the others have a "
+            "leader, from which it fetches what it lacks. If it is the only one, keep it stopped: the lost "
+            "records are topics and assignments, and brokers would discard those partitions.";
+    else
+        finding->remedy = "A broker fetches the metadata log again from the controllers. If it does not start, "
+                          "move " METADATA_LOG_NAME " out of the log dir.";
+}
+
+/* Whether the partition has a peer is not on this disk, so the command only copies. */
+static void advise(const struct subject *subject, struct finding *finding)
+{
+    const struct damage_fact *damage = subject->damage;
+    struct pool *pool = subject->pool;
+    if (damage->fate == FATE_INDEX) {
+        const char *index =
+            pool_printf(pool, "%s/%.*s.index", subject->partition, (int)strcspn(damage->file, "."), damage->file);
+        finding->command = pool_printf(pool, "mv -T --backup=numbered %s %s", text_shell_word(pool, index),
+                                       text_shell_word(pool, pool_printf(pool, "%s.damaged", index)));
+    } else if (damage->fate == FATE_OLD_SNAPSHOT) {
+        finding->severity = SEVERITY_WARNING;
+        finding->remedy = "Nothing needs it now, and Kafka deletes it in time. Look into the disk.";
+    } else if (damage->fate != FATE_SNAPSHOT && damage->fate != FATE_TAIL_CUT) {
+        if (text_equal(damage->partition, METADATA_LOG_NAME))
+            advise_on_metadata(subject, finding);
+        finding->command = pool_printf(pool, "cp -a %s \"$(mktemp -d %s)\"", text_shell_word(pool, subject->partition),
+                                       text_shell_word(pool, pool_printf(pool, "%s.copy.XXXXXX", subject->dir)));
+    }
+    if (damage->fate == FATE_CUT_ALONE && !text_equal(damage->partition, METADATA_LOG_NAME))
+        finding->remedy = catalogue_entry(FINDING_VERIFY_CORRUPT_SERVED)->action;
+}
+
+static struct finding *add(struct report *out, enum finding_id id, const char *dir, const char *subject,
+                           const char *message)
+{
+    struct finding *finding = report_add(out, id, OUTCOME_NONE, subject, message);
+    ARRAY_PUSH(finding->paths, pool_printf(&out->pool, "%s", dir));
+    return finding;
+}
+
+static void rule_damage(const struct subject *subject, struct report *out)
+{
+    const struct damage_fact *damage = subject->damage;
+    struct pool *pool = subject->pool;
+    bool is_of_records = damage->fate < FATE_INDEX;
+    const char *good = !is_of_records ? ""
+                       : damage->last_good_offset < 0
+                           ? " No record before it is good."
+                           : pool_printf(pool, " The last good offset is %" PRId64 ".", damage->last_good_offset);
+    const char *message = pool_printf(
+        pool, "At byte %" PRIu64 " %s.%s %s%s%s", damage->byte, flaws[damage->flaw], good, describe_fate(subject),
+        damage->empties_log ? " The log then ends before its recorded start, so Kafka empties it." : "",
+        damage->others > 0 ? pool_printf(pool, " The same holds for %s of the partition.",
+                                         text_count(pool, damage->others, "more file"))
+                           : "");
+
+    struct finding *finding =
+        add(out, ids[damage->fate], subject->dir, path_join(pool, subject->partition, damage->file), message);
+    finding->place = (struct log_place){true, (int64_t)damage->byte, is_of_records, damage->last_good_offset,
+                                        damage->log_end_offset};
+    advise(subject, finding);
+}
+
+/* Returns whether the disk is at fault, and not kwarden's rights or limits. */
+static bool rule_unreadable(const char *dir, const char *path, int error, uint64_t byte, struct report *out)
+{
+    bool is_disk = error_blames_storage(error) && !error_is_denial(error) && error != ENOENT && error != EBUSY;
+    const char *message =
+        error == EBUSY ? "A broker started on it meanwhile, so what was read does not fit together."
+        : byte > 0 ? pool_printf(&out->pool, "From byte %" PRIu64 " on it cannot be read: %s.", byte, error_text(error))
+                   : pool_printf(&out->pool, "It cannot be read: %s.", error_text(error));
+    add(out, is_disk ? FINDING_VERIFY_READ_ERROR : FINDING_VERIFY_INCOMPLETE, dir, path, message);
+    return is_disk;
+}
+
+bool verify_judge(const struct verify_facts *facts, const struct node_config *node, const char *path,
+                  struct report *out)
+{
+    const struct verify_progress_fact *progress = &facts->progress;
+    bool saw_all = progress->is_complete;
+    uint64_t named = 0;
+    for (size_t i = 0; i < facts->damages.count && progress->reading.error != EBUSY; i++) {
+        const struct damage_fact *damage = &facts->damages.items[i];
+        struct subject subject = {
+            damage, node, path, path_join(&out->pool, path, damage->partition), progress->is_live, &out->pool};
+        named += damage->fate == FATE_UNREADABLE;
+        if (damage->fate != FATE_UNREADABLE)
+            rule_damage(&subject, out);
+        else
+            saw_all &= rule_unreadable(
+                path, damage->file[0] ? path_join(&out->pool, subject.partition, damage->file) : subject.partition,
+                damage->error, damage->byte, out);
+    }
+
+    if (progress->reading.error)
+        return rule_unreadable(path, path, progress->reading.error, 0, out) && saw_all;
+    if (progress->unreadable > named)
+        add(out, FINDING_VERIFY_INCOMPLETE, path, path,
+            pool_printf(&out->pool, "%s cannot be read either.",
+                        text_count(&out->pool, progress->unreadable - named, "more file")));
+    if (facts->run.state == RUN_HUNG)
+        add(out, FINDING_DISK_HUNG, path, path,
+            pool_printf(&out->pool, "The disk stopped answering while kwarden was %s.", facts->run.step.doing));
+    else if (!progress->is_complete)
+        add(out, FINDING_VERIFY_INCOMPLETE, path, path,
+            pool_printf(&out->pool, "kwarden's worker failed: %s.", facts->run.failure));
+    return saw_all;
+}

@@ -1,0 +1,29 @@
+#include <kwarden/verify.h>
+
+#include <stdlib.h>
+
+#define MAX_DAMAGES ((size_t)4 * MAX_PARTITIONS_PER_DIR)
+
+bool verify_facts_add(void *verify_facts, enum fact_type type, const void *data, size_t size)
+{
+    struct verify_facts *facts = verify_facts;
+    struct damage_fact damage;
+    if (type == FACT_VERIFY_PROGRESS && size == sizeof(facts->progress)) {
+        memcpy(&facts->progress, data, size);
+        return true;
+    }
+    if (type != FACT_DAMAGE || size != sizeof(damage) || facts->damages.count == MAX_DAMAGES)
+        return false;
+
+    memcpy(&damage, data, size);
+    damage.partition[sizeof(damage.partition) - 1] = damage.file[sizeof(damage.file) - 1] = '\0';
+    if (damage.fate >= FATE_COUNT || damage.flaw >= FLAW_COUNT)
+        return false;
+    ARRAY_PUSH(facts->damages, damage);
+    return true;
+}
+
+void verify_facts_done(struct verify_facts *facts)
+{
+    free(facts->damages.items);
+}
