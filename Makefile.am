@@ -57,6 +57,7 @@ libchecks_a_SOURCES = \
 	checks/cluster/probe/topics.c \
 	checks/cluster/probe/topics.h \
 	checks/cluster/rules/factors.c \
+	checks/cluster/rules/factors.h \
 	checks/cluster/rules/fleet.c \
 	checks/cluster/rules/links.c \
 	checks/cluster/rules/membership.c \
@@ -66,6 +67,7 @@ libchecks_a_SOURCES = \
 	checks/cluster/rules/topics.c \
 	checks/cluster/rules/view.c \
 	checks/cluster/rules/view.h \
+	checks/cluster/rules/worker_topics.c \
 	checks/connect/causes.c \
 	checks/connect/connect_facts.c \
 	checks/connect/healing.c \

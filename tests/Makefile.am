@@ -8,10 +8,15 @@ check_PROGRAMS = tests/unit/run
 tests_unit_run_CPPFLAGS = $(TEST_CPPFLAGS) $(CMOCKA_CFLAGS)
 tests_unit_run_LDADD = $(LDADD) $(CMOCKA_LIBS)
 tests_unit_run_SOURCES = \
+	tests/unit/address.c \
 	tests/unit/batch.c \
 	tests/unit/catalogue.c \
 	tests/unit/channel.c \
 	tests/unit/checkpoint.c \
+	tests/unit/cluster.c \
+	tests/unit/cluster.h \
+	tests/unit/cluster_rules.c \
+	tests/unit/cluster_stop.c \
 	tests/unit/crc32c.c \
 	tests/unit/endpoint.c \
 	tests/unit/harness.c \
@@ -19,6 +24,7 @@ tests_unit_run_SOURCES = \
 	tests/unit/history.c \
 	tests/unit/identity.c \
 	tests/unit/io.c \
+	tests/unit/jaas.c \
 	tests/unit/java.c \
 	tests/unit/json_reader.c \
 	tests/unit/kafka_version.c \
@@ -77,6 +83,7 @@ endif
 FUZZ_FILES = \
 	tests/fuzz/batch.c \
 	tests/fuzz/checkpoint.c \
+	tests/fuzz/cluster.c \
 	tests/fuzz/endpoint.c \
 	tests/fuzz/identity.c \
 	tests/fuzz/json_reader.c \

@@ -19,6 +19,7 @@ struct client_fact {
     char library[32];
     bool has_scram_flaw;
     bool uses_client_file;
+    bool suits_java_tools; /* They can read that file: it is no Samza job's, and has none of librdkafka's keys. */
 };
 
 enum link_kind {

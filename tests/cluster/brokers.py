@@ -46,10 +46,11 @@ def checked(result: Result) -> Result:
 
 
 def new_lab(root: Path, binary: Path, cleanup: ExitStack) -> Lab:
-    """A place to run kwarden in. $LD_LIBRARY_PATH picks another librdkafka."""
+    """A place to run kwarden in. $KWARDEN_LIBRARIES is its LD_LIBRARY_PATH, for another librdkafka."""
     root.mkdir()
     lab = Lab(root, binary, cleanup)
-    lab.env.update({key: os.environ[key] for key in ("LD_LIBRARY_PATH",) if key in os.environ})
+    if "KWARDEN_LIBRARIES" in os.environ:
+        lab.env["LD_LIBRARY_PATH"] = os.environ["KWARDEN_LIBRARIES"]
     with lab.settings.open("a") as settings:
         settings.write("[cluster]\ntimeout = 10s\nslow = 1h\n")
     return lab

@@ -8,8 +8,9 @@ from .client import VERSION, Client
 from .pki import Pki
 
 # ASTRAY advertises a name that does not resolve on node 2, and a port that is closed on node 3.
+# LOST advertises such a name on every node.
 LISTENERS = {"PLAINTEXT": "PLAINTEXT", "TLS": "SSL", "MUTUAL": "SSL", "EXPIRED": "SSL", "SASL": "SASL_PLAINTEXT",
-             "SASLTLS": "SASL_SSL", "ASTRAY": "PLAINTEXT", "CONTROLLER": "PLAINTEXT"}
+             "SASLTLS": "SASL_SSL", "ASTRAY": "PLAINTEXT", "LOST": "PLAINTEXT", "CONTROLLER": "PLAINTEXT"}
 USERS = ("admin", "guest", "least", "partial")
 PLAIN_MODULE = "org.apache.kafka.common.security.plain.PlainLoginModule required"
 SCRAM_MODULE = "org.apache.kafka.common.security.scram.ScramLoginModule required"
@@ -44,7 +45,8 @@ def start(labs: list[Lab], client: Client, certificates: Pki, closed_port: int) 
     voters = ",".join(f"{broker.node_id}@{broker.address('CONTROLLER')}" for broker in brokers)
     astray = [brokers[0].address("ASTRAY"), "gone.test:9092", f"127.0.0.1:{closed_port}"]
     for broker, lost in zip(brokers, astray):
-        advertised = {name: broker.address(name) for name in LISTENERS} | {"ASTRAY": lost}
+        advertised = {name: broker.address(name) for name in LISTENERS}
+        advertised |= {"ASTRAY": lost, "LOST": f"kafka-{broker.node_id}.test:9092"}
         broker.configure({**KRAFT, **security(certificates), "node.id": broker.node_id,
                           "process.roles": "broker,controller", "controller.quorum.voters": voters,
                           "advertised.listeners": ",".join(f"{name}://{at}" for name, at in advertised.items())})

@@ -1,7 +1,7 @@
 """Every way in that works, and the step at which each of the others breaks."""
 
 import contextlib
-import ctypes
+import re
 import select
 import socket
 import threading
@@ -116,11 +116,12 @@ def test_a_samza_jobs_producer_is_used(cluster, outsider):
 def test_scram_works_or_the_old_library_is_named(cluster, outsider):
     seen = outsider.look(cluster[1].address("SASL"), login(mechanism="SCRAM-SHA-256"))
 
-    if ctypes.CDLL("librdkafka.so.1").rd_kafka_version() >= 0x02060100:
+    if seen.status == 0:
         assert_healthy(seen)
     else:
         assert_breaks(seen, "login_failed", "link.sasl")
-        assert "before 2.6.1" in seen.findings[0].remedy
+        release = re.search(r"librdkafka (\d+)\.(\d+)\.(\d+).* before 2.6.1", seen.findings[0].remedy).groups()
+        assert tuple(map(int, release)) < (2, 6, 1)
 
 
 def over_tls(at):
@@ -182,6 +183,13 @@ def test_advertised_addresses_that_do_not_work_are_named_with_their_brokers(clus
     assert (seen.status, seen.ids) == (2, ["link.advertised"] * 2), seen
     assert results(seen, "advertised") == ["ok", "unresolved", "refused"]
     assert {"broker 2" in found.message for found in seen.findings} == {True, False}
+
+
+def test_the_advertised_addresses_are_named_when_none_of_them_works(cluster, outsider):
+    seen = outsider.look(cluster[1].address("LOST"))
+
+    assert (seen.status, results(seen, "advertised")) == (2, ["unresolved"] * 3), seen
+    assert seen.ids.count("link.advertised") == 3
 
 
 @contextlib.contextmanager

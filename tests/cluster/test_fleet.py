@@ -36,7 +36,7 @@ def test_an_unchanged_report_is_published_again_and_again(cluster):
 
 def test_fleet_marks_the_silent_finds_clones_and_skips_what_it_cannot_read(cluster):
     report = cluster[1].run("check").report
-    old = report | {"time": "2020-01-01T00:00:00Z", "dirs": []}
+    old = report | {"time": "2020-01-01T00:00:00Z", "dirs": [], "host": "\x1b[2J" + "é" * 300}
     with cluster.topic("mixed", "1:2:3", cleanup_policy="compact"):
         assert cluster.write("mixed", "1", json.dumps(report), "2", json.dumps(old), "3", json.dumps(report),
                              "1", "{not json", "no id", "{}", "9", "[]") == "written"
@@ -47,7 +47,7 @@ def test_fleet_marks_the_silent_finds_clones_and_skips_what_it_cannot_read(clust
     assert (seen.status, seen.report["unreadable_records"]) == (2, 3)
     assert rows(seen) == [(2, "silent"), (1, "ok"), (3, "ok")]
     assert sorted(seen.ids) == ["fleet.shared_directory_id"] * 2 + ["fleet.silent"]
-    assert (text.status, "3 records" in text.stdout) == (2, True)
+    assert (text.status, "3 records" in text.stdout, "\x1b" in text.stdout) == (2, True, False)
 
 
 def test_a_daemon_that_may_not_create_the_topic_says_so_until_it_may(cluster, outsider):

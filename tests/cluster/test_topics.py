@@ -60,9 +60,9 @@ def test_the_documented_acls_are_enough_and_each_is_needed(cluster, outsider):
                     until_denied("can-stop", 3, "Allow it Describe on every topic.")
 
 
-def test_the_reassignment_for_a_minimum_above_the_factor_works_with_kafkas_tool(cluster, client):
+def test_the_reassignment_for_a_minimum_above_the_factor_works_with_kafkas_tool(cluster, client, outsider):
     with cluster.topic("thin", "1,2"):
-        found = cluster[1].run("cluster").only("cluster.min_above_factor")
+        found = cluster[1].run("cluster", "--client-config", outsider.file(login())).only("cluster.min_above_factor")
         assert (found.severity, cluster.write("thin")) == ("warning", "written")
         stop = cluster[1].run("can-stop")
         assert (stop.status, stop.finding("stop.no_margin").message[-9:]) == (1, ": thin-0.")

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import shutil
+import socket
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
@@ -59,6 +60,14 @@ def pinned(node: Lab) -> Lab:
     """That broker, after a gate has pinned its dirs."""
     identity.pin(node)
     return node
+
+
+@pytest.fixture
+def closed_port() -> Iterator[int]:
+    """A loopback port that is the test's own, and refuses connections."""
+    with socket.socket() as holder:
+        holder.bind(("127.0.0.1", 0))
+        yield holder.getsockname()[1]
 
 
 @pytest.fixture

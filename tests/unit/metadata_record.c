@@ -143,6 +143,15 @@ TEST(test_a_voter_set_gives_the_directory_id_of_each_of_its_nodes)
     assert_int_equal(voters_record_find(VOTERS_KEY, voters_record(0, "123", "456"), 4, &id), VOTERS_LACK_NODE);
 }
 
+TEST(test_the_voters_addresses_are_listed_whole_or_not_at_all)
+{
+    char roomy[64], tight[20];
+    voters_record_list(voters_record(0, "12", "45"), roomy, sizeof(roomy));
+    voters_record_list(voters_record(0, "12", "45"), tight, sizeof(tight));
+    assert_string_equal(roomy, "1@[host]:9093,2@[host]:9093");
+    assert_string_equal(tight, "1@[host]:9093");
+}
+
 TEST(test_another_control_record_lists_no_voters)
 {
     struct uuid id;

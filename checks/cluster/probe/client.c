@@ -101,6 +101,16 @@ static bool bears_on_connecting(const char *key)
     return false;
 }
 
+static bool has_keys_of_librdkafka(const struct properties *settings)
+{
+    static const char *const keys[] = {"sasl.mechanisms", "sasl.username",    "ssl.ca.location",
+                                       "ssl.ca.pem",      "ssl.key.location", "ssl.key.pem"};
+    for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+        if (properties_get(settings, keys[i]))
+            return true;
+    return false;
+}
+
 static bool use_file(struct client *client, const struct client_job *job)
 {
     cleanup(properties_done) struct properties file = {0};
@@ -116,6 +126,7 @@ static bool use_file(struct client *client, const struct client_job *job)
             properties_add(&client->java, span_of(key + strlen(prefix)), span_of(client_expand(client, &file, key)));
     }
 
+    client->fact.suits_java_tools = !*prefix && !has_keys_of_librdkafka(&client->java);
     const char *servers = properties_get(&client->java, "bootstrap.servers");
     servers = servers ? servers : properties_get(&client->java, "metadata.broker.list");
     if (servers && *servers && (job->file_names_servers || !client->bootstrap))

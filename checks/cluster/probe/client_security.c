@@ -10,6 +10,7 @@
 #include <strings.h>
 
 #define STORE_MAX_BYTES ((size_t)4 << 20)
+#define MECHANISM_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
 #define PEM_DASHES "-----"
 
 enum store_kind { STORE_UNUSABLE, STORE_PEM, STORE_PKCS12 };
@@ -124,7 +125,12 @@ static void translate_sasl(struct client *client)
 {
     const char *jaas = get(client, "sasl.jaas.config"), *mechanism = get(client, "sasl.mechanism");
     mechanism = mechanism ? mechanism : get(client, "sasl.mechanisms") ? get(client, "sasl.mechanisms") : "GSSAPI";
-    TEXT_COPY(client->fact.mechanism, text_without_secrets(&client->pool, mechanism));
+    if (mechanism[strspn(mechanism, MECHANISM_LETTERS)]) {
+        client_fail(client, "sasl.mechanism must be one word in capitals, such as PLAIN or SCRAM-SHA-512");
+        return;
+    }
+
+    TEXT_COPY(client->fact.mechanism, mechanism);
     set(client, "sasl.mechanisms", mechanism);
     if (!text_equal(mechanism, "PLAIN") && !text_starts_with(mechanism, "SCRAM-")) {
         if (jaas)

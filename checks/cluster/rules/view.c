@@ -49,7 +49,7 @@ const char *kafka_tool(const struct view *view, const char *name)
     if (text_equal(client->protocol, "PLAINTEXT"))
         return tool;
     return pool_printf(view->pool, "%s --command-config %s", tool,
-                       client->uses_client_file ? text_shell_word(view->pool, client->source) : "client.properties");
+                       client->suits_java_tools ? text_shell_word(view->pool, client->source) : "client.properties");
 }
 
 int needed_in_sync(const struct view *view, const struct replicas_fact *partition)
