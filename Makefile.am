@@ -36,6 +36,8 @@ libchecks_a_SOURCES = \
 	checks/base/text.c \
 	checks/cluster/cluster_facts.c \
 	checks/cluster/member.c \
+	checks/cluster/probe/advertised.c \
+	checks/cluster/probe/advertised.h \
 	checks/cluster/probe/client.c \
 	checks/cluster/probe/client.h \
 	checks/cluster/probe/client_listener.c \

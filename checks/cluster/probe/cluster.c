@@ -1,6 +1,6 @@
 /* The whole look at the cluster: the addresses, then the topics, then what missing brokers have reported. */
+#include "cluster/probe/advertised.h"
 #include "cluster/probe/configs.h"
-#include "cluster/probe/links.h"
 #include "cluster/probe/reports.h"
 #include "cluster/probe/topics.h"
 #include "format/java.h"
@@ -71,38 +71,6 @@ static const struct link_fact *first_that_works(const struct links *links, enum 
     return NULL;
 }
 
-static const struct link_fact *find_address(const struct links *links, const struct link_fact *wanted)
-{
-    for (size_t i = 0; i < links->all.count; i++)
-        if (links->all.items[i].port == wanted->port && text_equal(links->all.items[i].host, wanted->host) &&
-            links->all.items[i].kind <= LINK_PEER)
-            return &links->all.items[i];
-    return NULL;
-}
-
-/* An address that has been tried is not tried again. */
-static void try_advertised(const struct client *client, const rd_kafka_metadata_t *metadata, struct links *links,
-                           struct fact_sink *sink)
-{
-    struct links untried = {0};
-    for (int i = 0; i < metadata->broker_cnt; i++) {
-        struct link_fact link = link_of_broker(&metadata->brokers[i]);
-        const struct link_fact *known = find_address(links, &link);
-        if (!known) {
-            ARRAY_PUSH(untried.all, link);
-            continue;
-        }
-        struct link_fact copy = *known;
-        copy.kind = LINK_ADVERTISED;
-        copy.node_id = link.node_id;
-        ARRAY_PUSH(links->all, copy);
-    }
-    links_try(client, &untried, 0, sink);
-    for (size_t i = 0; i < untried.all.count; i++)
-        ARRAY_PUSH(links->all, untried.all.items[i]);
-    free(untried.all.items);
-}
-
 static bool lacks_a_broker(const rd_kafka_metadata_t *metadata)
 {
     for (int topic = 0; topic < metadata->topic_cnt; topic++) {
@@ -127,7 +95,7 @@ static void look_inside(const struct cluster_job *job, struct client *client, co
     cluster.reading = reading_of(metadata ? 0 : -EIO);
     TEXT_COPY(cluster.id, handle.cluster_id);
     if (metadata) {
-        try_advertised(client, metadata, links, sink);
+        advertised_try(client, metadata, links, sink);
         const struct link_fact *via = first_that_works(links, LINK_ADVERTISED);
         probe_step(sink, "reading a broker's settings");
         if (via)
@@ -139,6 +107,8 @@ static void look_inside(const struct cluster_job *job, struct client *client, co
             reports_read(&handle, job->report_topic, sink);
     } else {
         TEXT_COPY(cluster.problem, handle.error);
+        if (cluster.id[0])
+            advertised_try_without_metadata(client, address, links, sink);
     }
     FACT_SEND(sink, FACT_CLUSTER, &cluster);
 }

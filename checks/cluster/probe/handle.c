@@ -98,6 +98,7 @@ static bool configure(struct handle *handle, rd_kafka_conf_t *conf, const struct
         {"fetch.wait.max.ms", "10"},
         {"fetch.message.max.bytes", "16777216"},
         {"group.id", plan->group},
+        {"statistics.interval.ms", plan->on_statistics ? "20" : NULL},
         {"message.timeout.ms", plan->produces ? timeout : NULL},
         {"linger.ms", plan->produces ? "0" : NULL},
         {"acks", plan->produces ? "all" : NULL},
@@ -112,6 +113,7 @@ static bool configure(struct handle *handle, rd_kafka_conf_t *conf, const struct
     rdkafka.rd_kafka_conf_set_opaque(conf, handle);
     rdkafka.rd_kafka_conf_set_error_cb(conf, on_error);
     rdkafka.rd_kafka_conf_set_log_cb(conf, NULL);
+    rdkafka.rd_kafka_conf_set_stats_cb(conf, plan->on_statistics);
     rdkafka.rd_kafka_conf_set_dr_msg_cb(conf, on_delivery);
     if (text_ends_with(client->fact.protocol, "SSL"))
         rdkafka.rd_kafka_conf_set_ssl_cert_verify_cb(conf, on_certificate);

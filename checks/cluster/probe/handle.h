@@ -13,6 +13,9 @@ struct handle_plan {
 
     /* An old producer creates each topic that it asks about, so only one that is about to write is a producer. */
     bool produces;
+
+    /* If set, polling the handle calls it often with librdkafka's statistics. It returns 0. */
+    int (*on_statistics)(rd_kafka_t *rk, char *json, size_t size, void *handle);
 };
 
 struct handle {

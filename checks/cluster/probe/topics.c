@@ -82,6 +82,18 @@ static enum topic_state ask_about_unlisted(struct handle *handle, const struct s
     return TOPIC_MISSING;
 }
 
+static void note_if_hidden(struct handle *handle, const struct snapshot *snapshot, const struct topics *topics,
+                           struct cluster_fact *cluster, struct fact_sink *sink)
+{
+    enum topic_state state = ask_about(handle, NAME_OF_NO_TOPIC, sink).state;
+    if (state != TOPIC_FAILED && state != TOPIC_FORBIDDEN)
+        state = ask_about_unlisted(handle, snapshot, topics, sink);
+    if (state == TOPIC_FAILED)
+        TEXT_COPY(cluster->problem, "the cluster did not say whether it hides topics");
+    else if (state == TOPIC_FORBIDDEN)
+        cluster->denied |= DENIED_SOME_TOPICS;
+}
+
 static bool lists(const int32_t *ids, int count, int64_t id)
 {
     for (int i = 0; i < count; i++)
@@ -131,14 +143,8 @@ void topics_survey(struct handle *handle, const struct cluster_job *job, const r
     for (int i = 0; i < metadata->topic_cnt; i++)
         ARRAY_PUSH(topics.all, describe(&metadata->topics[i]));
 
-    enum topic_state hidden = ask_about(handle, NAME_OF_NO_TOPIC, sink).state;
-    if (hidden != TOPIC_FAILED && hidden != TOPIC_FORBIDDEN)
-        hidden = ask_about_unlisted(handle, job->snapshot, &topics, sink);
-    if (hidden == TOPIC_FAILED)
-        TEXT_COPY(cluster->problem, "the cluster did not say whether it hides topics");
-    else if (hidden == TOPIC_FORBIDDEN)
-        cluster->denied |= DENIED_SOME_TOPICS;
-
+    if (via != NOT_TOLD)
+        note_if_hidden(handle, job->snapshot, &topics, cluster, sink);
     for (size_t i = 0; i < job->topics.all.count; i++) {
         struct topic_fact *topic = find(&topics, span_of(job->topics.all.items[i]));
         if (!topic) {
