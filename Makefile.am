@@ -283,6 +283,8 @@ libagent_a_SOURCES = \
 	agent/cli/reach.c \
 	agent/cli/reach.h \
 	agent/cli/run.c \
+	agent/cli/setting_values.c \
+	agent/cli/setting_values.h \
 	agent/cli/settings.c \
 	agent/cli/settings.h \
 	agent/cli/settings_file.c \
@@ -342,6 +344,8 @@ libagent_a_SOURCES = \
 	agent/host/unit.h \
 	agent/host/unit_command.c \
 	agent/host/unit_command.h \
+	agent/host/unit_fittings.c \
+	agent/host/unit_fittings.h \
 	agent/host/unit_search.c \
 	agent/host/user.c \
 	agent/host/user.h \

@@ -7,6 +7,10 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+/* For a running broker to finish moving a partition between dirs. */
+#define SYNC_WAIT_US 500000
+#define MOST_SYNC_WAITS 4
+
 /* The limit is the broker's only if the broker inherits it, and a switch of user may set another. */
 static uint64_t open_files_limit(const struct target *target, const struct snapshot *snapshot)
 {
@@ -44,12 +48,24 @@ static void look(struct inspection *inspection, bool is_second_look)
     rules_judge(inspection->snapshot, &input, &inspection->report);
 }
 
+static bool awaits_sync(const struct report *report)
+{
+    for (size_t i = 0; i < report->suspects.count; i++)
+        if (report->suspects.items[i].awaits_sync)
+            return true;
+    return false;
+}
+
 void inspection_look(struct inspection *inspection)
 {
     const struct settings *settings = &inspection->options->settings;
     look(inspection, false);
     if (inspection->report.suspects.count > 0)
         look(inspection, true);
+    for (unsigned waits = 0; waits < MOST_SYNC_WAITS && awaits_sync(&inspection->report); waits++) {
+        usleep(SYNC_WAIT_US);
+        look(inspection, true);
+    }
 
     for (size_t i = 0; i < settings->errors.count; i++)
         inspection_note(inspection, FINDING_SETTINGS_INVALID, settings->errors.items[i].where,

@@ -135,22 +135,25 @@ static bool find_settings_file(int argc, char **argv, const struct option *list,
     return true;
 }
 
-/* kwarden.conf serves every unit of the host, so what it says of the broker yields to what the unit says. */
+/* A file's word on the broker may be out of date, or meant for another unit. It counts where the unit does not tell. */
 static void read_files(struct options *options)
 {
     struct settings *settings = &options->settings;
     if (!options->settings_file)
         settings_read(settings, DEFAULT_SETTINGS_FILE, false);
-    if (options->unit && options->unit->launch.properties[0]) {
-        settings->properties = settings->user = NULL;
-        settings->overrides.all.count = 0;
-    }
+    bool unit_tells = options->unit && options->unit->launch.properties[0];
+    if (unit_tells)
+        settings->user = NULL;
 
     const char *own = options->unit_name ? instance_settings_file(&settings->pool, options->unit_name) : NULL;
     options->is_set_up = own && access(own, F_OK) == 0;
     if (options->is_set_up) {
         settings_read(settings, own, true);
         options->units_state_dir = settings->state_dir;
+    }
+    if (unit_tells) {
+        settings->properties = NULL;
+        settings->overrides.all.count = 0;
     }
     if (options->settings_file)
         settings_read(settings, options_path(options, options->settings_file), true);

@@ -1,86 +1,13 @@
 #include "cli/settings.h"
-#include "cli/quantity.h"
-
-#include <kwarden/cluster_facts.h>
+#include "cli/setting_values.h"
 
 #include <stdlib.h>
 #include <strings.h>
 
 #define GIB (UINT64_C(1) << 30)
-#define SHORTEST_TIMEOUT_MS 100
-#define SHORTEST_INTERVAL_MS 10
-#define HOUR_MS UINT64_C(3600000)
-#define LONGEST_INTERVAL_MS (HOUR_MS * 24 * 30)
 #define MAX_ERRORS 20
 #define FINDINGS_PREFIX "findings."
 #define SIGNATURES_PREFIX "signatures."
-#define MAX_COUNT 10000
-
-/* Stores the value in `field` and returns NULL, or returns what the value should have been. */
-typedef const char *(*value_parser)(struct settings *settings, const char *value, void *field);
-
-static const char *parse_text(struct settings *settings, const char *value, void *field)
-{
-    *(const char **)field = *value ? pool_printf(&settings->pool, "%s", value) : NULL;
-    return NULL;
-}
-
-static const char *parse_override(struct settings *settings, const char *value, void *field)
-{
-    struct words *overrides = field;
-    if (*value && !strchr(value, '='))
-        return "of the form KEY=VALUE";
-
-    if (*value)
-        ARRAY_PUSH(overrides->all, pool_printf(&settings->pool, "%s", value));
-    else
-        overrides->all.count = 0;
-    return NULL;
-}
-
-static const char *parse_switch(struct settings *settings, const char *value, void *field)
-{
-    static const char *const words[] = {"no", "yes", "false", "true", "off", "on", "0", "1"};
-    (void)settings;
-    for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
-        if (strcasecmp(value, words[i]) == 0) {
-            *(bool *)field = i % 2;
-            return NULL;
-        }
-    }
-    return "yes or no";
-}
-
-static const char *parse_healing(struct settings *settings, const char *value, void *field)
-{
-    bool is_all = strcasecmp(value, "all") == 0, is_on = is_all;
-    if (!is_all && parse_switch(settings, value, &is_on))
-        return "no, yes or all";
-
-    *(enum healing_mode *)field = is_all ? HEAL_ALL : is_on ? HEAL_TRANSIENT : HEAL_NOTHING;
-    return NULL;
-}
-
-static const char *parse_scope(struct settings *settings, const char *value, void *field)
-{
-    (void)settings;
-    if (strcasecmp(value, "all") != 0 && strcasecmp(value, "worker") != 0)
-        return "worker or all";
-
-    *(bool *)field = strcasecmp(value, "all") == 0;
-    return NULL;
-}
-
-static const char *parse_count(struct settings *settings, const char *value, void *field)
-{
-    uint64_t count;
-    (void)settings;
-    if (!quantity_parse_count(value, MAX_COUNT, &count) || count == 0)
-        return "a number from 1 to 10000";
-
-    *(uint64_t *)field = count;
-    return NULL;
-}
 
 /* A later line of the same name replaces the earlier, as for any setting. */
 static const char *parse_signature(struct settings *settings, const char *name, const char *value)
@@ -97,113 +24,6 @@ static const char *parse_signature(struct settings *settings, const char *name, 
         }
     }
     ARRAY_PUSH(site->all, signature);
-    return NULL;
-}
-
-static const char *parse_version(struct settings *settings, const char *value, void *field)
-{
-    (void)settings;
-    if (!*value)
-        *(struct kafka_version *)field = (struct kafka_version){0};
-    return !*value || kafka_version_parse(value, field) ? NULL : "a Kafka version such as 4.1.0";
-}
-
-static const char *parse_timeout(struct settings *settings, const char *value, void *field)
-{
-    uint64_t ms;
-    (void)settings;
-    if (!quantity_parse_duration(value, &ms) || ms < SHORTEST_TIMEOUT_MS)
-        return "a duration of 100ms or more, such as 10s";
-
-    *(uint64_t *)field = ms;
-    return NULL;
-}
-
-static const char *parse_network_timeout(struct settings *settings, const char *value, void *field)
-{
-    uint64_t ms;
-    if (parse_timeout(settings, value, &ms) || ms > HOUR_MS)
-        return "a duration from 100ms to 1h, such as 10s";
-
-    *(uint64_t *)field = ms;
-    return NULL;
-}
-
-static const char *parse_topic(struct settings *settings, const char *value, void *field)
-{
-    return *value && !topic_name_is_valid(value) ? "a topic's name, of letters, digits, dots, dashes and underscores"
-                                                 : parse_text(settings, value, field);
-}
-
-static const char *parse_interval(struct settings *settings, const char *value, void *field)
-{
-    uint64_t ms;
-    (void)settings;
-    if (!quantity_parse_duration(value, &ms) || ms < SHORTEST_INTERVAL_MS || ms > LONGEST_INTERVAL_MS)
-        return "a duration from 10ms to 30d, such as 10s";
-
-    *(uint64_t *)field = ms;
-    return NULL;
-}
-
-static const char *parse_duration(struct settings *settings, const char *value, void *field)
-{
-    (void)settings;
-    return quantity_parse_duration(value, field) ? NULL : "a duration such as 24h, or 0 for never";
-}
-
-static const char *parse_absolute_path(struct settings *settings, const char *value, void *field)
-{
-    return *value && (*value != '/' || text_ends_with(value, "/")) ? "the absolute path of a file"
-                                                                   : parse_text(settings, value, field);
-}
-
-static const char *parse_url(struct settings *settings, const char *value, void *field)
-{
-    bool is_http = strncasecmp(value, "http://", 7) == 0 || strncasecmp(value, "https://", 8) == 0;
-    if (*value && (!is_http || strpbrk(value, " \t") || !strstr(value, "//")[2]))
-        return "a URL that starts with http:// or https://";
-    return parse_text(settings, value, field);
-}
-
-static const char *parse_size(struct settings *settings, const char *value, void *field)
-{
-    (void)settings;
-    return quantity_parse_size(value, field) ? NULL : "a size such as 100GiB";
-}
-
-static const char *parse_percent(struct settings *settings, const char *value, void *field)
-{
-    (void)settings;
-    return quantity_parse_percent(value, field) ? NULL : "a share from 0% to 100%";
-}
-
-static const char *parse_space(struct settings *settings, const char *value, void *field)
-{
-    struct threshold *threshold = field;
-    (void)settings;
-    if (quantity_parse_percent(value, &threshold->percent))
-        threshold->amount = 0;
-    else if (quantity_parse_size(value, &threshold->amount))
-        threshold->percent = 0;
-    else
-        return "a share such as 15%, or a size such as 100GiB";
-    return NULL;
-}
-
-static const char *parse_outcomes(struct settings *settings, const char *value, void *field)
-{
-    unsigned outcomes = 0;
-    char *rest = NULL, *words = pool_printf(&settings->pool, "%s", value);
-    for (const char *word = strtok_r(words, ", \t", &rest); word; word = strtok_r(NULL, ", \t", &rest)) {
-        enum outcome outcome = OUTCOME_FAILS;
-        while (outcome > OUTCOME_STARTS && strcasecmp(word, outcome_name(outcome)) != 0)
-            outcome--;
-        if (outcome == OUTCOME_STARTS)
-            return "a list of fails, unsafe, unknown and degraded, or empty";
-        outcomes |= OUTCOME_BIT(outcome);
-    }
-    *(unsigned *)field = outcomes;
     return NULL;
 }
 

@@ -170,6 +170,13 @@ static int wire(struct options *options, const struct snapshot *snapshot, const 
 static int look_and_wire(struct options *options, bool *changed)
 {
     struct target target;
+    const char *told = options->unit->launch.properties, *given = options->settings.properties;
+    if (*told && (options->overrides.count > 0 || (given && !text_equal(options_path(options, given), told)))) {
+        log_error(
+            "not set up: the gate follows the unit, which starts from %s. Leave broker.properties and --override out",
+            told);
+        return STATUS_UNKNOWN;
+    }
     unit_settings_give_dirs(options);
     if (!options_report_errors(options) || !options_target(options, &target))
         return STATUS_UNKNOWN;

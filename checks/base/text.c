@@ -37,6 +37,18 @@ void text_copy(char *to, size_t size, const char *from)
     to[length] = '\0';
 }
 
+bool text_list_add(char *list, size_t size, const char *item)
+{
+    char *end = list;
+    while (*end)
+        end += strlen(end) + 1;
+    if ((size_t)(end - list) + strlen(item) + 2 > size)
+        return false;
+
+    memcpy(end, item, strlen(item) + 1);
+    return true;
+}
+
 size_t utf8_decode(struct span text, uint32_t *code_point)
 {
     static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};

@@ -97,8 +97,11 @@ static void take_user(struct launch *launch, struct rest rest)
 {
     bool is_sudo = names_program(*rest.at, "sudo");
     const char *user = NULL;
+    bool logs_in = false;
+    for (const char *const *at = rest.at; at < rest.end && !names_program(*at, "sh bash"); at++)
+        logs_in |= is_one_of(*at, is_sudo ? "-i -iu --login" : "- -l -lc --login");
     for (rest.at++; rest.at < rest.end && !user; rest.at++) {
-        if (is_one_of(*rest.at, "-u --user") && rest.at + 1 < rest.end)
+        if (is_one_of(*rest.at, "-u -iu --user") && rest.at + 1 < rest.end)
             user = *++rest.at;
         else if (text_starts_with(*rest.at, "--user="))
             user = *rest.at + strlen("--user=");
@@ -108,6 +111,9 @@ static void take_user(struct launch *launch, struct rest rest)
             user = is_sudo ? "root" : *rest.at;
     }
     launch->user = user && word_is_known(user) ? user : NULL;
+    if (logs_in)
+        launch->working_dir =
+            launch->user && launch->home_of ? launch->home_of(&launch->environment.pool, launch->user) : NULL;
 
     /* PAM sets limits and variables of its own. */
     launch->sets_limits = true;

@@ -8,6 +8,9 @@ struct launch {
     struct environment environment; /* Its pool owns all text here. */
     const char *working_dir;        /* NULL once it is not known. */
 
+    /* The caller's way to find where a login starts. It and its result may be NULL. */
+    const char *(*home_of)(struct pool *pool, const char *user);
+
     unsigned starts;        /* How many commands start a node. */
     const char *properties; /* Absolute. NULL unless exactly one does, and all that it is given can be told. */
     struct words overrides; /* KEY=VALUE. A value may hold UNKNOWN_PART. */

@@ -26,6 +26,9 @@ static inline bool text_equal(const char *a, const char *b)
 /* Over strings that follow each other, up to an empty one. */
 #define FOR_EACH_LISTED(item, list) for (const char *(item) = (list); *(item); (item) += strlen(item) + 1)
 
+/* Appends to such a list. Returns false if it does not fit. */
+bool text_list_add(char *list, size_t size, const char *item);
+
 bool span_is(struct span span, const char *text);
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);

@@ -99,6 +99,11 @@ def test_a_wrapper_script_needs_the_option_that_setup_names(machine):
     machine.run(f"kwarden setup kafka --set broker.properties={APACHE_CONFIG}")
     assert_guarded(node, "kafka", "4.1.0")
 
+    machine.run(f"sed 's|^log.dirs=.*|log.dirs=/srv/other|' {APACHE_CONFIG} > /srv/kafka/other.properties")
+    machine.write_unit("kafka.service.d/z.conf", "ExecStart=", f"ExecStart={APACHE_SCRIPT} /srv/kafka/other.properties")
+    assert "/srv/other" in machine.attempt("kwarden check").stdout
+    assert "follows the unit" in machine.run(f"kwarden setup kafka --set broker.properties={APACHE_CONFIG}", status=3)
+
 
 def test_the_gate_follows_a_unit_that_changes_after_setup(machine):
     old = nodes.guarded(machine)

@@ -10,12 +10,18 @@ static void end_launch(void *launch)
     launch_done(launch);
 }
 
+static const char *home_of(struct pool *pool, const char *user)
+{
+    return pool_printf(pool, "/home/%s", user);
+}
+
 /* `variables` is the text of an EnvironmentFile=. The words are as systemd has them, before it expands them. */
 static struct launch *follow(const char *variables, const char *const *words)
 {
     struct launch *launch = scratch_object(sizeof(*launch), end_launch);
     cleanup(words_done) struct words expanded = {0};
     launch->working_dir = "/srv";
+    launch->home_of = home_of;
     environment_parse_file(&launch->environment, variables);
     for (; *words; words++)
         environment_expand(&launch->environment, *words, &expanded);
@@ -116,6 +122,13 @@ TEST(test_a_switch_of_user_is_seen)
     assert_string_equal(SHELL("sudo -E -u kafka " START " /k")->user, "kafka");
     assert_launch(FOLLOW("", "/bin/su", "kafka", "-c", START " /k"), "/k");
     assert_null(SHELL(START " /k")->user);
+}
+
+TEST(test_a_login_starts_in_the_users_home)
+{
+    assert_launch(FOLLOW("", "/bin/su", "-", "kafka", "-c", "kafka-server-start k"), "/home/kafka/k");
+    assert_launch(SHELL("sudo -iu kafka kafka-server-start k"), "/home/kafka/k");
+    assert_launch(FOLLOW("", "/bin/su", "kafka", "-c", "kafka-server-start k"), "/srv/k");
 }
 
 TEST(test_steps_before_the_start_are_told_apart)
