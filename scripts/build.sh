@@ -40,6 +40,7 @@ build_fuzzers() {
     build_in "$BUILD/fuzz" --enable-fuzzers --without-isal CC=clang CFLAGS="$SANITIZE -fsanitize=fuzzer-no-link"
 }
 
+# Python's caches stay out of the tree, which `make dist` may be copying.
 in_tests() {
-    (cd "$ROOT/tests" && "$PYTHON" "$@")
+    (cd "$ROOT/tests" && PYTHONPYCACHEPREFIX=$BUILD/pycache "$PYTHON" "$@")
 }

@@ -14,7 +14,7 @@ pytest_count() {
 
 # step NAME COMMAND... Counts the tests that cmocka or pytest report, and any other command as one.
 step() {
-    local name=$1 log=$BUILD/step.log status=0 good bad start=$SECONDS
+    local name=$1 log=$BUILD/step-$BASHPID.log status=0 good bad start=$SECONDS
     shift
     echo "== $name"
     mkdir -p "$BUILD"
@@ -30,6 +30,7 @@ step() {
         good=1
     fi
     passed=$((passed + good)) failed=$((failed + bad))
+    rm "$log"
     echo "== $name took $((SECONDS - start)) s"
 }
 
@@ -118,13 +119,45 @@ part_fuzz() {
 }
 
 part_dist() {
+    configure_in "$BUILD/dist"
+    step "make distcheck" make -s -j"$JOBS" -C "$BUILD/dist" distcheck DISTCHECK_CONFIGURE_FLAGS="--quiet CFLAGS=-O0"
+}
+
+# Most tests wait for servers much of the time. What only computes runs beside them, on what they leave of the cores.
+begin_sideline() {
+    need build python lint unit system oracle fuzz deb rpm systemd
     build_plain
-    step "make distcheck" make -s -j"$JOBS" -C "$BUILD" distcheck DISTCHECK_CONFIGURE_FLAGS="--quiet CFLAGS=-O0"
+    rm -f "$BUILD/sideline.tally"
+    (
+        renice -n 19 -p "$BASHPID" >/dev/null
+        build_fuzzers
+        part_lint
+        part_dist
+        echo "$passed $failed $skipped" >"$BUILD/sideline.tally"
+    ) >"$BUILD/sideline.log" 2>&1 </dev/null &
+    sideline=$!
+}
+
+end_sideline() {
+    local good=0 bad=1 left_out=0
+    ! wait "$sideline" || read -r good bad left_out <"$BUILD/sideline.tally"
+    cat "$BUILD/sideline.log"
+    passed=$((passed + good)) failed=$((failed + bad)) skipped=$((skipped + left_out))
+}
+
+run_all() {
+    local part sideline
+    begin_sideline
+    for part in unit system oracle cluster systemd; do
+        "part_$part"
+    done
+    end_sideline
+    part_fuzz
 }
 
 run_tests() {
     local part
-    [ $# -gt 0 ] || set -- lint unit system oracle cluster systemd fuzz dist
+    [ $# -gt 0 ] || run_all
     for part; do
         if ! declare -F "part_$part" >/dev/null; then
             echo "dev: there are no tests named $part" >&2
