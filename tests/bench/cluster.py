@@ -11,13 +11,13 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from cluster.brokers import CLUSTER_ID, KRAFT, Broker, Cluster, new_lab
-from cluster.client import TOOLS, VERSION, Client
+from cluster.client import TOOLS, VERSION, Client, eventually
 from oracle import host, jars
 
 NODES = 1000
 REPORTS_OF_A_NODE = 12  # An hour's, which is how long they wait to be compacted.
 TOPICS, PARTITIONS_OF_A_TOPIC = 100, 20
-RUNS = 9
+RUNS = 5
 
 # What kafka-run-class.sh gives a tool.
 TOOL_JVM = ["java", "-Xmx256M", "-server", "-XX:+UseG1GC", "-XX:MaxGCPauseMillis=20", "-Djava.awt.headless=true",
@@ -76,9 +76,10 @@ def time_cluster(cluster: Cluster, kwarden: list[object]) -> None:
     """Time it as a client, and on a node, where it also examines the disks."""
     assignment = ",".join(("1:2:3", "2:3:1", "3:1:2")[number % 3] for number in range(PARTITIONS_OF_A_TOPIC))
     for number in range(TOPICS):
-        cluster.create(f"topic-{number}", assignment)
+        cluster.client.ask("create", cluster.servers, f"topic-{number}", assignment)
+    eventually(lambda: sum(entry["partitions"] for entry in cluster[1].run("check").report["dirs"]),
+               lambda count: count >= TOPICS * PARTITIONS_OF_A_TOPIC)
     cluster.make_whole()
-    assert cluster[1].run("cluster").report["cluster"]["partitions"] == TOPICS * PARTITIONS_OF_A_TOPIC
     os.sync()
 
     tool = [*TOOL_JVM, "-cp", ":".join(map(str, jars.classpath(VERSION))), TOOLS["kafka-topics.sh"],

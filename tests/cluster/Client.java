@@ -1,3 +1,5 @@
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.BufferedReader;
 import java.io.ByteArrayOutputStream;
 import java.io.FileInputStream;
@@ -8,7 +10,6 @@ import java.lang.reflect.InvocationTargetException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
-import java.nio.charset.StandardCharsets;
 import java.security.KeyStore;
 import java.security.cert.CertificateFactory;
 import java.util.ArrayList;
@@ -47,11 +48,11 @@ public final class Client {
             throw new IllegalStateException("exit " + exitStatus);
         });
         var output = new ByteArrayOutputStream();
-        System.setOut(new PrintStream(output, true, StandardCharsets.UTF_8));
+        System.setOut(new PrintStream(output, true, UTF_8));
         try (var server = new ServerSocket(Integer.parseInt(args[0]), 1, InetAddress.getLoopbackAddress())) {
             while (true) {
                 try (Socket peer = server.accept()) {
-                    var reader = new BufferedReader(new InputStreamReader(peer.getInputStream(), StandardCharsets.UTF_8));
+                    var reader = new BufferedReader(new InputStreamReader(peer.getInputStream(), UTF_8));
                     String verdict = "ok\n";
                     output.reset();
                     try {
@@ -60,7 +61,7 @@ public final class Client {
                         verdict = "failed\n";
                         System.out.println(error instanceof ExecutionException ? error.getCause() : error);
                     }
-                    peer.getOutputStream().write(verdict.getBytes(StandardCharsets.UTF_8));
+                    peer.getOutputStream().write(verdict.getBytes(UTF_8));
                     output.writeTo(peer.getOutputStream());
                 }
             }
@@ -87,7 +88,8 @@ public final class Client {
     }
 
     private static Admin admin(String servers) {
-        return ADMINS.computeIfAbsent(servers, key -> Admin.create(Map.of("bootstrap.servers", key, "retry.backoff.ms", "20")));
+        return ADMINS.computeIfAbsent(servers,
+                key -> Admin.create(Map.of("bootstrap.servers", key, "retry.backoff.ms", "20")));
     }
 
     private static void runTool(String name, List<String> words) throws Exception {
@@ -102,7 +104,8 @@ public final class Client {
         }
     }
 
-    private static void writeTrustStore(String type, String certificate, String path, String password) throws Exception {
+    private static void writeTrustStore(String type, String certificate, String path, String password)
+            throws Exception {
         KeyStore store = KeyStore.getInstance(type);
         store.load(null, null);
         try (var in = new FileInputStream(certificate); var out = new FileOutputStream(path)) {
@@ -135,7 +138,7 @@ public final class Client {
         }
     }
 
-    /** A producer's own retries would hide a partition that refuses writes for a while, so these are counted. */
+    /** Counts each outcome. A producer's own retries would hide a partition that refuses writes for a while. */
     private static void startLoad(String servers, String topic) {
         Map<String, Object> config = Map.of("bootstrap.servers", servers, "acks", "all", "retries", "0",
                 "enable.idempotence", "false", "linger.ms", "0", "retry.backoff.ms", "20");
@@ -145,7 +148,8 @@ public final class Client {
             try (var producer = new KafkaProducer<>(config, new StringSerializer(), new StringSerializer())) {
                 int partitions = producer.partitionsFor(topic).size();
                 for (int n = 0; loading; n++) {
-                    tally.merge(send(producer, new ProducerRecord<>(topic, n % partitions, "key", "value")), 1, Integer::sum);
+                    var record = new ProducerRecord<>(topic, n % partitions, "key", "value");
+                    tally.merge(send(producer, record), 1, Integer::sum);
                     Thread.sleep(20);
                 }
             }

@@ -17,8 +17,8 @@ def reporting(cluster: Cluster, topic: str, *node_ids: int, options: Sequence[st
         daemons = []
         for lab in (cluster[node_id].lab for node_id in node_ids):
             (lab.run_dir / "report.json").unlink(missing_ok=True)
-            daemons.append(Daemon(lab, "--set", f"report.topic={topic}", "--set", "cluster.interval=500ms", *options,
-                                  interval="300ms"))
+            daemons.append(Daemon(lab, "--set", f"report.topic={topic}", "--set", "cluster.interval=2s", *options,
+                                  interval="1s"))
             cleanup.callback(daemons[-1].stop)
         yield daemons
         for daemon in daemons:
