@@ -51,5 +51,6 @@ def test_a_cluster_with_zookeeper(make_lab, client):
     assert "orders-0" in cluster[1].run("can-stop").finding("stop.partitions").message
 
     zookeeper.kill()
-    assert cluster[1].run("cluster").finding("link.quorum_lost")
-    assert cluster[1].run("can-stop").finding("stop.quorum")
+    quick = "--set", "cluster.timeout=1s"  # The broker now waits for ZooKeeper before it tells a topic's settings.
+    assert cluster[1].run("cluster", *quick).finding("link.quorum_lost")
+    assert cluster[1].run("can-stop", *quick).finding("stop.quorum")
