@@ -17,7 +17,7 @@ from oracle import host, jars
 NODES = 1000
 REPORTS_OF_A_NODE = 12  # An hour's, which is how long they wait to be compacted.
 TOPICS, PARTITIONS_OF_A_TOPIC = 100, 20
-RUNS = 5
+RUNS = 9
 
 # What kafka-run-class.sh gives a tool.
 TOOL_JVM = ["java", "-Xmx256M", "-server", "-XX:+UseG1GC", "-XX:MaxGCPauseMillis=20", "-Djava.awt.headless=true",
