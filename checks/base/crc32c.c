@@ -7,6 +7,7 @@
 #endif
 
 #include <pthread.h>
+#include <string.h>
 
 enum { CASTAGNOLI, IEEE, POLYNOMIAL_COUNT };
 
@@ -46,8 +47,29 @@ uint32_t crc32_ieee_portable(uint32_t crc, const void *data, size_t size)
     return by_table(tables[IEEE], crc, data, size);
 }
 
+#if defined(HAVE_ISAL) && defined(__x86_64__)
+/* ISA-L's folding has a fixed cost, which is most of the time for a batch of one small record. */
+#define FOLDING_PAYS_FROM_BYTES 512
+
+__attribute__((target("sse4.2"))) static uint32_t by_instruction(uint32_t crc, const unsigned char *byte, size_t size)
+{
+    uint64_t wide = ~crc;
+    for (uint64_t word; size >= sizeof(word); byte += sizeof(word), size -= sizeof(word)) {
+        memcpy(&word, byte, sizeof(word));
+        wide = __builtin_ia32_crc32di(wide, word);
+    }
+    for (crc = (uint32_t)wide; size > 0; byte++, size--)
+        crc = __builtin_ia32_crc32qi(crc, *byte);
+    return ~crc;
+}
+#endif
+
 uint32_t crc32c(uint32_t crc, const void *data, size_t size)
 {
+#ifdef FOLDING_PAYS_FROM_BYTES
+    if (size < FOLDING_PAYS_FROM_BYTES && __builtin_cpu_supports("sse4.2"))
+        return by_instruction(crc, data, size);
+#endif
 #ifdef HAVE_ISAL
     /* ISA-L leaves both inversions to its caller. */
     return ~crc32_iscsi((unsigned char *)data, (int)size, ~crc);

@@ -12,6 +12,17 @@ TEST(test_crc32c_matches_the_known_values)
     assert_int_equal(crc32c(0, repeated("\xff", 32), 32), 0x62a8ab43);
 }
 
+TEST(test_the_ieee_crc_matches_the_known_value_and_the_portable_code)
+{
+    const char *text = repeated("The quick brown fox", 100);
+    assert_int_equal(crc32_ieee_piece(0, "", 0), 0);
+    assert_int_equal(crc32_ieee_piece(0, "123456789", 9), 0xcbf43926);
+    assert_int_equal(crc32_ieee_portable(0, "123456789", 9), 0xcbf43926);
+    for (size_t cut = 0; cut <= 1900; cut += 19)
+        assert_int_equal(crc32_ieee_piece(crc32_ieee_piece(0, text, cut), text + cut, 1900 - cut),
+                         crc32_ieee_portable(0, text, 1900));
+}
+
 TEST(test_crc32c_in_pieces_of_any_size_and_alignment_matches_the_portable_code)
 {
     unsigned char data[5000];
