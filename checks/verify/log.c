@@ -25,6 +25,25 @@ static int64_t after(int64_t offset)
     return offset == INT64_MAX ? offset : offset + 1;
 }
 
+bool walk_is_flawed(const struct walk *walk)
+{
+    return walk->cut.flaw || walk->hidden.flaw || walk->bad_index != FILE_LOG;
+}
+
+bool log_ends_with(const struct log *log, const struct log_file *file)
+{
+    return (size_t)(file - log->files.items) + 1 == log->segment_count;
+}
+
+/* Only in a preallocated file can half a batch have its whole length, and it is then not yet committed. */
+bool log_is_growing(const struct log *log, const struct log_file *file)
+{
+    const struct walk *walk = &file->walk;
+    bool is_committed = walk->cut.flaw == FLAW_CHECKSUM && after(walk->cut.last_good_offset) < log->high_watermark;
+    return log->is_live && log_ends_with(log, file) && !walk->has_sound_batch_after_cut && !walk->hidden.flaw &&
+           !is_committed;
+}
+
 /* Returns the fact if this is the first file with that fate. */
 static struct damage_fact *note(struct prediction *prediction, enum fate fate, const struct log_file *file,
                                 struct spot spot)
@@ -73,21 +92,28 @@ static void cut_log(struct prediction *prediction, size_t index)
     damage->empties_segment = walk->breaks_indexing;
 }
 
-static void follow_unrecovered(struct prediction *prediction, const struct log_file *file, bool is_last)
+static void follow_unrecovered(struct prediction *prediction, const struct log_file *file)
 {
+    const struct log *log = prediction->log;
     const struct walk *walk = &file->walk;
-    bool ends_badly = is_last && walk->cut.flaw && !walk->has_sound_batch_after_cut;
-    bool is_growing = ends_badly && prediction->log->is_live;
-    if (ends_badly && !is_growing && walk->cut.flaw != FLAW_CHECKSUM) {
-        note(prediction, FATE_BAD_END, file, walk->cut);
-        prediction->end_offset = NOT_KNOWN;
-    } else if (walk->cut.flaw && !is_growing && !walk->hidden.flaw) {
-        note(prediction, FATE_SERVED, file, walk->cut);
+    struct spot spot = walk->is_short ? (struct spot){FLAW_SHORT, walk->size, walk->last_offset} : walk->cut;
+    bool ends_badly = false;
+    if (log_ends_with(log, file) && !log->is_live && walk_is_flawed(walk)) {
+        prediction->end_offset = walk->unrecovered_end;
+        ends_badly = walk->unrecovered_end <= walk->last_offset ||
+                     (spot.flaw != FLAW_CHECKSUM && !walk->has_sound_batch_after_cut);
     }
-    if (is_last && walk->cut.flaw && !walk->has_sound_batch_after_cut)
-        prediction->end_offset = NOT_KNOWN;
-    if (walk->bad_index != FILE_LOG)
-        note(prediction, FATE_INDEX, file, (struct spot){FLAW_INDEX_ENTRY, walk->bad_index_byte, walk->last_offset});
+
+    if (spot.flaw && ends_badly)
+        note(prediction, FATE_BAD_END, file, spot);
+    else if (spot.flaw && !walk->hidden.flaw && !log_is_growing(log, file))
+        note(prediction, FATE_SERVED, file, spot);
+
+    /* A follower that truncates its log makes an old segment the active one, whose indexes have room to spare. */
+    if (walk->bad_index != FILE_LOG && !walk->is_short && !(walk->index_ends_in_zeros && log->is_live))
+        note(prediction, FATE_INDEX, file,
+             (struct spot){walk->index_ends_in_zeros ? FLAW_INDEX_ZEROS : FLAW_INDEX_ENTRY, walk->bad_index_byte,
+                           walk->last_offset});
 }
 
 /* Returns whether later segments survive it. */
@@ -96,8 +122,7 @@ static bool follow_segment(struct prediction *prediction, size_t index)
     const struct log *log = prediction->log;
     const struct log_file *file = &log->files.items[index];
     const struct walk *walk = &file->walk;
-    bool is_last = index + 1 == log->segment_count,
-         is_recovered = !log->is_live && (file->is_recovered || !file->has_index);
+    bool is_last = log_ends_with(log, file), is_recovered = !log->is_live && (file->is_recovered || !file->has_index);
     prediction->end_offset = after(walk->last_offset);
 
     if (is_recovered && (walk->overflows || (walk->breaks_indexing && !file->has_index))) {
@@ -105,18 +130,22 @@ static bool follow_segment(struct prediction *prediction, size_t index)
         prediction->end_offset = NOT_KNOWN;
         return false;
     }
-    if (walk->hidden.flaw && !(is_recovered && walk->breaks_indexing))
+    if (is_recovered && walk->breaks_indexing) {
+        cut_log(prediction, index);
+        return false;
+    }
+    if (walk->hidden.flaw)
         note(prediction, FATE_SERVED, file, walk->hidden);
     else if (!is_last && !walk->cut.flaw && walk->last_offset >= file[1].offset && !log->is_live)
         note(prediction, FATE_SERVED, file, (struct spot){FLAW_ORDER, walk->last_byte, file[1].offset - 1});
 
     if (!is_recovered) {
-        follow_unrecovered(prediction, file, is_last);
+        follow_unrecovered(prediction, file);
     } else if (walk->cut.flaw && !file->has_index && !is_last) {
         struct damage_fact *damage = note(prediction, FATE_CUT_ALONE, file, walk->cut);
         if (damage)
             damage->last_lost_offset = file[1].offset - 1;
-    } else if (walk->cut.flaw || walk->breaks_indexing) {
+    } else if (walk->cut.flaw) {
         cut_log(prediction, index);
         return false;
     }
@@ -130,7 +159,7 @@ void log_predict(const struct log *log, struct fact_sink *sink)
     for (size_t i = 0; i < log->segment_count; i++) {
         const struct log_file *file = &log->files.items[i];
         prediction.end_offset = NOT_KNOWN;
-        is_certain &= !(file->walk.error && file->is_recovered);
+        is_certain &= !(file->walk.error && (file->is_recovered || !file->has_index));
         if (file->was_read && !file->walk.error && !follow_segment(&prediction, i))
             break;
     }

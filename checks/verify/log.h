@@ -17,15 +17,21 @@ struct walk {
     uint64_t size;
     struct spot cut;    /* Where Kafka's recovery stops, or for a read error, where kwarden did. */
     struct spot hidden; /* The first flaw before that, which recovery does not look for. */
-    int64_t
-        last_offset;    /* Of the last sound batch, even after the cut. One less than the segment's if there is none. */
-    uint64_t last_byte; /* Where that batch starts. */
+
+    /* Of the last sound batch, even after the cut. One less than the segment's if there is none. */
+    int64_t last_offset;
+    uint64_t last_byte; /* Where the last batch before the cut starts. */
     bool has_sound_batch_after_cut;
     bool breaks_indexing; /* An offset goes back just where recovery makes an index entry. */
     bool overflows;
 
     enum file_kind bad_index; /* FILE_LOG if both fit. */
     uint64_t bad_index_byte;
+    bool index_ends_in_zeros;
+    bool is_short; /* Both indexes go on beyond its end. */
+
+    /* For a flawed last segment: where Kafka takes the log to end if it does not recover it, or NOT_KNOWN. */
+    int64_t unrecovered_end;
 };
 
 struct log_file {
@@ -51,6 +57,12 @@ struct log_file_name {
 };
 
 struct log_file_name log_file_name(const struct log_file *file, enum file_kind kind);
+
+bool walk_is_flawed(const struct walk *walk);
+bool log_ends_with(const struct log *log, const struct log_file *file);
+
+/* Whether the flaw may be a write that a running broker is in the middle of. */
+bool log_is_growing(const struct log *log, const struct log_file *file);
 
 /* Sends at most one fact for each fate. Files that could not be read are left to the caller. */
 void log_predict(const struct log *log, struct fact_sink *sink);

@@ -16,8 +16,10 @@ enum flaw {
     FLAW_MAGIC, /* The checksum covers neither the format's number nor the offset. */
     FLAW_ORDER,
     FLAW_OVERFLOW, /* The offset is below the segment's, or too far above. */
+    FLAW_SHORT,    /* The file ends between two batches, and both its indexes go on. */
     FLAW_INDEX_ENTRY,
-    FLAW_NO_HEADER, /* Of a snapshot. */
+    FLAW_INDEX_ZEROS, /* The last entry of a time index is what retention goes by. */
+    FLAW_NO_HEADER,   /* Of a snapshot. */
     FLAW_NO_FOOTER,
     FLAW_COUNT,
 };

@@ -5,9 +5,11 @@
 
 #include <fcntl.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 
 #define OFFSET_ENTRY_BYTES 8
 #define TIME_ENTRY_BYTES 12
+#define WARM_ENTRIES 1024 /* The last ones of an offset index, which Kafka searches first. */
 
 static const char *take_entry(struct index *index)
 {
@@ -28,7 +30,8 @@ static void advance(struct index *index, int64_t base_offset)
     bool is_first = !index->has_entry, is_of_times = index->entry_bytes == TIME_ENTRY_BYTES;
     index->byte += is_first ? 0 : index->entry_bytes;
     const char *entry = take_entry(index);
-    index->has_entry = entry && memcmp(entry, zeros, index->entry_bytes) != 0;
+    index->has_zeros = entry && memcmp(entry, zeros, index->entry_bytes) == 0;
+    index->has_entry = entry && !index->has_zeros;
     if (!entry || !index->has_entry)
         return;
 
@@ -73,7 +76,10 @@ void indexes_start(struct indexes *indexes, int64_t base_offset, int offsets_fd,
     aim(indexes);
 }
 
-/* An entry has the last offset of an append and the position of that append's first batch. */
+/*
+ * An entry has the position of an append's first batch, and the offset of its last record. After compaction that may
+ * be any offset of the last batch.
+ */
 static void meet_offsets(struct indexes *indexes, const struct batch_mark *batch)
 {
     struct index *index = &indexes->offsets;
@@ -85,7 +91,7 @@ static void meet_offsets(struct indexes *indexes, const struct batch_mark *batch
         condemn(index);
     } else if (batch->last_offset >= index->offset) {
         indexes->position_was_met = false;
-        if (batch->magic >= 2 && index->offset != batch->last_offset && index->offset != batch->base_offset)
+        if (batch->magic >= 2 && index->offset < batch->base_offset)
             condemn(index);
         else
             advance(index, indexes->base_offset);
@@ -105,12 +111,62 @@ void indexes_meet(struct indexes *indexes, const struct batch_mark *batch, int64
     aim(indexes);
 }
 
+static int64_t count_entries(const struct index *index)
+{
+    struct stat status;
+    return index->fd < 0 || fstat(index->fd, &status) < 0 ? -1 : status.st_size / (off_t)index->entry_bytes;
+}
+
+static bool read_entry(const struct index *index, int64_t number, char *entry)
+{
+    ssize_t size = (ssize_t)index->entry_bytes;
+    return number >= 0 && read_at(index->fd, entry, index->entry_bytes, number * size) == size;
+}
+
+/* An entry that cannot be read gives -1. */
+static int32_t field_of(const struct index *offsets, int64_t number, size_t at)
+{
+    char entry[OFFSET_ENTRY_BYTES];
+    return read_entry(offsets, number, entry) ? (int32_t)big_endian32(entry + at) : -1;
+}
+
+/* Kafka looks the last entry's offset up by bisection, which in a damaged index may lead to another entry. */
+bool indexes_last_entry(const struct indexes *indexes, int64_t *offset, uint64_t *byte)
+{
+    const struct index *index = &indexes->offsets;
+    int64_t count = count_entries(index), low = MAX(0, count - 1 - WARM_ENTRIES), high = count - 1;
+    int32_t target = count == 0 ? 0 : field_of(index, high, 0);
+    if (field_of(index, low, 0) >= target) {
+        high = low;
+        low = 0;
+    }
+    while (low < high) {
+        int64_t middle = (low + high + 1) / 2;
+        int32_t found = field_of(index, middle, 0);
+        low = found <= target ? middle : low;
+        high = found >= target ? middle - (found > target) : high;
+    }
+
+    int32_t position = count == 0 || field_of(index, low, 0) > target ? 0 : field_of(index, low, 4);
+    *offset = (int64_t)((uint64_t)indexes->base_offset + (uint64_t)target);
+    *byte = (uint64_t)position;
+    return target >= 0 && position >= 0;
+}
+
+static bool ends_in_zeros(const struct index *times)
+{
+    char entry[TIME_ENTRY_BYTES];
+    return times->has_zeros && read_entry(times, count_entries(times) - 1, entry) && big_endian64(entry) == 0;
+}
+
 /* An entry that is left points beyond the end. */
-void indexes_finish(struct indexes *indexes, struct walk *walk)
+void indexes_finish(struct indexes *indexes, int64_t latest, struct walk *walk)
 {
     const struct index *offsets = &indexes->offsets, *times = &indexes->times;
     bool offsets_are_bad = offsets->is_bad || offsets->has_entry || offsets->error;
-    if (offsets_are_bad || times->is_bad || times->has_entry || times->error) {
+    walk->is_short = offsets->has_entry && times->has_entry;
+    walk->index_ends_in_zeros = !offsets_are_bad && latest > 0 && ends_in_zeros(times);
+    if (offsets_are_bad || times->is_bad || times->has_entry || times->error || walk->index_ends_in_zeros) {
         walk->bad_index = offsets_are_bad ? FILE_INDEX : FILE_TIME_INDEX;
         walk->bad_index_byte = offsets_are_bad ? offsets->byte : times->byte;
     }

@@ -15,7 +15,7 @@ struct index {
     int fd;
     size_t entry_bytes;
     uint64_t byte; /* Of the current entry. */
-    bool has_entry, is_bad;
+    bool has_entry, is_bad, has_zeros;
     int64_t offset, key; /* The key is a position or a time. */
     int error;
     size_t at, filled;
@@ -39,4 +39,7 @@ void indexes_start(struct indexes *indexes, int64_t base_offset, int offsets_fd,
 void indexes_meet(struct indexes *indexes, const struct batch_mark *batch, int64_t latest);
 
 /* At the end of a sound segment. Sets the walk's bad index. */
-void indexes_finish(struct indexes *indexes, struct walk *walk);
+void indexes_finish(struct indexes *indexes, int64_t latest, struct walk *walk);
+
+/* The offset index's last offset, and where Kafka starts to look for it. Returns false if that cannot be told. */
+bool indexes_last_entry(const struct indexes *indexes, int64_t *offset, uint64_t *byte);

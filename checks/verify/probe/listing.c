@@ -117,6 +117,9 @@ static void list_log(const struct lister *lister, const char *name, struct listi
     log.high_watermark =
         offset_table_find(&lister->tables[CHECKPOINT_REPLICATION], partition.topic, partition.partition);
     fold_indexes(&log);
+    /* A metadata log that ends before its newest snapshot begins anew there. */
+    if (log.files.count > log.segment_count)
+        log.start_offset = log.files.items[log.files.count - 1].offset;
     choose_files(lister, dirfd(dir),
                  offset_table_find(&lister->tables[CHECKPOINT_RECOVERY_POINT], partition.topic, partition.partition),
                  &log);

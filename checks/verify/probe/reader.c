@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -15,7 +16,13 @@
 /* A copy is checksummed while it is still in the core's own cache. A disk likes its reads larger. */
 #define CACHED_READ_BYTES ((uint64_t)256 << 10)
 #define WINDOW_BYTES ((uint64_t)1 << 20)
-#define LOOK_AHEAD_BYTES ((uint64_t)16 << 20)
+
+/*
+ * A cached page that another reader's read-ahead has marked sets off more of it, whatever the advice, and so on to the
+ * end of the file. It does not if this much behind the page is cached too.
+ */
+#define READ_AHEAD_BYTES ((uint64_t)16 << 20)
+#define LOOK_AHEAD_BYTES (2 * READ_AHEAD_BYTES)
 
 #define NS_PER_SECOND UINT64_C(1000000000)
 #define LONGEST_NAP_NS (NS_PER_SECOND / 20)
@@ -36,10 +43,13 @@ void reader_done(struct reader *reader)
     free(reader->window);
 }
 
-/* Reading ahead would bring in what is not cached, and reading a page must not make it count as hot. */
+/* Reading ahead would bring in what is not cached. To a stranger, mincore() says that everything is. */
 void reader_start(struct reader *reader, int fd, uint64_t size)
 {
+    struct stat status;
+    uid_t uid = geteuid();
     *reader = (struct reader){reader->budget, reader->counts, reader->window, fd, .size = size};
+    reader->sees_cache = uid == 0 || (fstat(fd, &status) == 0 && status.st_uid == uid);
     posix_fadvise(fd, 0, 0, POSIX_FADV_RANDOM);
     posix_fadvise(fd, 0, 0, POSIX_FADV_NOREUSE);
 }
@@ -89,14 +99,14 @@ static bool is_all_cached(const struct reader *reader, uint64_t position, uint64
 {
     uint64_t page = (uint64_t)getpagesize();
     size = MIN(size, reader->size - position);
-    return count_cached(reader->fd, position, size, page) >= howmany(size, page);
+    return reader->sees_cache && count_cached(reader->fd, position, size, page) >= howmany(size, page);
 }
 
 static void choose_way(struct reader *reader, uint64_t position, bool *is_cached)
 {
     if (position < reader->start || position + CACHED_READ_BYTES > reader->cached_to)
-        reader->cached_to = is_all_cached(reader, position, LOOK_AHEAD_BYTES) ? position + LOOK_AHEAD_BYTES : 0;
-    *is_cached = reader->cached_to || is_all_cached(reader, position, CACHED_READ_BYTES);
+        reader->cached_to = is_all_cached(reader, position, LOOK_AHEAD_BYTES) ? position + READ_AHEAD_BYTES : 0;
+    *is_cached = reader->cached_to > 0;
 
     bool wants_direct = !*is_cached && !reader->has_no_direct;
     if (wants_direct == reader->is_direct)
@@ -110,12 +120,28 @@ static void choose_way(struct reader *reader, uint64_t position, bool *is_cached
 static ssize_t read_once(struct reader *reader, uint64_t position, uint64_t size)
 {
     /* Without O_DIRECT, what was read is dropped again, but only where none of it was cached before. */
-    bool was_cold = reader->has_no_direct && count_cached(reader->fd, position, size, (uint64_t)getpagesize()) == 0;
+    bool was_cold = reader->has_no_direct && reader->sees_cache &&
+                    count_cached(reader->fd, position, size, (uint64_t)getpagesize()) == 0;
     ssize_t n = pread(reader->fd, reader->window, size, (off_t)position);
     int error = errno;
     if (was_cold)
         posix_fadvise(reader->fd, (off_t)position, (off_t)size, POSIX_FADV_DONTNEED);
     return n < 0 ? -error : n;
+}
+
+static void count_up_to(struct reader *reader, uint64_t position)
+{
+    reader->counts->steps++;
+    reader->counts->bytes += position - MIN(reader->counted, position);
+    reader->counted = MAX(reader->counted, position);
+}
+
+uint64_t reader_skip_hole(struct reader *reader)
+{
+    off_t data = lseek(reader->fd, (off_t)reader->end, SEEK_DATA);
+    uint64_t position = data >= 0 ? MIN((uint64_t)data, reader->size) : errno == ENXIO ? reader->size : reader->end;
+    count_up_to(reader, position);
+    return position;
 }
 
 bool reader_fill(struct reader *reader, uint64_t position, size_t wanted)
@@ -137,9 +163,7 @@ bool reader_fill(struct reader *reader, uint64_t position, size_t wanted)
 
     reader->start = start;
     reader->end = MIN(start + (uint64_t)MAX(n, 0), reader->size);
-    reader->counts->steps++;
-    reader->counts->bytes += reader->end - MIN(reader->counted, reader->end);
-    reader->counted = MAX(reader->counted, reader->end);
+    count_up_to(reader, reader->end);
     if (position + wanted > reader->end)
         reader->error = n < 0 ? (int)-n : ESTALE;
     return position + wanted <= reader->end;

@@ -13,7 +13,7 @@ struct reader {
     char *window;
 
     int fd;
-    bool is_direct, has_no_direct;
+    bool is_direct, has_no_direct, sees_cache;
     uint64_t size;
     uint64_t start, end; /* Of the window, in the file. */
     uint64_t counted, cached_to;
@@ -29,6 +29,9 @@ void reader_start(struct reader *reader, int fd, uint64_t size);
 
 /* Returns false, with `error` set, if that fails. A file that has shrunk gives ESTALE. */
 bool reader_fill(struct reader *reader, uint64_t position, size_t wanted);
+
+/* Where there is data again from the window's end on. Holes are zeros, and are counted as read. */
+uint64_t reader_skip_hole(struct reader *reader);
 
 /* The bytes at `position`, of which at least `wanted`, up to a page, lie in the window and in the file. Or NULL. */
 static inline const char *reader_at(struct reader *reader, uint64_t position, size_t wanted)

@@ -53,7 +53,7 @@ static int open_file(const struct shift *shift, const struct log *log, const str
 static struct walk walk_once(struct hand *hand, const struct log *log, const struct log_file *file)
 {
     uint64_t size = 0, ignored;
-    bool is_last = file == &log->files.items[log->segment_count - 1];
+    bool is_last = log_ends_with(log, file);
     bool has_indexes = !file->is_snapshot && file->has_index && (log->is_live ? !is_last : !file->is_recovered);
     cleanup(close_fd) int fd = open_file(hand->shift, log, file, FILE_LOG, &size);
     cleanup(close_fd) int offsets_fd = has_indexes ? open_file(hand->shift, log, file, FILE_INDEX, &ignored) : -1;
@@ -65,12 +65,10 @@ static struct walk walk_once(struct hand *hand, const struct log *log, const str
     if (file->is_snapshot)
         return walk_snapshot(&hand->reader, file->offset == 0);
     indexes_start(&hand->indexes, file->offset, offsets_fd, times_fd);
-    return walk_segment(&hand->reader, file->offset, &hand->indexes);
-}
-
-static bool is_flawed(const struct walk *walk)
-{
-    return walk->cut.flaw || walk->hidden.flaw || walk->bad_index != FILE_LOG;
+    struct walk walk = walk_segment(&hand->reader, file->offset, &hand->indexes);
+    if (is_last && has_indexes && !walk.error && walk_is_flawed(&walk))
+        walk.unrecovered_end = walk_tail(&hand->reader, file->offset, &hand->indexes);
+    return walk;
 }
 
 static bool show_the_same(const struct walk *a, const struct walk *b)
@@ -84,10 +82,9 @@ static bool show_the_same(const struct walk *a, const struct walk *b)
 static void examine(struct hand *hand, const struct log *log, struct log_file *file)
 {
     struct walk *walk = &file->walk;
-    bool is_last = file == &log->files.items[log->segment_count - 1];
     *walk = walk_once(hand, log, file);
-    bool is_growing = is_last && !walk->has_sound_batch_after_cut && !walk->hidden.flaw;
-    for (unsigned looks = 1; log->is_live && !is_growing && !walk->error && is_flawed(walk); looks++) {
+    for (unsigned looks = 1; log->is_live && !walk->error && walk_is_flawed(walk) && !log_is_growing(log, file);
+         looks++) {
         struct walk before = *walk;
         usleep(SECOND_LOOK_US);
         *walk = walk_once(hand, log, file);

@@ -4,6 +4,7 @@
 
 #include <sys/param.h>
 
+#define LEAST_BYTES (BATCH_PREFIX_BYTES + BATCH_SMALLEST_LENGTH)
 #define LEGACY_CRC_AT 12
 #define LEGACY_TIMESTAMP_AT 18
 #define LEGACY_V1_LEAST_BYTES 34
@@ -32,8 +33,7 @@ static bool sum_matches(struct reader *reader, uint64_t from, uint64_t to, bool 
     return crc == expected;
 }
 
-/* Sets the batch's size unless its frame is broken. Kafka takes any format above 2 for 2, and any below for an old one.
- */
+/* Sets the batch's size unless its frame is broken. Kafka takes a format above 2 for 2, and any below for 1 or 0. */
 static inline enum flaw read_batch(struct reader *reader, uint64_t byte, struct batch_mark *out)
 {
     uint64_t left = reader->size - byte;
@@ -73,40 +73,44 @@ static bool fits_segment(int64_t offset, int64_t base_offset)
 
 static bool only_zeros_follow(struct reader *reader, uint64_t byte)
 {
-    for (const char *bytes; byte < reader->size && (bytes = reader_at(reader, byte, 1)); byte = reader->end)
+    for (const char *bytes; byte < reader->size && (bytes = reader_at(reader, byte, 1));
+         byte = reader_skip_hole(reader))
         if (bytes[0] != 0 || memcmp(bytes, bytes + 1, reader->end - byte - 1) != 0)
             return false;
     return byte >= reader->size;
 }
 
-/* Where a batch of format 2 with a later offset seems to start, from `byte` on, or else the end of the file. */
-static uint64_t find_frame(struct reader *reader, uint64_t byte, int64_t base_offset, int64_t after_offset)
+/* Where a batch with a later offset seems to start, from `byte` on, or else the end of the file. */
+static uint64_t find_frame(struct reader *reader, uint64_t byte, int64_t base_offset, int64_t after_offset,
+                           unsigned least_magic)
 {
-    for (const char *bytes;
-         byte + BATCH_HEADER_BYTES <= reader->size && (bytes = reader_at(reader, byte, BATCH_HEADER_BYTES));) {
-        size_t places = reader->end - byte - BATCH_HEADER_BYTES + 1;
-        const char *magic = memchr(bytes + BATCH_MAGIC_AT, 2, places);
-        byte += magic ? (size_t)(magic - BATCH_MAGIC_AT - bytes) : places;
-        if (!magic)
-            continue;
+    for (const char *bytes; byte + LEAST_BYTES <= reader->size && (bytes = reader_at(reader, byte, LEAST_BYTES));) {
+        for (; byte + LEAST_BYTES <= reader->end; byte++, bytes++) {
+            unsigned magic = (unsigned char)bytes[BATCH_MAGIC_AT];
+            if (magic < least_magic || magic > 2)
+                continue;
 
-        int64_t offset = (int64_t)big_endian64(magic - BATCH_MAGIC_AT);
-        if (offset > after_offset && fits_segment(offset, base_offset))
-            return byte;
-        byte++;
+            int64_t offset = (int64_t)big_endian64(bytes);
+            uint64_t length = big_endian32(bytes + BATCH_LENGTH_AT);
+            if (offset > after_offset && fits_segment(offset, base_offset) && length >= BATCH_SMALLEST_LENGTH &&
+                byte + BATCH_PREFIX_BYTES + length <= reader->size)
+                return byte;
+        }
+        byte = MAX(byte, MIN(reader_skip_hole(reader), reader->size) - (LEAST_BYTES - 1));
     }
     return reader->size;
 }
 
 /* What lies behind the cut tells a torn tail from a loss. `batch` is the one that failed. */
-static void look_beyond(struct reader *reader, int64_t base_offset, struct batch_mark batch, struct walk *walk)
+static void look_beyond(struct reader *reader, int64_t base_offset, struct batch_mark batch, unsigned least_magic,
+                        struct walk *walk)
 {
     uint64_t byte = walk->cut.byte, searched = byte;
     for (unsigned false_starts = 0; false_starts < MOST_FALSE_STARTS && !reader->error;) {
         /* The length may be what is damaged, so it is trusted only if a sound batch follows. */
         uint64_t next = byte + batch.size;
         if (batch.size == 0 || next >= reader->size || read_batch(reader, next, &batch) != FLAW_NONE) {
-            next = searched = find_frame(reader, MAX(searched, byte) + 1, base_offset, walk->last_offset);
+            next = searched = find_frame(reader, MAX(searched, byte) + 1, base_offset, walk->last_offset, least_magic);
             if (next >= reader->size)
                 return;
             if (read_batch(reader, next, &batch) != FLAW_NONE) {
@@ -175,11 +179,12 @@ static void note_hidden(const struct batch_mark *batch, int64_t base_offset, int
 
 struct walk walk_segment(struct reader *reader, int64_t base_offset, struct indexes *indexes)
 {
-    struct walk walk = {.size = reader->size, .last_offset = base_offset - 1};
+    struct walk walk = {.size = reader->size, .last_offset = base_offset - 1, .unrecovered_end = NOT_KNOWN};
     struct rebuild rebuild = {0, INT64_MIN, 0, NO_TIMESTAMP, NO_TIMESTAMP, base_offset};
     struct batch_mark batch = {0};
     int64_t before_leap = NO_LEAP;
     uint64_t byte = 0;
+    int magic = 0;
     for (; byte < walk.size && (walk.cut.flaw = read_batch(reader, byte, &batch)) == FLAW_NONE; byte += batch.size) {
         if (batch.base_offset <= walk.last_offset || batch.magic > 2 || !fits_segment(batch.last_offset, base_offset))
             note_hidden(&batch, base_offset, before_leap, &walk);
@@ -191,6 +196,7 @@ struct walk walk_segment(struct reader *reader, int64_t base_offset, struct inde
         before_leap = leaps ? walk.last_offset : NO_LEAP;
         walk.last_offset = batch.last_offset;
         walk.last_byte = byte;
+        magic = batch.magic;
     }
     walk.breaks_indexing = (walk.breaks_indexing || !index_time(&rebuild)) && walk.hidden.flaw;
     walk.cut.byte = byte;
@@ -199,13 +205,35 @@ struct walk walk_segment(struct reader *reader, int64_t base_offset, struct inde
     if (walk.cut.flaw && batch.size == 0 && !reader->error && only_zeros_follow(reader, byte))
         walk.cut.flaw = FLAW_ZEROS;
     else if (walk.cut.flaw)
-        look_beyond(reader, base_offset, batch, &walk);
+        look_beyond(reader, base_offset, batch, magic < 2 ? 0 : 2, &walk);
     else if (!walk.hidden.flaw)
-        indexes_finish(indexes, &walk);
+        indexes_finish(indexes, rebuild.latest, &walk);
     walk.error = reader->error;
     if (walk.error)
         walk.cut.byte = reader->end;
     return walk;
+}
+
+int64_t walk_tail(struct reader *reader, int64_t base_offset, const struct indexes *indexes)
+{
+    int64_t indexed_offset, last_offset = 0;
+    uint64_t byte;
+    bool has_reached_it = false;
+    if (!indexes_last_entry(indexes, &indexed_offset, &byte))
+        return NOT_KNOWN;
+
+    for (struct batch_mark batch; byte < reader->size; byte += batch.size) {
+        enum flaw flaw = read_batch(reader, byte, &batch);
+        if (reader->error || flaw == FLAW_LENGTH)
+            return NOT_KNOWN;
+        if (flaw == FLAW_TORN)
+            break;
+        last_offset = batch.last_offset;
+        has_reached_it |= last_offset >= indexed_offset;
+    }
+    if (!has_reached_it)
+        return base_offset;
+    return fits_segment(last_offset, base_offset) && last_offset < INT64_MAX ? last_offset + 1 : NOT_KNOWN;
 }
 
 static int control_type_at(struct reader *reader, uint64_t byte)

@@ -18,7 +18,9 @@ static const char *const flaws[FLAW_COUNT] = {
     [FLAW_MAGIC] = "a batch claims a format that does not exist",
     [FLAW_ORDER] = "a batch's offset is out of order",
     [FLAW_OVERFLOW] = "a batch has an offset that cannot be in this segment",
+    [FLAW_SHORT] = "the file ends, though both its indexes go on",
     [FLAW_INDEX_ENTRY] = "an entry does not fit the segment",
+    [FLAW_INDEX_ZEROS] = "the entries turn to zeros",
     [FLAW_NO_HEADER] = "the snapshot's header is missing",
     [FLAW_NO_FOOTER] = "the snapshot ends without its footer",
 };
@@ -59,6 +61,12 @@ static const char *describe_loss(struct pool *pool, const struct damage_fact *da
                        text_count(pool, damage->later_segments, "later segment"));
 }
 
+/* After a clean stop Kafka finds the log's end through the last segment's index. */
+static bool hides_the_end(const struct damage_fact *index)
+{
+    return index->log_end_offset != NOT_KNOWN && index->log_end_offset <= index->last_lost_offset;
+}
+
 static const char *describe_fate(const struct subject *subject)
 {
     const struct damage_fact *damage = subject->damage;
@@ -75,15 +83,30 @@ static const char *describe_fate(const struct subject *subject)
     case FATE_CUT_ALONE:
         return describe_loss(pool, damage);
     case FATE_SERVED:
-        return subject->is_live ? "The running broker does not notice, and serves the corrupt batch."
-                                : "Kafka never notices, and serves the corrupt batch.";
+        return pool_printf(
+            pool, "%s, and %s.", subject->is_live ? "The running broker does not notice" : "Kafka never notices",
+            damage->flaw == FLAW_SHORT     ? "consumers skip the records that are gone"
+            : damage->flaw < FLAW_CHECKSUM ? "a fetch that gets there fails, or skips what follows in the segment"
+                                           : "serves the corrupt batch");
     case FATE_BAD_END:
-        return damage->flaw == FLAW_TORN
-                   ? "The log was closed cleanly, so Kafka never notices, and appends behind the damage."
-                   : "The log was closed cleanly, so Kafka does not cut it, and may fail at it: see kwarden check.";
+        if (damage->log_end_offset == NOT_KNOWN)
+            return "The log was closed cleanly, so Kafka does not cut it, and may fail at it: see kwarden check.";
+        return pool_printf(pool,
+                           "The log was closed cleanly, so Kafka never notices. It appends behind the damage, "
+                           "from offset %" PRId64 " on.",
+                           damage->log_end_offset);
     case FATE_UNCERTAIN:
-        return "Kafka's recovery fails at it, or splits the segment there.";
+        return "Kafka fails to start. Only where a segment's last batch leaps ahead does it split the segment instead.";
     case FATE_INDEX:
+        if (hides_the_end(damage))
+            return pool_printf(
+                pool,
+                "The segment itself is sound. Kafka goes by the index, takes the log to end at offset %" PRId64
+                ", and gives later offsets out again.",
+                damage->log_end_offset);
+        if (damage->flaw == FLAW_INDEX_ZEROS)
+            return "The segment itself is sound. Kafka does not check the index, so retention by time takes the "
+                   "records for those of 1970, and deletes them.";
         return "The segment itself is sound. Kafka does not check the index, and may fail a fetch or answer it from "
                "the wrong place.";
     case FATE_SNAPSHOT:
@@ -111,6 +134,8 @@ static void advise(const struct subject *subject, struct finding *finding)
     const struct damage_fact *damage = subject->damage;
     struct pool *pool = subject->pool;
     if (damage->fate == FATE_INDEX) {
+        if (damage->flaw == FLAW_INDEX_ZEROS || hides_the_end(damage))
+            finding->severity = SEVERITY_CRITICAL;
         const char *index =
             pool_printf(pool, "%s/%.*s.index", subject->partition, (int)strcspn(damage->file, "."), damage->file);
         finding->command = pool_printf(pool, "mv -T --backup=numbered %s %s", text_shell_word(pool, index),
