@@ -65,7 +65,8 @@ tests_unit_run_SOURCES = \
 	tests/unit/transition.c \
 	tests/unit/trend.c \
 	tests/unit/unit_files.c \
-	tests/unit/uuid.c
+	tests/unit/uuid.c \
+	tests/unit/verify_log.c
 
 # make unit ONLY='*quota*' runs the tests of that name.
 ONLY = *
@@ -100,6 +101,7 @@ FUZZ_FILES = \
 	tests/fuzz/quorum_state.c \
 	tests/fuzz/repair.c \
 	tests/fuzz/rules.c \
+	tests/fuzz/segment.c \
 	tests/fuzz/settings.c \
 	tests/fuzz/text.c \
 	tests/fuzz/uuid.c

@@ -23,6 +23,7 @@ int faulty_openat(int dir_fd, const char *name, int flags, ...) __asm__("openat6
 int faulty_fsync(int fd) __asm__("fsync");
 int faulty_statx(int dir_fd, const char *name, int flags, unsigned mask, void *out) __asm__("statx");
 int faulty_fsetxattr(int fd, const char *name, const void *value, size_t size, int flags) __asm__("fsetxattr");
+ssize_t faulty_pread(int fd, void *buffer, size_t size, off_t position) __asm__("pread64");
 pid_t faulty_fork(void) __asm__("fork");
 int faulty_json_dumpf(const void *json, FILE *output, size_t flags) __asm__("json_dumpf");
 
@@ -100,6 +101,22 @@ int faulty_statx(int dir_fd, const char *name, int flags, unsigned mask, void *o
     while (strikes("stall", dir_fd))
         pause();
     return (int)syscall(SYS_statx, dir_fd, name, flags, mask, out);
+}
+
+ssize_t faulty_pread(int fd, void *buffer, size_t size, off_t position)
+{
+    if (strikes("read_error", fd))
+        return fail_with(EIO);
+    if (strikes("no_direct", fd) && fcntl(fd, F_GETFL) & O_DIRECT)
+        return fail_with(EINVAL);
+    while (strikes("read_stall", fd))
+        pause();
+
+    /* The test learns of the read by one file in the working directory, and lets it go on by removing it. */
+    if (strikes("read_held", fd) && rename("hold", "held") == 0)
+        while (access("held", F_OK) == 0)
+            usleep(SLOW_CALL_US);
+    return syscall(SYS_pread64, fd, buffer, size, position);
 }
 
 /* A kernel that runs without SELinux lets only CAP_SYS_ADMIN set a label. */

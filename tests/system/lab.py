@@ -90,6 +90,10 @@ class Lab:
         """Run `meta repair` on the node."""
         return self._look("meta repair", options, **how)
 
+    def verify(self, *options: object, **how) -> Result:
+        """Run `verify` on the node."""
+        return self._look("verify", options, **how)
+
     def _look(self, command: str, options: Sequence[object], text: bool = False, **how) -> Result:
         version = ["--kafka-version", self.version] if self.version else []
         return self.run(*command.split(), self.config, *version, *([] if text else ["--json"]), *options, **how)
