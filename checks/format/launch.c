@@ -11,6 +11,9 @@
 /* What these run sees other files than the unit does, so its paths say nothing here. */
 #define CONTAINER_TOOLS "docker docker-compose podman nerdctl ctr lxc incus chroot systemd-nspawn nsenter bwrap ssh"
 
+/* An unquoted brace comes marked as a pattern. */
+#define KEYWORDS "if then else elif while until case do {" UNKNOWN_PART
+
 /* The words of a command from some point on. */
 struct rest {
     const char *const *at, *const *end;
@@ -30,6 +33,11 @@ static bool names_program(const char *word, const char *names)
     return is_one_of(path_last_name(word), names);
 }
 
+static bool is_operand(const char *word)
+{
+    return word[0] != '\0' && word[0] != '-';
+}
+
 static const char *absolute(struct launch *launch, const char *path)
 {
     if (!word_is_known(path) || (path[0] != '/' && !launch->working_dir))
@@ -37,7 +45,7 @@ static const char *absolute(struct launch *launch, const char *path)
     return path_absolute(&launch->environment.pool, launch->working_dir ? launch->working_dir : "/", path);
 }
 
-/* Returns false if a word could be any override. */
+/* Returns false if a word could be any override, or is not understood. */
 static bool take_overrides(struct launch *launch, struct rest rest)
 {
     for (; rest.at < rest.end; rest.at++) {
@@ -45,10 +53,9 @@ static bool take_overrides(struct launch *launch, struct rest rest)
         const char *override = text_starts_with(word, OVERRIDE "=") ? word + strlen(OVERRIDE "=") : NULL;
         if (text_equal(word, OVERRIDE) && rest.at + 1 < rest.end)
             override = *++rest.at;
-        if (override ? memchr(override, UNKNOWN_PART[0], strcspn(override, "=")) != NULL : !word_is_known(word))
+        if (!override || memchr(override, UNKNOWN_PART[0], strcspn(override, "=")))
             return false;
-        if (override)
-            ARRAY_PUSH(launch->overrides.all, override);
+        ARRAY_PUSH(launch->overrides.all, override);
     }
     return true;
 }
@@ -59,7 +66,7 @@ static void take_start(struct launch *launch, struct rest arguments)
         arguments.at++;
 
     launch->properties = NULL;
-    if (++launch->starts == 1 && arguments.at < arguments.end && **arguments.at && launch->working_dir &&
+    if (++launch->starts == 1 && arguments.at < arguments.end && is_operand(*arguments.at) && launch->working_dir &&
         !launch->leaves_host && take_overrides(launch, (struct rest){arguments.at + 1, arguments.end}))
         launch->properties = absolute(launch, *arguments.at);
 }
@@ -125,6 +132,13 @@ static bool introduces_script(const char *word)
     return text_equal(word, "--command") || (word[0] == '-' && word[1] != '-' && strchr(word, 'c'));
 }
 
+/* As the options of env and sudo do. The -C of numactl is followed by numbers. */
+static bool changes_dir(const char *word, struct rest after)
+{
+    return text_starts_with(word, "--chdir") ||
+           (is_one_of(word, "-C -D") && after.at < after.end && !strchr("0123456789+!", **after.at));
+}
+
 /* Whatever stands before the start script, such as nohup or numactl, is taken to run it. Returns whether it knew it. */
 /* NOLINTNEXTLINE(misc-no-recursion): MAX_NESTED_SHELLS bounds it. */
 static bool follow_program(struct launch *launch, struct rest rest, unsigned depth)
@@ -136,6 +150,10 @@ static bool follow_program(struct launch *launch, struct rest rest, unsigned dep
         if (in_env && environment_put(&launch->environment, word))
             continue;
 
+        if (in_env && word[0] == '-')
+            environment_forget(&launch->environment);
+        if (changes_dir(word, after))
+            launch->working_dir = NULL;
         in_env = names_program(word, "env");
         launch->leaves_host |= names_program(word, CONTAINER_TOOLS);
         if (names_program(word, "kafka-server-start.sh kafka-server-start") || text_equal(word, "kafka.Kafka")) {
@@ -168,12 +186,13 @@ static bool follow_program(struct launch *launch, struct rest rest, unsigned dep
 static bool follow_builtin(struct launch *launch, struct shell *shell, struct rest rest)
 {
     const char *name = *rest.at, *argument = rest.at + 1 < rest.end ? rest.at[1] : UNKNOWN_PART;
-    if (text_equal(name, "cd")) {
-        launch->working_dir = shell->has_branched ? NULL : absolute(launch, argument);
+    if (is_one_of(name, "cd pushd popd")) {
+        bool is_plain = text_equal(name, "cd") && is_operand(argument) && !shell->has_branched;
+        launch->working_dir = is_plain ? absolute(launch, argument) : NULL;
     } else if (text_equal(name, "export")) {
         while (++rest.at < rest.end)
             environment_put(&launch->environment, *rest.at);
-    } else if (is_one_of(name, ". source eval read unset for")) {
+    } else if (is_one_of(name, ". source eval read unset for readonly declare typeset")) {
         environment_forget(&launch->environment);
     } else if (text_equal(name, "ulimit")) {
         launch->sets_limits = true;
@@ -192,7 +211,7 @@ static void follow_script(struct launch *launch, const char *script, unsigned de
         struct rest rest = {words.all.items, words.all.items + words.all.count};
         const char *working_dir = launch->working_dir;
         bool is_after_start = launch->starts > 0, was_elsewhere = launch->leaves_host;
-        for (; rest.at < rest.end && is_one_of(*rest.at, "if then else elif while until case do"); rest.at++)
+        for (; rest.at < rest.end && is_one_of(*rest.at, KEYWORDS); rest.at++)
             shell.has_branched = true;
         if (rest.at == rest.end)
             continue;

@@ -45,7 +45,7 @@ static const char *skip_brackets(const char *at, char open, char close)
     return at;
 }
 
-/* ${NAME} and ${NAME:-plain text}. */
+/* ${NAME} and ${NAME:-plain text}. ${NAME:=text} may also assign. */
 static const char *take_braces(struct shell *shell)
 {
     const char *inside = shell->at + 1;
@@ -53,6 +53,9 @@ static const char *take_braces(struct shell *shell)
 
     struct span name = {inside, environment_name_size(inside)};
     const char *rest = inside + name.size, *value = environment_get(shell->environment, name);
+    if (name.size > 0 && (*rest == '=' || text_starts_with(rest, ":=")))
+        environment_put(shell->environment,
+                        pool_printf(&shell->environment->pool, "%.*s=" UNKNOWN_PART, (int)name.size, name.data));
     if (name.size > 0 && (*rest == '}' || (text_starts_with(rest, ":-") && *value)))
         return value;
     if (name.size == 0 || !text_starts_with(rest, ":-") || rest[2 + strcspn(rest + 2, "}$`'\"\\~")] != '}')

@@ -101,6 +101,31 @@ TEST(test_a_config_that_only_running_the_shell_would_tell_is_not_guessed)
     assert_launch(SHELL("cd $(dirname /x); " START " k"), "unknown");
 }
 
+TEST(test_a_variable_that_the_shell_sets_in_passing_is_not_taken_for_empty)
+{
+    assert_launch(SHELL(": ${D:=/etc/kafka}; " START " $D/k"), "unknown");
+    assert_launch(SHELL(": \"$${D=/etc/kafka}\"; " START " $D/k"), "unknown");
+    assert_launch(SHELL("readonly D=/etc/kafka; " START " $D/k"), "unknown");
+    assert_launch(FOLLOW("", "/usr/bin/env", "-i", "D=/etc/kafka", "sh", "-c", START " $D/k"), "unknown");
+    assert_launch(FOLLOW("", "/usr/bin/env", "-u", "X", START, "/k"), "/k");
+}
+
+TEST(test_a_change_of_directory_is_never_overlooked)
+{
+    assert_launch(FOLLOW("", "/usr/bin/env", "-C", "/opt/kafka", START, "k"), "unknown");
+    assert_launch(FOLLOW("", "/usr/bin/sudo", "-u", "kafka", "--chdir=/opt/kafka", START, "k"), "unknown");
+    assert_launch(SHELL("cd -P /opt/kafka; " START " k"), "unknown");
+    assert_launch(SHELL("pushd /opt/kafka; " START " k"), "unknown");
+    assert_launch(SHELL("{ cd /opt/kafka; " START " k; } >/log"), "unknown");
+    assert_launch(FOLLOW("", "/usr/bin/numactl", "-C", "0-3", START, "k"), "/srv/k");
+}
+
+TEST(test_a_word_that_is_not_understood_is_neither_the_config_nor_skipped)
+{
+    assert_launch(FOLLOW("", "/sbin/start-stop-daemon", "--start", "--exec", START, "--", "/k"), "unknown");
+    assert_launch(FOLLOW("", START, "/k", "-override", "log.dirs=/d"), "unknown");
+}
+
 TEST(test_a_computed_override_keeps_its_key)
 {
     assert_launch(SHELL(START " /k --override node.id=$(cat /id)"), "/k|node.id=" UNKNOWN_PART);
