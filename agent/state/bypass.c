@@ -3,8 +3,10 @@
 
 #include <kwarden/io.h>
 #include <kwarden/json_bytes.h>
+#include <kwarden/path.h>
 
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define BYPASS_FILE "bypass.json"
@@ -31,11 +33,22 @@ static int take(int dir_fd, struct fact_sink *sink)
     return unlinkat(dir_fd, BYPASS_FILE, 0) < 0 ? -errno : 0;
 }
 
+/* A gate that blocks the very first start has made no dir. It can use one that belongs to the owner of the parent. */
+static int make_dir(const char *path)
+{
+    cleanup(pool_done) struct pool pool = {0};
+    struct stat parent;
+    if (stat(path_parent(&pool, path), &parent) < 0)
+        return -errno;
+    return state_dir_make(path, &(struct user_fact){.uid = parent.st_uid, .gid = parent.st_gid});
+}
+
 static void work(const void *argument, struct fact_sink *sink)
 {
     const struct bypass *bypass = argument;
-    cleanup(close_fd) int fd = state_dir_enter(bypass->dir);
-    int r = fd < 0 ? fd : bypass->step == BYPASS_GRANT ? grant(fd, bypass) : take(fd, sink);
+    int r = bypass->step == BYPASS_GRANT ? make_dir(bypass->dir) : 0;
+    cleanup(close_fd) int fd = r < 0 ? r : state_dir_enter(bypass->dir);
+    r = fd < 0 ? fd : bypass->step == BYPASS_GRANT ? grant(fd, bypass) : take(fd, sink);
     errand_send_result(sink, r == -ENOENT && bypass->step == BYPASS_TAKE ? 0 : r, state_error_text(-r));
 }
 

@@ -63,6 +63,14 @@ def test_a_bypass_works_without_a_writable_state_dir_and_with_a_wrong_setting(bl
     assert [blocked.gate().status for _ in range(2)] == [0, 2]
 
 
+def test_a_bypass_works_before_any_start_has_made_the_state_dir(blocked):
+    blocked.state.rmdir()
+    assert blocked.gate().status == 2
+
+    assert bypass(blocked).status == 0
+    assert [blocked.gate().status for _ in range(2)] == [0, 2]
+
+
 @pytest.mark.parametrize("duration", ["0", "2d", "soon"])
 def test_a_bypass_needs_a_sane_duration(blocked, duration):
     result = bypass(blocked, "--for", duration)
