@@ -275,6 +275,8 @@ libagent_a_SOURCES = \
 	agent/cli/meta_write.c \
 	agent/cli/mute.c \
 	agent/cli/note_stop.c \
+	agent/cli/objections.c \
+	agent/cli/objections.h \
 	agent/cli/options.c \
 	agent/cli/options.h \
 	agent/cli/options_target.c \

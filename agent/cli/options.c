@@ -135,6 +135,20 @@ static bool find_settings_file(int argc, char **argv, const struct option *list,
     return true;
 }
 
+/* Two nodes must not share their pins, even if their files were written by hand and name no dirs. */
+static void read_units_file(struct options *options, const char *path)
+{
+    struct settings *settings = &options->settings;
+    const char *shared_state_dir = options_state_dir(options), *shared_run_dir = options_run_dir(options);
+    settings->state_dir = settings->run_dir = NULL;
+    settings_read(settings, path, true);
+    if (!settings->state_dir)
+        settings->state_dir = path_join(&settings->pool, shared_state_dir, options->unit_name);
+    if (!settings->run_dir)
+        settings->run_dir = path_join(&settings->pool, shared_run_dir, options->unit_name);
+    options->units_state_dir = settings->state_dir;
+}
+
 /* A file's word on the broker may be out of date, or meant for another unit. It counts where the unit does not tell. */
 static void read_files(struct options *options)
 {
@@ -147,10 +161,8 @@ static void read_files(struct options *options)
 
     const char *own = options->unit_name ? instance_settings_file(&settings->pool, options->unit_name) : NULL;
     options->is_set_up = own && access(own, F_OK) == 0;
-    if (options->is_set_up) {
-        settings_read(settings, own, true);
-        options->units_state_dir = settings->state_dir;
-    }
+    if (options->is_set_up)
+        read_units_file(options, own);
     if (unit_tells) {
         settings->properties = NULL;
         settings->overrides.all.count = 0;
@@ -206,6 +218,10 @@ void options_reread_for(const struct options *old, const char *name, const struc
         out->unit_name = pool_printf(&out->settings.pool, "%s", name);
     if (unit)
         out->unit = memcpy(xcalloc(1, sizeof(*unit)), unit, sizeof(*unit));
+
+    /* What runs between the gate and Kafka may put right what would fail, as by writing the config. */
+    if (unit && unit->launch.prepares)
+        out->settings.gate_block &= ~OUTCOME_BIT(OUTCOME_FAILS);
     parse(out);
 
     /* The format step that follows the gate makes these. A pin or fstab still tells a lost disk from a new one. */

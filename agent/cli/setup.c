@@ -2,6 +2,7 @@
 #include "act/wire.h"
 #include "cli/commands.h"
 #include "cli/inspect.h"
+#include "cli/objections.h"
 #include "cli/unit_settings.h"
 #include "cli/which_unit.h"
 #include "host/instance.h"
@@ -15,51 +16,6 @@
 
 /* A reload of systemd can take longer than a disk may. */
 #define SYSTEMD_PATIENCE_MS 60000
-
-#define FITTING(name) offsetof(struct unit_fittings, name)
-
-static const struct {
-    size_t flag;
-    bool refuses;
-    const char *text;
-} objections[] = {
-    {FITTING(has_own_root), true,
-     "It has a RootDirectory= or RootImage=, in which the gate could not run. Call the gate from its start script."},
-    {FITTING(has_dynamic_user), true, "It has DynamicUser=, so there is no user for the agent. Give it a fixed one."},
-    {FITTING(bars_unix_sockets), true,
-     "Its RestrictAddressFamilies= would keep the gate from systemd and the journal. Allow AF_UNIX there."},
-    {FITTING(bars_shell), true,
-     "Its NoExecPaths= or InaccessiblePaths= bars /bin/sh, which runs the gate, so every start would fail. Allow that, "
-     "/usr/bin/timeout and kwarden."},
-    {FITTING(formats_before), false,
-     "An ExecStartPre= line formats the storage, so Kafka would start on an unmounted or wiped volume as on a new one. "
-     "The gate runs after it, and blocks that once the disks are pinned. Better format once, by hand."},
-    {FITTING(prepares), false,
-     "Its ExecStart= runs other programs before Kafka. The gate runs before them, and may block for what they would "
-     "have put right. Move them to ExecStartPre=."},
-    {FITTING(refuses_leftovers), false,
-     "With SendSIGKILL=no, systemd refuses the start if a hung disk holds a worker of the gate. KillMode=process "
-     "prevents that."},
-};
-
-/* Returns whether the unit can be guarded. */
-static bool raise_objections(const struct unit *unit)
-{
-    bool is_refused = false;
-    for (size_t i = 0; i < ARRAY_SIZE(objections); i++) {
-        if (!*(const bool *)((const char *)&unit->fittings + objections[i].flag))
-            continue;
-        log_error("%s: %s" UNIT_SUFFIX ": %s", objections[i].refuses ? "not set up" : "warning", unit->name,
-                  objections[i].text);
-        is_refused |= objections[i].refuses;
-    }
-    if (unit->launch.formats)
-        log_error(
-            "warning: %s" UNIT_SUFFIX ": Its ExecStart= formats the storage, after the gate has run. The gate "
-            "lets a dir without meta.properties pass, unless it is unmounted or pinned. Better format once, by hand.",
-            unit->name);
-    return !is_refused;
-}
 
 static void add_mount(struct words *mounts, const char *mount)
 {
@@ -188,7 +144,7 @@ static int look_and_wire(struct options *options, bool *changed)
     inspection_begin(&inspection, &target, options);
     inspection_look(&inspection);
     show_verdict(&inspection);
-    if (!raise_objections(options->unit) ||
+    if (!objections_raise(options->unit) ||
         (!options->dry_run && !options_user_was_assumed(&inspection.snapshot->user)))
         return STATUS_CRITICAL;
     if (!reading_is_known(inspection.snapshot->config.file.reading)) {

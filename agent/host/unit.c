@@ -60,6 +60,7 @@ static void keep_launch(struct launch *launch, struct unit_launch *out)
     TEXT_COPY(out->working_dir, launch->working_dir ? launch->working_dir : "/");
     TEXT_COPY(out->libs, launch->libs ? launch->libs : "");
     out->formats = launch->formats;
+    out->prepares = launch->prepares;
     out->switches_user = launch->user != NULL;
     if (launch->user)
         TEXT_COPY(out->user, launch->user);
@@ -107,13 +108,11 @@ static void read_launch(struct bus *bus, struct unit *unit)
     uint64_t open_files = bus_get_number(bus, BUS_SERVICE, "LimitNOFILE");
     bool may_raise = launch.sets_limits || text_equal(unit->launch.user, "root");
     unit->launch.open_files = may_raise || open_files == UINT64_MAX ? 0 : open_files;
-    unit->fittings.prepares = launch.prepares;
     for (size_t i = 0; i < files.all.count; i++)
         LIST_ADD(unit->fittings.environment_files, files.all.items[i]);
 }
 
-/* systemd forgets the result at the next start, and at a reboot. */
-static void read_stop(struct bus *bus, const char *state_dir, struct stop_fact *out)
+static void read_stop(struct bus *bus, struct stop_fact *out)
 {
     TEXT_COPY(out->unit, bus_get_text(bus, BUS_UNIT, "Id"));
     if (!bus_get_switch(bus, BUS_SERVICE, "SendSIGKILL"))
@@ -121,8 +120,6 @@ static void read_stop(struct bus *bus, const char *state_dir, struct stop_fact *
 
     out->timeout_ms = get_timeout_ms(bus, "TimeoutStopUSec");
     out->killer = killer_of_result(bus_get_text(bus, BUS_SERVICE, "Result"));
-    if (out->killer == KILLER_NONE && !bus->problem)
-        out->killer = last_stop_read(state_dir);
 }
 
 static bool is_own_unit(const char *id)
@@ -149,18 +146,26 @@ static const char *read_unit(struct bus *bus, const struct unit_job *job, struct
     read_launch(bus, out);
     if (!out->is_own)
         unit_read_fittings(bus, out);
-    read_stop(bus, job->state_dir, &out->stop);
+    read_stop(bus, &out->stop);
     return bus->problem;
 }
 
-static void work(const void *job, struct fact_sink *sink)
+static void work(const void *argument, struct fact_sink *sink)
 {
+    const struct unit_job *job = argument;
     cleanup(bus_close) struct bus bus;
     cleanup(free_pointer) struct unit *unit = xcalloc(1, sizeof(*unit));
     const char *problem = bus_open(&bus) ? read_unit(&bus, job, unit) : bus.problem;
     if (!problem)
         FACT_SEND(sink, FACT_UNIT, unit);
     errand_send_result(sink, problem ? -EIO : 0, problem);
+    if (problem || unit->stop.killer != KILLER_NONE || !bus_get_switch(&bus, BUS_SERVICE, "SendSIGKILL"))
+        return;
+
+    /* systemd forgets a kill at the next start. The note comes last, so that a hung state dir costs nothing else. */
+    unit->stop.killer = last_stop_read(job->state_dir);
+    if (unit->stop.killer != KILLER_NONE)
+        FACT_SEND(sink, FACT_UNIT, unit);
 }
 
 #define END_TEXT(array) ((array)[sizeof(array) - 1] = '\0')

@@ -18,11 +18,12 @@ struct unit_launch {
     uint64_t open_files;     /* 0 if the command may set another limit. */
     bool switches_user;      /* The command does, so `user` is not the unit's User=. */
     bool formats;            /* Before it starts the node. */
+    bool prepares;           /* It runs other programs before that. */
 };
 
 /* What only `setup` needs. */
 struct unit_fittings {
-    bool prepares, formats_before, gate_is_last;
+    bool formats_before, gate_is_last;
     bool is_confined, hides_files, has_own_root, has_dynamic_user, bars_unix_sockets, bars_shell, refuses_leftovers;
     char environment_files[PATH_MAX]; /* A list. */
     char live_options[PATH_MAX];      /* Shell words that describe the running broker, if the command does not tell. */

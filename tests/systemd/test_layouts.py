@@ -168,6 +168,20 @@ def test_a_unit_that_moves_kafka_into_a_container_is_not_blocked_for_the_hosts_p
     node.assert_starts()
 
 
+def test_a_stale_config_that_the_units_command_writes_anew_does_not_block(machine):
+    config = "/var/log/kafka/rendered.properties"
+    node = nodes.stand_in(machine, "ExecStart=",
+                          f"ExecStart=/bin/sh -c 'cp {APACHE_CONFIG} {config} && exec {APACHE_SCRIPT} {config}'")
+    machine.run(f"install -o kafka {APACHE_CONFIG} {config}")
+    assert "other programs" in machine.run("kwarden setup")
+    machine.run(f"echo node.id=99 >>{config}")
+
+    nodes.configure(machine, "[gate]\nblock = fails\n")
+    node.assert_blocked("meta.node_id_mismatch")
+    nodes.configure(machine)
+    node.assert_starts()
+
+
 def test_a_unit_that_may_not_run_a_shell_is_refused(machine):
     node = nodes.stand_in(machine, "NoExecPaths=/", "ExecPaths=/usr/bin/sleep /usr/lib /usr/lib64", "ExecStart=",
                           "ExecStart=/usr/bin/sleep infinity")

@@ -25,6 +25,15 @@ def test_a_second_setup_changes_nothing(machine):
     assert (machine.run(FILES), machine.show(node.agent, "MainPID")) == before
 
 
+def test_a_unit_whose_settings_were_written_by_hand_gets_dirs_of_its_own(machine):
+    node = nodes.stand_in(machine)
+    machine.write("/etc/kwarden/units/kafka.conf", "[space]\nwarning = 20%\n")
+    machine.run("kwarden setup")
+    node.assert_starts_through_gate()
+    assert node.pins()
+    assert node.await_agent()["dirs"]
+
+
 def test_a_dry_run_changes_nothing(machine):
     node = nodes.stand_in(machine)
     everything = f"{FILES}; find /var/lib /run -path '*kwarden/*'; systemctl show -p ActiveState {node.agent}"
