@@ -24,6 +24,7 @@ libchecks_a_CPPFLAGS = $(CHECKS_CPPFLAGS)
 libchecks_a_SOURCES = \
 	checks/base/atomic_file.c \
 	checks/base/buffer.c \
+	checks/base/clock.c \
 	checks/base/crc32c.c \
 	checks/base/crc32c.h \
 	checks/base/http.c \
@@ -34,6 +35,8 @@ libchecks_a_SOURCES = \
 	checks/base/memory.c \
 	checks/base/path.c \
 	checks/base/text.c \
+	checks/base/text_escape.c \
+	checks/base/text_numbers.c \
 	checks/cluster/cluster_facts.c \
 	checks/cluster/member.c \
 	checks/cluster/probe/advertised.c \
@@ -215,6 +218,7 @@ libchecks_a_SOURCES = \
 	include/kwarden/atomic_file.h \
 	include/kwarden/buffer.h \
 	include/kwarden/causes.h \
+	include/kwarden/clock.h \
 	include/kwarden/cluster.h \
 	include/kwarden/cluster_facts.h \
 	include/kwarden/connect.h \

@@ -1,6 +1,7 @@
 #include "act/wire.h"
 #include "host/bus.h"
 #include "host/instance.h"
+#include "host/unit.h"
 #include "state/state_dir.h"
 
 #include <kwarden/atomic_file.h>
@@ -159,7 +160,7 @@ static void work_on_wiring(const void *argument, struct fact_sink *sink)
             tell(&work, "Enabled %s", work.agent);
         changed = true;
     }
-    if (changed || needs_reload(&work, pool_printf(&work.bus.pool, "%s.service", job->name)))
+    if (changed || needs_reload(&work, pool_printf(&work.bus.pool, "%s" UNIT_SUFFIX, job->name)))
         ASK_MANAGER(&work, "Reload", "");
     start_agent(&work, agent_changed);
     errand_send_result(sink, work.bus.problem ? -EIO : 0, work.bus.problem);

@@ -16,6 +16,8 @@
 
 #define EXIT_PASS 0
 #define EXIT_BLOCK 2
+
+/* Each errand gets time of its own, since the look may have used up the gate's. */
 #define ERRAND_PATIENCE_MS 2000
 
 /* Once the verdict is known, a crash while printing it does not undo it. */
@@ -130,21 +132,14 @@ static void record_pins(struct inspection *inspection)
                         pool_printf(&report->pool, "The disks were not pinned: %s.", problem));
 }
 
-/* It gets time of its own, since the look may have used up the gate's. */
-static void run_errand(struct task task)
-{
-    cleanup(survey_end) struct survey survey;
-    survey_begin(&survey, NULL, ERRAND_PATIENCE_MS, 0);
-    survey_run(&survey, task);
-}
-
 /* A start that needs no bypass uses it up too, so that it does not wait for some later one. */
 static const char *take_bypass(struct options *options, struct pool *pool)
 {
     const char *dirs[] = {options_state_dir(options), options_run_dir(options)}, *who = NULL;
     for (size_t i = 0; i < ARRAY_SIZE(dirs); i++) {
         cleanup(errand_done) struct errand errand = {0};
-        run_errand(task_for_bypass(&(struct bypass){.step = BYPASS_TAKE, .dir = dirs[i]}, &errand));
+        survey_run_alone(task_for_bypass(&(struct bypass){.step = BYPASS_TAKE, .dir = dirs[i]}, &errand),
+                         ERRAND_PATIENCE_MS);
         if (errand.text.size > 0)
             who = pool_printf(pool, "%s", errand.text.data);
         if (errand.text.size > 0 && errand_problem(&errand))
@@ -158,7 +153,8 @@ static void forget_last_stop(struct options *options)
 {
     cleanup(errand_done) struct errand errand = {0};
     if (options->unit && options->unit->is_own && options->unit->stop.killer != KILLER_NONE)
-        run_errand(task_for_last_stop(&(struct last_stop){options_state_dir(options), NULL}, &errand));
+        survey_run_alone(task_for_last_stop(&(struct last_stop){options_state_dir(options), NULL}, &errand),
+                         ERRAND_PATIENCE_MS);
 }
 
 int command_gate(struct options *options)

@@ -22,9 +22,7 @@ int command_note_stop(struct options *options)
         return STATUS_OK;
 
     cleanup(errand_done) struct errand errand = {0};
-    cleanup(survey_end) struct survey survey;
-    survey_begin(&survey, NULL, PATIENCE_MS, 0);
-    survey_run(&survey, task_for_last_stop(&stop, &errand));
+    survey_run_alone(task_for_last_stop(&stop, &errand), PATIENCE_MS);
     if (errand_problem(&errand))
         log_error("the stop cannot be noted in %s: %s", stop.state_dir, errand_problem(&errand));
     return errand_problem(&errand) ? STATUS_WARNING : STATUS_OK;

@@ -65,7 +65,7 @@ static const struct option_spec {
 #define SHORT_OPTIONS "-:h"
 #define ARGUMENT 1
 
-static void give(struct options *options, const char *name, const char *value, const char *where)
+void options_give(struct options *options, const char *name, const char *value, const char *where)
 {
     settings_set(&options->settings, name, value, where);
     ARRAY_PUSH(options->given.all, pool_printf(&options->settings.pool, "%s=%s", name, value));
@@ -81,7 +81,7 @@ static void apply_assignment(struct options *options, const char *assignment)
     }
 
     cleanup(free_pointer) char *name = xstrndup(assignment, strcspn(assignment, "= \t"));
-    give(options, name, equals + 1 + strspn(equals + 1, " \t"), "--set");
+    options_give(options, name, equals + 1 + strspn(equals + 1, " \t"), "--set");
 }
 
 static void apply(struct options *options, const struct option_spec *spec, char *value)
@@ -95,7 +95,7 @@ static void apply(struct options *options, const struct option_spec *spec, char 
         *(const char **)field = value;
         break;
     case OPTION_SETTING:
-        give(options, spec->setting, value, pool_printf(&options->settings.pool, "--%s", spec->name));
+        options_give(options, spec->setting, value, pool_printf(&options->settings.pool, "--%s", spec->name));
         break;
     case OPTION_SET:
         apply_assignment(options, value);
@@ -211,7 +211,7 @@ bool options_parse(int argc, char **argv, unsigned takes, struct options *out)
     return parse(out);
 }
 
-void options_reread_for(const struct options *old, const char *name, const struct unit *unit, struct options *out)
+void options_reread(const struct options *old, const char *name, const struct unit *unit, struct options *out)
 {
     begin(old->argc, old->argv, old->takes, old->working_dir, out);
     if (name)
@@ -230,11 +230,6 @@ void options_reread_for(const struct options *old, const char *name, const struc
         policies[FINDING_META_MISSING] = POLICY_ALLOW;
     if (unit && unit->launch.formats && policies[FINDING_DIR_MISSING] == POLICY_DEFAULT)
         policies[FINDING_DIR_MISSING] = POLICY_ALLOW;
-}
-
-void options_reread(const struct options *old, struct options *out)
-{
-    options_reread_for(old, old->unit_name, old->unit, out);
 }
 
 bool options_gave(const struct options *options, const char *name)

@@ -58,11 +58,11 @@ struct options {
 /* Returns false, having said why, for a command line that cannot be understood. Wrong settings are no such case. */
 bool options_parse(int argc, char **argv, unsigned takes, struct options *out);
 
-/* The same command line, with kwarden.conf as it is now. */
-void options_reread(const struct options *old, struct options *out);
+/* The same command line with kwarden.conf as it is now, for that unit or none. `unit` is what systemd says, or NULL. */
+void options_reread(const struct options *old, const char *name, const struct unit *unit, struct options *out);
 
-/* The same for another unit, or none. `unit` is what systemd says of it, and may be NULL. */
-void options_reread_for(const struct options *old, const char *name, const struct unit *unit, struct options *out);
+/* Sets SECTION.KEY as the command line does. `where` is for an error. */
+void options_give(struct options *options, const char *name, const char *value, const char *where);
 
 /* Whether the command line sets this SECTION.KEY. */
 bool options_gave(const struct options *options, const char *name);
@@ -92,9 +92,8 @@ const char *options_run_dir(struct options *options);
 bool options_check_cluster_id(const struct options *options);
 bool options_user_was_assumed(const struct user_facts *user);
 
-/* Shell words that give another kwarden the same state dir, or the same view of the node. NULL if none is needed. */
+/* Shell words that give another kwarden the same state dir. NULL if none is needed. */
 const char *options_for_state(struct options *options);
-const char *options_for_node(struct options *options);
 
 /* What the rules need to know of the options. */
 struct rules_input options_for_rules(struct options *options, const struct target *target);

@@ -109,7 +109,8 @@ const char *options_for_state(struct options *options)
     return pool_printf(pool, "%s --state-dir %s", unit ? unit : "", text_shell_word(pool, options_state_dir(options)));
 }
 
-const char *options_for_node(struct options *options)
+/* Shell words that give another kwarden the same view of the node, or NULL. */
+static const char *words_for_node(struct options *options)
 {
     struct settings *settings = &options->settings;
     struct buffer words = {0};
@@ -131,7 +132,7 @@ struct rules_input options_for_rules(struct options *options, const struct targe
         .config_path = target->config.path,
         .state_dir = target->state_dir,
         .state_options = options_for_state(options),
-        .node_options = options_for_node(options),
+        .node_options = words_for_node(options),
         .version = target->version,
         .thresholds = options->settings.thresholds,
         .policies = options->settings.policies,

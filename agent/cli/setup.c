@@ -19,12 +19,8 @@
 
 static void add_mount(struct words *mounts, const char *mount)
 {
-    if (!mount || !*mount || text_equal(mount, "/"))
-        return;
-    for (size_t i = 0; i < mounts->all.count; i++)
-        if (text_equal(mounts->all.items[i], mount))
-            return;
-    ARRAY_PUSH(mounts->all, mount);
+    if (mount && *mount && !text_equal(mount, "/") && !words_contain(mounts, mount))
+        ARRAY_PUSH(mounts->all, mount);
 }
 
 static void find_mounts(const struct snapshot *snapshot, struct words *out)
@@ -62,9 +58,7 @@ static void show_file(const struct wire_file *file)
 
 static int carry_out(struct task task, const struct errand *errand)
 {
-    cleanup(survey_end) struct survey survey;
-    survey_begin(&survey, NULL, SYSTEMD_PATIENCE_MS, 0);
-    survey_run(&survey, task);
+    survey_run_alone(task, SYSTEMD_PATIENCE_MS);
     FOR_EACH_LISTED (line, errand->text.data ? errand->text.data : "")
         terminal_print_line("", line);
     fflush(stdout);
@@ -164,7 +158,7 @@ static int set_up(const struct options *given, const char *name)
 {
     cleanup(options_done) struct options options;
     bool changed = false;
-    options_reread_for(given, NULL, NULL, &options);
+    options_reread(given, NULL, NULL, &options);
     if (!options_read_unit(&options, name))
         return STATUS_UNKNOWN;
 

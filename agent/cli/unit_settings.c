@@ -9,19 +9,14 @@
 
 #define SETTINGS_MAX_BYTES ((size_t)1 << 20)
 
-static void give(struct options *options, const char *key, const char *value)
-{
-    settings_set(&options->settings, key, value, "setup");
-    ARRAY_PUSH(options->given.all, pool_printf(&options->settings.pool, "%s=%s", key, value));
-}
-
 void unit_settings_give_dirs(struct options *options)
 {
     struct pool *pool = &options->settings.pool;
     if (!options->is_set_up && !options_gave(options, "agent.state_dir"))
-        give(options, "agent.state_dir", path_join(pool, options_state_dir(options), options->unit_name));
+        options_give(options, "agent.state_dir", path_join(pool, options_state_dir(options), options->unit_name),
+                     "setup");
     if (!options->is_set_up && !options_gave(options, "agent.run_dir"))
-        give(options, "agent.run_dir", path_join(pool, options_run_dir(options), options->unit_name));
+        options_give(options, "agent.run_dir", path_join(pool, options_run_dir(options), options->unit_name), "setup");
 }
 
 /* Whether the latest block for this key is the same already. An override is not replaced by a later one, but added. */

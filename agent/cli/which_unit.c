@@ -5,17 +5,10 @@
 
 #include <stdlib.h>
 
-static void run_alone(const struct options *options, struct task task)
-{
-    cleanup(survey_end) struct survey survey;
-    survey_begin(&survey, NULL, options->settings.io_timeout_ms, 0);
-    survey_run(&survey, task);
-}
-
 const char *units_find(const struct options *options, struct pool *pool, struct words *out)
 {
     cleanup(errand_done) struct errand errand = {0};
-    run_alone(options, task_for_finding_units(&errand));
+    survey_run_alone(task_for_finding_units(&errand), options->settings.io_timeout_ms);
     if (errand_problem(&errand))
         return pool_printf(pool, "%s", errand_problem(&errand));
 
@@ -35,7 +28,7 @@ const char *units_in_words(struct pool *pool, const struct words *names)
 static void choose(struct options *options, const char *name, const struct unit *unit)
 {
     struct options fresh;
-    options_reread_for(options, name, unit, &fresh);
+    options_reread(options, name, unit, &fresh);
     options_done(options);
     *options = fresh;
 }
@@ -45,7 +38,8 @@ static const char *try_unit(struct pool *pool, struct options *options, const ch
 {
     cleanup(free_pointer) struct unit_facts *facts = xcalloc(1, sizeof(*facts));
     choose(options, name, NULL);
-    run_alone(options, task_for_unit(&(struct unit_job){options->unit_name, options_state_dir(options)}, facts));
+    survey_run_alone(task_for_unit(&(struct unit_job){options->unit_name, options_state_dir(options)}, facts),
+                     options->settings.io_timeout_ms);
 
     const char *problem = errand_problem(&facts->errand);
     if (!problem)

@@ -19,6 +19,7 @@
 
 #include <config.h>
 
+#include <kwarden/clock.h>
 #include <kwarden/io.h>
 
 #include <linux/magic.h>
@@ -46,7 +47,7 @@ uint64_t daemon_retry_ms(const struct daemon *daemon, unsigned failures)
 {
     uint64_t longest_ms = MIN(LONGEST_PAUSE_MS, MAX(daemon_settings(daemon)->report_interval_ms, FIRST_PAUSE_MS));
     uint64_t ms = MIN((uint64_t)FIRST_PAUSE_MS << MIN(failures - 1, 16), longest_ms);
-    return ms - uv_hrtime() / 1000 % (ms / 4);
+    return ms - clock_now_us() % (ms / 4);
 }
 
 void daemon_init_timer(struct daemon *daemon, uv_timer_t *timer)

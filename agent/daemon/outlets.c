@@ -88,13 +88,10 @@ static void work(const void *argument, struct fact_sink *sink)
     cleanup(pool_done) struct pool pool = {0};
     const char *path = path_of(&pool, file), *dir = path_parent(&pool, path);
 
-    int pid, r = file->kind == FILE_LATEST ? state_dir_make(dir, &file->daemon->snapshot->user.user) : 0;
+    int r = file->kind == FILE_LATEST ? state_dir_make(dir, &file->daemon->snapshot->user.user) : 0;
     cleanup(close_fd) int fd = r < 0 ? r : state_dir_enter(dir);
     r = fd < 0 ? fd : write_in(fd, path_last_name(path), file);
-
-    struct errand_fact result = {reading_of(r), fd >= 0 && claim_is_held(fd, CLAIM_RUN_DIR, &pid), ""};
-    TEXT_COPY(result.problem, state_error_text(-r));
-    FACT_SEND(sink, FACT_ERRAND, &result);
+    latest_send_result(sink, fd, r);
 }
 
 /* A run dir in memory cannot hang, so once a worker has written there, the next reports need none. */

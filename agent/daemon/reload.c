@@ -82,7 +82,7 @@ static void reload(struct daemon *daemon, const char *what)
 
     notify("RELOADING=1");
     discard(&daemon->reload->refused);
-    options_reread_for(daemon->options, daemon->options->unit_name, daemon->reload->unit, fresh);
+    options_reread(daemon->options, daemon->options->unit_name, daemon->reload->unit, fresh);
     if (is_usable(daemon, fresh, &target)) {
         adopt(daemon, fresh, &target);
         journal_add(&daemon->journal, LOG_INFO, NULL, NULL, NULL, "reloaded the %s", what);

@@ -1,7 +1,7 @@
 /* Where `setup` keeps what it has made for one broker's unit. Names are without ".service". */
 #pragma once
 
-#include <kwarden/environment.h>
+#include <kwarden/text.h>
 
 #define DEFAULT_SETTINGS_FILE SYSCONFDIR "/kwarden/kwarden.conf"
 #define DEFAULT_STATE_DIR LOCALSTATEDIR "/lib/kwarden"

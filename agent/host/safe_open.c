@@ -2,11 +2,11 @@
 
 #include <kwarden/io.h>
 #include <kwarden/path.h>
-#include <kwarden/text.h>
 
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/limits.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

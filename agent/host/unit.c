@@ -85,10 +85,7 @@ static bool keeps_root(struct bus *bus)
     if (reply && sd_bus_message_enter_container(reply, 'a', "(sasasttttuii)") > 0 &&
         sd_bus_message_enter_container(reply, 'r', "sasasttttuii") > 0 && sd_bus_message_skip(reply, "sas") >= 0)
         bus_read_list(bus, reply, &flags);
-    for (size_t i = 0; i < flags.all.count; i++)
-        if (text_equal(flags.all.items[i], "privileged") || text_equal(flags.all.items[i], "no-setuid"))
-            return true;
-    return false;
+    return words_contain(&flags, "privileged") || words_contain(&flags, "no-setuid");
 }
 
 static void read_launch(struct bus *bus, struct unit *unit)

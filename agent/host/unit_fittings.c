@@ -64,12 +64,10 @@ static bool bars_unix_sockets(struct bus *bus)
         bus_get(bus, BUS_SERVICE, "RestrictAddressFamilies", "(bas)");
     cleanup(words_done) struct words families = {0};
     int only_these = 0;
-    bool is_listed = false;
     if (reply && sd_bus_message_enter_container(reply, 'r', "bas") > 0 &&
         sd_bus_message_read(reply, "b", &only_these) > 0)
         bus_read_list(bus, reply, &families);
-    for (size_t i = 0; i < families.all.count; i++)
-        is_listed |= text_equal(families.all.items[i], "AF_UNIX") || text_equal(families.all.items[i], "AF_LOCAL");
+    bool is_listed = words_contain(&families, "AF_UNIX") || words_contain(&families, "AF_LOCAL");
     return is_listed != (only_these != 0);
 }
 

@@ -8,10 +8,7 @@
 static void add_name(struct bus *bus, const char *text, struct words *names)
 {
     const char *name = unit_name_parse(&bus->pool, text);
-    for (size_t i = 0; name && i < names->all.count; i++)
-        if (text_equal(names->all.items[i], name))
-            return;
-    if (name && !text_starts_with(name, "kwarden@"))
+    if (name && !text_starts_with(name, "kwarden@") && !words_contain(names, name))
         ARRAY_PUSH(names->all, name);
 }
 
@@ -51,11 +48,6 @@ static bool is_in_use(struct bus *bus)
            text_starts_with(bus_get_text(bus, BUS_UNIT, "UnitFileState"), "enabled");
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static void work(const void *argument, struct fact_sink *sink)
 {
     cleanup(bus_close) struct bus bus;
@@ -64,7 +56,7 @@ static void work(const void *argument, struct fact_sink *sink)
     (void)argument;
     if (bus_open(&bus))
         list_services(&bus, &names);
-    array_sort(names.all.items, names.all.count, sizeof(char *), compare_names);
+    words_sort(&names);
 
     for (size_t i = 0; i < names.all.count; i++) {
         const char *name = names.all.items[i], *id = pool_printf(&bus.pool, "%s" UNIT_SUFFIX, name);

@@ -2,6 +2,7 @@
 #include "output/patience.h"
 #include "output/summary.h"
 
+#include <kwarden/clock.h>
 #include <kwarden/io.h>
 
 #include <errno.h>
@@ -17,7 +18,6 @@
 #include <sys/un.h>
 #include <syslog.h>
 #include <unistd.h>
-#include <uv.h>
 
 #define SD_JOURNAL_SUPPRESS_LOCATION
 #include <systemd/sd-journal.h>
@@ -153,10 +153,10 @@ static int send_entry(const struct journal_entry *entry)
 static bool send_entries(struct journal *journal)
 {
     bool all_taken = true;
-    while (journal->waiting.count > 0 && uv_hrtime() / 1000000 >= journal->stuck_until_ms) {
+    while (journal->waiting.count > 0 && clock_now_ms() >= journal->stuck_until_ms) {
         int r = journal_is_running() ? send_entry(journal->waiting.items) : -ENOENT;
         if (r == -EINTR || r == -EAGAIN) {
-            journal->stuck_until_ms = uv_hrtime() / 1000000 + STUCK_PAUSE_MS;
+            journal->stuck_until_ms = clock_now_ms() + STUCK_PAUSE_MS;
             break;
         }
         if (r < 0 && journal->echoes && journal_is_stream(STDERR_FILENO))

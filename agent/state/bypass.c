@@ -5,7 +5,6 @@
 #include <kwarden/json_bytes.h>
 #include <kwarden/path.h>
 
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,15 +12,12 @@
 #define BYPASS_FORMAT 1
 #define BYPASS_MAX_BYTES 4096
 
-static int grant(int dir_fd, const struct bypass *bypass)
+static int take(const char *dir, struct fact_sink *sink)
 {
-    cleanup(json_decrefp) json_t *document = json_pack("{s:i, s:I, s:o}", "format", BYPASS_FORMAT, "until",
-                                                       (json_int_t)bypass->until, "who", json_of_bytes(bypass->who));
-    return flock(dir_fd, LOCK_EX) < 0 ? -errno : state_save(dir_fd, BYPASS_FILE, document);
-}
+    cleanup(close_fd) int dir_fd = state_dir_enter(dir);
+    if (dir_fd < 0)
+        return dir_fd;
 
-static int take(int dir_fd, struct fact_sink *sink)
-{
     cleanup(json_decrefp) json_t *document = NULL;
     char who[256];
     if (state_load(dir_fd, BYPASS_FILE, BYPASS_MAX_BYTES, BYPASS_FORMAT, &document) == -ENOENT)
@@ -43,12 +39,19 @@ static int make_dir(const char *path)
     return state_dir_make(path, &(struct user_fact){.uid = parent.st_uid, .gid = parent.st_gid});
 }
 
+static int grant(const struct bypass *bypass)
+{
+    cleanup(json_decrefp) json_t *document = json_pack("{s:i, s:I, s:o}", "format", BYPASS_FORMAT, "until",
+                                                       (json_int_t)bypass->until, "who", json_of_bytes(bypass->who));
+    int r = make_dir(bypass->dir);
+    cleanup(close_fd) int fd = r < 0 ? r : state_dir_enter_locked(bypass->dir);
+    return fd < 0 ? fd : state_save(fd, BYPASS_FILE, document);
+}
+
 static void work(const void *argument, struct fact_sink *sink)
 {
     const struct bypass *bypass = argument;
-    int r = bypass->step == BYPASS_GRANT ? make_dir(bypass->dir) : 0;
-    cleanup(close_fd) int fd = r < 0 ? r : state_dir_enter(bypass->dir);
-    r = fd < 0 ? fd : bypass->step == BYPASS_GRANT ? grant(fd, bypass) : take(fd, sink);
+    int r = bypass->step == BYPASS_GRANT ? grant(bypass) : take(bypass->dir, sink);
     errand_send_result(sink, r == -ENOENT && bypass->step == BYPASS_TAKE ? 0 : r, state_error_text(-r));
 }
 

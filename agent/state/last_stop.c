@@ -3,7 +3,6 @@
 
 #include <kwarden/io.h>
 
-#include <sys/file.h>
 #include <unistd.h>
 
 #define LAST_STOP_FILE "last-stop.json"
@@ -30,7 +29,8 @@ enum killer last_stop_read(const char *state_dir)
 
 static int update(const struct last_stop *stop)
 {
-    cleanup(close_fd) int fd = state_dir_enter(stop->state_dir);
+    cleanup(close_fd) int fd =
+        stop->result ? state_dir_enter_locked(stop->state_dir) : state_dir_enter(stop->state_dir);
     if (fd < 0)
         return fd;
     if (!stop->result)
@@ -38,7 +38,7 @@ static int update(const struct last_stop *stop)
 
     cleanup(json_decrefp) json_t *document = json_pack("{s:i, s:I, s:s}", "format", LAST_STOP_FORMAT, "time",
                                                        (json_int_t)time(NULL), "result", stop->result);
-    return flock(fd, LOCK_EX) < 0 ? -errno : state_save(fd, LAST_STOP_FILE, document);
+    return state_save(fd, LAST_STOP_FILE, document);
 }
 
 static void work(const void *stop, struct fact_sink *sink)

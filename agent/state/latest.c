@@ -6,16 +6,21 @@
 
 #define LATEST_MAX_BYTES ((size_t)32 << 20)
 
+void latest_send_result(struct fact_sink *sink, int dir_fd, int result)
+{
+    int pid;
+    struct errand_fact fact = {reading_of(result), dir_fd >= 0 && claim_is_held(dir_fd, CLAIM_RUN_DIR, &pid), ""};
+    TEXT_COPY(fact.problem, state_error_text(-result));
+    FACT_SEND(sink, FACT_ERRAND, &fact);
+}
+
 static void work(const void *run_dir, struct fact_sink *sink)
 {
     cleanup(buffer_done) struct buffer text = {0};
     cleanup(close_fd) int fd = state_dir_enter(run_dir);
-    int pid, r = fd < 0 ? fd : read_bounded(fd, LATEST_FILE, LATEST_MAX_BYTES, &text);
-
-    struct errand_fact result = {reading_of(r), fd >= 0 && claim_is_held(fd, CLAIM_RUN_DIR, &pid), ""};
-    TEXT_COPY(result.problem, state_error_text(-r));
+    int r = fd < 0 ? fd : read_bounded(fd, LATEST_FILE, LATEST_MAX_BYTES, &text);
     errand_send_text(sink, (struct span){text.data, text.size});
-    FACT_SEND(sink, FACT_ERRAND, &result);
+    latest_send_result(sink, fd, r);
 }
 
 struct task task_for_latest(const char *run_dir, struct errand *out)

@@ -3,8 +3,6 @@
 
 #include <kwarden/io.h>
 
-#include <sys/file.h>
-
 #define LEDGER_FILE "restarts.json"
 #define LEDGER_FORMAT 1
 #define LEDGER_MAX_BYTES ((size_t)32 << 20)
@@ -27,9 +25,9 @@ struct task task_for_reading_ledger(const struct ledger_file *file, struct erran
 static int save(const struct ledger_file *file)
 {
     cleanup(json_decrefp) json_t *document = ledger_to_json(file->ledger), *old = NULL;
-    cleanup(close_fd) int fd = state_dir_enter(file->state_dir);
-    if (fd < 0 || flock(fd, LOCK_EX) < 0)
-        return fd < 0 ? fd : -errno;
+    cleanup(close_fd) int fd = state_dir_enter_locked(file->state_dir);
+    if (fd < 0)
+        return fd;
     if (state_load(fd, LEDGER_FILE, LEDGER_MAX_BYTES, LEDGER_FORMAT, &old) == -ERROR_NEWER)
         return -ERROR_NEWER;
 

@@ -5,7 +5,6 @@
 #include <kwarden/json_bytes.h>
 
 #include <stdlib.h>
-#include <sys/file.h>
 
 #define MUTES_FORMAT 1
 #define MUTES_MAX_BYTES ((size_t)8 << 20)
@@ -79,8 +78,8 @@ struct task task_for_mutes(const char *state_dir, struct mute_facts *out)
 static int update(const struct mute_change *change)
 {
     cleanup(json_decrefp) json_t *document = NULL;
-    cleanup(close_fd) int fd = state_dir_enter(change->state_dir);
-    int r = fd < 0 ? fd : flock(fd, LOCK_EX) < 0 ? -errno : load(fd, &document);
+    cleanup(close_fd) int fd = state_dir_enter_locked(change->state_dir);
+    int r = fd < 0 ? fd : load(fd, &document);
     if (r < 0 && (fd < 0 || (r != -ENOENT && r != -ERROR_DAMAGED)))
         return r;
     if (!document)

@@ -4,7 +4,6 @@
 #include <kwarden/io.h>
 
 #include <inttypes.h>
-#include <sys/file.h>
 
 #define PEERS_FILE "peers.json"
 #define PEERS_FORMAT 1
@@ -36,8 +35,8 @@ static void work_on_writing(const void *argument, struct fact_sink *sink)
     cleanup(free_pointer) char *way = xasprintf("%016" PRIx64, peers->way);
     cleanup(json_decrefp) json_t *document =
         json_pack("{s:i, s:s, s:s}", "format", PEERS_FORMAT, "way", way, "addresses", peers->addresses);
-    cleanup(close_fd) int fd = state_dir_enter(peers->state_dir);
-    int r = fd < 0 ? fd : !document ? -EINVAL : flock(fd, LOCK_EX) < 0 ? -errno : state_save(fd, PEERS_FILE, document);
+    cleanup(close_fd) int fd = state_dir_enter_locked(peers->state_dir);
+    int r = fd < 0 ? fd : !document ? -EINVAL : state_save(fd, PEERS_FILE, document);
     errand_send_result(sink, r, state_error_text(-r));
 }
 

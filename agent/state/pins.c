@@ -7,7 +7,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -193,12 +192,11 @@ static int update(const struct pins_change *change)
 {
     cleanup(json_decrefp) json_t *document = NULL;
     int r = change->owner ? state_dir_make(change->state_dir, change->owner) : 0;
-    cleanup(close_fd) int fd = r < 0 ? r : state_dir_enter(change->state_dir);
+    cleanup(close_fd) int fd = r < 0 ? r : state_dir_enter_locked(change->state_dir);
     if (fd < 0)
         return fd;
 
-    /* The lock is on the directory itself, and ends with this worker. */
-    r = flock(fd, LOCK_EX) < 0 ? -errno : load(fd, &document);
+    r = load(fd, &document);
     if (r == -ERROR_DAMAGED && change->record_count > 0) {
         r = renameat(fd, PINS_FILE, fd, DAMAGED_FILE) < 0 ? -errno : 0;
         document = empty_document();

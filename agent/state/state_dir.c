@@ -7,6 +7,7 @@
 #include <kwarden/path.h>
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -52,6 +53,17 @@ int state_dir_enter(const char *path)
     }
     user_assume(&(struct user_fact){.uid = status.st_uid, .gid = status.st_gid});
     return fd;
+}
+
+int state_dir_enter_locked(const char *path)
+{
+    int fd = state_dir_enter(path);
+    if (fd < 0 || flock(fd, LOCK_EX) == 0)
+        return fd;
+
+    int r = -errno;
+    close(fd);
+    return r;
 }
 
 int state_load(int dir_fd, const char *name, size_t max_bytes, int newest_format, json_t **out)

@@ -18,10 +18,13 @@ int state_dir_hand_over(const char *path, const struct user_fact *owner);
 /* Returns a descriptor of the dir. Root becomes its owner for good, since the owner can put anything there. */
 int state_dir_enter(const char *path);
 
+/* The same, and it takes the lock that writers share. That is on the directory itself, and ends with the descriptor. */
+int state_dir_enter_locked(const char *path);
+
 /* Reads a file whose "format" is from 1 to `newest_format`. */
 int state_load(int dir_fd, const char *name, size_t max_bytes, int newest_format, json_t **out);
 
-/* The caller holds an flock() on the dir. */
+/* The caller holds the lock. */
 int state_save(int dir_fd, const char *name, const json_t *document);
 
 /* error_text() that also knows the errors above. */

@@ -2,6 +2,7 @@
 #include "host/user.h"
 #include "survey/channel.h"
 
+#include <kwarden/clock.h>
 #include <kwarden/io.h>
 
 #include <fcntl.h>
@@ -12,8 +13,7 @@
 #define FIRST_CHANNEL_FD 3
 
 /* A patrol's tasks are cheapest one after another. All together, they wait for each other no longer than this. */
-#define PATROL_QUEUE_NS 40000000
-#define NS_PER_SECOND 1000000000
+#define PATROL_QUEUE_US 40000
 
 static void close_from(int first)
 {
@@ -114,15 +114,10 @@ static void *run_member(void *argument)
     return NULL;
 }
 
-static void start_member(struct member *member, long patience_ns)
+static void start_member(struct member *member, uint64_t patience_us)
 {
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_nsec += patience_ns;
-    deadline.tv_sec += deadline.tv_nsec / NS_PER_SECOND;
-    deadline.tv_nsec %= NS_PER_SECOND;
     if (pthread_create(&member->thread, NULL, run_member, member) == 0)
-        member->is_running = pthread_timedjoin_np(member->thread, NULL, &deadline) != 0;
+        member->is_running = !clock_join_within(member->thread, patience_us);
     else
         close(member->fd);
 }
@@ -138,7 +133,7 @@ pid_t process_start_patrol(const struct task *tasks, size_t count, const struct 
     for (size_t i = 0; i < count; i++) {
         members[i] = (struct member){.task = &tasks[i], .fd = FIRST_CHANNEL_FD + (int)i};
         if (i + 1 < count)
-            start_member(&members[i], PATROL_QUEUE_NS / (long)count);
+            start_member(&members[i], PATROL_QUEUE_US / count);
         else
             run_member(&members[i]);
     }

@@ -61,6 +61,13 @@ void survey_run(struct survey *survey, struct task task)
     crew_wait(&survey->crew);
 }
 
+void survey_run_alone(struct task task, uint64_t stall_ms)
+{
+    cleanup(survey_end) struct survey survey;
+    survey_begin(&survey, NULL, stall_ms, 0);
+    survey_run(&survey, task);
+}
+
 void survey_run_patiently(struct survey *survey, struct task task)
 {
     crew_start(&survey->crew, &task);

@@ -33,7 +33,10 @@ void survey_lone_dir(struct survey *survey, const struct user_fact *user, const 
 /* Runs one task to its end, with the survey's limits. */
 void survey_run(struct survey *survey, struct task task);
 
-/* The same with the task's own patience, for one that waits for a network and not for a disk. */
+/* The same without a survey, for a task that needs no target. */
+void survey_run_alone(struct task task, uint64_t stall_ms);
+
+/* Runs one with its own patience, for one that waits for a network and not for a disk. */
 void survey_run_patiently(struct survey *survey, struct task task);
 
 /* Starts one in a vacant slot, and leaves the waiting to whoever runs the loop. */

@@ -1,4 +1,5 @@
 #include <kwarden/io.h>
+#include <kwarden/memory.h>
 
 #include <errno.h>
 #include <fcntl.h>
@@ -202,7 +203,7 @@ bool error_blames_storage(int error)
     /* XFS and ext4 report damaged metadata as EUCLEAN, and a failed checksum as EBADMSG. */
     static const int errors[] = {EIO,    EUCLEAN, EBADMSG, ENXIO,    ENODATA,      ESTALE,
                                  EISDIR, ENOTDIR, ELOOP,   ENOTCONN, ENAMETOOLONG, EREMOTEIO};
-    for (size_t i = 0; i < sizeof(errors) / sizeof(errors[0]); i++)
+    for (size_t i = 0; i < ARRAY_SIZE(errors); i++)
         if (error == errors[i])
             return true;
     return false;

@@ -2,16 +2,8 @@
 
 #include <kwarden/buffer.h>
 
-#include <stdlib.h>
-
 #define BLANKS " \t\r\n"
 #define MAX_VARIABLES 4096
-
-void words_done(struct words *words)
-{
-    free(words->all.items);
-    *words = (struct words){0};
-}
 
 size_t environment_name_size(const char *text)
 {

@@ -11,12 +11,6 @@ static inline bool word_is_known(const char *word)
     return !strstr(word, UNKNOWN_PART);
 }
 
-struct words {
-    ARRAY(const char *) all;
-};
-
-void words_done(struct words *words);
-
 /* All zeros is an empty one, of which all is known. */
 struct environment {
     struct words variables; /* NAME=value */

@@ -29,6 +29,15 @@ static inline bool text_equal(const char *a, const char *b)
 /* Appends to such a list. Returns false if it does not fit. */
 bool text_list_add(char *list, size_t size, const char *item);
 
+/* A list of strings that it does not own. All zeros is an empty one. */
+struct words {
+    ARRAY(const char *) all;
+};
+
+bool words_contain(const struct words *words, const char *word);
+void words_sort(struct words *words);
+void words_done(struct words *words);
+
 bool span_is(struct span span, const char *text);
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);

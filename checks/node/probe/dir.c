@@ -3,11 +3,11 @@
 #include "node/probe/scan.h"
 #include "node/probe/surface.h"
 
-#include <time.h>
+#include <kwarden/clock.h>
+
 #include <unistd.h>
 
-#define PROGRESS_INTERVAL_NS 25000000
-#define NS_PER_SECOND 1000000000
+#define PROGRESS_INTERVAL_US 25000
 #define SCANNING "reading its files"
 
 static struct scan scan_of(const struct dir_job *job, const struct surface *surface, struct fact_sink *sink)
@@ -33,12 +33,7 @@ static void *run_scan(void *scan)
 static bool await_progress(struct scan *scan, pthread_t thread)
 {
     do {
-        struct timespec deadline;
-        clock_gettime(CLOCK_REALTIME, &deadline);
-        deadline.tv_nsec += PROGRESS_INTERVAL_NS;
-        deadline.tv_sec += deadline.tv_nsec / NS_PER_SECOND;
-        deadline.tv_nsec %= NS_PER_SECOND;
-        if (pthread_timedjoin_np(thread, NULL, &deadline) == 0)
+        if (clock_join_within(thread, PROGRESS_INTERVAL_US))
             return false;
     } while (atomic_exchange(&scan->progress, 0) == 0);
 
@@ -95,13 +90,6 @@ static void look_again(const struct dir_job *job, const struct place_fact *first
     probe_step(sink, SCANNING);
 }
 
-static uint64_t now_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
-}
-
 void probe_watched_dir(const struct dir_job *job, const struct place_fact *place, struct fact_sink *sink)
 {
     cleanup(surface_done) struct surface surface = look_at_whole_surface(job, place, sink);
@@ -116,10 +104,10 @@ void probe_watched_dir(const struct dir_job *job, const struct place_fact *place
         scan_contents(&scan);
 
     /* Only progress leads to another look, so that the looks cannot hide a scan that hangs. */
-    for (uint64_t looked_ms = now_ms(); threaded && await_progress(&scan, thread);) {
-        if (now_ms() - looked_ms >= job->repeat_ms) {
+    for (uint64_t looked_ms = clock_now_ms(); threaded && await_progress(&scan, thread);) {
+        if (clock_now_ms() - looked_ms >= job->repeat_ms) {
             look_again(job, place, sink);
-            looked_ms = now_ms();
+            looked_ms = clock_now_ms();
         }
     }
     struct scan_done_fact done = {surface_has_changed(&surface)};

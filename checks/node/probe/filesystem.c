@@ -2,6 +2,7 @@
 
 #include <config.h>
 
+#include <kwarden/clock.h>
 #include <kwarden/io.h>
 
 #include <errno.h>
@@ -12,7 +13,6 @@
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/statvfs.h>
-#include <time.h>
 #include <unistd.h>
 
 #ifdef HAVE_STRUCT_XFS_AG_GEOMETRY_AG_SICK
@@ -174,24 +174,17 @@ static int create_probe_file(int dir_fd, bool *had_name)
     return fd;
 }
 
-static uint64_t now_us(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_nsec / 1000;
-}
-
 struct write_fact filesystem_try_write(int dir_fd)
 {
     /* Not zeros, which some filesystems store without a block. */
     char block[PROBE_BYTES];
     memset(block, 'k', sizeof(block));
 
-    uint64_t start_us = now_us();
+    uint64_t start_us = clock_now_us();
     bool had_name = false;
     cleanup(close_fd) int fd = create_probe_file(dir_fd, &had_name);
     int r = fd < 0 ? fd : write_all(fd, block, sizeof(block));
     if (r == 0 && fsync(fd) < 0)
         r = -errno;
-    return (struct write_fact){reading_of(r), fd < 0, had_name, now_us() - start_us};
+    return (struct write_fact){reading_of(r), fd < 0, had_name, clock_now_us() - start_us};
 }

@@ -1,0 +1,12 @@
+/* Time that only moves forward, for measuring and waiting. The rules are given theirs. */
+#pragma once
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+uint64_t clock_now_us(void);
+uint64_t clock_now_ms(void);
+
+/* Waits that long for a thread to end, and returns whether it was joined. */
+bool clock_join_within(pthread_t thread, uint64_t us);
