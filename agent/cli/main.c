@@ -39,7 +39,7 @@ static const struct command {
      LOOKS_AT_NODE | TAKES_ALL | TAKES_TOPIC | TAKES_EXTENT},
     {"setup", "[UNIT]", "Wire the gate and the daemon into the broker's unit, or --undo that", command_setup,
      FINDS_OWN_UNITS | TAKES_OBSERVE | TAKES_DRY_RUN | TAKES_UNDO},
-    {"bypass", "[UNIT]", "Let the next start through, whatever the gate finds", command_bypass,
+    {"bypass", "[UNIT]", "Let one start through, within 15m or --for DURATION, or --undo that", command_bypass,
      TAKES_UNIT_NAME | GUESSES_UNIT | TAKES_FOR | TAKES_UNDO},
     {"note-stop", "", "For ExecStopPost: remember that systemd killed the broker", command_note_stop, 0},
     {"cluster", "[PROPERTIES]", "Say why clients fail to get metadata or to write", command_cluster,
@@ -54,7 +54,8 @@ static const struct command {
 
 static int print_help(void)
 {
-    puts("Usage: kwarden COMMAND [OPTIONS]\n\nPredicts a Kafka node's start from its storage.\n\nCommands:");
+    puts("Usage: kwarden COMMAND [OPTIONS]\n\nPredicts a Kafka node's start from its storage, and looks at its cluster "
+         "and at Connect.\n\nCommands:");
     for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
         printf("  %s %-*s %s\n", commands[i].name, 24 - (int)strlen(commands[i].name), commands[i].arguments,
                commands[i].summary);
@@ -67,7 +68,7 @@ static int print_help(void)
          "  --set SECTION.KEY=VALUE   Win over kwarden.conf\n"
          "  --state-dir DIR           Keep the pins here, not in " LOCALSTATEDIR "/lib/kwarden\n"
          "  --run-dir DIR             Keep the daemon's report here, not in /run/kwarden\n"
-         "  --json                    Print JSON\n"
+         "  --json                    Print JSON, except for run, mute, accept, setup, bypass and note-stop\n"
          "  -h, --help; --version\n"
          "\nFor meta and accept:\n"
          "  --cluster-id ID           A source for repair; needed for write\n"
@@ -78,13 +79,14 @@ static int print_help(void)
          "  --all                     Read everything, not only what the next start recovers\n"
          "  --topic NAME, --partition N\n"
          "  --rate SIZE               Read at most this much each second, such as 100MiB\n"
-         "\nFor setup:\n"
+         "\nFor setup and gate:\n"
          "  --observe                 The gate only logs what it would have blocked\n"
-         "  --dry-run                 Show the files, and change nothing\n"
-         "\nFor the cluster:\n"
+         "  --dry-run                 For setup: show the files, and change nothing\n"
+         "\nFor cluster, can-stop, fleet, connect and meta repair --from-cluster:\n"
          "  --bootstrap-server LIST   In place of the node's own listener\n"
          "  --client-config FILE      A client's properties: Java's, librdkafka's or a Samza job's\n"
-         "  --topic NAME              Also check this topic\n"
+         "  --topic NAME              For cluster: also check this topic\n"
+         "  --wait DURATION           For connect: look twice, this far apart, for sinks that have stalled\n"
          "\nExit status: 0 fine, 1 warnings, 2 critical or refused, 3 could not tell or wrong usage.\n"
          "See kwarden(8) and kwarden.conf(5).");
     return STATUS_OK;
