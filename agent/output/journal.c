@@ -59,7 +59,7 @@ static void put_report(struct journal_entry *entry, const struct report *report)
         pool_printf(&entry->fields, "KWARDEN_NODE_ID=%" PRId64, report->node_id);
     put(entry, "KWARDEN_CLUSTER_ID", report->cluster_id);
     put(entry, "KWARDEN_STATUS", status_name(report->status));
-    put(entry, "KWARDEN_OUTCOME", outcome_name(report->outcome));
+    put(entry, "KWARDEN_OUTCOME", report->outcome == OUTCOME_NONE ? "unknown" : outcome_name(report->outcome));
 }
 
 static void put_finding(struct journal_entry *entry, const struct finding *finding)
