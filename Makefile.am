@@ -82,12 +82,15 @@ libchecks_a_SOURCES = \
 	checks/connect/probe/offsets.c \
 	checks/connect/probe/rest.c \
 	checks/connect/probe/rest.h \
+	checks/connect/probe/restart.c \
 	checks/connect/probe/sinks.h \
 	checks/connect/probe/webhdfs.c \
+	checks/connect/quote.c \
 	checks/connect/rules/common.c \
 	checks/connect/rules/common.h \
 	checks/connect/rules/hdfs.c \
 	checks/connect/rules/lags.c \
+	checks/connect/rules/patience.c \
 	checks/connect/rules/standstills.c \
 	checks/connect/rules/tasks.c \
 	checks/connect/signatures.c \
@@ -430,7 +433,7 @@ libagent_a_SOURCES = \
 
 dist_man_MANS = docs/kwarden.8 docs/kwarden.conf.5
 EXTRA_DIST = LICENSE README.md dev scripts docs packaging .ci .clang-format .clang-tidy .flake8 \
-	tests/bench tests/cluster tests/oracle tests/sample tests/system tests/systemd
+	tests/bench tests/cluster tests/connect tests/hdfs tests/oracle tests/sample tests/system tests/systemd
 
 include packaging/Makefile.am
 include tests/Makefile.am

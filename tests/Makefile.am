@@ -11,6 +11,7 @@ tests_unit_run_SOURCES = \
 	tests/unit/address.c \
 	tests/unit/batch.c \
 	tests/unit/catalogue.c \
+	tests/unit/causes.c \
 	tests/unit/channel.c \
 	tests/unit/checkpoint.c \
 	tests/unit/cluster.c \
@@ -21,11 +22,13 @@ tests_unit_run_SOURCES = \
 	tests/unit/endpoint.c \
 	tests/unit/harness.c \
 	tests/unit/harness.h \
+	tests/unit/healing.c \
 	tests/unit/history.c \
 	tests/unit/identity.c \
 	tests/unit/io.c \
 	tests/unit/jaas.c \
 	tests/unit/java.c \
+	tests/unit/jdbc_url.c \
 	tests/unit/json_reader.c \
 	tests/unit/kafka_version.c \
 	tests/unit/kernel_message.c \
@@ -49,6 +52,7 @@ tests_unit_run_SOURCES = \
 	tests/unit/report.c \
 	tests/unit/restarts.c \
 	tests/unit/rules_config.c \
+	tests/unit/rules_connect.c \
 	tests/unit/rules_dirs.c \
 	tests/unit/rules_filesystem.c \
 	tests/unit/rules_fsck.c \
@@ -85,6 +89,7 @@ FUZZ_FILES = \
 	tests/fuzz/batch.c \
 	tests/fuzz/checkpoint.c \
 	tests/fuzz/cluster.c \
+	tests/fuzz/connect.c \
 	tests/fuzz/endpoint.c \
 	tests/fuzz/identity.c \
 	tests/fuzz/json_reader.c \

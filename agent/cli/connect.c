@@ -9,6 +9,9 @@
 
 #include <unistd.h>
 
+/* A stall counts from the look that first sees a backlog grow. */
+#define PAUSES_IN_A_WAIT 8
+
 static bool always(const void *context, const char *connector, const struct trouble_fact *trouble)
 {
     (void)context, (void)connector, (void)trouble;
@@ -60,12 +63,13 @@ int command_connect(struct options *options)
     }
 
     struct connect_input input = {.job = &settings->connect.job, .lags = &lags};
-    for (int looks = wait_ms ? 2 : 1; looks > 0; looks--) {
+    uint64_t pause_ms = wait_ms / PAUSES_IN_A_WAIT;
+    for (int looks = wait_ms ? PAUSES_IN_A_WAIT + 1 : 1; looks > 0; looks--) {
         survey_run_patiently(&survey, task_for_connect(&argument, &facts));
         input.now_ms = uv_hrtime() / 1000000;
         standstills_follow_lags(&lags, &facts, input.now_ms);
         if (looks > 1) {
-            nanosleep(&(struct timespec){(time_t)(wait_ms / 1000), (long)(wait_ms % 1000) * 1000000}, NULL);
+            nanosleep(&(struct timespec){(time_t)(pause_ms / 1000), (long)(pause_ms % 1000) * 1000000}, NULL);
             uv_update_time(&survey.crew.loop);
         }
     }

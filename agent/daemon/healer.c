@@ -73,7 +73,7 @@ static void work(const void *argument, struct fact_sink *sink)
     cleanup(pool_done) struct pool pool = {0};
     const char *problem = NULL;
     char result = (char)connect_restart(&pool, &daemon_settings(daemon)->connect.job, daemon->healer->connector,
-                                        daemon->healer->trouble.task, &problem);
+                                        &daemon->healer->trouble, &problem);
     errand_send_text(sink, (struct span){&result, 1});
     errand_send_result(sink, problem ? -EIO : 0, problem);
 }
@@ -119,10 +119,11 @@ static void on_restart(void *context)
                     "restarted %s (restart %u; %s, %s): %s", what, healer->number, cause_kind_name(cause->kind),
                     cause->name, cause->line);
     else if (problem)
-        journal_add(&daemon->journal, LOG_WARNING, MESSAGE_RESTARTED, NULL, NULL,
-                    result == RESTART_POSTPONED ? "the restart of %s is put off: %s"
-                                                : "the restart of %s may have failed: %s",
-                    what, problem);
+        journal_add(&daemon->journal, LOG_WARNING, MESSAGE_RESTARTED, NULL, NULL, "the restart of %s %s: %s", what,
+                    result == RESTART_POSTPONED ? "is put off"
+                    : result == RESTART_REFUSED ? "was refused"
+                                                : "may have failed",
+                    problem);
     journal_flush(&daemon->journal);
     if (result == RESTART_POSTPONED)
         use_file(daemon);

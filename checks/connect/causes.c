@@ -2,14 +2,10 @@
 
 #include "connect/signatures.h"
 
-#include <kwarden/buffer.h>
-
 #include <ctype.h>
 #include <strings.h>
 
 #define CAUSED_BY "Caused by: "
-#define SHORTEST_SECRET 3
-#define QUOTE_MAX_BYTES 8192
 #define MAX_MESSAGES 64
 
 static const char *const kind_names[] = {"unknown", "transient", "permanent"};
@@ -41,43 +37,6 @@ bool signature_parse(struct pool *pool, const char *name, const char *value, str
     return false;
 }
 
-/* The length of what is secret at `at`, given what came before it. */
-static size_t secret_size(const char *start, const char *at, const struct words *secrets)
-{
-    static const char *const leads[] = {"password=", "pwd=", "passwd=", "secret=", "token=", "apikey="};
-    size_t longest = 0, before = (size_t)(at - start);
-    for (size_t i = 0; i < secrets->all.count; i++) {
-        size_t size = strlen(secrets->all.items[i]);
-        if (size >= SHORTEST_SECRET && size > longest && text_starts_with(at, secrets->all.items[i]))
-            longest = size;
-    }
-    for (size_t i = 0; i < ARRAY_SIZE(leads); i++)
-        if (before >= strlen(leads[i]) && strncasecmp(at - strlen(leads[i]), leads[i], strlen(leads[i])) == 0)
-            return longest + strcspn(at + longest, *at == '{' ? "}\n" : "&; \t\n");
-
-    /* As in //user:password@host and in Oracle's thin:user/password@host. */
-    if ((before >= 2 && text_starts_with(at - 2, "//")) || (before >= 5 && text_starts_with(at - 5, "thin:"))) {
-        const char *end = memrchr(at, '@', strcspn(at, " \t\n"));
-        if (end && (size_t)(end - at) > longest)
-            return (size_t)(end - at);
-    }
-    return longest;
-}
-
-void cause_quote(const char *text, const struct words *secrets, char *to, size_t size)
-{
-    cleanup(buffer_done) struct buffer line = {0};
-    buffer_append_text(&line, "");
-    for (const char *at = text; *at && *at != '\n' && *at != '\r' && at - text < QUOTE_MAX_BYTES;) {
-        size_t hidden = secret_size(text, at, secrets);
-        buffer_append(&line, hidden ? "***" : at, hidden ? 3 : 1);
-        at += hidden ? hidden : 1;
-    }
-    text_copy(to, size, line.data);
-    if (line.size >= size)
-        memcpy(to + size - sizeof("..."), "...", sizeof("..."));
-}
-
 /* What each exception says, outermost first. A message can have many lines, as the JDBC sink's list of errors has. */
 struct messages {
     struct span all[MAX_MESSAGES];
@@ -96,6 +55,9 @@ static void split(const char *trace, struct messages *out)
             in_message = true;
         } else if (word > line && (text_starts_with(word, "at ") || text_starts_with(word, "... "))) {
             in_message = false;
+        } else if (word == line) {
+            /* Those frames were part of a record that the message quotes. */
+            in_message = true;
         }
         if (in_message)
             out->all[out->count - 1].size = (size_t)(end - out->all[out->count - 1].data);
@@ -142,22 +104,56 @@ static bool has_context(const struct known_cause *row, const char *trace)
     return false;
 }
 
+/* PostgreSQL's driver quotes the statement with its values first, and the server quotes the row last. */
+static struct span without_record(struct span message)
+{
+    static const char statement_end[] = " was aborted: ", row[] = "\n  Detail: ";
+    const char *start = message.data, *end = message.data + message.size;
+    for (const char *at = start; (at = memmem(at, (size_t)(end - at), statement_end, strlen(statement_end))); at++)
+        start = at;
+    const char *detail = memmem(start, (size_t)(end - start), row, strlen(row));
+    return (struct span){start, (size_t)((detail ? detail : end) - start)};
+}
+
+static const char *line_for(const struct known_cause *row, struct span message)
+{
+    for (size_t i = 0; i < MOST_TEXTS && row->texts[i]; i++) {
+        const char *line = line_with(message, row->texts[i]);
+        if (line && (row->kind == CAUSE_PERMANENT || line_with(without_record(message), row->texts[i])))
+            return line;
+    }
+    return NULL;
+}
+
 /* With a `trace`, only the rows that need one are tried. */
 static const char *match_known(struct span message, const char *trace, struct cause *out)
 {
     for (const struct known_cause *row = known_causes; row->name; row++) {
         if (trace ? !has_context(row, trace) : row->only_with[0] != NULL)
             continue;
-        for (size_t i = 0; i < MOST_TEXTS && row->texts[i]; i++) {
-            const char *line = line_with(message, row->texts[i]);
-            if (line) {
-                fill(out, row->name, row->kind, row->remedy);
-                out->awaits_database = row->awaits_database;
-                return line;
-            }
+        const char *line = line_for(row, message);
+        if (line) {
+            fill(out, row->name, row->kind, row->remedy);
+            out->awaits_database = row->awaits_database;
+            return line;
         }
     }
     return NULL;
+}
+
+/* A record can hold a whole trace of its own, which then looks deepest. So a permanent cause holds at any depth. */
+static const char *match_deepest(const struct messages *messages, const char *trace, struct cause *out)
+{
+    const char *found = NULL;
+    for (size_t i = messages->count; out->kind != CAUSE_PERMANENT && i-- > 0;) {
+        struct cause cause = {0};
+        const char *line = match_known(messages->all[i], trace, &cause);
+        if (line && (!found || cause.kind == CAUSE_PERMANENT)) {
+            found = line;
+            *out = cause;
+        }
+    }
+    return found;
 }
 
 /* A first line that ends in a colon only announces the next. */
@@ -177,16 +173,13 @@ struct cause cause_of_trace(const char *trace, const struct signatures *site, co
     split(trace, &messages);
     for (size_t i = messages.count; !line && i-- > 0;)
         line = match_site(messages.all[i], site, &cause);
-    for (size_t i = messages.count; !line && i-- > 0;)
-        line = match_known(messages.all[i], NULL, &cause);
-    for (size_t i = messages.count; !line && i-- > 0;)
-        line = match_known(messages.all[i], trace, &cause);
+    line = line ? line : match_deepest(&messages, NULL, &cause);
+    line = line ? line : match_deepest(&messages, trace, &cause);
 
     if (!line) {
-        fill(
-            &cause, "unknown", CAUSE_UNKNOWN,
-            "Read the whole trace in the worker's log, mend the cause, and restart the task. A line under [signatures] "
-            "teaches kwarden this one.");
+        fill(&cause, "unknown", CAUSE_UNKNOWN,
+             "Read the whole trace in the worker's log, mend the cause, and restart the task. A line under "
+             "[signatures] teaches kwarden this one.");
         line = messages.count > 0 ? telling_line(messages.all[messages.count - 1]) : "The worker gives no trace";
     }
     cause_quote(line, secrets, cause.line, sizeof(cause.line));

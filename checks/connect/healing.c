@@ -10,15 +10,44 @@
 
 #define MINUTE_MS 60000
 #define TRIES_FOR_AN_UNKNOWN_CAUSE 3
+
+/* A record that crashes the database makes it go and come back after every restart. */
+#define MOST_PAUSES_CUT_SHORT 5
+
 #define MAX_PATIENTS 20000
 #define LATEST_MS (INT64_C(1) << 53)
 
+/* Where it is, or belongs. */
+static size_t place_of(const struct ledger *ledger, const char *connector, int32_t task)
+{
+    size_t low = 0, high = ledger->patients.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        int order = strcmp(ledger->patients.items[middle].connector, connector);
+        if (order < 0 || (order == 0 && ledger->patients.items[middle].task < task))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 static struct patient *find(const struct ledger *ledger, const char *connector, int32_t task)
 {
-    for (size_t i = 0; i < ledger->patients.count; i++)
-        if (ledger->patients.items[i].task == task && text_equal(ledger->patients.items[i].connector, connector))
-            return &ledger->patients.items[i];
-    return NULL;
+    size_t at = place_of(ledger, connector, task);
+    struct patient *patient = at < ledger->patients.count ? &ledger->patients.items[at] : NULL;
+    return patient && patient->task == task && text_equal(patient->connector, connector) ? patient : NULL;
+}
+
+static struct patient *admit(struct ledger *ledger, const char *connector, int32_t task, int64_t now_ms)
+{
+    size_t at = place_of(ledger, connector, task);
+    ARRAY_PUSH(ledger->patients, (struct patient){0});
+    struct patient *patient = &ledger->patients.items[at];
+    memmove(patient + 1, patient, (ledger->patients.count - 1 - at) * sizeof(*patient));
+    *patient =
+        (struct patient){xstrdup(connector), task, .failed_ms = now_ms, .waits_since_ms = now_ms, .due_ms = now_ms};
+    return patient;
 }
 
 static bool matches(const char *patterns, const char *name)
@@ -53,15 +82,15 @@ static void observe(struct ledger *ledger, const struct healing_policy *policy, 
     struct patient *patient = find(ledger, connector, trouble->task);
     if (!patient && (eligibility(policy, connector, trouble) != PROSPECT_DUE || ledger->patients.count == MAX_PATIENTS))
         return;
-    if (!patient) {
-        ARRAY_PUSH(ledger->patients,
-                   (struct patient){xstrdup(connector), trouble->task, .waits_since_ms = now_ms, .due_ms = now_ms});
-        patient = &ledger->patients.items[ledger->patients.count - 1];
-    }
+    if (!patient)
+        patient = admit(ledger, connector, trouble->task, now_ms);
 
     patient->failed_ms = now_ms;
-    if (trouble->database == DATABASE_UP && patient->database == DATABASE_DOWN)
+    if (trouble->database == DATABASE_UP && patient->database == DATABASE_DOWN && now_ms < patient->due_ms &&
+        patient->pauses_cut_short < MOST_PAUSES_CUT_SHORT) {
+        patient->pauses_cut_short++;
         patient->due_ms = now_ms;
+    }
     if (trouble->database != DATABASE_NOT_ASKED || !trouble->cause.awaits_database)
         patient->database = trouble->database;
 }
@@ -76,18 +105,22 @@ void ledger_observe(struct ledger *ledger, const struct healing_policy *policy, 
     }
 
     /* The date may have been set back. */
-    for (size_t i = ledger->patients.count; i-- > 0;) {
-        struct patient *patient = &ledger->patients.items[i];
-        patient->due_ms = MIN(patient->due_ms, now_ms + (int64_t)policy->backoff_max_ms);
-        patient->waits_since_ms = MIN(patient->waits_since_ms, now_ms);
-        patient->failed_ms = MIN(patient->failed_ms, now_ms);
-        if (now_ms - patient->failed_ms < (int64_t)policy->stable_ms)
-            continue;
-
-        ledger->has_changed |= patient->restarts > 0;
-        free(patient->connector);
-        *patient = ledger->patients.items[--ledger->patients.count];
+    size_t kept = 0;
+    for (size_t i = 0; i < ledger->patients.count; i++) {
+        struct patient patient = ledger->patients.items[i];
+        patient.due_ms = MIN(patient.due_ms, now_ms + (int64_t)policy->backoff_max_ms);
+        patient.waits_since_ms = MIN(patient.waits_since_ms, now_ms);
+        patient.failed_ms = MIN(patient.failed_ms, now_ms);
+        if (patient.failed_ms < now_ms && patient.database == DATABASE_UP)
+            patient.database = DATABASE_NOT_ASKED;
+        if (now_ms - patient.failed_ms < (int64_t)policy->stable_ms) {
+            ledger->patients.items[kept++] = patient;
+        } else {
+            ledger->has_changed |= patient.restarts > 0;
+            free(patient.connector);
+        }
     }
+    ledger->patients.count = kept;
     for (size_t i = ledger->restarts_ms.count; i-- > 0;)
         if (llabs(now_ms - ledger->restarts_ms.items[i]) >= MINUTE_MS)
             ledger->restarts_ms.items[i] = ledger->restarts_ms.items[--ledger->restarts_ms.count];
@@ -139,6 +172,10 @@ uint32_t ledger_book(struct ledger *ledger, const struct healing_policy *policy,
     uint64_t pause_ms = MIN(policy->backoff_ms << MIN(patient->restarts, 20), policy->backoff_max_ms);
     patient->due_ms = now_ms + (int64_t)(pause_ms - chance % (pause_ms / 4 + 1));
     patient->waits_since_ms = now_ms;
+
+    /* The next failure may be a new outage. */
+    if (patient->database == DATABASE_UP)
+        patient->database = DATABASE_NOT_ASKED;
     ARRAY_PUSH(ledger->restarts_ms, now_ms);
     ledger->has_changed = true;
     return ++patient->restarts;
@@ -166,13 +203,14 @@ bool ledger_wants_database(const struct ledger *ledger, const struct healing_pol
 json_t *ledger_to_json(const struct ledger *ledger)
 {
     json_t *tasks = json_array(), *recent = json_array();
-    for (const struct patient *patient = ledger->patients.items;
-         patient < ledger->patients.items + ledger->patients.count; patient++)
+    for (size_t i = 0; i < ledger->patients.count; i++) {
+        const struct patient *patient = &ledger->patients.items[i];
         if (patient->restarts > 0)
             json_array_append_new(
                 tasks, json_pack("{s:o, s:i, s:I, s:I, s:I}", "connector", json_of_bytes(patient->connector), "task",
                                  patient->task, "restarts", (json_int_t)patient->restarts, "restarted_ms",
                                  (json_int_t)patient->waits_since_ms, "due_ms", (json_int_t)patient->due_ms));
+    }
     for (size_t i = 0; i < ledger->restarts_ms.count; i++)
         json_array_append_new(recent, json_integer(ledger->restarts_ms.items[i]));
     return json_pack("{s:o, s:o}", "tasks", tasks, "recent_ms", recent);
@@ -189,13 +227,14 @@ void ledger_from_json(const json_t *document, int64_t now_ms, struct ledger *out
     for (size_t i = 0; i < json_array_size(tasks) && out->patients.count < MAX_PATIENTS; i++) {
         const json_t *entry = json_array_get(tasks, i);
         char name[CONNECTOR_NAME_SIZE];
-        if (json_get_bytes(entry, "connector", name, sizeof(name)))
-            ARRAY_PUSH(out->patients,
-                       (struct patient){xstrdup(name),
-                                        (int32_t)bounded(json_object_get(entry, "task"), THE_CONNECTOR, INT32_MAX),
-                                        (uint32_t)bounded(json_object_get(entry, "restarts"), 0, INT32_MAX), now_ms,
-                                        bounded(json_object_get(entry, "restarted_ms"), 0, LATEST_MS),
-                                        bounded(json_object_get(entry, "due_ms"), 0, LATEST_MS), DATABASE_NOT_ASKED});
+        int32_t task = (int32_t)bounded(json_object_get(entry, "task"), THE_CONNECTOR, INT32_MAX);
+        if (!json_get_bytes(entry, "connector", name, sizeof(name)) || find(out, name, task))
+            continue;
+
+        struct patient *patient = admit(out, name, task, now_ms);
+        patient->restarts = (uint32_t)bounded(json_object_get(entry, "restarts"), 0, INT32_MAX);
+        patient->waits_since_ms = bounded(json_object_get(entry, "restarted_ms"), 0, LATEST_MS);
+        patient->due_ms = bounded(json_object_get(entry, "due_ms"), 0, LATEST_MS);
     }
     for (size_t i = 0; i < json_array_size(recent) && i < MAX_PATIENTS; i++)
         ARRAY_PUSH(out->restarts_ms, bounded(json_array_get(recent, i), 0, LATEST_MS));

@@ -3,7 +3,7 @@
 
 #include <kwarden/causes.h>
 
-#define MOST_TEXTS 14
+#define MOST_TEXTS 18
 
 struct known_cause {
     const char *name;

@@ -14,7 +14,11 @@ static const struct {
 static struct span authority_of(const char *rest, bool is_oracle)
 {
     const char *start = is_oracle ? strrchr(rest, '@') : strstr(rest, "//");
-    if (!start)
+    if (!start || (!is_oracle && start > rest + strcspn(rest, "?;")))
+        return span_of("");
+
+    /* A name alone is an alias in tnsnames.ora. */
+    if (is_oracle && strcspn(start, ":/") >= strcspn(start, "?"))
         return span_of("");
 
     start += is_oracle ? 1 + (text_starts_with(start, "@//") ? 2 : 0) : 2;
@@ -32,8 +36,8 @@ void jdbc_url_parse(const char *url, struct jdbc_url *out)
 {
     *out = (struct jdbc_url){.is_postgresql = text_starts_with(url, drivers[0].prefix)};
     for (size_t i = 0; i < ARRAY_SIZE(drivers); i++) {
-        /* SQL Server can have its port among the properties. */
-        if (!text_starts_with(url, drivers[i].prefix) || strcasestr(url, ";port"))
+        /* SQL Server can have its port among the properties, or leave it to a named instance. */
+        if (!text_starts_with(url, drivers[i].prefix) || strcasestr(url, ";port") || strcasestr(url, ";instanceName"))
             continue;
 
         struct span rest = authority_of(url + strlen(drivers[i].prefix), strstr(drivers[i].prefix, "oracle")), item;

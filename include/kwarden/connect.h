@@ -33,19 +33,21 @@ void probe_connect(const struct connect_look *look, struct fact_sink *sink);
 enum restart_result {
     RESTART_UNKNOWN, /* It may have happened. */
     RESTART_DONE,
-    RESTART_NEEDLESS,  /* It is no longer failed, or has been paused. */
+    RESTART_NEEDLESS,  /* It is no longer failed for that kind of cause, or has been paused. */
     RESTART_POSTPONED, /* It did not happen, as during a rebalance. */
+    RESTART_REFUSED,   /* It did not happen, and would not on a second try. */
 };
 
-/* Restarts a task, or THE_CONNECTOR, if it is still failed. Sets `*problem` unless that is done or needless. */
+/* Restarts a task, or a connector itself, if it is still failed. Sets `*problem` unless that is done or needless. */
 enum restart_result connect_restart(struct pool *pool, const struct connect_job *job, const char *connector,
-                                    int32_t task, const char **problem);
+                                    const struct trouble_fact *trouble, const char **problem);
 
 /* What has stood still between looks, and since when. All zeros has seen nothing yet. */
 struct standstill {
     uint64_t key;
     int64_t position, first_end;
     uint64_t since_ms;
+    bool is_overdue; /* The backlog has grown, and beyond what the sink may gather. The time counts from then. */
 };
 
 struct standstills {

@@ -20,16 +20,17 @@ struct patient {
     char *connector;
     int32_t task;
     uint32_t restarts;
-    int64_t failed_ms; /* When it was last seen failed. */
+    uint32_t pauses_cut_short; /* By the return of its database. */
+    int64_t failed_ms;         /* When it was last seen failed. */
     int64_t waits_since_ms, due_ms;
     enum database_state database;
 };
 
 /* All zeros is an empty one. */
 struct ledger {
-    ARRAY(struct patient) patients;
-    ARRAY(int64_t) restarts_ms; /* Of the last minute. */
-    bool has_changed;           /* In a way that is worth writing down. */
+    ARRAY(struct patient) patients; /* Sorted by connector and task. */
+    ARRAY(int64_t) restarts_ms;     /* Of the last minute. */
+    bool has_changed;               /* In a way that is worth writing down. */
 };
 
 enum prospect {

@@ -78,16 +78,30 @@ static bool call(struct rest *rest, const char *path, const char *json, struct h
     return !rest->problem;
 }
 
+static bool is_escape_in(const char *at, const char *second_digits)
+{
+    return strncasecmp(at, "\\ud", 3) == 0 && at[3] && strchr(second_digits, at[3]) && at[4] && at[5];
+}
+
+/* A trace can quote a record with a NUL or half a surrogate pair in it, for which Jansson refuses the whole reply. */
+static void mend_escapes(char *json)
+{
+    static const char high[] = "89abAB", low[] = "cdefCDEF", replacement[4] = {'f', 'f', 'f', 'd'};
+    for (char *at = json; at && (at = strchr(at, '\\')) && at[1]; at += 2) {
+        if (is_escape_in(at, high) && is_escape_in(at + 6, low))
+            at += 6;
+        else if (is_escape_in(at, high) || is_escape_in(at, low) || text_starts_with(at, "\\u0000"))
+            memcpy(at + 2, replacement, sizeof(replacement));
+    }
+}
+
 json_t *rest_get(struct rest *rest, const char *path)
 {
     cleanup(http_reply_done) struct http_reply reply = {0};
     if (!call(rest, path, NULL, &reply))
         return NULL;
 
-    /* A trace can quote a record with a NUL in it, which would hide what follows from C. */
-    for (char *at = reply.body.data; at && (at = strchr(at, '\\')) && at[1]; at += 2)
-        if (text_starts_with(at, "\\u0000"))
-            at[4] = '2';
+    mend_escapes(reply.body.data);
     json_t *document = json_loadb(reply.body.data, reply.body.size, 0, NULL);
     if (!document)
         rest->problem = "its answer is not JSON";
@@ -136,30 +150,7 @@ json_t *rest_list_connectors(struct rest *rest, struct fact_sink *sink)
         return list_one_by_one(rest, reply, sink);
 
     for (void *at = json_object_iter(reply); at; at = json_object_iter_next(reply, at))
-        if (!json_is_object(json_object_iter_value(at)))
+        if (!json_is_object(json_object_get(json_object_iter_value(at), "status")))
             rest->problem = "its answer is no list of connectors";
     return rest->problem ? NULL : json_incref(reply);
-}
-
-enum restart_result connect_restart(struct pool *pool, const struct connect_job *job, const char *connector,
-                                    int32_t task, const char **problem)
-{
-    cleanup(rest_close) struct rest rest;
-    cleanup(json_decrefp) json_t *status =
-        rest_open(&rest, job) ? rest_get(&rest, rest_path(&rest, connector, "/status")) : NULL;
-    const json_t *tasks = json_object_get(status, "tasks");
-    enum work_state whole = state_of_status(json_object_get(status, "connector"));
-    enum work_state state = task == THE_CONNECTOR ? whole : WORK_OTHER;
-    for (size_t i = 0; i < json_array_size(tasks); i++)
-        if (json_integer_value(json_object_get(json_array_get(tasks, i), "id")) == task)
-            state = state_of_status(json_array_get(tasks, i));
-
-    if (rest.status == 404 || (status && (state != WORK_FAILED || whole == WORK_PAUSED || whole == WORK_STOPPED)))
-        return RESTART_NEEDLESS;
-    const char *tail = task == THE_CONNECTOR ? "/restart" : pool_printf(pool, "/tasks/%d/restart", task);
-    if (status && rest_post(&rest, rest_path(&rest, connector, tail)))
-        return RESTART_DONE;
-
-    *problem = pool_printf(pool, "%s", rest.status == 409 ? "the workers are rebalancing" : rest.problem);
-    return !status || rest.status == 409 ? RESTART_POSTPONED : RESTART_UNKNOWN;
 }

@@ -3,17 +3,11 @@
 
 #include <inttypes.h>
 
-static int64_t backlog_of(const struct lag_fact *lag, const struct standstill *standstill)
-{
-    return lag->end - (lag->committed == NOT_TOLD ? standstill->first_end : lag->committed);
-}
-
 static const struct standstill *stall_of(const struct connect_facts *facts, const struct connect_input *input,
                                          const struct lag_fact *lag)
 {
     const struct standstill *standstill = standstills_find(input->lags, key_of_lag(facts, lag));
-    bool is_stalled = standstill && input->now_ms - standstill->since_ms > lag->explained_ms &&
-                      lag->end > standstill->first_end && backlog_of(lag, standstill) > lag->explained_records;
+    bool is_stalled = standstill && standstill->is_overdue && input->now_ms - standstill->since_ms > lag->explained_ms;
     return is_stalled ? standstill : NULL;
 }
 

@@ -29,10 +29,15 @@ const struct standstill *standstills_find(const struct standstills *memory, uint
                                             sizeof(struct standstill), compare);
 }
 
-static void carry_over(const struct standstills *memory, struct standstill now, struct standstills *fresh)
+static struct standstill carried_over(const struct standstills *memory, struct standstill now)
 {
     const struct standstill *before = standstills_find(memory, now.key);
-    ARRAY_PUSH(fresh->all, before && before->position == now.position ? *before : now);
+    return before && before->position == now.position ? *before : now;
+}
+
+int64_t backlog_of(const struct lag_fact *lag, const struct standstill *standstill)
+{
+    return lag->end - (lag->committed == NOT_TOLD ? standstill->first_end : lag->committed);
 }
 
 static void replace(struct standstills *memory, struct standstills *fresh)
@@ -42,7 +47,7 @@ static void replace(struct standstills *memory, struct standstills *fresh)
     *memory = *fresh;
 }
 
-/* The time counts from when a backlog was first seen: a sink with nothing to do stands still too. */
+/* A sink with nothing to do can be behind for days: by a transaction's marker, or by less than its flush.size. */
 void standstills_follow_lags(struct standstills *memory, const struct connect_facts *facts, uint64_t now_ms)
 {
     struct standstills fresh = {0};
@@ -51,7 +56,14 @@ void standstills_follow_lags(struct standstills *memory, const struct connect_fa
 
     for (size_t i = 0; i < facts->lags.count; i++) {
         const struct lag_fact *lag = &facts->lags.items[i];
-        carry_over(memory, (struct standstill){key_of_lag(facts, lag), lag->committed, lag->end, now_ms}, &fresh);
+        struct standstill standstill = carried_over(
+            memory,
+            (struct standstill){.key = key_of_lag(facts, lag), .position = lag->committed, .first_end = lag->end});
+        if (!standstill.is_overdue)
+            standstill.since_ms = now_ms;
+        standstill.is_overdue =
+            lag->end > standstill.first_end && backlog_of(lag, &standstill) > lag->explained_records;
+        ARRAY_PUSH(fresh.all, standstill);
     }
     replace(memory, &fresh);
 }
@@ -62,10 +74,12 @@ void standstills_follow_unassigned(struct standstills *memory, const struct conn
     if (!connect_facts_are_known(facts))
         return;
 
-    for (size_t i = 0; i < facts->troubles.count; i++)
-        if (facts->troubles.items[i].state == WORK_UNASSIGNED)
-            carry_over(memory, (struct standstill){key_of_trouble(facts, &facts->troubles.items[i]), 0, 0, now_ms},
-                       &fresh);
+    for (size_t i = 0; i < facts->troubles.count; i++) {
+        const struct trouble_fact *trouble = &facts->troubles.items[i];
+        if (trouble->state == WORK_UNASSIGNED)
+            ARRAY_PUSH(fresh.all, carried_over(memory, (struct standstill){.key = key_of_trouble(facts, trouble),
+                                                                           .since_ms = now_ms}));
+    }
     replace(memory, &fresh);
 }
 

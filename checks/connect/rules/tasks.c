@@ -1,18 +1,12 @@
-/* Failed and unassigned connectors and tasks, a worker that does not answer, and JDBC sinks that give up soon. */
+/* Failed and unassigned connectors and tasks, and a worker that does not answer. */
 #include "connect/rules/common.h"
 
 #include <kwarden/buffer.h>
 #include <kwarden/http.h>
 
 #include <errno.h>
-#include <sys/param.h>
 
 #define MOST_TASKS_NAMED 8
-
-/* A task that waits longer than the consumer's max.poll.interval.ms, 5 minutes, loses its partitions. */
-#define ADVISED_ATTEMPTS 25
-#define ADVISED_BACKOFF_MS 10000
-#define ADVISED_RETRIES 24
 
 struct troubles {
     const struct connect_facts *facts;
@@ -144,35 +138,6 @@ static void rule_troubles(const struct connect_facts *facts, const struct connec
                       unassigned - MOST_FINDINGS);
 }
 
-/* A failure to connect is no SQLException to the sink, so max.retries does not multiply the attempts. */
-static bool rule_patience(const struct connector_fact *connector, struct report *out)
-{
-    const struct jdbc_patience *jdbc = &connector->jdbc;
-    uint64_t outage_ms = (uint64_t)MAX(jdbc->attempts - 1, 0) * (uint64_t)MAX(jdbc->backoff_ms, 0);
-    uint64_t errors_ms = (uint64_t)MAX(jdbc->retries, 0) * (uint64_t)MAX(jdbc->retry_backoff_ms, 0);
-    bool is_short = outage_ms < (uint64_t)(ADVISED_ATTEMPTS - 1) * ADVISED_BACKOFF_MS;
-    if (!jdbc->applies)
-        return false;
-
-    struct finding *finding = connect_found(
-        out, FINDING_CONNECT_JDBC_PATIENCE, connector_subject(&out->pool, connector),
-        "Its tasks survive a database outage of %s (connection.attempts=%jd, connection.backoff.ms=%jd), and errors on "
-        "a "
-        "live connection for %s (max.retries=%jd, retry.backoff.ms=%jd). errors.retry.timeout%s covers converters and "
-        "transforms, and neither of these.",
-        text_duration(&out->pool, outage_ms / 1000), (intmax_t)jdbc->attempts, (intmax_t)jdbc->backoff_ms,
-        text_duration(&out->pool, errors_ms / 1000), (intmax_t)jdbc->retries, (intmax_t)jdbc->retry_backoff_ms,
-        jdbc->errors_retry_ms ? " is set, but" : "");
-    finding->remedy =
-        !is_short
-            ? "Nothing needs to change. For longer outages, set connect.restart = yes."
-            : pool_printf(&out->pool,
-                          "For 4 minutes of each, set connection.attempts=%d, connection.backoff.ms=%d, "
-                          "max.retries=%d and retry.backoff.ms=%d. For longer outages, set connect.restart = yes.",
-                          ADVISED_ATTEMPTS, ADVISED_BACKOFF_MS, ADVISED_RETRIES, ADVISED_BACKOFF_MS);
-    return true;
-}
-
 static void rule_worker(const struct connect_facts *facts, const struct connect_input *input, struct report *out)
 {
     const char *address = url_origin(&out->pool, input->job->url, "connect.url");
@@ -196,6 +161,6 @@ bool connect_judge_tasks(const struct connect_facts *facts, const struct connect
     out->sight |= SEES_CONNECT;
     rule_troubles(facts, input, out);
     for (size_t i = 0, told = 0; i < facts->connectors.count && told < MOST_FINDINGS; i++)
-        told += rule_patience(&facts->connectors.items[i], out);
+        told += rule_jdbc_patience(&facts->connectors.items[i], out);
     return true;
 }

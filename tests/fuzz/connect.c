@@ -1,0 +1,28 @@
+#include "fuzz.h"
+
+#include "format/jdbc_url.h"
+
+#include <kwarden/causes.h>
+
+static void fuzz(struct span input, const char *text, struct pool *pool)
+{
+    (void)input;
+
+    const char *secret = "\1s3cret\2";
+    struct signature row;
+    struct signatures site = {.all = {.items = &row, .count = signature_parse(pool, "site", text, &row)}};
+    struct cause cause = cause_of_trace(text, &site, &(struct words){.all = {.items = &secret, .count = 1}});
+    REQUIRE(cause.name[0] && cause.remedy[0]);
+    REQUIRE(!strstr(cause.line, secret) && !strpbrk(cause.line, "\r\n"));
+    REQUIRE(!cause.awaits_database || cause.kind == CAUSE_TRANSIENT);
+
+    /* Whatever a record adds to a permanent cause, the task is not restarted. */
+    const char *poisoned = pool_printf(pool, "ERROR: new row violates check constraint\n%s", text);
+    REQUIRE(cause_of_trace(poisoned, &(struct signatures){0}, &(struct words){0}).kind == CAUSE_PERMANENT);
+
+    struct jdbc_url url;
+    jdbc_url_parse(text, &url);
+    REQUIRE(url.count <= MAX_DATABASE_HOSTS);
+    for (size_t i = 0; i < url.count; i++)
+        REQUIRE(url.hosts[i].host[0] && strstr(text, url.hosts[i].host) && url.hosts[i].port > 0);
+}

@@ -1,0 +1,146 @@
+#include "harness.h"
+
+#include <kwarden/connect.h>
+
+#include <errno.h>
+
+#define MINUTE UINT64_C(60000)
+#define MIB (INT64_C(1) << 20)
+
+struct scene {
+    struct connect_facts facts;
+    struct standstills memory;
+    struct connect_job job;
+    struct report report;
+    uint64_t now_ms;
+};
+
+static void scene_done(void *object)
+{
+    struct scene *scene = object;
+    connect_facts_done(&scene->facts);
+    standstills_done(&scene->memory);
+    report_done(&scene->report);
+}
+
+static struct scene *new_scene(void)
+{
+    struct scene *scene = scratch_object(sizeof(*scene), scene_done);
+    scene->job = (struct connect_job){.url = "http://user:word@w:8083/", .webhdfs_url = "http://n:9870"};
+    scene->facts.rest.reading = scene->facts.lags_read.reading = reading_of(0);
+    scene->facts.namenode = (struct namenode_fact){reading_of(0), .free_bytes = 500 * MIB, .total_bytes = 1000 * MIB,
+                                                   .bytes_for_a_file = MIB};
+    ARRAY_PUSH(scene->facts.connectors, (struct connector_fact){"a b", .state = WORK_RUNNING});
+    return scene;
+}
+
+/* Returns the only finding, or NULL. */
+static const struct finding *judged_by(bool (*judge)(const struct connect_facts *, const struct connect_input *,
+                                                     struct report *),
+                                       struct scene *scene)
+{
+    report_done(&scene->report);
+    scene->report = (struct report){0};
+    judge(&scene->facts,
+          &(struct connect_input){&scene->job, &scene->memory, &scene->memory, scene->now_ms,
+                                  .unassigned_grace_ms = MINUTE},
+          &scene->report);
+    assert_in_range(scene->report.findings.count, 0, 1);
+    return scene->report.findings.count ? scene->report.findings.items[0] : NULL;
+}
+
+/* A look, that many minutes after the last, at a sink whose settings explain three. */
+static bool is_stalled(struct scene *scene, uint64_t minutes, int64_t committed, int64_t end, int64_t flush_size)
+{
+    scene->now_ms += minutes * MINUTE;
+    scene->facts.lags.count = 0;
+    ARRAY_PUSH(scene->facts.lags, (struct lag_fact){0, "t", 0, committed, end, 3 * MINUTE, flush_size});
+    standstills_follow_lags(&scene->memory, &scene->facts, scene->now_ms);
+    return judged_by(connect_judge_lags, scene);
+}
+
+TEST(test_a_sink_is_stalled_once_a_growing_backlog_outlasts_its_settings)
+{
+    struct scene *scene = new_scene();
+    assert_false(is_stalled(scene, 0, 5, 10, 0));
+    assert_false(is_stalled(scene, 1, 5, 11, 0));
+    assert_false(is_stalled(scene, 3, 5, 12, 0));
+    assert_true(is_stalled(scene, 1, 5, 12, 0));
+    assert_false(is_stalled(scene, 1, 6, 1000, 0));
+}
+
+TEST(test_the_first_record_after_a_quiet_day_behind_a_transactions_marker_is_no_stall)
+{
+    struct scene *scene = new_scene();
+    assert_false(is_stalled(scene, 0, 5, 6, 0));
+    assert_false(is_stalled(scene, 1440, 5, 6, 0));
+    assert_false(is_stalled(scene, 1, 5, 8, 0));
+}
+
+TEST(test_a_sink_that_has_just_reached_its_flush_size_gets_time_to_commit)
+{
+    struct scene *scene = new_scene();
+    assert_false(is_stalled(scene, 0, NOT_TOLD, 5000, 100));
+    assert_false(is_stalled(scene, 60, NOT_TOLD, 5050, 100));
+    assert_false(is_stalled(scene, 60, NOT_TOLD, 5101, 100));
+    assert_true(is_stalled(scene, 4, NOT_TOLD, 5102, 100));
+}
+
+TEST(test_a_task_may_be_unassigned_for_the_length_of_a_rebalance)
+{
+    struct scene *scene = new_scene();
+    ARRAY_PUSH(scene->facts.troubles, (struct trouble_fact){.state = WORK_UNASSIGNED});
+    for (; scene->now_ms <= MINUTE; scene->now_ms += MINUTE / 2) {
+        standstills_follow_unassigned(&scene->memory, &scene->facts, scene->now_ms);
+        assert_int_equal(judged_by(connect_judge_tasks, scene) != NULL, scene->now_ms == MINUTE);
+    }
+}
+
+TEST(test_failed_tasks_are_grouped_by_cause_and_the_command_has_no_password)
+{
+    struct scene *scene = new_scene();
+    for (int32_t task = 0; task < 11; task++)
+        ARRAY_PUSH(
+            scene->facts.troubles,
+            (struct trouble_fact){.task = task, .state = WORK_FAILED, .cause = {CAUSE_TRANSIENT, .name = "away"}});
+    scene->facts.troubles.items[1].cause = (struct cause){CAUSE_PERMANENT, .name = "schema"};
+
+    const struct finding *finding = judged_by(connect_judge_tasks, scene);
+    assert_contains(finding->message, "Tasks 0, 2, 3, 4, 5, 6, 7, 8 and 2 more are FAILED");
+    assert_contains(finding->message, "Task 1 is FAILED, while the connector says RUNNING. The cause is permanent");
+    assert_contains(finding->command, " 'http://w:8083/connectors/a%20b/restart?");
+}
+
+TEST(test_a_jdbc_sink_survives_the_pauses_between_its_attempts)
+{
+    struct scene *scene = new_scene();
+    scene->facts.connectors.items[0].jdbc = (struct jdbc_patience){true, 3, 10000, 10, 3000, -1};
+    const struct finding *finding = judged_by(connect_judge_tasks, scene);
+    assert_contains(finding->message, "outage of 20 s");
+    assert_contains(finding->message, "live connection for 30 s");
+    assert_contains(finding->message, "errors.retry.timeout is set, but");
+    assert_contains(finding->remedy, "connection.attempts=25");
+
+    scene->facts.connectors.items[0].jdbc.attempts = 25;
+    assert_contains(judged_by(connect_judge_tasks, scene)->remedy, "Nothing needs to change");
+}
+
+TEST(test_a_quota_warns_under_a_tenth_and_is_critical_without_room_for_a_block)
+{
+    struct scene *scene = new_scene();
+    ARRAY_PUSH(scene->facts.hdfs_dirs,
+               (struct hdfs_dir_fact){.reading = reading_of(0), .space = {"/", 100 * MIB, 90 * MIB}});
+    assert_null(judged_by(connect_judge_hdfs, scene));
+    scene->facts.hdfs_dirs.items[0].space.used = 99 * MIB;
+    assert_int_equal(judged_by(connect_judge_hdfs, scene)->severity, SEVERITY_WARNING);
+    scene->facts.hdfs_dirs.items[0].space.used++;
+    assert_int_equal(judged_by(connect_judge_hdfs, scene)->severity, SEVERITY_CRITICAL);
+}
+
+TEST(test_a_dir_that_could_not_be_checked_is_not_called_unwritable)
+{
+    struct scene *scene = new_scene();
+    ARRAY_PUSH(scene->facts.hdfs_dirs, (struct hdfs_dir_fact){.reading = reading_of(-EIO)});
+    assert_int_equal(judged_by(connect_judge_hdfs, scene)->id, FINDING_HDFS_UNSEEN);
+    assert_false(scene->report.sight & SEES_HDFS);
+}
