@@ -18,10 +18,10 @@ class Daemon:
     """It runs as the broker's user or as `uid`, and is stopped when the test ends. Its stderr goes to a file."""
 
     def __init__(self, lab: Lab, *options: object, uid: int | None = None, under: Sequence[object] = (),
-                 interval: str | None = INTERVAL, **how) -> None:
+                 interval: str | None = INTERVAL, has_node: bool = True, **how) -> None:
         self.lab = lab
         self.log_file = lab.root / f"daemon-{len(list(lab.root.glob('daemon-*.log')))}.log"
-        command = [*under, lab.binary, "run", lab.config, *lab.common_options(),
+        command = [*under, lab.binary, "run", *([lab.config] if has_node else []), *lab.common_options(),
                    *(["--kafka-version", lab.version] if lab.version else []),
                    *(["--set", f"agent.interval={interval}"] if interval else []), *options]
         lab.hand_over()

@@ -1,0 +1,119 @@
+"""The daemon's restarts, when the worker turns them down or the task fails for ever."""
+
+import json
+import time
+
+import pytest
+
+from . import controller, host
+from .connect import Agent
+from .rest import Port, StandIn, body
+
+ONCE = {"restart": "yes", "backoff": "1h", "backoff_max": "1h", "interval": "50ms"}
+
+
+@pytest.fixture
+def worker(lab):
+    stand_in = StandIn(lab)
+    stand_in.add("orders", "FAILED")
+    return stand_in
+
+
+def wait_for_looks(worker, count=4):
+    def looks():
+        return sum("?" in post.path for post in worker.posts)
+    wanted = looks() + count
+    host.wait_until(lambda: looks() >= wanted, f"it has looked {count} more times")
+
+
+def test_nothing_is_restarted_by_default(lab, worker):
+    Agent(lab, worker.url, interval="50ms")
+    wait_for_looks(worker)
+    assert worker.restarts() == []
+
+
+def test_a_restart_during_a_rebalance_is_tried_again_and_does_not_count(lab, worker):
+    worker.instead["restart"] = controller.status(409)
+    agent = Agent(lab, worker.url, restarts_per_minute=1000, **ONCE)
+    host.wait_until(lambda: len(worker.restarts()) >= 2, "it has tried twice")
+    worker.instead.clear()
+    assert agent.wait_for_restarts(1) == [("task 0 of connector orders", 1)]
+    assert "put off: the workers are rebalancing" in agent.log
+
+
+@pytest.mark.parametrize("answer", [controller.status(500), controller.silence])
+def test_a_restart_that_may_have_happened_counts(lab, worker, answer):
+    worker.instead["restart"] = answer
+    agent = Agent(lab, worker.url, timeout="1s", **ONCE)
+    agent.wait_for(lambda _: "may have failed" in agent.log)
+    wait_for_looks(worker)
+    assert worker.restarts() == ["orders"]
+
+
+@pytest.mark.parametrize("connector, task, trace", [
+    ("RUNNING", "RUNNING", ""), ("PAUSED", "FAILED", "deadlock detected"), ("STOPPED", "FAILED", "deadlock detected"),
+    ("RUNNING", "FAILED", "password authentication failed"),
+])
+def test_what_has_changed_since_the_look_is_left_alone(lab, worker, connector, task, trace):
+    now = {"connector": {"state": connector}, "tasks": [{"id": 0, "state": task, "trace": trace}]}
+    worker.instead["status"] = body(json.dumps(now).encode())
+    Agent(lab, worker.url, **ONCE)
+    host.wait_until(lambda: sum(post.path.endswith("/status") for post in worker.posts) >= 2, "it has asked twice")
+    assert worker.restarts() == []
+
+
+def test_the_pauses_double(lab, worker):
+    times = []
+    worker.instead["restart"] = lambda exchange: (times.append(time.monotonic()), controller.OK(exchange))
+    start = time.monotonic()
+    Agent(lab, worker.url, interval="50ms", restart="yes", backoff="200ms").wait_for_restarts(4)
+    assert times[3] - start >= 0.75 * (0.2 + 0.4 + 0.8)
+
+
+def test_patterns_and_scope_choose_what_is_restarted(lab, worker):
+    for name in ("orders-test", "payments", "audit"):
+        worker.add(name, "FAILED")
+    worker.add("orders-far", "FAILED", worker="127.0.0.1:1")
+    worker.add("orders-lost", "UNASSIGNED")
+    patterns = {"include": "orders*, payments", "exclude": "*-test", **ONCE}
+    agent = Agent(lab, worker.url, **patterns)
+    agent.wait_for_restarts(2)
+    agent.wait_until_it_says("orders-lost", "UNASSIGNED", "connect.unassigned")
+    agent.wait_for_saved_counts(1, 1)
+    agent.stop()
+    assert sorted(worker.restarts()) == ["orders", "payments"]
+
+    Agent(lab, worker.url, scope="all", **patterns).wait_for_restarts(1)
+    wait_for_looks(worker)
+    assert worker.restarts()[2:] == ["orders-far"]
+
+
+def test_the_limit_for_a_minute_holds_for_hundreds_and_across_a_restart_of_the_agent(lab, worker):
+    for number in range(500):
+        worker.add(f"sink-{number}", "FAILED")
+    for _ in range(2):
+        agent = Agent(lab, worker.url, restarts_per_minute=3, **ONCE)
+        agent.wait_for_saved_counts(1, 1, 1)
+        host.wait_until(lambda: len(worker.restarts()) >= 3, "it has restarted three")
+        wait_for_looks(worker, 3)
+        agent.stop()
+    assert len(worker.restarts()) == 3
+
+
+def test_a_database_of_another_kind_is_awaited_by_its_port(lab, worker):
+    database = Port(lab)
+    worker.add("orders", "FAILED", config=database.config)
+    agent = Agent(lab, worker.url, **ONCE)
+    agent.wait_until_it_says("orders", "accepts no connections yet")
+    wait_for_looks(worker)
+    assert worker.restarts() == []
+    database.listen()
+    agent.wait_for_restarts(1)
+
+
+def test_a_damaged_count_is_replaced(lab, worker):
+    (lab.state / "restarts.json").write_text("[")
+    agent = Agent(lab, worker.url, **ONCE)
+    agent.wait_for_restarts(1)
+    host.wait_until(lambda: (lab.state / "restarts.json").read_text() != "[", "it has saved the count")
+    agent.wait_for_saved_counts(1)
