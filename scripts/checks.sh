@@ -98,6 +98,18 @@ part_cluster() {
     step "real clusters" pytest_with "$BUILD/sanitized/kwarden" -n 0 cluster
 }
 
+part_connect() {
+    need python system oracle connect
+    build_sanitized
+    step "a real Connect worker" pytest_with "$BUILD/sanitized/kwarden" -n 0 connect
+}
+
+part_hdfs() {
+    need python system oracle
+    build_sanitized
+    step "a real HDFS" pytest_with "$BUILD/sanitized/kwarden" -n 0 hdfs
+}
+
 # The containers' root and the jars mostly wait for the network, so they are fetched while the packages are built.
 prepare_containers() {
     local fetcher status=0
@@ -125,7 +137,7 @@ part_dist() {
 
 # Most tests wait for servers much of the time. What only computes runs beside them, on what they leave of the cores.
 begin_sideline() {
-    need build python lint unit system oracle fuzz deb rpm systemd
+    need build python lint unit system oracle connect fuzz deb rpm systemd
     build_plain
     rm -f "$BUILD/sideline.tally"
     (
@@ -148,7 +160,7 @@ end_sideline() {
 run_all() {
     local part sideline
     begin_sideline
-    for part in unit system oracle cluster systemd; do
+    for part in unit system oracle cluster connect systemd; do
         "part_$part"
     done
     end_sideline

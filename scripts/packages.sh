@@ -2,7 +2,8 @@
 # Installs the system packages that are missing. Sourced by ./dev.
 
 # The job that needs it, how to tell that it is there, the package for apt, and the package for dnf.
-# Debian starts and enables a server as it installs it. So of unpack:A,B, the first that apt knows is only unpacked.
+# Debian starts and enables a server as it installs it. So of unpack:A,B, the first that apt knows is only unpacked,
+# and the libraries that it needs are installed.
 PACKAGES='
 build   command:cc              gcc                      gcc
 build   header:stdio.h          libc6-dev                glibc-devel
@@ -40,6 +41,8 @@ system  command:promtool        unpack:promtool,prometheus  /usr/bin/promtool
 system  command:prometheus-node-exporter  unpack:prometheus-node-exporter  /usr/bin/prometheus-node-exporter
 oracle  command:javac           default-jdk-headless     java-17-openjdk-devel
 oracle  command:mvn             maven                    maven
+connect postgresql:initdb       unpack:postgresql-18,postgresql-17,postgresql-16,postgresql-15,postgresql-14  postgresql-server
+connect postgresql:psql         unpack:postgresql-client-18,postgresql-client-17,postgresql-client-16,postgresql-client-15,postgresql-client-14  postgresql
 deb     command:dh              debhelper                debhelper
 rpm     command:rpmbuild        rpm                      rpm-build
 systemd command:git             git                      git
@@ -72,6 +75,10 @@ is_present() {
     library) pkg-config --exists "$name" ;;
     module) "$PYTHON" -c "import $name" ;;
     runtime) test -e "$(cc -print-file-name="$name")" ;;
+    postgresql)
+        compgen -G "/usr/lib/postgresql/*/bin/initdb" || compgen -G "$UNPACKED/usr/lib/postgresql/*/bin/$name" ||
+            test -e /usr/bin/initdb
+        ;;
     libfuzzer) compgen -G "$(clang -print-resource-dir)/lib/*/libclang_rt.fuzzer*.a" ;;
     esac >/dev/null 2>&1
 }
@@ -87,24 +94,31 @@ as_root() {
     fi
 }
 
-# unpack NAME[,NAME...]. Debian 12 has no package for promtool alone.
+# unpack NAME[,NAME...]. Prints the libraries that are missing. Debian 12 has no package for promtool alone.
 unpack() {
     local name
     for name in ${1//,/ }; do
         [ -z "$(apt-cache show "$name" 2>/dev/null)" ] || break
     done
     mkdir -p "$UNPACKED"
-    (cd "$UNPACKED" && apt-get download -qq -o APT::Sandbox::User="$(id -un)" "$name")
-    dpkg-deb --fsys-tarfile "$UNPACKED/$name"_*.deb | tar -x -C "$UNPACKED" ./usr/bin
+    (cd "$UNPACKED" && apt-get download -qq -o APT::Sandbox::User="$(id -un)" "$name" >&2)
+    dpkg-deb --fsys-tarfile "$UNPACKED/$name"_*.deb | tar -x -C "$UNPACKED" ./usr
     rm "$UNPACKED/$name"_*.deb
+    apt-cache depends --important "$name" | awk '$1 == "Depends:" && $2 ~ /^lib/ && $2 !~ /^lib(llvm|js-)/ { print $2 }' |
+        while read -r name; do
+            dpkg-query --show --showformat='${db:Status-Status}' "$name" 2>/dev/null | grep -q '^installed' || echo "$name"
+        done
 }
 
 get_with_apt() {
-    local package install=()
+    local package libraries install=()
     as_root apt-get update -qq
     for package; do
         case $package in
-        unpack:*) unpack "${package#*:}" ;;
+        unpack:*)
+            libraries=$(set -e; unpack "${package#*:}")
+            [ -z "$libraries" ] || mapfile -t -O ${#install[@]} install <<<"$libraries"
+            ;;
         *) install+=("$package") ;;
         esac
     done

@@ -22,16 +22,20 @@ def _digest(name: str | Path) -> str:
     return hashlib.sha256((HERE / name).read_bytes()).hexdigest()[:8]
 
 
-@functools.cache
-def libs(version: str) -> Path:
-    """Return the directory with the jars of one Kafka release, fetching them the first time."""
-    target = host.cache_dir() / f"kafka-{version}-{_digest('pom.xml')}"
+def fetched(name: str, pom: Path, *options: str) -> Path:
+    """Return the directory with the jars that a pom asks for, fetching them the first time."""
+    target = host.cache_dir() / f"{name}-{_digest(pom)}"
     with host.building(target) as draft:
         if draft:
-            _run(["mvn", "--batch-mode", "--quiet", "--file", HERE / "pom.xml", COPY_DEPENDENCIES,
-                  f"-Dkafka.version={version}", f"-DoutputDirectory={draft}", "-DincludeScope=runtime",
-                  f"-DexcludeArtifactIds={RIVAL_LOG_BACKENDS}"])
+            _run(["mvn", "--batch-mode", "--quiet", "--file", pom, COPY_DEPENDENCIES, *options,
+                  f"-DoutputDirectory={draft}", "-DincludeScope=runtime", f"-DexcludeArtifactIds={RIVAL_LOG_BACKENDS}"])
     return target
+
+
+@functools.cache
+def libs(version: str) -> Path:
+    """Return the directory with the jars of one Kafka release."""
+    return fetched(f"kafka-{version}", HERE / "pom.xml", f"-Dkafka.version={version}")
 
 
 def classpath(version: str) -> list[Path]:
@@ -39,14 +43,18 @@ def classpath(version: str) -> list[Path]:
     return sorted(libs(version).glob("*.jar"), key=lambda jar: (not jar.name.startswith(("kafka", "scala")), jar.name))
 
 
+def compiled(name: str, source: Path, against: Path) -> Path:
+    """Return the jar made from one Java file. `against` is a jar, or DIR/* for all in a directory."""
+    target = host.cache_dir() / f"{name}-{_digest(source)}"
+    jar = f"{source.stem.lower()}.jar"
+    with host.building(target) as draft:
+        if draft:
+            _run(["javac", "-J-XX:TieredStopAtLevel=1", "-proc:none", "-d", draft / "classes", "-cp", against, source])
+            _run(["jar", "--create", "--file", draft / jar, "-C", draft / "classes", "."])
+    return target / jar
+
+
 @functools.cache
 def client_jar(version: str, main: str = "Records", home: Path = HERE) -> Path:
     """Return one of the Java programs in `home`, compiled against one Kafka release."""
-    target = host.cache_dir() / f"client-{version}-{_digest(home / f'{main}.java')}"
-    name = f"{main.lower()}.jar"
-    with host.building(target) as draft:
-        if draft:
-            _run(["javac", "-J-XX:TieredStopAtLevel=1", "-proc:none", "-d", draft / "classes",
-                  "-cp", libs(version) / f"kafka-clients-{version}.jar", home / f"{main}.java"])
-            _run(["jar", "--create", "--file", draft / name, "-C", draft / "classes", "."])
-    return target / name
+    return compiled(f"client-{version}", home / f"{main}.java", libs(version) / f"kafka-clients-{version}.jar")

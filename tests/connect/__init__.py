@@ -1,0 +1,1 @@
+"""Tests with a real Connect worker, broker and PostgreSQL."""

@@ -1,0 +1,53 @@
+"""The tests share one broker, worker and database, so they run in one process. $KWARDEN names the binary."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack
+
+import pytest
+
+pytest.register_assert_rewrite("connect.database", "connect.sinks", "connect.worker", "system.connect")
+
+from cluster.client import VERSION, Client, eventually  # noqa: E402
+from oracle import host, layouts  # noqa: E402
+from oracle.flavours import Flavour  # noqa: E402
+from oracle.node import CLUSTER_ID, Node  # noqa: E402
+from system.conftest import binary, lab  # noqa: E402, F401
+from system.host import unavailable  # noqa: E402
+
+from .database import Database  # noqa: E402
+from .sinks import Site  # noqa: E402
+from .worker import Worker  # noqa: E402
+
+BROKER = {"group.initial.rebalance.delay.ms": 0, "broker.session.timeout.ms": 60000,
+          "initial.broker.registration.timeout.ms": 120000, "controller.quorum.append.linger.ms": 0}
+
+
+@pytest.fixture(scope="session")
+def running() -> Iterator[tuple[str, Client, Database, Worker]]:
+    """The broker's address, Kafka's own client, the database and the worker."""
+    if host.missing_tools():
+        unavailable(f"needs {', '.join(host.missing_tools())}")
+    os.umask(0o022)
+    with host.scratch() as root, ExitStack() as cleanup:
+        client = Client(root / "client", cleanup)
+        node = Node(Flavour(VERSION, "kraft"), layouts.ONE_DIR, root / "broker", cleanup)
+        servers = f"{host.LOOPBACK}:{node.port}"
+        for key, value in BROKER.items():
+            node.set(key, value)
+        database = Database(root / "database", cleanup)
+        client.tool("kafka-storage.sh", "format", "--cluster-id", CLUSTER_ID, "--config", node.config)
+        node.start()
+        worker = Worker(root / "worker", servers, cleanup)
+        eventually(lambda: worker.call("GET", "/health"))
+        yield servers, client, database, worker
+
+
+@pytest.fixture
+def site(running: tuple[str, Client, Database, Worker]) -> Iterator[Site]:
+    """Those, with the database up and no connector."""
+    _, _, database, worker = running
+    database.start()
+    eventually(lambda: worker.call("GET", "/connectors") == [])
+    with ExitStack() as cleanup:
+        yield Site(*running, cleanup)
