@@ -4,15 +4,19 @@ catalogdir = $(prefix)/lib/systemd/catalog
 completiondir = $(datadir)/bash-completion/completions
 settings_file = $(DESTDIR)$(sysconfdir)/kwarden/kwarden.conf
 
-systemdsystemunit_DATA = packaging/systemd/kwarden@.service
+systemdsystemunit_DATA = packaging/systemd/kwarden@.service packaging/systemd/kwarden-connect.service
 catalog_DATA = packaging/systemd/kwarden.catalog
 completion_DATA = packaging/bash/kwarden
 pkgdata_DATA = docs/report.schema.json packaging/prometheus/kwarden.rules.yml
 MOSTLYCLEANFILES = $(systemdsystemunit_DATA)
 
+fill_in_unit = $(AM_V_GEN)$(MKDIR_P) packaging/systemd && sed 's|@bindir[@]|$(bindir)|' '$(srcdir)/$@.in' >'$@'
+
 packaging/systemd/kwarden@.service: packaging/systemd/kwarden@.service.in Makefile
-	$(AM_V_GEN)$(MKDIR_P) packaging/systemd && \
-		sed 's|@bindir[@]|$(bindir)|' '$(srcdir)/packaging/systemd/kwarden@.service.in' >'$@'
+	$(fill_in_unit)
+
+packaging/systemd/kwarden-connect.service: packaging/systemd/kwarden-connect.service.in Makefile
+	$(fill_in_unit)
 
 # The operator's settings are neither replaced nor removed.
 install-data-local:

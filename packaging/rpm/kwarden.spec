@@ -69,7 +69,7 @@ install -d %{buildroot}%{_sysconfdir}/%{name}/units %{buildroot}%{_localstatedir
 if [ -d /run/systemd/system ]; then
     systemctl daemon-reload || :
     if [ "$1" -ge 1 ]; then
-        systemctl try-restart 'kwarden@*.service' || :
+        systemctl try-restart 'kwarden@*.service' kwarden-connect.service || :
     fi
 fi
 
@@ -82,6 +82,7 @@ fi
 %config(noreplace) %{_sysconfdir}/%{name}/%{name}.conf
 %dir %{_localstatedir}/lib/%{name}
 %{_unitdir}/%{name}@.service
+%{_unitdir}/%{name}-connect.service
 %{_journalcatalogdir}/%{name}.catalog
 %{_datadir}/%{name}/
 %dir %{_datadir}/bash-completion

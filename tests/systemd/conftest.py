@@ -14,7 +14,7 @@ from system import host  # noqa: E402
 
 from . import built, container, root  # noqa: E402
 
-SERVICES = "'kafka*.service' 'confluent-*.service' 'kwarden@*.service'"
+SERVICES = "'kafka*.service' 'confluent-*.service' 'kwarden*.service'"
 
 # Whatever a test may have left in the container, even one that failed half-way.
 TIDY = f"""
