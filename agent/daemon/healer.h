@@ -12,8 +12,8 @@ void healer_end(struct daemon *daemon);
 void healer_act(struct daemon *daemon, const struct connect_facts *facts);
 
 /* For a connect_look and a connect_input, whose context is the daemon. */
-bool healer_asks_database(const void *daemon, const char *connector, const struct trouble_fact *trouble);
-const char *healer_prospect(const void *daemon, struct pool *pool, const struct connector_fact *connector,
+bool healer_asks_database(const void *context, const char *connector, const struct trouble_fact *trouble);
+const char *healer_prospect(const void *context, struct pool *pool, const struct connector_fact *connector,
                             const struct trouble_fact *trouble);
 
 void healer_add_findings(const struct daemon *daemon, struct report *report);
