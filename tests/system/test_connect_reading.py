@@ -63,6 +63,9 @@ def test_an_old_worker_is_asked_about_each_connector(lab, worker):
     seen = look(lab, worker.url)
     assert "Task 1 is FAILED" in seen.only(FAILED).message and len(seen.report["connectors"]) == 2
 
+    worker.instead["info"] = controller.status(409)
+    assert "unknown: Oops." in look(lab, worker.url).only(FAILED).message
+
 
 def test_https_and_basic_auth(lab):
     authority = controller.Authority(lab, "authority")

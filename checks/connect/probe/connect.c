@@ -75,6 +75,10 @@ static void send_trouble(struct survey_of_tasks *survey, const char *name, const
         trouble.is_on_own_worker = is_own(survey, text_in(status, "worker_id"));
         trouble.cause = cause_of_trace(text_in(status, "trace"), &look->job->signatures, &secrets);
     }
+
+    /* Without the config its secrets are not known, so only the exception's class is shown. */
+    if (!config)
+        trouble.cause.line[strcspn(trouble.cause.line, ": ")] = '\0';
     if (trouble.cause.awaits_database && look->asks_database && look->asks_database(look->context, name, &trouble))
         trouble.database = ask_database(survey, text_in(config, "connection.url"), trouble.is_on_own_worker);
     FACT_SEND(survey->sink, FACT_TROUBLE, &trouble);
