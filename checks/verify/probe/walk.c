@@ -9,6 +9,7 @@
 #define LEGACY_TIMESTAMP_AT 18
 #define LEGACY_V1_LEAST_BYTES 34
 #define MAX_TIMESTAMP_AT 35
+#define CONTROL_FLAG 0x20
 #define NO_TIMESTAMP (-1)
 #define NO_LEAP INT64_MIN
 
@@ -214,20 +215,30 @@ struct walk walk_segment(struct reader *reader, int64_t base_offset, struct inde
     return walk;
 }
 
+static bool is_control(struct reader *reader, uint64_t byte)
+{
+    const char *header = reader_at(reader, byte, BATCH_HEADER_BYTES);
+    return header && header[BATCH_ATTRIBUTES_AT + 1] & CONTROL_FLAG;
+}
+
 int64_t walk_tail(struct reader *reader, int64_t base_offset, const struct indexes *indexes)
 {
     int64_t indexed_offset, last_offset = 0;
     uint64_t byte;
-    bool has_reached_it = false;
+    bool has_reached_it = false, has_bad_marker = false;
     if (!indexes_last_entry(indexes, &indexed_offset, &byte))
         return NOT_KNOWN;
 
     for (struct batch_mark batch; byte < reader->size; byte += batch.size) {
         enum flaw flaw = read_batch(reader, byte, &batch);
-        if (reader->error || flaw == FLAW_LENGTH)
+
+        /* Kafka 4 unpacks a batch of an old format to learn its first offset, and any markers if the end has moved. */
+        if (reader->error || flaw == FLAW_LENGTH || (flaw == FLAW_CHECKSUM && batch.magic < 2) ||
+            (flaw == FLAW_TORN && has_bad_marker))
             return NOT_KNOWN;
         if (flaw == FLAW_TORN)
             break;
+        has_bad_marker |= flaw == FLAW_CHECKSUM && is_control(reader, byte);
         last_offset = batch.last_offset;
         has_reached_it |= last_offset >= indexed_offset;
     }
