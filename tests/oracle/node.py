@@ -121,6 +121,12 @@ class Node:
         output = self._run(program, [f"{host.LOOPBACK}:{self.port}", *topics]).finish()
         return sorted(line for line in output.splitlines() if line.startswith("record "))
 
+    def write_logs(self, topics: list[str]) -> None:
+        """Create topics on the running broker and fill several segments of each. Logs.java says how to name them."""
+        version = self.flavour.version
+        program = Program("logs", [jars.client_jar(version, "Logs"), *jars.classpath(version)], "Logs")
+        self._run(program, [f"{host.LOOPBACK}:{self.port}", *topics]).finish()
+
     def read_records(self) -> list[str]:
         """Read every committed record of TOPICS from the running broker, as sorted lines."""
         deadline = time.monotonic() + READ_TIMEOUT_S

@@ -12,6 +12,7 @@ from .host import LOOPBACK
 
 FETCH, LIST_OFFSETS, METADATA, DESCRIBE_LOG_DIRS, DESCRIBE_QUORUM = 1, 2, 3, 35, 55
 READ_COMMITTED = 1
+DEBUGGING_REPLICA = -2
 FETCH_BYTES = 1 << 24
 TRANSACTIONAL, CONTROL = 0x10, 0x20
 TIMEOUT_S = 2
@@ -76,6 +77,28 @@ def unserved_partitions(port: int, topics: dict[str, int]) -> int:
             _, error, _, _ = struct.unpack(">ihqq", reply.read(22))
             unserved += error != 0
     return unserved
+
+
+def end_offsets(port: int, topics: dict[str, int]) -> dict[str, int]:
+    """Return the log end offset of each partition that the broker gives one for, by the name of its directory."""
+    body = struct.pack(">ibi", DEBUGGING_REPLICA, 0, len(topics))
+    for topic, count in topics.items():
+        body += _string(topic) + struct.pack(">i", count) + b"".join(struct.pack(">iq", p, -1) for p in range(count))
+    reply = _ask(port, LIST_OFFSETS, 2, body)
+    reply.number("i")
+    offsets = {}
+    for _ in reply.array():
+        topic = reply.string()
+        for _ in reply.array():
+            partition, error, _, offset = struct.unpack(">ihqq", reply.read(22))
+            if not error:
+                offsets[f"{topic}-{partition}"] = offset
+    return offsets
+
+
+def batches_from(port: int, topic: str, partition: int, offset: int) -> bytes:
+    """Return the bytes that a consumer gets for one fetch."""
+    return _fetch(port, topic, partition, offset)[2]
 
 
 def _fetch(port: int, topic: str, partition: int, offset: int) -> tuple[int, list[tuple[int, int]], bytes]:
