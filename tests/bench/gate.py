@@ -1,32 +1,21 @@
-"""Times the gate beside find on 4,000 partitions and 100,000 files. Argument: the binary."""
+"""Times the gate beside find on 4,000 partitions, warm and cold, and on ten times as many. Argument: the binary."""
 
+import ctypes
 import json
 import os
 import pwd
-import shlex
-import shutil
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
+from oracle import host
 from sample import storage
+
+from .timing import KAFKA_VERSION, median_seconds, print_head, print_pair
 
 PARTITIONS = 4000
 SEGMENTS = 8  # With three files each and two small ones, 26 files to a partition.
-ROUNDS = 5
-RUNS_IN_A_ROUND = 6
-
-
-def median_seconds(commands: list[list[str]], results: Path) -> list[float]:
-    """Time the commands in turns, so that a change in the machine's load hits them alike."""
-    times: list[list[float]] = [[] for _ in commands]
-    for _ in range(ROUNDS):
-        subprocess.run(["hyperfine", "-N", "--warmup", "1", "--runs", str(RUNS_IN_A_ROUND), "--style", "none",
-                        "--export-json", results, *map(shlex.join, commands)], check=True, stderr=subprocess.DEVNULL)
-        for runs, result in zip(times, json.loads(results.read_text())["results"]):
-            runs += result["times"]
-    return [sorted(runs)[len(runs) // 2] for runs in times]
+CLONE_NEWNS = 0x00020000
 
 
 def peak_kib(command: list[str], results: Path) -> int:
@@ -56,33 +45,60 @@ def peak_total_kib(command: list[str]) -> int:
     return peak
 
 
-def measure(binary: str, root: Path, dir_count: int) -> str:
-    """Return one row of the table."""
-    sample = storage.write_node(root / "server.properties", [root / f"data{n}" for n in range(dir_count)],
-                                PARTITIONS, SEGMENTS)
+def write_node(binary: str, root: Path, dirs: list[Path], partitions: int = PARTITIONS) -> tuple[list[str], list[str]]:
+    """Return the gate's command for a new node, and find's."""
+    sample = storage.write_node(root / "server.properties", dirs, partitions, SEGMENTS)
     os.sync()
-    gate = [binary, "gate", str(sample.config), "--kafka-version", "4.4.0", "--config", str(root / "kwarden.conf")]
-    (root / "kwarden.conf").write_text(f"[agent]\nstate_dir = {root}/state\n[findings]\nlimit.open_files = off\n")
-    report = json.loads(subprocess.check_output([*gate, "--json"]))
-    if report["outcome"] != "starts" or sum(entry["partitions"] for entry in report["dirs"]) != PARTITIONS:
+    gate = [binary, "gate", str(sample.config), "--kafka-version", KAFKA_VERSION, "--config", f"{root}/kwarden.conf"]
+    (root / "kwarden.conf").write_text(f"[agent]\nstate_dir = {root}/state\n"
+                                       "[findings]\nlimit.open_files = off\nlimit.memory_maps = off\n")
+    report = json.loads(subprocess.run([*gate, "--json"], stdout=subprocess.PIPE).stdout)
+    if report["outcome"] != "starts" or sum(entry["partitions"] for entry in report["dirs"]) != partitions:
         sys.exit(f"The gate did not examine a healthy node: {report}")
+    return gate, ["find", *map(str, dirs), "!", "-user", pwd.getpwuid(os.geteuid()).pw_name]
 
-    find = ["find", *map(str, sample.dirs), "!", "-user", pwd.getpwuid(os.geteuid()).pw_name]
-    gate_s, find_s = median_seconds([gate, find], root / "results")
-    return (f"| {dir_count} | {gate_s * 1000:.0f} ms | {find_s * 1000:.0f} ms | {gate_s / find_s:.2f} "
-            f"| {peak_kib(gate, root / 'results') / 1024:.1f} MiB | {peak_total_kib(gate) / 1024:.1f} MiB |")
+
+def time_cold(binary: str, root: Path) -> None:
+    """Mounting an image anew empties its caches and nobody else's. Direct I/O keeps the image itself uncached."""
+    if ctypes.CDLL(None).unshare(CLONE_NEWNS) != 0:
+        print("| `gate`, cold | needs root | | | | |")
+        return
+    image, disk = root / "image", root / "disk"
+    disk.mkdir()
+    subprocess.run(["mount", "--make-rprivate", "/"], check=True)
+    subprocess.run(["mkfs.ext4", "-q", "-N", "150000", "-E", "lazy_itable_init=0,lazy_journal_init=0", image, "2G"],
+                   check=True, stdout=subprocess.DEVNULL)
+    device = subprocess.check_output(["losetup", "--find", "--show", "--direct-io=on", image], text=True).strip()
+    try:
+        subprocess.run(["mount", device, disk], check=True)
+        gate_s, find_s = median_seconds(write_node(binary, root, [disk / "kafka"]), 7,
+                                        f"umount {disk} && blockdev --flushbufs {device} && mount {device} {disk}")
+        print_pair("`gate`, cold", gate_s, "`find`", find_s, 1.5)
+    finally:
+        subprocess.run(["umount", disk])
+        subprocess.run(["losetup", "--detach", device], check=True)
 
 
 def main() -> None:
-    """Print the table of docs/performance.md."""
-    print(f"{PARTITIONS} partitions, {PARTITIONS * (3 * SEGMENTS + 2)} files, warm cache, {os.cpu_count()} cores\n")
-    print("| Log dirs | `gate` | `find` | Ratio | Largest process | All processes |\n|---|---|---|---|---|---|")
-    for dir_count in (1, 4):
-        root = Path(tempfile.mkdtemp(prefix="kwarden-bench-", dir="/var/tmp"))
-        try:
-            print(measure(sys.argv[1], root, dir_count), flush=True)
-        finally:
-            shutil.rmtree(root)
+    """Print the gate's tables."""
+    binary, gates = sys.argv[1], {}
+    print_head()
+    with host.scratch() as root:
+        for name, count in (("one log dir", 1), ("four log dirs", 4)):
+            gates[name], find = write_node(binary, root / name, [root / f"data{count}-{n}" for n in range(count)])
+            gate_s, find_s = median_seconds([gates[name], find], 21)
+            print_pair(f"`gate`, {name}", gate_s, "`find`", find_s, 0.8)
+        time_cold(binary, root)
+
+        name = f"{10 * PARTITIONS:,} partitions"
+        gates[name], _ = write_node(binary, root / "large", [root / "data"], 10 * PARTITIONS)
+        large_s, small_s = median_seconds([gates[name], gates["one log dir"]], 9)
+        print_pair(f"`gate`, {name}", large_s, f"`gate`, {PARTITIONS:,}", small_s, 11)
+
+        print("\n| `gate` | Largest process | All processes |\n|---|---|---|")
+        for name, gate in gates.items():
+            largest, total = peak_kib(gate, root / "peak"), peak_total_kib(gate)
+            print(f"| {name} | {largest / 1024:.1f} MiB | {total / 1024:.1f} MiB |")
 
 
 if __name__ == "__main__":
