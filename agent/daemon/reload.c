@@ -104,7 +104,7 @@ static void on_hangup(uv_signal_t *signal, int number)
 
 void reload_follow_unit(struct daemon *daemon, const struct unit *unit)
 {
-    /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): both were zeroed whole, and copied as bytes. */
+    /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-*): both were zeroed whole, and copied as bytes. */
     bool has_changed = memcmp(&daemon->reload->unit->launch, &unit->launch, sizeof(unit->launch)) != 0;
     memcpy(daemon->reload->unit, unit, sizeof(*unit));
     daemon->rules.stop = unit->stop;
