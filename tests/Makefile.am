@@ -65,6 +65,7 @@ tests_unit_run_SOURCES = \
 	tests/unit/sections.c \
 	tests/unit/settings.c \
 	tests/unit/snapshot.c \
+	tests/unit/state_dir.c \
 	tests/unit/text.c \
 	tests/unit/transition.c \
 	tests/unit/trend.c \

@@ -87,7 +87,7 @@ static void make_state_dir(struct work *work, const struct wire_job *job)
     if (r == 0 && lstat(job->state_dir, &status) == 0 && status.st_uid != job->owner->uid)
         r = state_dir_hand_over(job->state_dir, job->owner);
     if (r < 0)
-        fail(work, job->state_dir, "made", r);
+        fail(work, job->state_dir, "made the state dir", r);
 }
 
 #define ASK_MANAGER(work, ...)                                                                                         \

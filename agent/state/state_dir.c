@@ -29,13 +29,24 @@ int state_dir_make(const char *path, const struct user_fact *owner)
     return fsync(parent) < 0 ? -errno : 0;
 }
 
+static int require_own_files(int dir_fd)
+{
+    cleanup(close_dir) DIR *dir = open_dir(dir_fd, ".");
+    for (const struct dirent *entry; dir && (entry = next_entry(dir));)
+        if (!strstr(entry->d_name, ".json") && !text_equal(entry->d_name, "lost+found"))
+            return -ERROR_SHARED;
+    return -errno;
+}
+
 int state_dir_hand_over(const char *path, const struct user_fact *owner)
 {
     bool diverted;
     cleanup(close_fd) int fd = safe_open_dir(path, &diverted);
     if (fd < 0 || diverted)
         return fd < 0 ? fd : -ERROR_DIVERTED;
-    return fchown(fd, owner->uid, owner->gid) < 0 ? -errno : 0;
+
+    int r = require_own_files(fd);
+    return r < 0 ? r : fchown(fd, owner->uid, owner->gid) < 0 ? -errno : 0;
 }
 
 int state_dir_enter(const char *path)
@@ -104,6 +115,8 @@ const char *state_error_text(int error)
         return "a newer kwarden wrote it";
     case ERROR_DIVERTED:
         return "the way to it leads through a link that root does not own";
+    case ERROR_SHARED:
+        return "it is another user's, and holds more than kwarden's files. Name a dir of its own";
     default:
         return error_text(error);
     }

@@ -8,11 +8,12 @@
 #define ERROR_DAMAGED EPROTO
 #define ERROR_NEWER EPROTONOSUPPORT
 #define ERROR_DIVERTED EXDEV
+#define ERROR_SHARED ENOTEMPTY
 
 /* Makes the last part of the path if it is missing. Root gives it to `owner`. */
 int state_dir_make(const char *path, const struct user_fact *owner);
 
-/* For root: gives the dir itself to another user. */
+/* For root: gives the dir itself to another user, unless it holds files that are not kwarden's. */
 int state_dir_hand_over(const char *path, const struct user_fact *owner);
 
 /* Returns a descriptor of the dir. Root becomes its owner for good, since the owner can put anything there. */
