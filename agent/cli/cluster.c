@@ -8,6 +8,8 @@
 #include "output/log.h"
 #include "survey/tasks.h"
 
+#include <kwarden/clock.h>
+
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -106,7 +108,7 @@ static enum status ask(struct look *look, struct options *options)
 int command_can_stop(struct options *options)
 {
     struct target target;
-    uint64_t wait_ms = 0, began_ms = uv_hrtime() / 1000000;
+    uint64_t wait_ms = 0, began_ms = clock_now_ms();
     if (options->wait && !quantity_parse_duration(options->wait, &wait_ms)) {
         log_error("--wait is \"%s\", and must be a duration such as 10m", options->wait);
         return STATUS_UNKNOWN;
@@ -117,7 +119,7 @@ int command_can_stop(struct options *options)
     for (bool is_first = true;; is_first = false) {
         cleanup(look_end) struct look look = {.target = target, .has_node = true};
         enum status status = ask(&look, options);
-        uint64_t waited_ms = uv_hrtime() / 1000000 - began_ms;
+        uint64_t waited_ms = clock_now_ms() - began_ms;
         bool is_hopeless = look.facts.client.reading.error && look.inspection.snapshot->node.broker;
         if (status <= STATUS_WARNING || waited_ms >= wait_ms || is_hopeless) {
             stop_print(&look.report, options->json);

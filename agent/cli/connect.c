@@ -7,6 +7,8 @@
 #include "output/log.h"
 #include "survey/connect_tasks.h"
 
+#include <kwarden/clock.h>
+
 #include <unistd.h>
 
 /* A stall counts from the look that first sees a backlog grow. */
@@ -66,7 +68,7 @@ int command_connect(struct options *options)
     uint64_t pause_ms = wait_ms / PAUSES_IN_A_WAIT;
     for (int looks = wait_ms ? PAUSES_IN_A_WAIT + 1 : 1; looks > 0; looks--) {
         survey_run_patiently(&survey, task_for_connect(&argument, &facts));
-        input.now_ms = uv_hrtime() / 1000000;
+        input.now_ms = clock_now_ms();
         standstills_follow_lags(&lags, &facts, input.now_ms);
         if (looks > 1) {
             nanosleep(&(struct timespec){(time_t)(pause_ms / 1000), (long)(pause_ms % 1000) * 1000000}, NULL);

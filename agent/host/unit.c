@@ -112,10 +112,7 @@ static void read_launch(struct bus *bus, struct unit *unit)
 static void read_stop(struct bus *bus, struct stop_fact *out)
 {
     TEXT_COPY(out->unit, bus_get_text(bus, BUS_UNIT, "Id"));
-    if (!bus_get_switch(bus, BUS_SERVICE, "SendSIGKILL"))
-        return;
-
-    out->timeout_ms = get_timeout_ms(bus, "TimeoutStopUSec");
+    out->timeout_ms = bus_get_switch(bus, BUS_SERVICE, "SendSIGKILL") ? get_timeout_ms(bus, "TimeoutStopUSec") : 0;
     out->killer = killer_of_result(bus_get_text(bus, BUS_SERVICE, "Result"));
 }
 
@@ -156,7 +153,7 @@ static void work(const void *argument, struct fact_sink *sink)
     if (!problem)
         FACT_SEND(sink, FACT_UNIT, unit);
     errand_send_result(sink, problem ? -EIO : 0, problem);
-    if (problem || unit->stop.killer != KILLER_NONE || !bus_get_switch(&bus, BUS_SERVICE, "SendSIGKILL"))
+    if (problem || unit->stop.killer != KILLER_NONE)
         return;
 
     /* systemd forgets a kill at the next start. The note comes last, so that a hung state dir costs nothing else. */

@@ -1,7 +1,5 @@
 #include <kwarden/cluster_facts.h>
 
-#include <kwarden/buffer.h>
-
 #include <stdlib.h>
 
 #define MAX_OF_A_KIND 2000000
@@ -142,15 +140,6 @@ bool topic_name_is_valid(const char *name)
 const char *link_address(struct pool *pool, const struct link_fact *link)
 {
     return pool_printf(pool, strchr(link->host, ':') ? "[%s]:%d" : "%s:%d", link->host, link->port);
-}
-
-const char *cluster_broker_addresses(struct pool *pool, const struct cluster_facts *facts)
-{
-    struct buffer text = {0};
-    for (size_t i = 0; i < facts->links.count; i++)
-        if (facts->links.items[i].kind == LINK_ADVERTISED)
-            buffer_printf(&text, "%s%s", text.size ? "," : "", link_address(pool, &facts->links.items[i]));
-    return pool_adopt(pool, buffer_take(&text));
 }
 
 bool member_is_silent(const struct member_fact *member, int64_t now)

@@ -170,8 +170,5 @@ bool topic_name_is_valid(const char *name);
 /* "host:port", with brackets around an IPv6 address. */
 const char *link_address(struct pool *pool, const struct link_fact *link);
 
-/* The registered brokers' addresses, with commas between. */
-const char *cluster_broker_addresses(struct pool *pool, const struct cluster_facts *facts);
-
 /* Whether it has missed three reports. */
 bool member_is_silent(const struct member_fact *member, int64_t now);

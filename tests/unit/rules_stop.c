@@ -25,3 +25,14 @@ TEST(test_a_kill_is_reported_only_with_the_unclean_stop_that_it_caused)
     node->dirs[1].dir.has_marker = false;
     assert_contains(finding_of(node, FINDING_UNIT_KILLED)->remedy, "TimeoutStopSec=840");
 }
+
+TEST(test_a_unit_that_never_kills_is_blamed_only_for_a_lack_of_memory)
+{
+    struct node *node = stopped_by(0, KILLER_TIMEOUT, 1);
+    dir_add_partition(&node->dirs[1], "orders-0", 1);
+    node->dirs[1].dir.has_marker = false;
+    assert_false(report_has(judged(node), FINDING_UNIT_KILLED));
+
+    node->input.stop.killer = KILLER_MEMORY;
+    assert_contains(finding_of(node, FINDING_UNIT_KILLED)->message, "memory");
+}

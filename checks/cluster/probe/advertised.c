@@ -2,6 +2,8 @@
 #include "cluster/probe/reports.h"
 #include "format/address.h"
 
+#include <kwarden/clock.h>
+
 #include <jansson.h>
 #include <stdlib.h>
 
@@ -85,9 +87,9 @@ void advertised_try_without_metadata(const struct client *client, const char *bo
         return;
 
     /* The brokers are added one by one, so the list is whole once it has stopped growing. */
-    uint64_t deadline_ms = monotonic_ms() + (uint64_t)client->timeout_ms;
-    for (size_t before = 0; monotonic_ms() < deadline_ms; before = listener.brokers.all.count) {
-        for (uint64_t until_ms = monotonic_ms() + SETTLE_MS; monotonic_ms() < until_ms;)
+    uint64_t deadline_ms = clock_now_ms() + (uint64_t)client->timeout_ms;
+    for (size_t before = 0; clock_now_ms() < deadline_ms; before = listener.brokers.all.count) {
+        for (uint64_t until_ms = clock_now_ms() + SETTLE_MS; clock_now_ms() < until_ms;)
             rdkafka.rd_kafka_poll(listener.handle.rk, POLL_MS);
         if (before > 0 && before == listener.brokers.all.count)
             break;

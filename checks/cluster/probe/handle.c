@@ -1,17 +1,12 @@
 #include "cluster/probe/handle.h"
 
+#include <kwarden/clock.h>
+
 #include <stdio.h>
 #include <sys/socket.h>
 
 #define POLL_MS 10
 #define ADMIN_GRACE_MS 500
-
-uint64_t monotonic_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
-}
 
 bool handle_fail(struct handle *handle, rd_kafka_resp_err_t code, const char *reason)
 {
@@ -140,10 +135,10 @@ bool handle_open(struct handle *handle, const struct client *client, const struc
  */
 bool handle_connect(struct handle *handle, bool only_one)
 {
-    uint64_t deadline_ms = monotonic_ms() + (uint64_t)handle->client->timeout_ms;
-    while (monotonic_ms() < deadline_ms && !handle->all_are_down && !(only_one && handle->code)) {
+    uint64_t deadline_ms = clock_now_ms() + (uint64_t)handle->client->timeout_ms;
+    while (clock_now_ms() < deadline_ms && !handle->all_are_down && !(only_one && handle->code)) {
         cleanup(metadata_free) const rd_kafka_metadata_t *metadata = NULL;
-        if (!only_one || monotonic_ms() + (uint64_t)handle->client->timeout_ms < deadline_ms + POLL_MS)
+        if (!only_one || clock_now_ms() + (uint64_t)handle->client->timeout_ms < deadline_ms + POLL_MS)
             rdkafka.rd_kafka_metadata(handle->rk, 0, NULL, &metadata, 1);
 
         char *id = rdkafka.rd_kafka_clusterid(handle->rk, POLL_MS);

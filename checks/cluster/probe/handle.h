@@ -51,5 +51,3 @@ bool handle_fail(struct handle *handle, rd_kafka_resp_err_t code, const char *re
 
 /* It can wait for ever on a name server, so a worker that is about to exit leaves its handles open. */
 void handle_close(struct handle *handle);
-
-uint64_t monotonic_ms(void);

@@ -4,6 +4,7 @@
 #include "format/address.h"
 #include "format/java.h"
 
+#include <kwarden/clock.h>
 #include <kwarden/io.h>
 
 #include <pthread.h>
@@ -103,14 +104,14 @@ static void try_broker(struct attempt *attempt, struct link_fact *link, int fd, 
     struct handle handle;
     bool is_open = handle_open(&handle, attempt->client,
                                &(struct handle_plan){.brokers = link_address(&pool, link), .family = family});
-    uint64_t began_ms = monotonic_ms();
+    uint64_t began_ms = clock_now_ms();
 
     /* Asked now, the answer is there when librdkafka's time is up. A TLS listener would log the question as an error.
      */
     if (!text_ends_with(attempt->client->fact.protocol, "SSL"))
         dial_ask_versions(fd);
     link->result = !is_open ? LINK_FAILED : handle_connect(&handle, true) ? LINK_WORKS : judge_failure(&handle, fd);
-    link->answer_ms = (uint32_t)(monotonic_ms() - began_ms);
+    link->answer_ms = (uint32_t)(clock_now_ms() - began_ms);
     TEXT_COPY(link->cluster_id, handle.cluster_id);
     TEXT_COPY(link->detail, link->result == LINK_WORKS ? "" : handle.error);
     tell(attempt, link, true);

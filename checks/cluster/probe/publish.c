@@ -3,6 +3,8 @@
 #include "cluster/probe/reports.h"
 #include "cluster/probe/topics.h"
 
+#include <kwarden/clock.h>
+
 #include <stdio.h>
 #include <unistd.h>
 
@@ -76,8 +78,8 @@ static bool ensure_topic(struct handle *handle, const char *name, const rd_kafka
         return state == TOPIC_EXISTS;
 
     probe_step(sink, "waiting for the new topic");
-    uint64_t deadline_ms = monotonic_ms() + (uint64_t)handle->client->timeout_ms;
-    while ((state = look_for(handle, name)) == TOPIC_MISSING && monotonic_ms() < deadline_ms)
+    uint64_t deadline_ms = clock_now_ms() + (uint64_t)handle->client->timeout_ms;
+    while ((state = look_for(handle, name)) == TOPIC_MISSING && clock_now_ms() < deadline_ms)
         usleep(NEW_TOPIC_POLL_US);
     return state == TOPIC_EXISTS;
 }

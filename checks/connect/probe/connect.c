@@ -3,6 +3,8 @@
 #include "connect/probe/neighbours.h"
 #include "connect/probe/sinks.h"
 
+#include <kwarden/clock.h>
+
 #include <errno.h>
 #include <sys/param.h>
 
@@ -52,7 +54,7 @@ static bool is_own(struct survey_of_tasks *survey, const char *worker)
 static enum database_state ask_database(struct survey_of_tasks *survey, const char *url, bool is_on_own_worker)
 {
     const char *key = pool_printf(&survey->pool, "%d %s", is_on_own_worker, url);
-    if (!json_object_get(survey->databases, key) && monotonic_ms() < survey->databases_until_ms) {
+    if (!json_object_get(survey->databases, key) && clock_now_ms() < survey->databases_until_ms) {
         probe_step(survey->sink, "trying a database");
         json_object_set_new(survey->databases, key,
                             json_integer(database_ask(url, is_on_own_worker, DATABASE_TIMEOUT_MS)));
@@ -118,7 +120,7 @@ static void send_connector(struct survey_of_tasks *survey, uint32_t index, const
 static void send_connectors(const struct connect_look *look, json_t *connectors, struct fact_sink *sink)
 {
     cleanup(json_decrefp) json_t *own_workers = json_object(), *databases = json_object();
-    struct survey_of_tasks survey = {look, sink, own_workers, databases, monotonic_ms() + look->job->timeout_ms, {{0}}};
+    struct survey_of_tasks survey = {look, sink, own_workers, databases, clock_now_ms() + look->job->timeout_ms, {{0}}};
     uint32_t index = 0;
     for (void *at = json_object_iter(connectors); at; at = json_object_iter_next(connectors, at))
         send_connector(&survey, index++, json_object_iter_key(at), json_object_iter_value(at));

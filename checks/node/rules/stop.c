@@ -35,7 +35,7 @@ void rule_stop(struct judge *judge)
         found(judge, FINDING_UNIT_KILLED, OUTCOME_NONE, stop->unit,
               "The last stop was not clean because the broker was killed for lack of memory.")
             ->remedy = "Lower the heap, or raise the unit's MemoryMax= or the host's memory.";
-    if (killer == KILLER_TIMEOUT)
+    if (killer == KILLER_TIMEOUT && stop->timeout_ms > 0)
         found(judge, FINDING_UNIT_KILLED, OUTCOME_NONE, stop->unit,
               "The last stop was not clean because it ran out of time, and systemd ended the broker with SIGKILL.")
             ->remedy = advise_timeout(judge, needed_ms);
