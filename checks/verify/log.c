@@ -139,6 +139,7 @@ static bool follow_segment(struct prediction *prediction, size_t index)
     else if (!is_last && !walk->cut.flaw && walk->last_offset >= file[1].offset && !log->is_live)
         note(prediction, FATE_SERVED, file, (struct spot){FLAW_ORDER, walk->last_byte, file[1].offset - 1});
 
+    bool survives = true;
     if (!is_recovered) {
         follow_unrecovered(prediction, file);
     } else if (walk->cut.flaw && !file->has_index && !is_last) {
@@ -147,9 +148,11 @@ static bool follow_segment(struct prediction *prediction, size_t index)
             damage->last_lost_offset = file[1].offset - 1;
     } else if (walk->cut.flaw) {
         cut_log(prediction, index);
-        return false;
+        survives = false;
     }
-    return true;
+    if (is_recovered && walk->ends_below_index && (is_last || !survives))
+        prediction->end_offset = NOT_KNOWN;
+    return survives;
 }
 
 void log_predict(const struct log *log, struct fact_sink *sink)

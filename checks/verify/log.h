@@ -24,6 +24,7 @@ struct walk {
     bool has_sound_batch_after_cut;
     bool breaks_indexing; /* An offset goes back just where recovery makes an index entry. */
     bool overflows;
+    bool ends_below_index; /* The one that recovery makes. Kafka 3 then finds the segment's end, and Kafka 4 may not. */
 
     enum file_kind bad_index; /* FILE_LOG if both fit. */
     uint64_t bad_index_byte;

@@ -111,6 +111,16 @@ TEST(test_an_offset_that_breaks_the_index_empties_the_segment_or_leaves_the_end_
     assert_predicts(&scene, FATE_UNCERTAIN, NOT_KNOWN);
 }
 
+TEST(test_no_end_is_predicted_where_the_releases_disagree)
+{
+    struct scene scene;
+    set_up(&scene, 0);
+    scene.files[2].walk.hidden.flaw = FLAW_ORDER;
+    assert_predicts(&scene, FATE_SERVED, 30);
+    scene.files[2].walk.ends_below_index = true;
+    assert_predicts(&scene, FATE_SERVED, NOT_KNOWN);
+}
+
 TEST(test_a_closed_log_ends_where_its_headers_say)
 {
     struct scene scene;

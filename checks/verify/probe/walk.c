@@ -200,6 +200,7 @@ struct walk walk_segment(struct reader *reader, int64_t base_offset, struct inde
         magic = batch.magic;
     }
     walk.breaks_indexing = (walk.breaks_indexing || !index_time(&rebuild)) && walk.hidden.flaw;
+    walk.ends_below_index = walk.last_offset < rebuild.indexed_offset;
     walk.cut.byte = byte;
     walk.cut.last_good_offset = walk.last_offset;
 
@@ -225,7 +226,7 @@ int64_t walk_tail(struct reader *reader, int64_t base_offset, const struct index
 {
     int64_t indexed_offset, last_offset = 0;
     uint64_t byte;
-    bool has_reached_it = false, has_bad_marker = false;
+    bool has_reached_it = false, has_passed_it = false, has_bad_marker = false;
     if (!indexes_last_entry(indexes, &indexed_offset, &byte))
         return NOT_KNOWN;
 
@@ -241,9 +242,14 @@ int64_t walk_tail(struct reader *reader, int64_t base_offset, const struct index
         has_bad_marker |= flaw == FLAW_CHECKSUM && is_control(reader, byte);
         last_offset = batch.last_offset;
         has_reached_it |= last_offset >= indexed_offset;
+        has_passed_it |= batch.base_offset >= indexed_offset;
     }
     if (!has_reached_it)
         return base_offset;
+
+    /* Kafka 3 seeks by last offsets, and Kafka 4 by first ones. Where those are out of order, the two disagree. */
+    if (!has_passed_it && last_offset < indexed_offset)
+        return NOT_KNOWN;
     return fits_segment(last_offset, base_offset) && last_offset < INT64_MAX ? last_offset + 1 : NOT_KNOWN;
 }
 
