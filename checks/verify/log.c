@@ -62,7 +62,9 @@ static struct damage_fact *note(struct prediction *prediction, enum fate fate, c
                                    .last_lost_offset = file->walk.last_offset,
                                    .high_watermark = prediction->log->high_watermark};
     TEXT_COPY(damage->partition, prediction->log->name);
-    TEXT_COPY(damage->file, log_file_name(file, fate == FATE_INDEX ? file->walk.bad_index : FILE_LOG).text);
+    TEXT_COPY(
+        damage->file,
+        log_file_name(file, fate == FATE_INDEX || fate == FATE_UNREADABLE ? file->walk.bad_index : FILE_LOG).text);
     return damage;
 }
 
@@ -92,6 +94,27 @@ static void cut_log(struct prediction *prediction, size_t index)
     damage->empties_segment = walk->breaks_indexing;
 }
 
+/* A padded time index and the last segment's index can cost records, so either takes the place of a milder one. */
+static void note_index(struct prediction *prediction, const struct log_file *file)
+{
+    const struct walk *walk = &file->walk;
+    struct spot spot = {walk->index_ends_in_zeros ? FLAW_INDEX_ZEROS : FLAW_INDEX_ENTRY, walk->bad_index_byte,
+                        walk->last_offset};
+    if (walk->index_error) {
+        struct damage_fact *failure = note(prediction, FATE_UNREADABLE, file, spot);
+        if (failure)
+            failure->error = walk->index_error;
+        return;
+    }
+
+    struct damage_fact *named = &prediction->by_fate[FATE_INDEX];
+    uint32_t others = named->flaw ? named->others + 1 : 0;
+    if (named->flaw == FLAW_INDEX_ENTRY && (walk->index_ends_in_zeros || log_ends_with(prediction->log, file)))
+        named->flaw = FLAW_NONE;
+    note(prediction, FATE_INDEX, file, spot);
+    named->others = others;
+}
+
 static void follow_unrecovered(struct prediction *prediction, const struct log_file *file)
 {
     const struct log *log = prediction->log;
@@ -111,9 +134,7 @@ static void follow_unrecovered(struct prediction *prediction, const struct log_f
 
     /* A follower that truncates its log makes an old segment the active one, whose indexes have room to spare. */
     if (walk->bad_index != FILE_LOG && !walk->is_short && !(walk->index_ends_in_zeros && log->is_live))
-        note(prediction, FATE_INDEX, file,
-             (struct spot){walk->index_ends_in_zeros ? FLAW_INDEX_ZEROS : FLAW_INDEX_ENTRY, walk->bad_index_byte,
-                           walk->last_offset});
+        note_index(prediction, file);
 }
 
 /* Returns whether later segments survive it. */

@@ -28,6 +28,7 @@ struct walk {
 
     enum file_kind bad_index; /* FILE_LOG if both fit. */
     uint64_t bad_index_byte;
+    int index_error; /* If that index could not be read. */
     bool index_ends_in_zeros;
     bool is_short; /* Both indexes go on beyond its end. */
 
@@ -65,5 +66,5 @@ bool log_ends_with(const struct log *log, const struct log_file *file);
 /* Whether the flaw may be a write that a running broker is in the middle of. */
 bool log_is_growing(const struct log *log, const struct log_file *file);
 
-/* Sends at most one fact for each fate. Files that could not be read are left to the caller. */
+/* Sends at most one fact for each fate. Segments that could not be read are left to the caller. */
 void log_predict(const struct log *log, struct fact_sink *sink);

@@ -181,6 +181,21 @@ def test_a_read_error_is_a_finding_and_the_scan_goes_on(node, inject):
     assert result.finding("verify.read_error").subject == str(segment(node, 0))
 
 
+def test_an_index_that_cannot_be_read_is_blamed_on_the_disk(node, inject):
+    index = segment(node, 0).with_suffix(".index")
+    inject("read_error", index)
+    assert node.verify("--all").only("verify.read_error").subject == str(index)
+
+
+def test_a_harmless_index_does_not_hide_one_that_costs_records(node):
+    padded = segment(node, 4).with_suffix(".timeindex")
+    overwrite(segment(node, 0).with_suffix(".index"), 7)
+    padded.write_bytes(padded.read_bytes() + bytes(1200))
+    finding = node.verify("--all").only("verify.index_damaged")
+    assert (finding.subject, finding.severity) == (str(padded), "critical")
+    assert "1 more file" in finding.message
+
+
 def test_a_file_that_may_not_be_read_is_not_blamed_on_the_disk(node):
     segment(node, 0).chmod(0)
     result = node.verify("--all")

@@ -169,5 +169,6 @@ void indexes_finish(struct indexes *indexes, int64_t latest, struct walk *walk)
     if (offsets_are_bad || times->is_bad || times->has_entry || times->error || walk->index_ends_in_zeros) {
         walk->bad_index = offsets_are_bad ? FILE_INDEX : FILE_TIME_INDEX;
         walk->bad_index_byte = offsets_are_bad ? offsets->byte : times->byte;
+        walk->index_error = offsets_are_bad ? offsets->error : times->error;
     }
 }
