@@ -8,6 +8,7 @@
 #include "output/text.h"
 #include "survey/verification.h"
 
+#include <kwarden/clock.h>
 #include <kwarden/io.h>
 
 #include <stdlib.h>
@@ -46,15 +47,10 @@ static bool knows_dirs(const struct snapshot *snapshot, const char *path)
     return reading_is_known(*file) && snapshot->node.dir_count > 0;
 }
 
-static uint64_t now_ms(void)
-{
-    return uv_hrtime() / 1000000;
-}
-
 static void draw(const struct verification *verification, void *bar)
 {
     struct verify_progress_fact total = verification_total(verification);
-    progress_bar_update(bar, now_ms(), total.read_bytes, total.total_bytes);
+    progress_bar_update(bar, clock_now_ms(), total.read_bytes, total.total_bytes);
 }
 
 static void print(const struct options *options, struct report *report, const struct verify_progress_fact *total,
@@ -98,7 +94,7 @@ int command_verify(struct options *options)
         return STATUS_UNKNOWN;
 
     const struct node_config *node = &snapshot->node;
-    struct progress_bar bar = {.began_ms = now_ms()};
+    struct progress_bar bar = {.began_ms = clock_now_ms()};
     cleanup(verification_done) struct verification verification = {.on_progress = draw, .context = &bar};
     verification_run(&verification, &survey, snapshot, job, rate);
     progress_bar_erase(&bar);
@@ -116,6 +112,6 @@ int command_verify(struct options *options)
 
     machine_sign(&report);
     report_conclude_apart(&report, options->settings.policies, saw_all);
-    print(options, &report, &total, now_ms() - bar.began_ms);
+    print(options, &report, &total, clock_now_ms() - bar.began_ms);
     return (int)report.status;
 }

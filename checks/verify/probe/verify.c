@@ -2,6 +2,7 @@
 #include "verify/probe/listing.h"
 #include "verify/probe/walk.h"
 
+#include <kwarden/clock.h>
 #include <kwarden/io.h>
 #include <kwarden/probe.h>
 
@@ -15,8 +16,7 @@
 
 #define MOST_THREADS 16
 #define MOST_UNREADABLE_NAMED 20
-#define REPORT_EVERY_NS 50000000
-#define NS_PER_SECOND 1000000000
+#define REPORT_EVERY_US 50000
 
 /* Time for a running broker to finish what it was in the middle of. */
 #define SECOND_LOOK_US 100000
@@ -220,16 +220,6 @@ static void send_progress(struct shift *shift)
     probe_step(shift->sink, progress.is_listed ? "reading its segments" : "listing its partitions");
 }
 
-static bool ends_soon(pthread_t thread)
-{
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_nsec += REPORT_EVERY_NS;
-    deadline.tv_sec += deadline.tv_nsec / NS_PER_SECOND;
-    deadline.tv_nsec %= NS_PER_SECOND;
-    return pthread_timedjoin_np(thread, NULL, &deadline) == 0;
-}
-
 void probe_verify(const struct verify_job *job, struct fact_sink *sink)
 {
     struct shift shift = {job, sink, .mutex = PTHREAD_MUTEX_INITIALIZER};
@@ -238,7 +228,7 @@ void probe_verify(const struct verify_job *job, struct fact_sink *sink)
     if (pthread_create(&thread, NULL, work, &shift) != 0)
         work(&shift);
     else
-        for (uint64_t steps = 0; !ends_soon(thread);)
+        for (uint64_t steps = 0; !clock_join_within(thread, REPORT_EVERY_US);)
             if (shift.counts.steps != steps) {
                 steps = shift.counts.steps;
                 send_progress(&shift);
