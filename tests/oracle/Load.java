@@ -36,6 +36,8 @@ public final class Load {
 
     public static void main(String[] args) throws Exception {
         Map<String, Object> config = new HashMap<>(Map.of("bootstrap.servers", args[0], "retry.backoff.ms", "20"));
+        // If a new partition refuses the first batch and takes the second, the first is out of order for ever.
+        config.put("max.in.flight.requests.per.connection", "1");
         try (Admin admin = Admin.create(config);
              var producer = new KafkaProducer<>(config, new StringSerializer(), new StringSerializer())) {
             Load load = new Load(admin, producer);
