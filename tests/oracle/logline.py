@@ -1,4 +1,4 @@
-"""Picks the line of a broker's log that explains its result, and strips what changes from run to run."""
+"""Picks the lines of a broker's log that explain its result, and strips what changes from run to run."""
 
 import re
 
@@ -12,6 +12,8 @@ EXCEPTION = re.compile(r"^(?:Caused by: )?(?:[a-z0-9]+\.)+([\w$]*(?:Exception|Er
 FATAL = re.compile(r"fatal|Shutdown broker|Shutting down because|Halting|Exiting Kafka|Exception in thread", re.I)
 # Warnings that tell of what a start did to the storage. Most others are about connections that are not up yet.
 NOTABLE = re.compile(r"stray|corrupt|truncat|delet|duplicate|invalid|index|checkpoint|topic id|Skipping", re.I)
+FILE_EXCEPTION = re.compile(r"\bjava\.(?:io|nio\.file)\.\w+Exception\b|Failed to acquire lock")
+PROBE_FILE = ".kwarden-probe"
 
 VARYING = [
     (re.escape(str(SCRATCH_PARENT)) + r"/kwarden-oracle-\w+", "ROOT"),
@@ -50,6 +52,13 @@ def _entries(log: str) -> list[tuple[str, str]]:
             message = f"{normalise(message)[:MAX_LENGTH // 2]} <- {causes[-1]}"
         entries.append((level or "ERROR", normalise(message)))
     return entries
+
+
+def trouble_with_files(log: str) -> list[str]:
+    """Return, each with its trace, the errors that came from a file, and whatever names the file of a test write."""
+    parts = ENTRY.split(log)
+    return [body for level, body in zip(parts[1::2], parts[2::2])
+            if PROBE_FILE in body or (level in ("ERROR", None) and FILE_EXCEPTION.search(body))]
 
 
 def decisive_line(verdict: Verdict) -> str:

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from . import gate, host, verdict, wire
+from . import gate, host, logline, verdict, wire
 from .daemon import PATIENCE_S, watching
 from .flavours import Flavour
 from .scenarios import files
@@ -39,9 +39,6 @@ CHURN = {
     "metadata snapshots": (r"Successfully wrote snapshot", 3),
 }
 
-# Kafka 4.4.0 logs these with no daemon beside it: when a heartbeat is late, and for a race of its own in a move.
-KAFKAS_OWN_ERRORS = re.compile(r"processExpiredBrokerHeartbeat|AssignmentsManager.*unexpected callback exception")
-
 
 @pytest.fixture
 def node(baselines):
@@ -65,10 +62,6 @@ def start(node, daemon):
 
 def churn_in(log):
     return {name: len(re.findall(pattern, log)) for name, (pattern, _) in CHURN.items()}
-
-
-def errors_in(log):
-    return [line for line in log.splitlines() if "] ERROR " in line and not KAFKAS_OWN_ERRORS.search(line)]
 
 
 def run_load(node, broker, daemon):
@@ -102,7 +95,8 @@ def test_a_busy_broker_and_its_clean_restart_raise_nothing_and_it_is_not_disturb
 
         assert broker.stop()
         assert all((log_dir / ".kafka_cleanshutdown").exists() for log_dir in node.dirs)
-        assert errors_in(broker.output()) == []
+        # The daemon shares only files with the broker, which also logs errors for races among its own threads.
+        assert logline.trouble_with_files(broker.output()) == []
         assert not await_state(daemon, "clean")["broker_running"]
         start(node, daemon)
     assert daemon.transitions() == [], daemon.log
@@ -144,5 +138,6 @@ def test_a_dir_that_the_broker_has_taken_offline_is_reported_though_its_fault_is
         daemon.wait_for(lambda report: gate.finding_ids(report) == {"dir.offline"})
         report = daemon.wait_rounds(ROUNDS_TO_SETTLE)
         assert broker.alive() and gate.finding_ids(report) == {"dir.offline"}
+        assert any(str(failing) in entry for entry in logline.trouble_with_files(broker.output()))
     about_the_broker = [found for found in daemon.transitions() if found[1] in ("dir.offline", "shutdown.unclean")]
     assert about_the_broker == [("critical", "dir.offline", str(failing))], daemon.log
