@@ -172,12 +172,20 @@ enum status status_worse(enum status a, enum status b)
     return a == STATUS_CRITICAL || b == STATUS_CRITICAL ? STATUS_CRITICAL : MAX(a, b);
 }
 
+/* A volume that is gone fails the start only for want of a meta.properties, which any format step would supply. */
+static unsigned grounds_for_blocking(const struct finding *finding)
+{
+    bool volume_is_gone = finding->id == FINDING_MOUNT_MISSING || finding->id == FINDING_PIN_WIPED;
+    return OUTCOME_BIT(finding->effect) |
+           (volume_is_gone && finding->effect == OUTCOME_FAILS ? OUTCOME_BIT(OUTCOME_UNSAFE) : 0);
+}
+
 const struct finding *report_blocker(const struct report *report, unsigned block, const enum finding_policy *policies)
 {
     for (size_t i = 0; i < report->findings.count; i++) {
         const struct finding *finding = report->findings.items[i];
         enum finding_policy policy = policies[finding->id];
-        if (policy == POLICY_BLOCK || (policy == POLICY_DEFAULT && block & OUTCOME_BIT(finding->effect)))
+        if (policy == POLICY_BLOCK || (policy == POLICY_DEFAULT && block & grounds_for_blocking(finding)))
             return finding;
     }
     return NULL;

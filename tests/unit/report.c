@@ -60,6 +60,22 @@ TEST(test_any_listed_effect_blocks_even_when_a_worse_one_hides_it)
     assert_ptr_equal(report_blocker(&report, OUTCOME_BIT(OUTCOME_DEGRADED), policies), degraded);
 }
 
+TEST(test_a_volume_that_is_gone_blocks_as_unsafe_though_kafka_would_fail_on_it)
+{
+    static const enum finding_id gone[] = {FINDING_MOUNT_MISSING, FINDING_PIN_WIPED};
+    enum finding_policy policies[FINDING_COUNT] = {0};
+    for (size_t i = 0; i < ARRAY_SIZE(gone); i++) {
+        cleanup(report_done) struct report report = {0};
+        add(&report, FINDING_META_EMPTY, OUTCOME_FAILS, "a");
+        add(&report, gone[i], OUTCOME_DEGRADED, "b");
+        assert_null(report_blocker(&report, OUTCOME_BIT(OUTCOME_UNSAFE), policies));
+
+        struct finding *fatal = add(&report, gone[i], OUTCOME_FAILS, "c");
+        assert_ptr_equal(report_blocker(&report, OUTCOME_BIT(OUTCOME_UNSAFE), policies), fatal);
+        assert_null(report_blocker(&report, 0, policies));
+    }
+}
+
 TEST(test_a_policy_overrides_the_list_of_blocking_effects)
 {
     enum finding_policy policies[FINDING_COUNT] = {0};
