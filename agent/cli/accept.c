@@ -1,6 +1,7 @@
 /* kwarden accept: records that a disk was replaced or wiped on purpose, by retiring its pin. */
 #include "act/pin.h"
 #include "cli/commands.h"
+#include "cli/which_unit.h"
 #include "output/log.h"
 #include "output/terminal.h"
 
@@ -10,6 +11,7 @@
 struct acceptance {
     struct survey *survey;
     const struct options *options;
+    const char *properties; /* NULL if it is not known. */
     struct user_facts user;
     ARRAY(const char *) paths;
     ARRAY(const char *) lines; /* What to print once it is done. */
@@ -48,12 +50,11 @@ static const char *doubt_about(struct pool *pool, const struct pin *pin, const s
     return NULL;
 }
 
-/* Nothing from the pin goes into a command but its ids, which are quoted: whoever can write the state dir chose them.
- */
+/* Whoever can write the state dir chose what the pin says, so a command gets only its ids, quoted. */
 static void list_steps(struct acceptance *acceptance, const struct pin *pin, const struct dir_facts *facts)
 {
     struct pool *pool = &acceptance->pool;
-    const char *properties = acceptance->options->settings.properties;
+    const char *properties = acceptance->properties;
     bool is_missing = facts->dir.reading.error == ENOENT;
     size_t first = acceptance->lines.count;
 
@@ -113,10 +114,11 @@ static int report_no_pin(const struct pin_facts *pins, const char *path, const c
     return STATUS_WARNING;
 }
 
-static int accept_pins(struct survey *survey, const struct options *options, const char *path)
+static int accept_pins(struct survey *survey, const struct options *options, const char *properties, const char *path)
 {
     cleanup(pin_facts_done) struct pin_facts pins = {0};
-    cleanup(acceptance_done) struct acceptance acceptance = {.survey = survey, .options = options};
+    cleanup(acceptance_done) struct acceptance acceptance = {
+        .survey = survey, .options = options, .properties = properties};
     const char *state_dir = survey->target->state_dir;
     survey_pins(survey, &pins);
     if (pin_facts_problem(&pins)) {
@@ -159,7 +161,9 @@ int command_accept(struct options *options)
     target.user = NULL;
     target.owned_dir = target.state_dir;
 
+    const char *properties = options_look_up_properties(options);
     cleanup(survey_end) struct survey survey;
     survey_begin(&survey, &target, options->settings.io_timeout_ms, 0);
-    return accept_pins(&survey, options, options->all ? NULL : options_path(options, options->arguments.items[0]));
+    return accept_pins(&survey, options, properties,
+                       options->all ? NULL : options_path(options, options->arguments.items[0]));
 }

@@ -34,14 +34,18 @@ static void choose(struct options *options, const char *name, const struct unit 
 }
 
 /* Returns NULL, or what went wrong. */
+static const char *ask_systemd(struct options *options, struct unit_facts *out)
+{
+    survey_run_alone(task_for_unit(&(struct unit_job){options->unit_name, options_state_dir(options)}, out),
+                     options->settings.io_timeout_ms);
+    return errand_problem(&out->errand);
+}
+
 static const char *try_unit(struct pool *pool, struct options *options, const char *name)
 {
     cleanup(free_pointer) struct unit_facts *facts = xcalloc(1, sizeof(*facts));
     choose(options, name, NULL);
-    survey_run_alone(task_for_unit(&(struct unit_job){options->unit_name, options_state_dir(options)}, facts),
-                     options->settings.io_timeout_ms);
-
-    const char *problem = errand_problem(&facts->errand);
+    const char *problem = ask_systemd(options, facts);
     if (!problem)
         choose(options, facts->unit.name, &facts->unit);
     return problem ? pool_printf(pool, "%s", problem) : NULL;
@@ -62,6 +66,14 @@ bool options_read_unit(struct options *options, const char *text)
     if (problem)
         log_error("%s" UNIT_SUFFIX " cannot be read: %s", name, problem);
     return name && !problem;
+}
+
+const char *options_look_up_properties(struct options *options)
+{
+    cleanup(free_pointer) struct unit_facts *facts = xcalloc(1, sizeof(*facts));
+    if (options->unit_name && !ask_systemd(options, facts) && facts->unit.launch.properties[0])
+        return pool_printf(&options->settings.pool, "%s", facts->unit.launch.properties);
+    return options->settings.properties;
 }
 
 static bool use_unit(struct options *options, const char *text)
