@@ -10,15 +10,7 @@
 
 #define FIELD(name) offsetof(struct options, name)
 
-enum option_kind {
-    OPTION_SWITCH,
-    OPTION_TEXT,
-    OPTION_SETTING,
-    OPTION_CONFIG,
-    OPTION_SET,
-    OPTION_OVERRIDE,
-    OPTION_LIST
-};
+enum option_kind { OPTION_SWITCH, OPTION_TEXT, OPTION_SETTING, OPTION_CONFIG, OPTION_SET, OPTION_LIST };
 
 static const struct option_spec {
     const char *name;
@@ -30,7 +22,7 @@ static const struct option_spec {
     {"help", OPTION_SWITCH, 0, FIELD(help), NULL},
     {"config", OPTION_CONFIG, 0, 0, NULL},
     {"set", OPTION_SET, 0, 0, NULL},
-    {"override", OPTION_OVERRIDE, 0, 0, NULL},
+    {"override", OPTION_LIST, 0, FIELD(overrides), NULL},
     {"kafka-version", OPTION_SETTING, 0, 0, "broker.version"},
     {"user", OPTION_SETTING, 0, 0, "broker.user"},
     {"unit", OPTION_SETTING, 0, 0, "broker.unit"},
@@ -99,9 +91,6 @@ static void apply(struct options *options, const struct option_spec *spec, char 
         break;
     case OPTION_SET:
         apply_assignment(options, value);
-        break;
-    case OPTION_OVERRIDE:
-        ARRAY_PUSH(options->overrides, value);
         break;
     case OPTION_LIST:
         ARRAY_PUSH(((struct words *)field)->all, value);
@@ -290,7 +279,7 @@ bool options_user_was_assumed(const struct user_facts *user)
 void options_done(struct options *options)
 {
     settings_done(&options->settings);
-    free(options->overrides.items);
+    words_done(&options->overrides);
     free(options->arguments.items);
     free(options->all_overrides.items);
     free(options->environment.items);

@@ -33,10 +33,9 @@ enum {
 
 struct options {
     struct settings settings; /* kwarden.conf, with the options on top. */
-    ARRAY(char *) overrides;
     ARRAY(char *) arguments;
     const char *cluster_id, *node_id, *directory_id, *format_version, *duration, *wait, *forget, *partition, *rate;
-    struct words topics;
+    struct words overrides, topics;
     bool json, help, apply, force, all, undo, observe, dry_run, from_cluster;
     struct words given; /* The settings on the command line, as SECTION.KEY=VALUE. */
     const char *settings_file;

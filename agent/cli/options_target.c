@@ -81,8 +81,8 @@ bool options_target(struct options *options, struct target *out)
         ARRAY_PUSH(options->all_overrides, (char *) override);
     for (size_t i = 0; i < options->settings.overrides.all.count; i++)
         ARRAY_PUSH(options->all_overrides, (char *)options->settings.overrides.all.items[i]);
-    for (size_t i = 0; i < options->overrides.count; i++)
-        ARRAY_PUSH(options->all_overrides, options->overrides.items[i]);
+    for (size_t i = 0; i < options->overrides.all.count; i++)
+        ARRAY_PUSH(options->all_overrides, (char *)options->overrides.all.items[i]);
 
     *out = options_bare_target(options);
     out->config = (struct config_job){.path = options_path(options, path),
@@ -116,9 +116,10 @@ static const char *words_for_node(struct options *options)
     struct buffer words = {0};
     if (options->unit && !options->is_set_up)
         buffer_append_text(&words, unit_option(options));
-    for (size_t i = 0; i < options->overrides.count; i++)
-        if (override_bears_on_start(options->overrides.items[i]))
-            buffer_printf(&words, " --override %s", override_shell_word(&settings->pool, options->overrides.items[i]));
+    for (size_t i = 0; i < options->overrides.all.count; i++)
+        if (override_bears_on_start(options->overrides.all.items[i]))
+            buffer_printf(&words, " --override %s",
+                          override_shell_word(&settings->pool, options->overrides.all.items[i]));
     if (settings->user)
         buffer_printf(&words, " --user %s", text_shell_word(&settings->pool, settings->user));
     if (settings->version.text[0])

@@ -121,7 +121,7 @@ static int look_and_wire(struct options *options, bool *changed)
 {
     struct target target;
     const char *told = options->unit->launch.properties, *given = options->settings.properties;
-    if (*told && (options->overrides.count > 0 || (given && !text_equal(options_path(options, given), told)))) {
+    if (*told && (options->overrides.all.count > 0 || (given && !text_equal(options_path(options, given), told)))) {
         log_error(
             "not set up: the gate follows the unit, which starts from %s. Leave broker.properties and --override out",
             told);
@@ -212,7 +212,7 @@ static bool find_units(const struct options *options, struct pool *pool, struct 
         log_error("the broker's unit cannot be looked for: %s", problem);
     else if (names->all.count == 0)
         log_error("no unit runs kafka-server-start or kafka.Kafka. Name the broker's: kwarden setup UNIT");
-    else if (names->all.count > 1 && options->given.all.count + options->overrides.count > 0)
+    else if (names->all.count > 1 && options->given.all.count + options->overrides.all.count > 0)
         log_error("this host has %s: name the one that these options are for", units_in_words(pool, names));
     else
         return true;

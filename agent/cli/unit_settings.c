@@ -76,8 +76,8 @@ const char *unit_settings_text(struct pool *pool, struct options *options)
     }
 
     /* Everybody can read the file, and any other override may hold a secret. */
-    for (size_t i = 0; fits && i < options->overrides.count; i++)
-        if (override_bears_on_start(options->overrides.items[i]))
-            fits = add(pool, &text, "broker.override", options->overrides.items[i]);
+    for (size_t i = 0; fits && i < options->overrides.all.count; i++)
+        if (override_bears_on_start(options->overrides.all.items[i]))
+            fits = add(pool, &text, "broker.override", options->overrides.all.items[i]);
     return fits ? pool_adopt(pool, buffer_take(&text)) : NULL;
 }
