@@ -24,7 +24,8 @@ static const struct {
      "Its ExecStart= formats the storage, after the gate has run. The gate lets a dir without meta.properties pass, "
      "unless it is unmounted or pinned. Better format once, by hand."},
     {FLAG(launch.prepares), false,
-     "Its ExecStart= runs other programs before Kafka, and the gate cannot see what they put right. Unless gate.block "
+     "Its ExecStart= may run other programs before Kafka, and the gate cannot see what they put right. Unless "
+     "gate.block "
      "is set, it therefore blocks only a start on the wrong storage. Move them to ExecStartPre=."},
     {FLAG(fittings.refuses_leftovers), false,
      "With SendSIGKILL=no, systemd refuses the start if a hung disk holds a worker of the gate. KillMode=process "

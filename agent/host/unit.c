@@ -96,8 +96,10 @@ static void read_launch(struct bus *bus, struct unit *unit)
     launch.working_dir = get_working_dir(bus, unit->launch.user);
     unit_read_environment(bus, unit->is_own, &launch.environment, &files);
     unit_follow_commands(bus, "ExecStart", &launch);
-    if (!launch.starts)
+    if (!launch.starts) {
         launch.formats |= unit_script_mentions(bus, "ExecStart", "kafka-storage");
+        launch.prepares |= !unit_script_only_starts(bus);
+    }
     if (!launch.user && keeps_root(bus))
         launch.user = "root";
     keep_launch(&launch, &unit->launch);

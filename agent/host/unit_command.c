@@ -1,6 +1,7 @@
 #include "host/unit_command.h"
 
 #include <kwarden/io.h>
+#include <kwarden/path.h>
 
 #include <fcntl.h>
 #include <glob.h>
@@ -89,11 +90,16 @@ void unit_follow_commands(struct bus *bus, const char *property, struct launch *
     }
 }
 
+static bool read_script(const char *path, struct buffer *out)
+{
+    return path[0] == '/' && read_bounded(AT_FDCWD, path, FILE_MAX_BYTES, out) == 0 &&
+           (text_starts_with(out->data, "#!") || text_ends_with(path, ".sh"));
+}
+
 static bool script_mentions(const char *path, const char *text)
 {
     cleanup(buffer_done) struct buffer script = {0};
-    return path[0] == '/' && read_bounded(AT_FDCWD, path, FILE_MAX_BYTES, &script) == 0 &&
-           (text_starts_with(script.data, "#!") || text_ends_with(path, ".sh")) && strstr(script.data, text);
+    return read_script(path, &script) && strstr(script.data, text);
 }
 
 bool unit_script_mentions(struct bus *bus, const char *property, const char *text)
@@ -107,4 +113,17 @@ bool unit_script_mentions(struct bus *bus, const char *property, const char *tex
             if (script_mentions(words.all.items[i], text))
                 return true;
     return false;
+}
+
+bool unit_script_only_starts(struct bus *bus)
+{
+    cleanup(sd_bus_message_unrefp) sd_bus_message *commands = bus_get_commands(bus, "ExecStart");
+    cleanup(words_done) struct words words = {0};
+    cleanup(buffer_done) struct buffer script = {0};
+    if (!bus_read_command(bus, commands, &words) || words.all.count == 0)
+        return false;
+
+    const char *program = path_last_name(words.all.items[0]);
+    bool has_shell = words.all.count > 1 && (text_equal(program, "sh") || text_equal(program, "bash"));
+    return read_script(words.all.items[has_shell ? 1 : 0], &script) && launch_script_only_starts(script.data);
 }

@@ -14,3 +14,6 @@ void unit_follow_commands(struct bus *bus, const char *property, struct launch *
 
 /* Whether a script that one of those commands runs holds this text. */
 bool unit_script_mentions(struct bus *bus, const char *property, const char *text);
+
+/* Whether ExecStart= runs a script that can be read, and that does nothing but start a node. */
+bool unit_script_only_starts(struct bus *bus);

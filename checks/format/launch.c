@@ -11,6 +11,16 @@
 /* What these run sees other files than the unit does, so its paths say nothing here. */
 #define CONTAINER_TOOLS "docker docker-compose podman nerdctl ctr lxc incus chroot systemd-nspawn nsenter bwrap ssh"
 
+#define SHELLS "sh bash dash ksh zsh"
+
+/* These run the rest of their command, and change no file on the way. */
+#define LAUNCHERS                                                                                                      \
+    SHELLS " su runuser sudo env exec command nohup setsid nice ionice chrt taskset numactl prlimit stdbuf "           \
+           "systemd-cat"
+
+/* What follows these are the JVM's options, and no other program. */
+#define JVMS "java kafka-run-class.sh kafka-run-class"
+
 /* An unquoted brace comes marked as a pattern. */
 #define KEYWORDS "if then else elif while until case do {" UNKNOWN_PART
 
@@ -139,10 +149,30 @@ static bool changes_dir(const char *word, struct rest after)
            (is_one_of(word, "-C -D") && after.at < after.end && !strchr("0123456789+!", **after.at));
 }
 
+/* Whether an unknown program stands among these words, which lead up to a start. Any path may be one. */
+static bool has_wrapper(struct rest rest)
+{
+    bool is_first = true;
+    for (; rest.at < rest.end && !names_program(*rest.at, JVMS); rest.at++) {
+        if (!is_operand(*rest.at) || (*rest.at)[environment_name_size(*rest.at)] == '=')
+            continue;
+        if ((is_first || strchr(*rest.at, '/') || !word_is_known(*rest.at)) && !names_program(*rest.at, LAUNCHERS))
+            return true;
+        is_first = false;
+    }
+    return false;
+}
+
+static void note_wrapper(struct launch *launch, struct rest before)
+{
+    launch->prepares |= launch->starts == 0 && has_wrapper(before);
+}
+
 /* Whatever stands before the start script, such as nohup or numactl, is taken to run it. Returns whether it knew it. */
 /* NOLINTNEXTLINE(misc-no-recursion): MAX_NESTED_SHELLS bounds it. */
 static bool follow_program(struct launch *launch, struct rest rest, unsigned depth)
 {
+    const char *const *first = rest.at;
     bool in_shell = false, in_env = true;
     for (; rest.at < rest.end; rest.at++) {
         const char *word = *rest.at;
@@ -159,6 +189,7 @@ static bool follow_program(struct launch *launch, struct rest rest, unsigned dep
         if (names_program(word, "kafka-server-start.sh kafka-server-start") || text_equal(word, "kafka.Kafka")) {
             if (!text_equal(word, "kafka.Kafka"))
                 find_libs_by_script(launch, word);
+            note_wrapper(launch, (struct rest){first, rest.at});
             take_start(launch, after);
             return true;
         }
@@ -168,13 +199,14 @@ static bool follow_program(struct launch *launch, struct rest rest, unsigned dep
         }
         if (names_program(word, "su runuser sudo"))
             take_user(launch, rest);
-        in_shell |= names_program(word, "sh bash dash ksh zsh su runuser");
+        in_shell |= names_program(word, SHELLS " su runuser");
         launch->sets_limits |= names_program(word, "prlimit");
         if (in_shell && (is_one_of(word, "- --login") || (word[0] == '-' && word[1] != '-' && strchr(word, 'l'))))
             launch->environment.is_partial = true;
         if (after.at < after.end && is_one_of(word, "-cp -classpath --class-path")) {
             find_libs_by_class_path(launch, *after.at);
         } else if (after.at < after.end && in_shell && introduces_script(word) && depth < MAX_NESTED_SHELLS) {
+            note_wrapper(launch, (struct rest){first, rest.at});
             follow_script(launch, *after.at, depth + 1);
             return true;
         }
@@ -234,6 +266,13 @@ void launch_follow(struct launch *launch, const struct words *command)
 {
     if (command->all.count > 0)
         follow_program(launch, (struct rest){command->all.items, command->all.items + command->all.count}, 0);
+}
+
+bool launch_script_only_starts(const char *text)
+{
+    cleanup(launch_done) struct launch launch = {.working_dir = "/", .environment.is_partial = true};
+    follow_script(&launch, text, 0);
+    return launch.starts > 0 && !launch.prepares && !launch.user && !launch.sets_limits;
 }
 
 void launch_done(struct launch *launch)

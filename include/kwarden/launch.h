@@ -25,3 +25,6 @@ struct launch {
 /* Follows one command, whose words are already expanded. */
 void launch_follow(struct launch *launch, const struct words *command);
 void launch_done(struct launch *launch);
+
+/* Whether a shell script starts a node as the user and with the limits that it was given, and runs nothing before. */
+bool launch_script_only_starts(const char *text);

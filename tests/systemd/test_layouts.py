@@ -105,6 +105,40 @@ def test_a_wrapper_script_needs_the_option_that_setup_names(machine):
     assert "follows the unit" in machine.run(f"kwarden setup kafka --set broker.properties={APACHE_CONFIG}", status=3)
 
 
+def test_a_fault_that_a_wrapper_script_mends_does_not_block_but_a_wiped_disk_does(machine):
+    node = nodes.stand_in(machine, "ExecStart=", "ExecStart=/srv/kafka/run")
+    machine.run(f"cp {node.log_dir}/meta.properties /srv/kafka/kept")
+    machine.write("/srv/kafka/run", f"#!/bin/sh\ncat /srv/kafka/kept >{node.log_dir}/meta.properties\nexec {START}\n",
+                  0o755)
+    assert "other programs" in machine.run(f"kwarden setup kafka --set broker.properties={APACHE_CONFIG}")
+    node.assert_starts_through_gate()
+    node.damage()
+    node.assert_starts()
+
+    node.stop()
+    machine.run(f"rm -r {node.log_dir}/*")
+    node.assert_blocked("pin.wiped")
+
+
+def test_a_command_that_makes_and_formats_its_log_dir_does_not_get_to_an_unmounted_volume(machine):
+    machine.write("/srv/kafka/bin/kafka-storage.sh", "#!/bin/sh\n", 0o755)
+    steps = f"mkdir -p /srv/data/kafka; /srv/kafka/bin/kafka-storage.sh format -g -c {APACHE_CONFIG}; exec {START}"
+    node = nodes.stand_in(machine, "ExecStart=", f"ExecStart=/bin/sh -c '{steps}'")
+    machine.run(f"rm -r {node.log_dir}/*; kwarden setup")
+    node.assert_starts()
+
+    machine.run("echo '/dev/absent /srv/data ext4 nofail 0 0' >>/etc/fstab")
+    node.assert_blocked("mount.missing")
+
+
+def test_accept_names_the_units_config_in_the_steps_that_remain(machine):
+    node = nodes.guarded(machine)
+    node.assert_starts_through_gate()
+    node.stop()
+    machine.run(f"rm -r {node.log_dir}/*")
+    assert f"--config {APACHE_CONFIG}\n" in machine.run(f"kwarden accept {node.log_dir}")
+
+
 def test_the_gate_follows_a_unit_that_changes_after_setup(machine):
     old = nodes.guarded(machine)
     old.assert_starts_through_gate()

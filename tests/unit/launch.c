@@ -165,6 +165,35 @@ TEST(test_steps_before_the_start_are_told_apart)
     assert_true(SHELL("ulimit -n 100000; " START " /k")->sets_limits);
 }
 
+TEST(test_an_unknown_program_that_is_handed_the_start_may_prepare_for_it)
+{
+    assert_true(FOLLOW("", "/srv/entrypoint.sh", START, "/k")->prepares);
+    assert_true(FOLLOW("", "/usr/bin/nohup", "/srv/render", START, "/k")->prepares);
+    assert_true(FOLLOW("", "/srv/render", "sh", "-c", START " /k")->prepares);
+    assert_true(SHELL("A=b render " START " /k")->prepares);
+    assert_true(SHELL("exec $(cat /wrapper) " START " /k")->prepares);
+
+    assert_false(FOLLOW("", START, "/k")->prepares);
+    assert_false(FOLLOW("", "/usr/bin/env", "LOG_DIR=/l", "/usr/bin/numactl", "-C", "0-3", START, "/k")->prepares);
+    assert_false(FOLLOW("", "/bin/su", "-s", "/bin/sh", "kafka", "-c", "exec " START " /k")->prepares);
+    assert_false(FOLLOW("", "/usr/bin/java", "-cp", "/l/*", "kafka.Kafka", "/k")->prepares);
+    assert_false(SHELL(START " /k & /srv/notify sh -c true")->prepares);
+}
+
+TEST(test_a_script_is_plain_only_if_it_does_nothing_but_start_the_node)
+{
+    assert_true(launch_script_only_starts(
+        "#!/bin/sh\n# sed\nset -e\n. /env\nexport A=b\nexec $HOME/kafka-server-start \"$@\"\n"));
+
+    assert_false(launch_script_only_starts("#!/bin/sh\nenvsubst </t >/k\nexec " START " /k\n"));
+    assert_false(launch_script_only_starts("#!/bin/sh\nif [ -e /l ]; then chown -R kafka /d; fi\n" START " /k\n"));
+    assert_false(launch_script_only_starts("#!/bin/sh\nsudo -u kafka " START " /k\n"));
+    assert_false(launch_script_only_starts("#!/bin/sh\nulimit -n 100000\n" START " /k\n"));
+    assert_false(launch_script_only_starts("#!/bin/sh\nexec /srv/another-script\n"));
+    assert_false(launch_script_only_starts("#!/usr/bin/python3\nimport os\nos.system('" START " /k')\n"));
+    assert_false(launch_script_only_starts(""));
+}
+
 TEST(test_the_jars_are_looked_for_where_the_command_looks)
 {
     assert_string_equal(FOLLOW("", START, "/k")->libs, "/opt/kafka/bin/../libs:/opt/kafka/bin/../share/java/kafka");
