@@ -100,7 +100,7 @@ void settings_parse(struct settings *settings, struct span text, const char *pat
     }
 
     cleanup(free_pointer) char *copy = xstrndup(text.data, text.size);
-    struct feeder feeder = {settings, path, copy + (text_starts_with(copy, "\xef\xbb\xbf") ? 3 : 0), 0, false, NULL};
+    struct feeder feeder = {settings, path, copy + text_mark_size(copy), 0, false, NULL};
     int bad_line = ini_parse_stream(feed_line, &feeder, handle_key, &feeder);
     if (bad_line != 0)
         settings_add_error(settings, pool_printf(&settings->pool, "%s:%d", path, bad_line),

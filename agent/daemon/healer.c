@@ -93,7 +93,7 @@ static void restart_next(void *context)
         healer->number = ledger_book(&healer->ledger, policy_of(daemon), healer->connector, trouble->task,
                                      wall_clock_ms(), (uint32_t)(uv_hrtime() / 1000));
         struct task task = task_for_errand(work, daemon, &healer->errand);
-        task.stall_ms = connect_patience_ms(&daemon_settings(daemon)->connect.job);
+        task.stall_ms = network_patience_ms(daemon_settings(daemon)->connect.job.timeout_ms);
         slot_start(&healer->slot, &daemon->survey.crew, &task);
     }
     use_file(daemon);

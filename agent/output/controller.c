@@ -23,7 +23,7 @@ static const char *read_token(struct pool *pool, const char *path, const char **
     if (r < 0)
         return pool_printf(pool, "the token in %s cannot be read: %s", path, error_text(-r));
 
-    const char *token = text.data + (text_starts_with(text.data, "\xef\xbb\xbf") ? 3 : 0);
+    const char *token = text.data + text_mark_size(text.data);
     token += strspn(token, BLANKS);
     size_t size = 0;
     while (token[size] > ' ' && token[size] <= '~')

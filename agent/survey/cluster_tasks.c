@@ -16,16 +16,17 @@ void cluster_enter(const struct cluster_argument *argument)
     enter_surroundings(client->node);
 }
 
-uint64_t cluster_patience_ms(const struct client_job *client)
+uint64_t network_patience_ms(uint64_t timeout_ms)
 {
-    return 2 * client->timeout_ms + EXTRA_PATIENCE_MS;
+    return 2 * timeout_ms + EXTRA_PATIENCE_MS;
 }
 
 static struct task task_of(void (*work)(const void *, struct fact_sink *), const struct cluster_argument *argument,
                            struct cluster_facts *out)
 {
     cluster_facts_done(out);
-    return (struct task){work, argument, cluster_facts_add, out, &out->run, cluster_patience_ms(&argument->job.client)};
+    return (struct task){work, argument,  cluster_facts_add,
+                         out,  &out->run, network_patience_ms(argument->job.client.timeout_ms)};
 }
 
 static void work_on_cluster(const void *argument, struct fact_sink *sink)

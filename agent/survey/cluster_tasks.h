@@ -15,7 +15,7 @@ struct cluster_argument {
 
 /* In a worker. The broker's own config is read as the broker, and a client's file as whoever runs kwarden. */
 void cluster_enter(const struct cluster_argument *argument);
-uint64_t cluster_patience_ms(const struct client_job *client);
+uint64_t network_patience_ms(uint64_t timeout_ms);
 
 struct task task_for_cluster(const struct cluster_argument *argument, struct cluster_facts *out);
 struct task task_for_fleet(const struct cluster_argument *argument, struct cluster_facts *out);

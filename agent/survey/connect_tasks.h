@@ -10,5 +10,4 @@ struct connect_argument {
     const struct cluster_argument *cluster; /* To compare sinks' offsets, or NULL. */
 };
 
-uint64_t connect_patience_ms(const struct connect_job *job);
 struct task task_for_connect(const struct connect_argument *argument, struct connect_facts *out);

@@ -27,6 +27,12 @@ bool text_is_ascii(const char *text)
     return true;
 }
 
+size_t text_mark_size(const char *text)
+{
+    static const char mark[] = "\xef\xbb\xbf";
+    return text_starts_with(text, mark) ? strlen(mark) : 0;
+}
+
 void text_copy(char *to, size_t size, const char *from)
 {
     size_t length = strnlen(from, size - 1);

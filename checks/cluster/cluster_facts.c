@@ -6,16 +6,13 @@
 #define MISSED_REPORTS 3
 #define SLACK_S 10
 
-#define END(text) ((text)[sizeof(text) - 1] = '\0')
-#define TAKE(fact) (size == sizeof(fact) && memcpy(&(fact), data, size))
-
 static bool add_link(struct cluster_facts *facts, const void *data, size_t size)
 {
     struct link_fact link;
-    if (!TAKE(link) || link.result >= LINK_RESULT_COUNT || facts->links.count == MAX_OF_A_KIND)
+    if (!TAKE(&link) || link.result >= LINK_RESULT_COUNT || facts->links.count == MAX_OF_A_KIND)
         return false;
 
-    END(link.host), END(link.cluster_id), END(link.detail);
+    TEXT_END(link.host), TEXT_END(link.cluster_id), TEXT_END(link.detail);
     ARRAY_PUSH(facts->links, link);
     return true;
 }
@@ -23,10 +20,10 @@ static bool add_link(struct cluster_facts *facts, const void *data, size_t size)
 static bool add_topic(struct cluster_facts *facts, const void *data, size_t size)
 {
     struct topic_fact topic;
-    if (!TAKE(topic) || facts->topics.count == MAX_OF_A_KIND)
+    if (!TAKE(&topic) || facts->topics.count == MAX_OF_A_KIND)
         return false;
 
-    END(topic.name);
+    TEXT_END(topic.name);
     ARRAY_PUSH(facts->topics, topic);
     return true;
 }
@@ -34,7 +31,7 @@ static bool add_topic(struct cluster_facts *facts, const void *data, size_t size
 static bool add_replicas(struct cluster_facts *facts, const void *data, size_t size)
 {
     struct replicas_fact replicas;
-    if (!TAKE(replicas) || replicas.topic >= facts->topics.count || replicas.count > MAX_REPLICAS ||
+    if (!TAKE(&replicas) || replicas.topic >= facts->topics.count || replicas.count > MAX_REPLICAS ||
         facts->partitions.count == MAX_OF_A_KIND)
         return false;
 
@@ -45,11 +42,11 @@ static bool add_replicas(struct cluster_facts *facts, const void *data, size_t s
 static bool add_member(struct cluster_facts *facts, const void *data, size_t size)
 {
     struct member_fact member;
-    if (!TAKE(member) || facts->members.count == MAX_OF_A_KIND)
+    if (!TAKE(&member) || facts->members.count == MAX_OF_A_KIND)
         return false;
 
-    END(member.host), END(member.cluster_id), END(member.status), END(member.outcome);
-    END(member.finding), END(member.subject), END(member.message);
+    TEXT_END(member.host), TEXT_END(member.outcome);
+    TEXT_END(member.finding), TEXT_END(member.subject), TEXT_END(member.message);
     ARRAY_PUSH(facts->members, member);
     return true;
 }
@@ -57,28 +54,29 @@ static bool add_member(struct cluster_facts *facts, const void *data, size_t siz
 static bool add_member_dir(struct cluster_facts *facts, const void *data, size_t size)
 {
     struct member_dir_fact dir;
-    if (!TAKE(dir) || facts->member_dirs.count == MAX_OF_A_KIND)
+    if (!TAKE(&dir) || facts->member_dirs.count == MAX_OF_A_KIND)
         return false;
 
-    END(dir.id), END(dir.path);
+    TEXT_END(dir.id), TEXT_END(dir.path);
     ARRAY_PUSH(facts->member_dirs, dir);
     return true;
 }
 
 static void end_texts(struct cluster_facts *facts)
 {
-    END(facts->client.source), END(facts->client.problem), END(facts->client.command);
-    END(facts->client.protocol), END(facts->client.mechanism), END(facts->client.library);
-    END(facts->cluster.problem), END(facts->cluster.id), END(facts->cluster.version.text), END(facts->fleet.problem);
+    TEXT_END(facts->client.source), TEXT_END(facts->client.problem), TEXT_END(facts->client.command);
+    TEXT_END(facts->client.protocol), TEXT_END(facts->client.mechanism), TEXT_END(facts->client.library);
+    TEXT_END(facts->cluster.problem), TEXT_END(facts->cluster.id), TEXT_END(facts->cluster.version.text),
+        TEXT_END(facts->fleet.problem);
     for (size_t i = 0; i < WORKER_TOPIC_COUNT; i++)
-        END(facts->worker.topics[i].name);
+        TEXT_END(facts->worker.topics[i].name);
 }
 
 bool cluster_facts_add(void *cluster_facts, enum fact_type type, const void *data, size_t size)
 {
     struct cluster_facts *facts = cluster_facts;
-    bool taken = (type == FACT_CLIENT && TAKE(facts->client)) || (type == FACT_CLUSTER && TAKE(facts->cluster)) ||
-                 (type == FACT_WORKER && TAKE(facts->worker)) || (type == FACT_FLEET && TAKE(facts->fleet));
+    bool taken = (type == FACT_CLIENT && TAKE(&facts->client)) || (type == FACT_CLUSTER && TAKE(&facts->cluster)) ||
+                 (type == FACT_WORKER && TAKE(&facts->worker)) || (type == FACT_FLEET && TAKE(&facts->fleet));
     if (taken)
         end_texts(facts);
     return taken || (type == FACT_LINK && add_link(facts, data, size)) ||

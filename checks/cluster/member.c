@@ -1,33 +1,27 @@
 /* Reads another node's report. That node may run a newer kwarden, so no id or status is looked up here. */
 #include <kwarden/cluster.h>
+#include <kwarden/json_bytes.h>
 
-#include <jansson.h>
 #include <sys/param.h>
 
 #define DEFAULT_INTERVAL_S 300
 
-static const char *text_at(const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
-
 static void take_finding(const json_t *finding, struct member_fact *member)
 {
-    const char *severity = text_at(finding, "severity");
+    const char *severity = text_in(finding, "severity");
     enum severity rank = text_equal(severity, "critical")  ? SEVERITY_CRITICAL
                          : text_equal(severity, "warning") ? SEVERITY_WARNING
                                                            : SEVERITY_INFO;
-    if (rank == SEVERITY_INFO || finding_id_is_shared(text_at(finding, "id")))
+    if (rank == SEVERITY_INFO || finding_id_is_shared(text_in(finding, "id")))
         return;
 
     member->own_count++;
     if (rank <= member->own_severity)
         return;
     member->own_severity = rank;
-    TEXT_COPY(member->finding, text_at(finding, "id"));
-    TEXT_COPY(member->subject, text_at(finding, "subject"));
-    TEXT_COPY(member->message, text_at(finding, "message"));
+    TEXT_COPY(member->finding, text_in(finding, "id"));
+    TEXT_COPY(member->subject, text_in(finding, "subject"));
+    TEXT_COPY(member->message, text_in(finding, "message"));
 }
 
 bool member_parse(int64_t node_id, struct span json, struct fact_sink *sink)
@@ -37,26 +31,24 @@ bool member_parse(int64_t node_id, struct span json, struct fact_sink *sink)
     json_int_t interval_s = json_integer_value(json_object_get(json_object_get(report, "agent"), "report_seconds"));
     struct member_fact member = {
         .node_id = node_id,
-        .time = text_parse_time(text_at(report, "time")),
+        .time = text_parse_time(text_in(report, "time")),
         .interval_s = interval_s > 0 ? (uint32_t)MIN(interval_s, INT32_MAX) : DEFAULT_INTERVAL_S,
         .broker_running = json_is_true(json_object_get(report, "broker_running")),
     };
     if (json_integer_value(json_object_get(report, "schema")) < 1 || !member.time || !json_is_array(findings) ||
-        !*text_at(report, "status"))
+        !*text_in(report, "status"))
         return false;
 
-    TEXT_COPY(member.host, text_at(report, "host"));
-    TEXT_COPY(member.cluster_id, text_at(report, "cluster_id"));
-    TEXT_COPY(member.status, text_at(report, "status"));
-    TEXT_COPY(member.outcome, text_at(report, "outcome"));
+    TEXT_COPY(member.host, text_in(report, "host"));
+    TEXT_COPY(member.outcome, text_in(report, "outcome"));
     for (size_t i = 0; i < json_array_size(findings); i++)
         take_finding(json_array_get(findings, i), &member);
     FACT_SEND(sink, FACT_MEMBER, &member);
 
     for (size_t i = 0; i < json_array_size(dirs) && i < MAX_DIRS; i++) {
         struct member_dir_fact dir = {.node_id = node_id};
-        TEXT_COPY(dir.id, text_at(json_array_get(dirs, i), "directory_id"));
-        TEXT_COPY(dir.path, text_at(json_array_get(dirs, i), "path"));
+        TEXT_COPY(dir.id, text_in(json_array_get(dirs, i), "directory_id"));
+        TEXT_COPY(dir.path, text_in(json_array_get(dirs, i), "path"));
         if (dir.id[0])
             FACT_SEND(sink, FACT_MEMBER_DIR, &dir);
     }

@@ -4,9 +4,6 @@
 
 #define MAX_OF_A_KIND 200000
 
-#define END(text) ((text)[sizeof(text) - 1] = '\0')
-#define TAKE(fact) (size == sizeof(fact) && memcpy(&(fact), data, size))
-
 const char *work_state_name(enum work_state state)
 {
     static const char *const names[WORK_STATE_COUNT] = {"OTHER",   "RUNNING",    "FAILED",    "PAUSED",
@@ -17,10 +14,10 @@ const char *work_state_name(enum work_state state)
 static bool add_connector(struct connect_facts *facts, const void *data, size_t size)
 {
     struct connector_fact connector;
-    if (!TAKE(connector) || connector.state >= WORK_STATE_COUNT || facts->connectors.count == MAX_OF_A_KIND)
+    if (!TAKE(&connector) || connector.state >= WORK_STATE_COUNT || facts->connectors.count == MAX_OF_A_KIND)
         return false;
 
-    END(connector.name);
+    TEXT_END(connector.name);
     ARRAY_PUSH(facts->connectors, connector);
     return true;
 }
@@ -28,11 +25,12 @@ static bool add_connector(struct connect_facts *facts, const void *data, size_t 
 static bool add_trouble(struct connect_facts *facts, const void *data, size_t size)
 {
     struct trouble_fact trouble;
-    if (!TAKE(trouble) || trouble.connector >= facts->connectors.count || trouble.state >= WORK_STATE_COUNT ||
+    if (!TAKE(&trouble) || trouble.connector >= facts->connectors.count || trouble.state >= WORK_STATE_COUNT ||
         trouble.cause.kind > CAUSE_PERMANENT || facts->troubles.count == MAX_OF_A_KIND)
         return false;
 
-    END(trouble.worker), END(trouble.cause.name), END(trouble.cause.line), END(trouble.cause.remedy);
+    TEXT_END(trouble.worker), TEXT_END(trouble.cause.name), TEXT_END(trouble.cause.line),
+        TEXT_END(trouble.cause.remedy);
     ARRAY_PUSH(facts->troubles, trouble);
     return true;
 }
@@ -40,10 +38,10 @@ static bool add_trouble(struct connect_facts *facts, const void *data, size_t si
 static bool add_lag(struct connect_facts *facts, const void *data, size_t size)
 {
     struct lag_fact lag;
-    if (!TAKE(lag) || lag.connector >= facts->connectors.count || facts->lags.count == MAX_OF_A_KIND)
+    if (!TAKE(&lag) || lag.connector >= facts->connectors.count || facts->lags.count == MAX_OF_A_KIND)
         return false;
 
-    END(lag.topic);
+    TEXT_END(lag.topic);
     ARRAY_PUSH(facts->lags, lag);
     return true;
 }
@@ -51,10 +49,10 @@ static bool add_lag(struct connect_facts *facts, const void *data, size_t size)
 static bool add_hdfs_dir(struct connect_facts *facts, const void *data, size_t size)
 {
     struct hdfs_dir_fact dir;
-    if (!TAKE(dir) || dir.connector >= facts->connectors.count || facts->hdfs_dirs.count == MAX_OF_A_KIND)
+    if (!TAKE(&dir) || dir.connector >= facts->connectors.count || facts->hdfs_dirs.count == MAX_OF_A_KIND)
         return false;
 
-    END(dir.path), END(dir.user), END(dir.problem), END(dir.names.path), END(dir.space.path);
+    TEXT_END(dir.path), TEXT_END(dir.user), TEXT_END(dir.problem), TEXT_END(dir.names.path), TEXT_END(dir.space.path);
     ARRAY_PUSH(facts->hdfs_dirs, dir);
     return true;
 }
@@ -62,10 +60,10 @@ static bool add_hdfs_dir(struct connect_facts *facts, const void *data, size_t s
 bool connect_facts_add(void *connect_facts, enum fact_type type, const void *data, size_t size)
 {
     struct connect_facts *facts = connect_facts;
-    bool taken = (type == FACT_REST && TAKE(facts->rest)) || (type == FACT_CLIENT && TAKE(facts->client)) ||
-                 (type == FACT_LAGS && TAKE(facts->lags_read)) || (type == FACT_NAMENODE && TAKE(facts->namenode));
-    END(facts->rest.problem), END(facts->client.problem), END(facts->lags_read.problem);
-    END(facts->namenode.problem), END(facts->namenode.safe_mode);
+    bool taken = (type == FACT_REST && TAKE(&facts->rest)) || (type == FACT_CLIENT && TAKE(&facts->client)) ||
+                 (type == FACT_LAGS && TAKE(&facts->lags_read)) || (type == FACT_NAMENODE && TAKE(&facts->namenode));
+    TEXT_END(facts->rest.problem), TEXT_END(facts->client.problem), TEXT_END(facts->lags_read.problem);
+    TEXT_END(facts->namenode.problem), TEXT_END(facts->namenode.safe_mode);
     return taken || (type == FACT_CONNECTOR && add_connector(facts, data, size)) ||
            (type == FACT_TROUBLE && add_trouble(facts, data, size)) ||
            (type == FACT_LAG && add_lag(facts, data, size)) ||

@@ -4,6 +4,12 @@
 #include <ctype.h>
 #include <stdlib.h>
 
+const char *text_in(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
 json_t *json_of_bytes(const char *text)
 {
     cleanup(buffer_done) struct buffer out = {0};

@@ -5,6 +5,7 @@
 
 #define METADATA_TOPIC "__cluster_metadata"
 #define METADATA_LOG_NAME METADATA_TOPIC "-0"
+#define MARKER_FILE ".kafka_cleanshutdown"
 
 enum log_state {
     LOG_CURRENT,

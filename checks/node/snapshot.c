@@ -2,17 +2,6 @@
 
 #include <stdlib.h>
 
-#define TAKE(target) take((target), sizeof(*(target)), data, size)
-
-static bool take(void *target, size_t target_size, const void *data, size_t size)
-{
-    if (size != target_size)
-        return false;
-
-    memcpy(target, data, size);
-    return true;
-}
-
 /* Whether the message is a header of that size, followed by a string. */
 static bool has_text_after(size_t header_size, const char *data, size_t size)
 {

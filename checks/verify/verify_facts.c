@@ -8,17 +8,13 @@ bool verify_facts_add(void *verify_facts, enum fact_type type, const void *data,
 {
     struct verify_facts *facts = verify_facts;
     struct damage_fact damage;
-    if (type == FACT_VERIFY_PROGRESS && size == sizeof(facts->progress)) {
-        memcpy(&facts->progress, data, size);
-        return true;
-    }
-    if (type != FACT_DAMAGE || size != sizeof(damage) || facts->damages.count == MAX_DAMAGES)
+    if (type == FACT_VERIFY_PROGRESS)
+        return TAKE(&facts->progress);
+    if (type != FACT_DAMAGE || !TAKE(&damage) || damage.fate >= FATE_COUNT || damage.flaw >= FLAW_COUNT ||
+        facts->damages.count == MAX_DAMAGES)
         return false;
 
-    memcpy(&damage, data, size);
-    damage.partition[sizeof(damage.partition) - 1] = damage.file[sizeof(damage.file) - 1] = '\0';
-    if (damage.fate >= FATE_COUNT || damage.flaw >= FLAW_COUNT)
-        return false;
+    TEXT_END(damage.partition), TEXT_END(damage.file);
     ARRAY_PUSH(facts->damages, damage);
     return true;
 }

@@ -126,7 +126,7 @@ struct member_fact {
     int64_t node_id, time;
     uint32_t interval_s;
     bool broker_running;
-    char host[HOST_SIZE], cluster_id[64], status[16], outcome[16];
+    char host[HOST_SIZE], outcome[16];
 
     /* Of its own findings, which leave out what every node sees of the cluster. */
     uint32_t own_severity, own_count;

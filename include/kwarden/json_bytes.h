@@ -1,9 +1,13 @@
-/* A path is any bytes and JSON is not, so in state files all but printable ASCII is written as %XX. */
+/* Text in JSON. */
 #pragma once
 
 #include <jansson.h>
 #include <stdbool.h>
 
+/* An empty text for anything but a string. */
+const char *text_in(const json_t *object, const char *key);
+
+/* A path is any bytes and JSON is not, so in state files all but printable ASCII is written as %XX. */
 json_t *json_of_bytes(const char *text);
 
 /* Returns false if the key is missing, is no such string, or does not fit. */

@@ -5,6 +5,9 @@
 
 #define MAX_PARTITIONS_PER_DIR 250000
 
+/* In a function that adds a fact: copies its `data` to the target, and is true, if its `size` is the target's. */
+#define TAKE(target) (size == sizeof(*(target)) && memcpy((target), data, size))
+
 enum run_state {
     RUN_NOT_STARTED,
     RUN_DONE,

@@ -43,9 +43,15 @@ bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 bool text_is_ascii(const char *text);
 
+/* The size of the byte order mark that some editors put in front of UTF-8, or 0. */
+size_t text_mark_size(const char *text);
+
 /* Copies as much as fits, and always ends the copy with a NUL. */
 void text_copy(char *to, size_t size, const char *from);
 #define TEXT_COPY(array, from) text_copy((array), sizeof(array), (from))
+
+/* Makes a string of an array that came from another process. */
+#define TEXT_END(array) ((array)[sizeof(array) - 1] = '\0')
 
 /* The length of the well-formed UTF-8 sequence at the start of `text`, or 0 if there is none. */
 size_t utf8_decode(struct span text, uint32_t *code_point);

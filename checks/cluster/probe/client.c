@@ -39,19 +39,26 @@ void client_quote(const struct client *client, const char *message, char *to, si
     text_copy(to, size, copy);
 }
 
-bool client_read_file(struct client *client, const char *path, struct properties *out)
+int client_load_file(const char *path, struct properties *out)
 {
     cleanup(buffer_done) struct buffer text = {0};
     int r = read_bounded(AT_FDCWD, path, FILE_MAX_BYTES, &text);
     if (r < 0)
-        return client_fail(client, "%s cannot be read: %s", path, error_text(-r));
+        return r;
     if (memchr(text.data, '\0', text.size))
-        return client_fail(client, "%s holds NUL bytes. If it is saved as UTF-16, save it as UTF-8", path);
+        return -EILSEQ;
 
-    size_t mark = text_starts_with(text.data, "\xef\xbb\xbf") ? 3 : 0;
-    if (properties_parse((struct span){text.data + mark, text.size - mark}, PROPERTIES_LATIN1, out) < 0)
+    return properties_parse(span_of(text.data + text_mark_size(text.data)), PROPERTIES_LATIN1, out);
+}
+
+bool client_read_file(struct client *client, const char *path, struct properties *out)
+{
+    int r = client_load_file(path, out);
+    if (r == -EILSEQ)
+        return client_fail(client, "%s holds NUL bytes. If it is saved as UTF-16, save it as UTF-8", path);
+    if (out->error_line)
         return client_fail(client, "%s:%u has a \\u without four hex digits", path, out->error_line);
-    return true;
+    return r == 0 || client_fail(client, "%s cannot be read: %s", path, error_text(-r));
 }
 
 const char *client_expand(struct client *client, const struct properties *file, const char *key)

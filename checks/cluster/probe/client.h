@@ -25,7 +25,10 @@ struct client *client_open(const struct client_job *job, struct fact_sink *sink)
 /* The value with its providers applied and trimmed, or NULL. */
 const char *client_expand(struct client *client, const struct properties *file, const char *key);
 
-/* Reads a properties file. Returns false, with the reason in the client's fact. */
+/* Reads a client's, a broker's or a Connect worker's properties. Returns -EILSEQ for a file with NUL bytes. */
+int client_load_file(const char *path, struct properties *out);
+
+/* The same for one that the client needs. Returns false, with the reason in the client's fact. */
 bool client_read_file(struct client *client, const char *path, struct properties *out);
 
 /* Keeps the first problem. Returns false. */

@@ -5,14 +5,11 @@
 #include "cluster/probe/topics.h"
 #include "format/java.h"
 
-#include <kwarden/io.h>
-
-#include <fcntl.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
 #define ZOOKEEPER_PORT 2181
-#define WORKER_FILE_MAX_BYTES ((size_t)1 << 20)
 #define WORKER_DEFAULT_FACTOR 3
 
 static const char *setting_of(const struct snapshot *snapshot, enum setting_key key)
@@ -47,12 +44,8 @@ static int32_t worker_number(struct client *client, const struct properties *fil
 static void probe_worker_file(struct client *client, const char *path, struct fact_sink *sink)
 {
     static const char *const topics[WORKER_TOPIC_COUNT] = {"config", "offset", "status"};
-    cleanup(buffer_done) struct buffer text = {0};
     cleanup(properties_done) struct properties file = {0};
-    int r = read_bounded(AT_FDCWD, path, WORKER_FILE_MAX_BYTES, &text);
-    struct worker_fact fact = {
-        .reading =
-            reading_of(r < 0 ? r : properties_parse((struct span){text.data, text.size}, PROPERTIES_LATIN1, &file))};
+    struct worker_fact fact = {.reading = reading_of(client_load_file(path, &file))};
 
     for (size_t i = 0; i < WORKER_TOPIC_COUNT; i++) {
         const char *name = client_expand(client, &file, pool_printf(&client->pool, "%s.storage.topic", topics[i]));

@@ -3,14 +3,11 @@
 #include "connect/probe/sinks.h"
 #include "format/java.h"
 
-#include <kwarden/io.h>
-
-#include <fcntl.h>
+#include <errno.h>
 #include <regex.h>
 #include <sys/param.h>
 
 #define MAX_SINKS 500
-#define WORKER_FILE_MAX_BYTES ((size_t)1 << 20)
 #define REGEX_MAX_BYTES 1024
 #define DEFAULT_COMMIT_INTERVAL_MS 60000
 
@@ -27,11 +24,10 @@ struct survey_of_offsets {
 
 static uint64_t read_commit_interval(const char *worker_file)
 {
-    cleanup(buffer_done) struct buffer text = {0};
     cleanup(properties_done) struct properties file = {0};
     int32_t ms;
-    if (worker_file && read_bounded(AT_FDCWD, worker_file, WORKER_FILE_MAX_BYTES, &text) == 0)
-        properties_parse((struct span){text.data, text.size}, PROPERTIES_LATIN1, &file);
+    if (worker_file)
+        client_load_file(worker_file, &file);
 
     const char *value = properties_get(&file, "offset.flush.interval.ms");
     return value && java_parse_int(java_trim(span_of(value)), &ms) && ms > 0 ? (uint64_t)ms

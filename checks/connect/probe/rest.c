@@ -12,12 +12,6 @@
 #define MAX_CONNECTORS_ONE_BY_ONE 10000
 #define LARGEST_SETTING (INT64_C(1) << 31)
 
-const char *text_in(const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
-
 int64_t number_in_config(const json_t *config, const char *key, int64_t otherwise)
 {
     int64_t number;
@@ -46,7 +40,7 @@ bool rest_open(struct rest *rest, const struct connect_job *job)
             pool_printf(&rest->pool, "the password in %s cannot be read: %s", job->password_file, error_text(-r));
         return false;
     }
-    const char *password = text.data + (text_starts_with(text.data, "\xef\xbb\xbf") ? 3 : 0);
+    const char *password = text.data + text_mark_size(text.data);
     rest->password = pool_adopt(&rest->pool, xstrndup(password, strcspn(password, "\r\n")));
     return true;
 }

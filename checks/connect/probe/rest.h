@@ -3,8 +3,7 @@
 
 #include <kwarden/connect.h>
 #include <kwarden/http.h>
-
-#include <jansson.h>
+#include <kwarden/json_bytes.h>
 
 struct rest {
     const struct connect_job *job;
@@ -29,7 +28,4 @@ const char *rest_path(struct rest *rest, const char *connector, const char *tail
 json_t *rest_list_connectors(struct rest *rest, struct fact_sink *sink);
 
 enum work_state state_of_status(const json_t *status);
-
-/* An empty text for anything but a string. */
-const char *text_in(const json_t *object, const char *key);
 int64_t number_in_config(const json_t *config, const char *key, int64_t otherwise);

@@ -12,7 +12,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#define MARKER_FILE ".kafka_cleanshutdown"
 #define REPAIR_WAIT_NS 25000000
 #define MAX_REPAIR_WAITS 1200
 

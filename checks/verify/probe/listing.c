@@ -9,7 +9,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define MARKER_FILE ".kafka_cleanshutdown"
 #define CHECKPOINT_MAX_BYTES ((size_t)32 << 20)
 #define MAX_FILES_OF_A_PARTITION 2000000
 
