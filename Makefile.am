@@ -306,6 +306,8 @@ libagent_a_SOURCES = \
 	agent/cli/which_unit.h \
 	agent/daemon/connectors.c \
 	agent/daemon/connectors.h \
+	agent/daemon/courier.c \
+	agent/daemon/courier.h \
 	agent/daemon/daemon.c \
 	agent/daemon/daemon.h \
 	agent/daemon/delivery.c \

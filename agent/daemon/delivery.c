@@ -1,6 +1,6 @@
 #include "daemon/delivery.h"
+#include "daemon/courier.h"
 #include "daemon/outlets.h"
-#include "daemon/rounds.h"
 #include "output/controller.h"
 #include "output/json.h"
 #include "survey/errand.h"
@@ -10,18 +10,13 @@
 #include <sys/param.h>
 
 #define MAX_QUEUED 500
-#define FAILURES_TO_REPORT 3
 
 /* libcurl keeps its own time-out, except while it waits for a name server that does not answer. */
 #define EXTRA_PATIENCE_MS 2000
 
 struct delivery {
-    struct slot slot;
+    struct courier courier;
     struct errand errand;
-    uv_timer_t pause;
-    bool is_due;
-    unsigned failures;
-    char problem[sizeof(((struct errand_fact *)NULL)->problem)];
 
     /* Transitions are numbered from 1. Those after `taken` wait in the ring, as far as it has room. */
     uint64_t newest, sent, taken;
@@ -83,77 +78,57 @@ static void work(const void *argument, struct fact_sink *sink)
     errand_send_result(sink, problem ? -EIO : 0, problem);
 }
 
-static void start_if_due(void *context)
+static bool start(struct daemon *daemon, struct slot *slot)
 {
-    struct daemon *daemon = context;
     struct delivery *delivery = daemon->delivery;
-    if (!delivery->is_due || !is_wanted(daemon) || !daemon->report.time || delivery->slot.worker ||
-        uv_is_active((uv_handle_t *)&delivery->pause))
-        return;
+    if (!is_wanted(daemon) || !daemon->report.time)
+        return false;
 
     struct task task = task_for_errand(work, daemon, &delivery->errand);
     task.stall_ms = daemon_settings(daemon)->controller.timeout_ms + EXTRA_PATIENCE_MS;
-    delivery->is_due = false;
     delivery->sent = delivery->newest;
-    slot_start(&delivery->slot, &daemon->survey.crew, &task);
+    slot_start(slot, &daemon->survey.crew, &task);
+    return true;
 }
 
-static void on_pause_over(uv_timer_t *timer)
+static const char *finish(struct daemon *daemon, struct pool *pool)
 {
-    start_if_due(timer->data);
-}
-
-static void on_end(void *context)
-{
-    struct daemon *daemon = context;
     struct delivery *delivery = daemon->delivery;
     const char *problem = errand_problem(&delivery->errand);
-    bool was_reported = delivery->failures >= FAILURES_TO_REPORT;
-    if (problem) {
-        TEXT_COPY(delivery->problem, problem);
-        delivery->failures++;
-        delivery->is_due = true;
-        uv_timer_start(&delivery->pause, on_pause_over, daemon_retry_ms(daemon, delivery->failures), 0);
-    } else {
-        delivery->failures = 0;
+    (void)pool;
+    if (!problem)
         take_up_to(delivery, delivery->sent);
-        start_if_due(daemon);
-    }
-    if (was_reported != (delivery->failures >= FAILURES_TO_REPORT))
-        rounds_take_news(daemon);
+    return problem;
 }
 
 void delivery_request(struct daemon *daemon)
 {
-    daemon->delivery->is_due = true;
-    start_if_due(daemon);
+    courier_request(&daemon->delivery->courier);
 }
 
 void delivery_restart(struct daemon *daemon)
 {
     struct delivery *delivery = daemon->delivery;
-    uv_timer_stop(&delivery->pause);
     if (!is_wanted(daemon)) {
-        slot_cancel(&delivery->slot);
-        delivery->failures = 0;
+        courier_dismiss(&delivery->courier);
         take_up_to(delivery, delivery->newest);
     }
-    delivery_request(daemon);
+    courier_hurry(&delivery->courier);
 }
 
 void delivery_add_findings(const struct daemon *daemon, struct report *report)
 {
-    if (daemon->delivery->failures >= FAILURES_TO_REPORT && is_wanted(daemon))
+    const char *problem = courier_problem(&daemon->delivery->courier);
+    if (problem && is_wanted(daemon))
         daemon_note(daemon, report, FINDING_REPORT_UNDELIVERED,
                     controller_address(&report->pool, &daemon_settings(daemon)->controller),
-                    "The latest try to deliver the report failed: %s.", daemon->delivery->problem);
+                    "The latest try to deliver the report failed: %s.", problem);
 }
 
 void delivery_begin(struct daemon *daemon)
 {
-    struct delivery *delivery = daemon->delivery = xcalloc(1, sizeof(*delivery));
-    delivery->slot = (struct slot){NULL, on_end, start_if_due, daemon};
-    daemon_init_timer(daemon, &delivery->pause);
+    daemon->delivery = xcalloc(1, sizeof(*daemon->delivery));
+    courier_begin(&daemon->delivery->courier, daemon, (struct courier_route){start, finish});
 }
 
 void delivery_end(struct daemon *daemon)

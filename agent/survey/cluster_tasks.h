@@ -15,6 +15,8 @@ struct cluster_argument {
 
 /* In a worker. The broker's own config is read as the broker, and a client's file as whoever runs kwarden. */
 void cluster_enter(const struct cluster_argument *argument);
+
+/* How long a worker whose calls have that time-out may show no progress. */
 uint64_t network_patience_ms(uint64_t timeout_ms);
 
 struct task task_for_cluster(const struct cluster_argument *argument, struct cluster_facts *out);
