@@ -132,6 +132,26 @@ TEST(test_an_unregistered_broker_is_a_warning_only_while_it_runs)
     assert_int_equal(finding_in(cluster_report(cluster), FINDING_MEMBER_UNREGISTERED)->severity, SEVERITY_WARNING);
 }
 
+static const char *remedy_in_another_cluster(struct cluster *cluster)
+{
+    TEXT_COPY(cluster->facts.cluster.id, "two");
+    return finding_in(cluster_report(cluster), FINDING_MEMBER_OTHER_CLUSTER)->remedy;
+}
+
+TEST(test_the_live_id_is_advised_only_for_disks_that_are_known_to_hold_nothing)
+{
+    struct cluster *cluster = CLUSTER(.settings = {[SETTING_PROCESS_ROLES] = "broker,controller"});
+    assert_contains(remedy_in_another_cluster(cluster), "meta write --force");
+    cluster->node->dirs[0].totals.metadata_bytes = 1000;
+    assert_contains(remedy_in_another_cluster(cluster), "Change no meta.properties");
+
+    cluster = CLUSTER(KRAFT);
+    cluster->node->dirs[0].totals.metadata_bytes = 1000;
+    assert_contains(remedy_in_another_cluster(cluster), "meta write --force");
+    cluster->node->dirs[1].totals.complete = false;
+    assert_contains(remedy_in_another_cluster(cluster), "Change no meta.properties");
+}
+
 TEST(test_only_a_topic_that_was_asked_for_is_reported_by_name)
 {
     struct cluster *cluster = CLUSTER(KRAFT);

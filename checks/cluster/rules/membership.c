@@ -3,12 +3,22 @@
 
 #include <inttypes.h>
 
-static uint64_t local_partitions(const struct snapshot *snapshot)
+struct holdings {
+    uint64_t partitions;
+    bool has_metadata; /* A controller's, which is no mere copy. */
+    bool are_counted;
+};
+
+static struct holdings holdings_of(const struct snapshot *snapshot)
 {
-    uint64_t count = 0;
-    for (size_t i = 0; i < snapshot->node.dir_count; i++)
-        count += snapshot->dirs[i].totals.partitions;
-    return count;
+    struct holdings holdings = {.are_counted = true};
+    for (size_t i = 0; i < snapshot->node.dir_count; i++) {
+        const struct dir_facts *dir = &snapshot->dirs[i];
+        holdings.partitions += dir->totals.partitions;
+        holdings.has_metadata |= snapshot->node.controller && dir_facts_hold_metadata(dir);
+        holdings.are_counted &= dir->totals.complete;
+    }
+    return holdings;
 }
 
 static const char *node_subject(const struct view *view)
@@ -23,9 +33,15 @@ bool rule_cluster_id(const struct view *view)
     if (!stored || text_equal(stored, cluster->id))
         return true;
 
-    uint64_t local = local_partitions(view->input->snapshot);
-    const char *held = text_count(view->pool, local, "partition");
-    if (local == 0) {
+    struct holdings local = holdings_of(view->input->snapshot);
+    const char *held = text_count(view->pool, local.partitions, "partition");
+    if (local.partitions == 0 && local.has_metadata) {
+        verdict = "The disks hold a controller's metadata log, which may be the only record of that cluster's topics.";
+        remedy = "Check the bootstrap address, and then which volumes are mounted. Change no meta.properties.";
+    } else if (local.partitions == 0 && !local.are_counted) {
+        verdict = "Which side is wrong cannot be told, since not every log dir could be read.";
+        remedy = "Mend what kwarden check finds, and ask again. Change no meta.properties.";
+    } else if (local.partitions == 0) {
         verdict = "The disks are wrong: they hold no partition, and were formatted with another id.";
         remedy = "If the address is right and no volume is missing, write the live id with kwarden meta write --force.";
     } else if (cluster->partitions_of_node > 0) {
