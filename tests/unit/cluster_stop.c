@@ -75,6 +75,13 @@ TEST(test_a_broker_that_counts_as_live_must_answer)
     assert_string_equal(answer(cluster), "3 link.incomplete");
 }
 
+TEST(test_another_clusters_broker_does_not_answer_for_one_of_this)
+{
+    struct cluster *cluster = CLUSTER(KRAFT);
+    TEXT_COPY(link_of(cluster, LINK_ADVERTISED, 2)->cluster_id, "two");
+    assert_string_equal(answer(cluster), "3 link.incomplete");
+}
+
 TEST(test_a_voter_needs_a_majority_without_itself)
 {
     struct cluster *cluster = CLUSTER(.settings = {COMBINED, [SETTING_VOTERS] = THREE_VOTERS});

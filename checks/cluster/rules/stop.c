@@ -100,10 +100,13 @@ static bool others_answer(const struct view *view)
     bool all = true;
     for (size_t i = 0; i < view->facts->links.count; i++) {
         const struct link_fact *link = &view->facts->links.items[i];
-        if (link->kind != LINK_ADVERTISED || link->result == LINK_WORKS || link->node_id == view->node_id)
+        bool works = link->result == LINK_WORKS;
+        if (link->kind != LINK_ADVERTISED || link->node_id == view->node_id ||
+            (works && text_equal(link->cluster_id, view->facts->cluster.id)))
             continue;
         noted(view, FINDING_LINK_INCOMPLETE, link_address(view->pool, link),
-              "Broker %d counts as live, and may not be. %s.", link->node_id, link_trouble(view, link));
+              "Broker %d counts as live, and may not be. %s.", link->node_id,
+              works ? "What answers at its address is of another cluster" : link_trouble(view, link));
         all = false;
     }
     return all;
