@@ -90,8 +90,8 @@ static void restart_next(void *context)
     if (trouble) {
         healer->trouble = *trouble;
         TEXT_COPY(healer->connector, healer->facts->connectors.items[trouble->connector].name);
-        healer->number = ledger_book(&healer->ledger, policy_of(daemon), healer->connector, trouble->task,
-                                     wall_clock_ms(), (uint32_t)(uv_hrtime() / 1000));
+        healer->number = ledger_book(&healer->ledger, policy_of(daemon), healer->connector, trouble, wall_clock_ms(),
+                                     (uint32_t)(uv_hrtime() / 1000));
         struct task task = task_for_errand(work, daemon, &healer->errand);
         task.stall_ms = network_patience_ms(daemon_settings(daemon)->connect.job.timeout_ms);
         slot_start(&healer->slot, &daemon->survey.crew, &task);
@@ -113,7 +113,7 @@ static void on_restart(void *context)
                            : pool_printf(&pool, "task %d of connector %s", healer->trouble.task, healer->connector);
 
     if (result == RESTART_NEEDLESS || result == RESTART_POSTPONED)
-        ledger_cancel(&healer->ledger, healer->connector, healer->trouble.task, wall_clock_ms() + 1);
+        ledger_cancel(&healer->ledger, healer->connector, &healer->trouble, wall_clock_ms() + 1);
     if (result == RESTART_DONE)
         journal_add(&daemon->journal, LOG_NOTICE, MESSAGE_RESTARTED, NULL, NULL,
                     "restarted %s (restart %u; %s, %s): %s", what, healer->number, cause_kind_name(cause->kind),

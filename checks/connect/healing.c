@@ -138,7 +138,7 @@ enum prospect ledger_prospect(const struct ledger *ledger, const struct healing_
         return prospect;
     if (!patient || connector->name_is_cut)
         return PROSPECT_EXCLUDED;
-    if (trouble->cause.kind == CAUSE_UNKNOWN && patient->restarts >= TRIES_FOR_AN_UNKNOWN_CAUSE)
+    if (trouble->cause.kind == CAUSE_UNKNOWN && patient->tries >= TRIES_FOR_AN_UNKNOWN_CAUSE)
         return PROSPECT_GIVEN_UP;
 
     /* The worker may reach a database that this agent does not. */
@@ -165,10 +165,10 @@ const struct trouble_fact *ledger_next(const struct ledger *ledger, const struct
     return next;
 }
 
-uint32_t ledger_book(struct ledger *ledger, const struct healing_policy *policy, const char *connector, int32_t task,
-                     int64_t now_ms, uint32_t chance)
+uint32_t ledger_book(struct ledger *ledger, const struct healing_policy *policy, const char *connector,
+                     const struct trouble_fact *trouble, int64_t now_ms, uint32_t chance)
 {
-    struct patient *patient = find(ledger, connector, task);
+    struct patient *patient = find(ledger, connector, trouble->task);
     uint64_t pause_ms = MIN(policy->backoff_ms << MIN(patient->restarts, 20), policy->backoff_max_ms);
     patient->due_ms = now_ms + (int64_t)(pause_ms - chance % (pause_ms / 4 + 1));
     patient->waits_since_ms = now_ms;
@@ -178,14 +178,16 @@ uint32_t ledger_book(struct ledger *ledger, const struct healing_policy *policy,
         patient->database = DATABASE_NOT_ASKED;
     ARRAY_PUSH(ledger->restarts_ms, now_ms);
     ledger->has_changed = true;
+    patient->tries += trouble->cause.kind == CAUSE_UNKNOWN;
     return ++patient->restarts;
 }
 
-void ledger_cancel(struct ledger *ledger, const char *connector, int32_t task, int64_t retry_ms)
+void ledger_cancel(struct ledger *ledger, const char *connector, const struct trouble_fact *trouble, int64_t retry_ms)
 {
-    struct patient *patient = find(ledger, connector, task);
+    struct patient *patient = find(ledger, connector, trouble->task);
     if (patient && patient->restarts > 0) {
         patient->restarts--;
+        patient->tries -= trouble->cause.kind == CAUSE_UNKNOWN && patient->tries > 0;
         patient->due_ms = retry_ms;
         ledger->has_changed = true;
     }
@@ -206,10 +208,11 @@ json_t *ledger_to_json(const struct ledger *ledger)
     for (size_t i = 0; i < ledger->patients.count; i++) {
         const struct patient *patient = &ledger->patients.items[i];
         if (patient->restarts > 0)
-            json_array_append_new(
-                tasks, json_pack("{s:o, s:i, s:I, s:I, s:I}", "connector", json_of_bytes(patient->connector), "task",
-                                 patient->task, "restarts", (json_int_t)patient->restarts, "restarted_ms",
-                                 (json_int_t)patient->waits_since_ms, "due_ms", (json_int_t)patient->due_ms));
+            json_array_append_new(tasks, json_pack("{s:o, s:i, s:I, s:I, s:I, s:I}", "connector",
+                                                   json_of_bytes(patient->connector), "task", patient->task, "restarts",
+                                                   (json_int_t)patient->restarts, "tries", (json_int_t)patient->tries,
+                                                   "restarted_ms", (json_int_t)patient->waits_since_ms, "due_ms",
+                                                   (json_int_t)patient->due_ms));
     }
     for (size_t i = 0; i < ledger->restarts_ms.count; i++)
         json_array_append_new(recent, json_integer(ledger->restarts_ms.items[i]));
@@ -225,7 +228,7 @@ void ledger_from_json(const json_t *document, int64_t now_ms, struct ledger *out
 {
     const json_t *tasks = json_object_get(document, "tasks"), *recent = json_object_get(document, "recent_ms");
     for (size_t i = 0; i < json_array_size(tasks) && out->patients.count < MAX_PATIENTS; i++) {
-        const json_t *entry = json_array_get(tasks, i);
+        const json_t *entry = json_array_get(tasks, i), *tries = json_object_get(entry, "tries");
         char name[CONNECTOR_NAME_SIZE];
         int32_t task = (int32_t)bounded(json_object_get(entry, "task"), THE_CONNECTOR, INT32_MAX);
         if (!json_get_bytes(entry, "connector", name, sizeof(name)) || find(out, name, task))
@@ -233,6 +236,7 @@ void ledger_from_json(const json_t *document, int64_t now_ms, struct ledger *out
 
         struct patient *patient = admit(out, name, task, now_ms);
         patient->restarts = (uint32_t)bounded(json_object_get(entry, "restarts"), 0, INT32_MAX);
+        patient->tries = tries ? (uint32_t)bounded(tries, 0, patient->restarts) : patient->restarts;
         patient->waits_since_ms = bounded(json_object_get(entry, "restarted_ms"), 0, LATEST_MS);
         patient->due_ms = bounded(json_object_get(entry, "due_ms"), 0, LATEST_MS);
     }

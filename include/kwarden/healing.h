@@ -20,6 +20,7 @@ struct patient {
     char *connector;
     int32_t task;
     uint32_t restarts;
+    uint32_t tries;            /* Those of them that were for an unknown cause. */
     uint32_t pauses_cut_short; /* By the return of its database. */
     int64_t failed_ms;         /* When it was last seen failed. */
     int64_t waits_since_ms, due_ms;
@@ -59,11 +60,11 @@ const struct trouble_fact *ledger_next(const struct ledger *ledger, const struct
                                        const struct connect_facts *facts, int64_t now_ms);
 
 /* Books a restart before it is asked for. `chance` is any random number. Returns how many that task has had. */
-uint32_t ledger_book(struct ledger *ledger, const struct healing_policy *policy, const char *connector, int32_t task,
-                     int64_t now_ms, uint32_t chance);
+uint32_t ledger_book(struct ledger *ledger, const struct healing_policy *policy, const char *connector,
+                     const struct trouble_fact *trouble, int64_t now_ms, uint32_t chance);
 
 /* For one that turned out not to happen. It is due again at the next look. */
-void ledger_cancel(struct ledger *ledger, const char *connector, int32_t task, int64_t retry_ms);
+void ledger_cancel(struct ledger *ledger, const char *connector, const struct trouble_fact *trouble, int64_t retry_ms);
 
 /* Whether a look at its database could bring the restart forward, or must come before it. */
 bool ledger_wants_database(const struct ledger *ledger, const struct healing_policy *policy, const char *connector,

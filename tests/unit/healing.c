@@ -45,7 +45,7 @@ static unsigned watch(struct ward *ward, int64_t seconds)
         ward->trouble.database = asks ? ward->database : DATABASE_NOT_ASKED;
         ledger_observe(&ward->ledger, &ward->policy, &facts, ward->now_ms);
         for (; ledger_next(&ward->ledger, &ward->policy, &facts, ward->now_ms); restarts++)
-            ledger_book(&ward->ledger, &ward->policy, "orders", 0, ward->now_ms, ward->chance);
+            ledger_book(&ward->ledger, &ward->policy, "orders", &ward->trouble, ward->now_ms, ward->chance);
     }
     return restarts;
 }
@@ -181,4 +181,48 @@ TEST(test_the_count_and_the_pause_survive_in_json)
     ledger_from_json(document, after->now_ms, &after->ledger);
     assert_int_equal(seconds_to_restart(after), 40);
     assert_int_equal(seconds_to_restart(after), 80);
+}
+
+TEST(test_an_unknown_cause_has_its_tries_whatever_was_restarted_before_and_between)
+{
+    struct ward *ward = ward_with(CAUSE_TRANSIENT);
+    ward->policy.mode = HEAL_ALL;
+    assert_int_equal(watch(ward, 100), 4);
+    ward->trouble.cause.kind = CAUSE_UNKNOWN;
+    assert_int_equal(watch(ward, 86400), 3);
+    ward->trouble.cause.kind = CAUSE_TRANSIENT;
+    assert_int_equal(watch(ward, 1), 1);
+    ward->trouble.cause.kind = CAUSE_UNKNOWN;
+    assert_int_equal(watch(ward, 86400), 0);
+}
+
+TEST(test_a_try_that_did_not_happen_is_given_back)
+{
+    struct ward *ward = ward_with(CAUSE_UNKNOWN);
+    ward->policy.mode = HEAL_ALL;
+    assert_int_equal(watch(ward, 1), 1);
+    ledger_cancel(&ward->ledger, "orders", &ward->trouble, ward->now_ms);
+    assert_int_equal(watch(ward, 86400), 3);
+}
+
+static unsigned tries_left_by(const json_t *document)
+{
+    struct ward *ward = ward_with(CAUSE_UNKNOWN);
+    ward->policy.mode = HEAL_ALL;
+    ledger_from_json(document, ward->now_ms, &ward->ledger);
+    return watch(ward, 86400);
+}
+
+TEST(test_the_tries_survive_in_json_and_without_their_field_every_restart_was_one)
+{
+    struct ward *ward = ward_with(CAUSE_TRANSIENT);
+    ward->policy.mode = HEAL_ALL;
+    assert_int_equal(watch(ward, 1), 1);
+    ward->trouble.cause.kind = CAUSE_UNKNOWN;
+    seconds_to_restart(ward);
+
+    cleanup(json_decrefp) json_t *document = ledger_to_json(&ward->ledger);
+    assert_int_equal(tries_left_by(document), 2);
+    json_object_del(json_array_get(json_object_get(document, "tasks"), 0), "tries");
+    assert_int_equal(tries_left_by(document), 1);
 }
