@@ -144,6 +144,7 @@ void healer_act(struct daemon *daemon, const struct connect_facts *facts)
     }
     if (connect_facts_are_known(facts))
         ledger_observe(&healer->ledger, policy_of(daemon), facts, healer->looked_ms);
+    healer->ledger.has_changed |= healer->file_problem[0] != '\0';
     restart_next(daemon);
 }
 

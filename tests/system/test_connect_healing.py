@@ -117,3 +117,17 @@ def test_a_damaged_count_is_replaced(lab, worker):
     agent.wait_for_restarts(1)
     host.wait_until(lambda: (lab.state / "restarts.json").read_text() != "[", "it has saved the count")
     agent.wait_for_saved_counts(1)
+
+
+def test_a_count_that_could_not_be_saved_is_saved_once_it_can_be(lab, worker):
+    obstacle = lab.state / "restarts.json"
+    obstacle.mkdir()
+    agent = Agent(lab, worker.url, **ONCE)
+    agent.wait_for_restarts(1)
+    wait_for_looks(worker)
+    agent.wait_for(lambda seen: "worker.count_unsaved" in seen.ids)
+
+    obstacle.rmdir()
+
+    agent.wait_for_saved_counts(1)
+    agent.wait_for(lambda seen: "worker.count_unsaved" not in seen.ids)
