@@ -141,13 +141,18 @@ static const char *match_known(struct span message, const char *trace, struct ca
     return NULL;
 }
 
-/* A record can hold a whole trace of its own, which then looks deepest. So a permanent cause holds at any depth. */
-static const char *match_deepest(const struct messages *messages, const char *trace, struct cause *out)
+/*
+ * Tries the rows of `site`, or else kwarden's own. A record can hold a whole trace of its own, which then looks
+ * deepest. So a permanent cause holds at any depth.
+ */
+static const char *match_deepest(const struct messages *messages, const struct signatures *site, const char *trace,
+                                 struct cause *out)
 {
     const char *found = NULL;
     for (size_t i = messages->count; out->kind != CAUSE_PERMANENT && i-- > 0;) {
         struct cause cause = {0};
-        const char *line = match_known(messages->all[i], trace, &cause);
+        const char *line =
+            site ? match_site(messages->all[i], site, &cause) : match_known(messages->all[i], trace, &cause);
         if (line && (!found || cause.kind == CAUSE_PERMANENT)) {
             found = line;
             *out = cause;
@@ -169,12 +174,10 @@ struct cause cause_of_trace(const char *trace, const struct signatures *site, co
 {
     struct messages messages = {0};
     struct cause cause = {0};
-    const char *line = NULL;
     split(trace, &messages);
-    for (size_t i = messages.count; !line && i-- > 0;)
-        line = match_site(messages.all[i], site, &cause);
-    line = line ? line : match_deepest(&messages, NULL, &cause);
-    line = line ? line : match_deepest(&messages, trace, &cause);
+    const char *line = match_deepest(&messages, site, NULL, &cause);
+    line = line ? line : match_deepest(&messages, NULL, NULL, &cause);
+    line = line ? line : match_deepest(&messages, NULL, trace, &cause);
 
     if (!line) {
         fill(&cause, "unknown", CAUSE_UNKNOWN,

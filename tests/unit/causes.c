@@ -110,6 +110,15 @@ TEST(test_a_sites_signature_comes_first)
     assert_string_equal(cause.remedy, "Call a | b.");
 }
 
+TEST(test_a_sites_permanent_cause_holds_at_any_depth)
+{
+    struct signature rows[] = {{"paused", CAUSE_TRANSIENT, "is suspended", ""},
+                               {"rejected", CAUSE_PERMANENT, "Bad record", ""}};
+    struct cause cause = cause_of_trace(TOP "Caused by: X: Bad record (\nCaused by: Y: it is suspended)",
+                                        &(struct signatures){.all = {.items = rows, .count = 2}}, &(struct words){0});
+    assert_string_equal(cause.name, "rejected");
+}
+
 TEST(test_secrets_are_hidden_in_every_usual_form)
 {
     static const char *const cases[][2] = {
