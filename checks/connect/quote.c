@@ -61,6 +61,44 @@ static size_t secret_size(const char *start, const char *at, const struct words 
     return longest;
 }
 
+static bool is_secret_key(const char *key)
+{
+    static const char *const words[] = {"passw",      "passphrase",  "pwd",        "secret",      "token",
+                                        "credential", "jaas",        "user.info",  "private",     "api.key",
+                                        "apikey",     "account.key", "access.key", "keystore.key"};
+    for (size_t i = 0; i < ARRAY_SIZE(words); i++)
+        if (strcasestr(key, words[i]))
+            return true;
+    return false;
+}
+
+static void add_secret(struct pool *pool, const char *at, size_t size, struct words *secrets)
+{
+    ARRAY_PUSH(secrets->all, pool_adopt(pool, xstrndup(at, size)));
+}
+
+/* A message can quote a password without its user or its quotes. One in a URL's query can have blanks. */
+void secrets_of_setting(struct pool *pool, const char *key, const char *value, struct words *secrets)
+{
+    if (is_secret_key(key))
+        ARRAY_PUSH(secrets->all, value);
+    for (const char *at = value; *at && at - value < QUOTE_MAX_BYTES; at++) {
+        size_t size = secret_size(value, at, &(struct words){0});
+        if (size == 0)
+            continue;
+
+        if (!follows_secret_key(value, at)) {
+            size_t user_size = MIN(strcspn(at, ":/") + 1, size);
+            add_secret(pool, at + user_size, size - user_size, secrets);
+        } else if (size > 2 && strchr("{\"'", *at)) {
+            add_secret(pool, at + 1, size - 2, secrets);
+        } else {
+            add_secret(pool, at, size, secrets);
+            add_secret(pool, at, strcspn(at, "&;"), secrets);
+        }
+    }
+}
+
 void cause_quote(const char *text, const struct words *secrets, char *to, size_t size)
 {
     cleanup(buffer_done) struct buffer line = {0};

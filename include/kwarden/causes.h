@@ -34,6 +34,9 @@ struct cause {
     char remedy[400];
 };
 
+/* Adds what is secret in one of a connector's settings: its value, and any passwords inside that. */
+void secrets_of_setting(struct pool *pool, const char *key, const char *value, struct words *secrets);
+
 /* `secrets` are kept out of the line, and so is whatever looks like a password in a URL. */
 struct cause cause_of_trace(const char *trace, const struct signatures *site, const struct words *secrets);
 

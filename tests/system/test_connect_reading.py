@@ -89,9 +89,14 @@ def test_no_secret_in_a_trace_is_shown(lab, worker):
         (f'Oops: PlainLoginModule required username="u" password="a b {PASSWORD}";', {}),
         (f'Oops: 400 for {{"connection.password":"{PASSWORD}"}}', {}),
         (f"Oops: login failed for {PASSWORD}", {"connection.url": f"jdbc:other://db/shop?password={PASSWORD}&a=b"}),
+        (f"Oops: login failed for p@s {PASSWORD}", {"connection.url": f"jdbc:x://db/shop?password=p@s {PASSWORD}"}),
+        (f"Oops: login failed for {PASSWORD}", {"connection.uri": f"mongodb://user:{PASSWORD}@db/shop"}),
+        (f"Oops: login failed for {PASSWORD}", {"connection.url": f"jdbc:oracle:thin:user/{PASSWORD}@db"}),
+        (f"Oops: login failed for {PASSWORD}", {"connection.url": f"jdbc:sqlserver://db;password={{{PASSWORD}}};a=b"}),
+        (f"Oops: login failed for {PASSWORD}", {"sasl.jaas.config": f'M required password="{PASSWORD}" username="u";'}),
     ]):
         worker.add(str(number), "FAILED", trace=trace, config=config)
-    assert ["***" in found.message for found in look(lab, worker.url).findings] == [True] * 6
+    assert ["***" in found.message for found in look(lab, worker.url).findings] == [True] * 11
     assert "***" in checked(lab.run("connect", worker.url)).stdout
 
 

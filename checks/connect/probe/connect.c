@@ -18,30 +18,6 @@ struct survey_of_tasks {
     struct pool pool;
 };
 
-static bool is_secret_key(const char *key)
-{
-    static const char *const words[] = {"passw",      "passphrase",  "pwd",       "secret",  "token",
-                                        "credential", "jaas",        "user.info", "private", "api.key",
-                                        "apikey",     "account.key", "access.key"};
-    for (size_t i = 0; i < ARRAY_SIZE(words); i++)
-        if (strcasestr(key, words[i]))
-            return true;
-    return false;
-}
-
-/* A URL can have a password among its parameters. */
-static void list_secrets(struct pool *pool, const json_t *config, struct words *out)
-{
-    static const char lead[] = "password=";
-    for (void *at = json_object_iter((json_t *)config); at; at = json_object_iter_next((json_t *)config, at)) {
-        const char *value = text_in(config, json_object_iter_key(at)), *inner = strcasestr(value, lead);
-        if (is_secret_key(json_object_iter_key(at)))
-            ARRAY_PUSH(out->all, value);
-        if (inner)
-            ARRAY_PUSH(out->all, pool_adopt(pool, xstrndup(inner + strlen(lead), strcspn(inner + strlen(lead), "&;"))));
-    }
-}
-
 static bool is_own(struct survey_of_tasks *survey, const char *worker)
 {
     if (!json_object_get(survey->own_workers, worker)) {
@@ -73,7 +49,9 @@ static void send_trouble(struct survey_of_tasks *survey, const char *name, const
 
     TEXT_COPY(trouble.worker, text_in(status, "worker_id"));
     if (trouble.state == WORK_FAILED) {
-        list_secrets(&survey->pool, config, &secrets);
+        for (void *at = json_object_iter((json_t *)config); at; at = json_object_iter_next((json_t *)config, at))
+            secrets_of_setting(&survey->pool, json_object_iter_key(at), text_in(config, json_object_iter_key(at)),
+                               &secrets);
         trouble.is_on_own_worker = is_own(survey, text_in(status, "worker_id"));
         trouble.cause = cause_of_trace(text_in(status, "trace"), &look->job->signatures, &secrets);
     }
