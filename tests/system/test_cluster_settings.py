@@ -19,6 +19,7 @@ UNUSABLE = {
     "unknown protocol": (f"{TLS}security.protocol={SECRET}", "security.protocol must be"),
     "no password": (f'{SASL}sasl.mechanism=PLAIN\nsasl.jaas.config=M required username="{SECRET}";', "a password"),
     "Kerberos": (f"{SASL}sasl.jaas.config={JAAS}", "sasl.mechanism is GSSAPI"),
+    "two words for kinit": (f"{SASL}sasl.kerberos.principal=me {SECRET}", "goes to a shell"),
     "a login in the mechanism": (f"{SASL}sasl.mechanism=SCRAM-SHA-256 sasl.jaas.config={JAAS}", "one word"),
     "missing store": (f"{TLS}ssl.truststore.location=absent", "cannot be read"),
     "no store": (f"{TLS}ssl.truststore.location=client\nssl.truststore.password={SECRET}", "neither PEM nor"),

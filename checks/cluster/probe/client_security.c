@@ -11,6 +11,7 @@
 
 #define STORE_MAX_BYTES ((size_t)4 << 20)
 #define MECHANISM_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
+#define KINIT_LETTERS MECHANISM_LETTERS "abcdefghijklmnopqrstuvwxyz./@:+"
 #define PEM_DASHES "-----"
 
 enum store_kind { STORE_UNUSABLE, STORE_PEM, STORE_PKCS12 };
@@ -121,6 +122,17 @@ static void translate_tls(struct client *client)
     translate_key(client);
 }
 
+/* librdkafka puts these two into a command for the shell, to run kinit. */
+static void check_kerberos(struct client *client)
+{
+    static const char *const keys[] = {"sasl.kerberos.principal", "sasl.kerberos.keytab"};
+    for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
+        const char *value = get(client, keys[i]);
+        if (value && value[strspn(value, KINIT_LETTERS)])
+            client_fail(client, "%s goes to a shell, and may have only letters, digits and - _ . / @ : +", keys[i]);
+    }
+}
+
 static void translate_sasl(struct client *client)
 {
     const char *jaas = get(client, "sasl.jaas.config"), *mechanism = get(client, "sasl.mechanism");
@@ -138,6 +150,7 @@ static void translate_sasl(struct client *client)
                         "sasl.jaas.config is translated for PLAIN and SCRAM, and sasl.mechanism is %s. Use "
                         "librdkafka's own keys for that",
                         client->fact.mechanism);
+        check_kerberos(client);
         return;
     }
 
