@@ -4,6 +4,8 @@ import contextlib
 
 import pytest
 
+from system.rest import StandIn
+
 from .client import eventually
 from .secured import login
 
@@ -58,6 +60,19 @@ def test_the_documented_acls_are_enough_and_each_is_needed(cluster, outsider):
                 until_denied("cluster", 0, "")
                 with acls(cluster, "--deny-principal User:least --operation All --topic orders"):
                     until_denied("can-stop", 3, "Allow it Describe on every topic.")
+
+
+def test_a_sink_whose_topic_is_hidden_is_not_taken_for_one_without_lag(cluster, outsider):
+    worker = StandIn(outsider.lab)
+    worker.add("sink", "RUNNING", config={"topics": "not-yet"})
+
+    def look(user):
+        return outsider.run("connect", worker.url, "--json", "--client-config",
+                            outsider.file({"bootstrap.servers": cluster[1].address("SASL"), **login(user)}))
+
+    assert look("admin").status == 0
+    denied = look("guest")
+    assert (denied.status, "authorization failed" in denied.only("sink.unseen").message) == (3, True), denied
 
 
 def test_the_reassignment_for_a_minimum_above_the_factor_works_with_kafkas_tool(cluster, client, outsider):

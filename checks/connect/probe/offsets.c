@@ -1,5 +1,5 @@
 /* How far each running sink is behind. Its group is only asked about, and never joined. */
-#include "cluster/probe/handle.h"
+#include "cluster/probe/topics.h"
 #include "connect/probe/sinks.h"
 #include "format/java.h"
 
@@ -16,6 +16,7 @@
 
 struct survey_of_offsets {
     const struct client *client;
+    struct handle *handle;
     const rd_kafka_metadata_t *metadata;
     uint64_t commit_interval_ms;
     struct lags_fact result;
@@ -104,6 +105,27 @@ static void note_failure(struct survey_of_offsets *survey, const char *name, con
     TEXT_COPY(survey->result.problem, problem);
 }
 
+/* Kafka leaves a topic that may not be described out of its list, and its sink would seem to have no lag. */
+static void note_hidden_topics(struct survey_of_offsets *survey, const char *name, const json_t *config)
+{
+    const rd_kafka_metadata_t *all = survey->metadata;
+    for (struct span rest = span_of(text_in(config, "topics")), item; java_next_item(&rest, &item);) {
+        int at = 0;
+        while (at < all->topic_cnt && !span_is(item, all->topics[at].topic))
+            at++;
+
+        cleanup(free_pointer) char *topic = xstrndup(item.data, item.size);
+        if (at < all->topic_cnt || !topic_name_is_valid(topic) || survey->result.reading.error)
+            continue;
+
+        probe_step(survey->sink, "asking about a topic");
+        cleanup(metadata_free) const rd_kafka_metadata_t *one = handle_metadata(survey->handle, topic);
+        enum topic_state state = one ? topic_state_of(one->topics[0].err) : TOPIC_FAILED;
+        if (state == TOPIC_FORBIDDEN || state == TOPIC_FAILED)
+            note_failure(survey, name, one ? rdkafka.rd_kafka_err2str(one->topics[0].err) : survey->handle->error);
+    }
+}
+
 static void send_lags(struct survey_of_offsets *survey, struct lag_fact lag, const char *name,
                       const rd_kafka_topic_partition_list_t *committed, const rd_kafka_topic_partition_list_t *ends)
 {
@@ -137,6 +159,7 @@ static bool probe_sink(struct survey_of_offsets *survey, uint32_t index, const c
     rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR;
     lag.connector = index;
 
+    note_hidden_topics(survey, name, config);
     probe_step(survey->sink, "reading a sink's offsets");
     if (ends->cnt > 0 && !handle_reach_cluster(&handle, survey->client, (struct handle_plan){.group = group}))
         code = RD_KAFKA_RESP_ERR__TIMED_OUT;
@@ -159,7 +182,8 @@ static bool probe_sink(struct survey_of_offsets *survey, uint32_t index, const c
 void probe_offsets(const struct connect_look *look, json_t *connectors, struct fact_sink *sink)
 {
     static struct handle handle;
-    struct survey_of_offsets survey = {.commit_interval_ms = read_commit_interval(look->job->worker_file),
+    struct survey_of_offsets survey = {.handle = &handle,
+                                       .commit_interval_ms = read_commit_interval(look->job->worker_file),
                                        .result.reading = reading_of(0),
                                        .sink = sink};
     look->enter(look->cluster_context);
