@@ -196,8 +196,9 @@ def test_a_harmless_index_does_not_hide_one_that_costs_records(node):
     assert "1 more file" in finding.message
 
 
-def test_a_file_that_may_not_be_read_is_not_blamed_on_the_disk(node):
-    segment(node, 0).chmod(0)
+@pytest.mark.parametrize("suffix", [".log", ".index", ".timeindex"])
+def test_a_file_that_may_not_be_read_is_not_blamed_on_the_disk(node, suffix):
+    segment(node, 0).with_suffix(suffix).chmod(0)
     result = node.verify("--all")
     assert (result.status, result.ids) == (3, ["verify.incomplete"])
 

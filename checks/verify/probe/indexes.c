@@ -14,7 +14,9 @@
 static const char *take_entry(struct index *index)
 {
     if (index->at + index->entry_bytes > index->filled) {
-        ssize_t n = index->fd < 0 ? 0 : read_at(index->fd, index->buffer, sizeof(index->buffer), (off_t)index->byte);
+        ssize_t n = index->fd == -ENOENT ? 0
+                    : index->fd < 0      ? index->fd
+                                         : read_at(index->fd, index->buffer, sizeof(index->buffer), (off_t)index->byte);
         index->error = n < 0 ? (int)-n : 0;
         index->filled = (size_t)MAX(n, 0);
         index->at = 0;

@@ -32,7 +32,8 @@ struct indexes {
     int64_t next_offset;
 };
 
-/* A descriptor may be -1. They stay the caller's. */
+/* In place of a descriptor, -ENOENT stands for no index, and another negative errno for one that cannot be read. They
+ * stay the caller's. */
 void indexes_start(struct indexes *indexes, int64_t base_offset, int offsets_fd, int times_fd);
 
 /* `latest` is the highest timestamp so far. */

@@ -56,8 +56,9 @@ static struct walk walk_once(struct hand *hand, const struct log *log, const str
     bool is_last = log_ends_with(log, file);
     bool has_indexes = !file->is_snapshot && file->has_index && (log->is_live ? !is_last : !file->is_recovered);
     cleanup(close_fd) int fd = open_file(hand->shift, log, file, FILE_LOG, &size);
-    cleanup(close_fd) int offsets_fd = has_indexes ? open_file(hand->shift, log, file, FILE_INDEX, &ignored) : -1;
-    cleanup(close_fd) int times_fd = has_indexes ? open_file(hand->shift, log, file, FILE_TIME_INDEX, &ignored) : -1;
+    cleanup(close_fd) int offsets_fd = has_indexes ? open_file(hand->shift, log, file, FILE_INDEX, &ignored) : -ENOENT;
+    cleanup(close_fd) int times_fd =
+        has_indexes ? open_file(hand->shift, log, file, FILE_TIME_INDEX, &ignored) : -ENOENT;
     if (fd < 0)
         return (struct walk){.error = -fd};
 
