@@ -69,10 +69,10 @@ static void look_at_cluster(struct look *look, struct options *options)
 int command_cluster(struct options *options)
 {
     struct target target = options_bare_target(options);
-    if (!options_report_errors(options) || (reach_has_node(options) && !options_target(options, &target)))
+    if (!options_report_errors(options) || (options_name_node(options) && !options_target(options, &target)))
         return STATUS_UNKNOWN;
 
-    cleanup(look_end) struct look look = {.target = target, .has_node = reach_has_node(options)};
+    cleanup(look_end) struct look look = {.target = target, .has_node = options_name_node(options)};
     look_at_cluster(&look, options);
     bool saw_all = cluster_judge(&look.facts, &look.input, &look.report);
     report_conclude_apart(&look.report, options->settings.policies, saw_all);

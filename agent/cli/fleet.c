@@ -38,7 +38,7 @@ static int forget(struct survey *survey, struct cluster_argument *argument, stru
 int command_fleet(struct options *options)
 {
     struct target target = options_bare_target(options);
-    bool has_node = reach_has_node(options);
+    bool has_node = options_name_node(options);
     int64_t node_id = NOT_KNOWN;
     if (!options_report_errors(options) || (has_node && !options_target(options, &target)) ||
         (options->forget && !parse_node(options->forget, &node_id)))

@@ -72,6 +72,9 @@ bool options_report_errors(const struct options *options);
 /* The broker that the options and the one argument name. Returns false, having said why, if there is none. */
 bool options_target(struct options *options, struct target *out);
 
+/* Whether a node is named, by an argument, a unit or a setting. */
+bool options_name_node(const struct options *options);
+
 /* Whether the daemon has a node to watch, or else nothing at all. A Connect host need not have one. */
 bool options_need_node(const struct options *options);
 

@@ -33,10 +33,14 @@ struct target options_bare_target(struct options *options)
     return target;
 }
 
+bool options_name_node(const struct options *options)
+{
+    return options->arguments.count > 0 || options->unit || options_properties(options);
+}
+
 bool options_need_node(const struct options *options)
 {
-    return options->arguments.count > 0 || options->unit || options_properties(options) ||
-           !options->settings.connect.job.url;
+    return options_name_node(options) || !options->settings.connect.job.url;
 }
 
 static void explain_missing_config(const struct options *options)

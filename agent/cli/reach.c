@@ -46,11 +46,6 @@ struct peers reach_peers(struct options *options, const struct client_job *clien
     return (struct peers){options_state_dir(options), text_digest(way), NULL};
 }
 
-bool reach_has_node(const struct options *options)
-{
-    return options->arguments.count > 0 || options->unit || options_properties(options);
-}
-
 void reach_add_peers(struct options *options, struct survey *survey, struct client_job *client)
 {
     cleanup(errand_done) struct errand errand = {0};

@@ -12,8 +12,5 @@ struct cluster_argument reach_argument(struct options *options, const struct tar
 struct cluster_input reach_input(struct options *options, const struct snapshot *snapshot, const struct report *node);
 struct peers reach_peers(struct options *options, const struct client_job *client);
 
-/* Whether a node is named, by an argument, a unit or a setting. */
-bool reach_has_node(const struct options *options);
-
 /* Gives the job the peers that the daemon remembers. */
 void reach_add_peers(struct options *options, struct survey *survey, struct client_job *client);
