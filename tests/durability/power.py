@@ -34,23 +34,18 @@ class Machine:
         self._inotify = LIBC.inotify_init1(os.O_CLOEXEC | os.O_NONBLOCK)
         mounts.lab.cleanup.callback(os.close, self._inotify)
 
-    def _own_mount(self) -> Path:
-        """Were the image not mounted, a cut would hit the filesystem beneath it."""
-        assert self.disk.path.stat().st_dev == os.stat(self.disk.device).st_rdev
-        return self.disk.path
-
     def settle(self) -> None:
         """Put everything on the disk."""
         host.call("sync", "-f", self.path)
 
     def cut_power(self, commit_journal: bool = False) -> None:
         """Drop all that is not on the disk. The journal may just have been committed, as it is every few seconds."""
-        host.call("xfs_io", "-x", "-c", "shutdown -f" if commit_journal else "shutdown", self._own_mount())
+        host.call("xfs_io", "-x", "-c", "shutdown -f" if commit_journal else "shutdown", self.disk.own_mount())
 
     @contextlib.contextmanager
     def switch(self) -> Iterator[Callable[[], object]]:
         """Give a function that cuts the power at once. Starting xfs_io takes longer than a whole write."""
-        fd = os.open(self._own_mount(), os.O_RDONLY)
+        fd = os.open(self.disk.own_mount(), os.O_RDONLY)
         try:
             yield lambda: fcntl.ioctl(fd, FS_IOC_SHUTDOWN, struct.pack("I", NO_LOG_FLUSH))
         finally:

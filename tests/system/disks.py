@@ -32,6 +32,11 @@ class Disk:
     device: str
     path: Path
 
+    def own_mount(self) -> Path:
+        """Give its place. Were the image not mounted there, a fault would hit the filesystem beneath it."""
+        assert self.path.stat().st_dev == os.stat(self.device).st_rdev
+        return self.path
+
     def format(self) -> None:
         """Make the filesystem."""
         host.call(f"mkfs.{self.fs_type}", *FORMATS[self.fs_type][1], self.device)
@@ -103,13 +108,13 @@ class Disk:
     def shut_down(self) -> None:
         """Make the filesystem give up, as after a failed write to its log."""
         host.call("sync", "-f", self.path)
-        host.call("xfs_io", "-x", "-c", "shutdown", self.path)
+        host.call("xfs_io", "-x", "-c", "shutdown", self.own_mount())
 
     def freeze(self) -> None:
         """Make every write hang."""
         self.lab.hand_over()
         self.lab.cleanup.callback(self._thaw_if_frozen)
-        host.call("fsfreeze", "--freeze", self.path)
+        host.call("fsfreeze", "--freeze", self.own_mount())
 
     def thaw(self) -> None:
         """Let the writers go on."""
