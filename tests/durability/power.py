@@ -7,7 +7,6 @@ import os
 import select
 import struct
 from collections.abc import Callable, Iterator
-from pathlib import Path
 
 from system import host
 from system.disks import Mounts
