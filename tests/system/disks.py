@@ -34,6 +34,7 @@ class Disk:
 
     def own_mount(self) -> Path:
         """Give its place. Were the image not mounted there, a fault would hit the filesystem beneath it."""
+        # Btrfs never passes: its files carry the number of an anonymous device.
         assert self.path.stat().st_dev == os.stat(self.device).st_rdev
         return self.path
 
@@ -69,7 +70,7 @@ class Disk:
 
     def leave_free(self, percent: float) -> None:
         """Use up all but that share of the space."""
-        fs = os.statvfs(self.path)
+        fs = os.statvfs(self.own_mount())
         blocks = fs.f_bavail - int((fs.f_blocks - fs.f_bfree + fs.f_bavail) * percent / 100)
         with open(self.path / "ballast", "wb") as file:
             os.posix_fallocate(file.fileno(), 0, blocks * fs.f_frsize)
@@ -89,11 +90,12 @@ class Disk:
 
     def use_inodes(self, leave: int = 0) -> None:
         """Make empty files until only that many inodes are left."""
+        path = self.own_mount()
         for number in itertools.count():
-            if leave and os.statvfs(self.path).f_favail <= leave:
+            if leave and os.statvfs(path).f_favail <= leave:
                 break
             try:
-                (self.path / f"empty{number}").touch()
+                (path / f"empty{number}").touch()
             except OSError as error:
                 assert error.errno == errno.ENOSPC
                 break
