@@ -22,6 +22,12 @@ def break_and_mend(node, daemon):
     daemon.wait_for(lambda report: "dir.foreign" not in report.ids)
 
 
+def come_up_between_tries(server, daemon):
+    """A try that is under way holds what was known when it began, which may lack the latest change."""
+    with daemon.paused():
+        server.come_up()
+
+
 def test_the_report_is_posted_at_start_and_then_only_on_a_change(node):
     server = Controller(node)
     daemon = Daemon(node, "--set", f"report.controller_url={server.url}/v1/reports?rack=a")
@@ -73,7 +79,7 @@ def test_a_controller_that_comes_up_gets_the_current_report_and_what_it_missed_i
     break_and_mend(node, daemon)
     break_and_mend(node, daemon)
 
-    server.come_up()
+    come_up_between_tries(server, daemon)
 
     first = server.wait_for()
     assert first.events == [("raised", "report.undelivered"),
@@ -115,7 +121,7 @@ def test_a_full_queue_keeps_the_newest_transitions_and_counts_the_rest(node):
         daemon.reload()
         daemon.wait_for(lambda report: f"no{batch}.19" in report.stdout)
     total = 14 * 40 - 20
-    server.come_up()
+    come_up_between_tries(server, daemon)
 
     first, second = (post.report for post in server.wait_for_count(2))
     assert [entry["sequence"] for entry in first["transitions"]] == list(range(total - MAX_QUEUED + 1, total + 1))
