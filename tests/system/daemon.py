@@ -1,6 +1,7 @@
 """A running `kwarden run`, and what it has reported."""
 
 import contextlib
+import re
 import signal
 import subprocess
 import time
@@ -67,6 +68,10 @@ class Daemon:
         pid = self.process.pid
         children = map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split())
         return {child for child in children if set(thread_states(child)) - {"Z", "X"}}
+
+    def has_lock_on(self, path: Path) -> bool:
+        """Whether the kernel lists a lock of its own on that file or directory."""
+        return bool(re.search(rf" {self.process.pid} \w+:\w+:{path.stat().st_ino} ", Path("/proc/locks").read_text()))
 
     @contextlib.contextmanager
     def paused(self) -> Iterator[None]:

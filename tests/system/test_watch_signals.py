@@ -170,6 +170,8 @@ def test_a_dir_that_was_removed_and_made_again_is_claimed_again(node, own, remov
     daemon.wait_for(bool)
     daemon.expect()
 
+    # A report need not wait for the worker that finds the dir unclaimed.
+    host.wait_until(lambda: daemon.has_lock_on(node.root / removed), "it has claimed the new dir")
     assert node.run("run", node.config, own, node.root / "other").status == 2
 
 
