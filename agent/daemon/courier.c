@@ -6,8 +6,11 @@
 static void start_if_due(void *context)
 {
     struct courier *courier = context;
-    if (courier->is_due && !courier->slot.worker && !uv_is_active((uv_handle_t *)&courier->pause))
-        courier->is_due = !courier->route.start(courier->daemon, &courier->slot);
+    if (!courier->is_due || courier->slot.worker || uv_is_active((uv_handle_t *)&courier->pause))
+        return;
+
+    courier->is_hurried = false;
+    courier->is_due = !courier->route.start(courier->daemon, &courier->slot);
 }
 
 static void on_pause_over(uv_timer_t *timer)
@@ -25,7 +28,8 @@ static void on_end(void *context)
     if (problem) {
         TEXT_COPY(courier->problem, problem);
         courier->is_due = true;
-        uv_timer_start(&courier->pause, on_pause_over, daemon_retry_ms(courier->daemon, courier->failures), 0);
+        if (!courier->is_hurried)
+            uv_timer_start(&courier->pause, on_pause_over, daemon_retry_ms(courier->daemon, courier->failures), 0);
     }
     start_if_due(courier);
     if (was_reported != (courier_problem(courier) != NULL))
@@ -48,6 +52,7 @@ void courier_request(struct courier *courier)
 void courier_hurry(struct courier *courier)
 {
     uv_timer_stop(&courier->pause);
+    courier->is_hurried = true;
     courier_request(courier);
 }
 

@@ -17,6 +17,7 @@ struct courier {
     struct slot slot;
     uv_timer_t pause;
     bool is_due;
+    bool is_hurried; /* Since the latest try began. */
     unsigned failures;
     char problem[1024];
 };
@@ -27,7 +28,7 @@ void courier_begin(struct courier *courier, struct daemon *daemon, struct courie
 /* Tries now, or as soon as the try under way and the back-off allow. */
 void courier_request(struct courier *courier);
 
-/* Ends the back-off, and tries. */
+/* Ends the back-off, or the one that would follow the try under way, and tries. */
 void courier_hurry(struct courier *courier);
 
 /* Gives up the try under way, and forgets the failures. */

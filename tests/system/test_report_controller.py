@@ -1,5 +1,6 @@
 """What the controller is sent and when, and what it gets after it has been away."""
 
+import threading
 import time
 
 import pytest
@@ -107,6 +108,30 @@ def test_transitions_are_sent_again_until_they_are_acknowledged_with_pauses_that
 
     assert [post.events for post in posts] == [[("raised", "dir.foreign")]] * 3
     assert times[1] - times[0] > 0.35 and time.monotonic() - times[1] > 0.7
+
+
+def test_a_reload_during_a_try_ends_the_pause_that_would_follow_it_and_no_later_one(node):
+    reloaded = threading.Semaphore(0)
+
+    def refuse_after_a_reload(exchange):
+        reloaded.acquire(timeout=host.PATIENCE_SECONDS)
+        controller.status(503)(exchange)
+
+    server = Controller(node, refuse_after_a_reload)
+    daemon = Daemon(node, *server.options, "--set", "report.controller_timeout=1h")
+
+    # The pause after the eighth failure is longer than a test waits.
+    for count in range(1, 9):
+        server.wait_for_count(count)
+        daemon.reload()
+        host.wait_until(lambda: daemon.log.count("reloaded the settings") == count, "it has reloaded")
+        reloaded.release()
+
+    server.wait_for_count(9)
+    reloaded.release()
+    assert "HTTP status 503" in daemon.wait_for_ids("report.undelivered").findings[0].message
+    daemon.wait_rounds(10)
+    assert len(server.posts) == 9
 
 
 def test_a_full_queue_keeps_the_newest_transitions_and_counts_the_rest(node):
