@@ -20,7 +20,7 @@ DAMAGES = {
 
 
 def started(node):
-    """Return a daemon whose first report stays the latest, and stays fresh on a slow machine."""
+    """Return a daemon whose report stays fresh on a slow machine. Late news may still make it write another."""
     daemon = Daemon(node, interval="1h")
     daemon.wait_for(bool)
     return daemon
@@ -60,11 +60,11 @@ def test_the_text_is_that_of_check_with_the_time_of_each_finding(lab, mounts):
 
 def test_any_user_may_ask_and_nothing_is_changed(node):
     host.need_root()
-    started(node)
-    before = host.describe_tree(node.run_dir)
+    with started(node).paused():
+        before = host.describe_tree(node.run_dir)
 
-    assert [node.run("status", uid=uid).status for uid in (0, host.STRANGER_UID)] == [0, 0]
-    assert host.describe_tree(node.run_dir) == before
+        assert [node.run("status", uid=uid).status for uid in (0, host.STRANGER_UID)] == [0, 0]
+        assert host.describe_tree(node.run_dir) == before
 
 
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL], ids=["stopped", "killed"])
@@ -102,16 +102,17 @@ def test_without_a_report_it_says_where_it_looked(lab, has_run_dir):
 
 def test_a_damaged_report_is_named_and_not_shown(node):
     DAMAGES[2](node)
-    started(node)
+    daemon = started(node)
     file = node.run_dir / "report.json"
     sound = file.read_text()
     changes = [{"time": 5}, {"outcome": "odd"}, {"dirs": [{}]}, {"findings": None}, {"findings": [7]}]
 
-    for text in "", "\0" * 100, "[]", sound[:-20], *(json.dumps({**json.loads(sound), **one}) for one in changes):
-        file.write_text(text)
-        for options in [], ["--json"]:
-            result = node.run("status", *options)
-            assert (result.status, result.stdout) == (3, "") and f"{file} is damaged" in result.stderr
+    with daemon.paused():
+        for text in "", "\0" * 100, "[]", sound[:-20], *(json.dumps({**json.loads(sound), **one}) for one in changes):
+            file.write_text(text)
+            for options in [], ["--json"]:
+                result = node.run("status", *options)
+                assert (result.status, result.stdout) == (3, "") and f"{file} is damaged" in result.stderr
 
 
 @pytest.mark.parametrize("make", [os.mkfifo, os.mkdir], ids=["a FIFO", "a directory"])
