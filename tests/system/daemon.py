@@ -115,6 +115,14 @@ def thread_states(pid: int) -> list[str]:
     return states
 
 
+def open_tasks(pid: int) -> int:
+    """Return how many tasks a worker has yet to finish. Each has a pipe, which it closes when it is done."""
+    try:
+        return sum(fd.is_fifo() for fd in Path(f"/proc/{pid}/fd").iterdir())
+    except OSError:  # It may end at any moment.
+        return 0
+
+
 def round_of(report: Result) -> int:
     """Return the number of the round that made a report."""
     return report.report["agent"]["round"]

@@ -6,7 +6,7 @@ from sample import storage
 
 from . import host
 from .clock import IO_TIMEOUT_S, SteppedDaemon
-from .daemon import Daemon, entry_of, round_of, thread_states
+from .daemon import Daemon, entry_of, open_tasks, round_of, thread_states
 from .holder import hold_locks
 
 # How long a round waits for a slow worker.
@@ -14,11 +14,11 @@ GRACE_S = 1
 
 
 def the_stuck_worker(daemon, state="D"):
-    """Wait until there is just one worker, and a disk has held it for a while: a sound fsync is in state D too."""
+    """Wait until one worker with one task is left, and a disk has held it a while: a sound fsync is in state D too."""
     sightings = []
 
     def has_stayed():
-        sightings.append([(pid, state in thread_states(pid)) for pid in daemon.workers()])
+        sightings.append([(pid, state in thread_states(pid) and open_tasks(pid) == 1) for pid in daemon.workers()])
         return sightings[-3:] == [sightings[-1]] * 3 and [is_held for _, is_held in sightings[-1]] == [True]
 
     host.wait_until(has_stayed, "only one worker is left, and a disk holds it")
