@@ -435,7 +435,8 @@ libagent_a_SOURCES = \
 
 dist_man_MANS = docs/kwarden.8 docs/kwarden.conf.5
 EXTRA_DIST = LICENSE README.md dev scripts docs packaging .ci .clang-format .clang-tidy .flake8 \
-	tests/bench tests/cluster tests/connect tests/hdfs tests/oracle tests/sample tests/system tests/systemd
+	tests/bench tests/cluster tests/connect tests/hdfs tests/oracle tests/sample tests/support tests/system \
+	tests/systemd
 
 include packaging/Makefile.am
 include tests/Makefile.am

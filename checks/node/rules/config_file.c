@@ -25,6 +25,10 @@ static void report_slip(struct judge *judge, const struct config_note_fact *note
         found(judge, FINDING_CONFIG_BYTE_ORDER_MARK, OUTCOME_STARTS, place,
               "The file is saved as UTF-16, so Kafka recognises none of its keys.");
         break;
+    case NOTE_MISCASED_KEY:
+        found(judge, FINDING_CONFIG_MISCASED_KEY, OUTCOME_STARTS, place, "Kafka ignores %s, which is not in lower case.",
+              key);
+        break;
     case NOTE_INLINE_COMMENT:
         found(judge, FINDING_CONFIG_INLINE_COMMENT, OUTCOME_STARTS, place,
               "The # and the text after it are part of the value of %s.", key);

@@ -1,0 +1,1 @@
+"""What all the suites share: the guards that keep a run from harming its host."""
