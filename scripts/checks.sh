@@ -78,9 +78,17 @@ part_system() {
     need python system
     build_plain
     build_sanitized
+    step "the guards of the tests" pytest_with "$BUILD/kwarden" support
     step "system tests" pytest_with "$BUILD/kwarden" system
     step "the atomic writer" pytest_with "$BUILD/kwarden" durability
     step "system tests under ASan and UBSan" pytest_with "$BUILD/sanitized/kwarden" system
+}
+
+# A kernel can crash on a corrupt filesystem, so these run only if they are named.
+part_corrupt() {
+    need python system
+    build_plain
+    step "corrupt filesystems" pytest_with "$BUILD/kwarden" -n 0 --corrupt-filesystems system
 }
 
 part_oracle() {

@@ -29,6 +29,7 @@ unit    command:javac           default-jdk-headless     java-17-openjdk-devel
 system  module:pytest           python3-pytest           python3-pytest
 system  module:xdist            python3-pytest-xdist     python3-pytest-xdist
 system  command:setpriv         util-linux               util-linux
+system  command:bwrap           bubblewrap               bubblewrap
 system  command:mkfs.ext4       e2fsprogs                e2fsprogs
 system  command:mkfs.xfs        xfsprogs                 xfsprogs
 system  command:mkfs.btrfs      btrfs-progs              btrfs-progs

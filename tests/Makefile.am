@@ -1,7 +1,7 @@
 # The unit tests and the fuzzers. Included by the top-level Makefile.am.
 
 TEST_CPPFLAGS = $(AM_CPPFLAGS) -I$(top_srcdir)/checks -I$(top_srcdir)/agent
-EXTRA_DIST += tests/durability tests/unit/PropertiesJudge.java
+EXTRA_DIST += tests/conftest.py tests/pytest.ini tests/durability tests/unit/PropertiesJudge.java
 
 if HAVE_CMOCKA
 check_PROGRAMS = tests/unit/run

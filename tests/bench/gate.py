@@ -1,6 +1,6 @@
 """Times the gate beside find on 4,000 partitions, warm and cold, and on ten times as many. Argument: the binary."""
 
-import ctypes
+import contextlib
 import json
 import os
 import pwd
@@ -10,12 +10,12 @@ from pathlib import Path
 
 from oracle import host
 from sample import storage
+from support import devices
 
 from .timing import KAFKA_VERSION, median_seconds, print_head, print_pair
 
 PARTITIONS = 4000
 SEGMENTS = 8  # With three files each and two small ones, 26 files to a partition.
-CLONE_NEWNS = 0x00020000
 
 
 def peak_kib(command: list[str], results: Path) -> int:
@@ -60,23 +60,21 @@ def write_node(binary: str, root: Path, dirs: list[Path], partitions: int = PART
 
 def time_cold(binary: str, root: Path) -> None:
     """Mounting an image anew empties its caches and nobody else's. Direct I/O keeps the image itself uncached."""
-    if ctypes.CDLL(None).unshare(CLONE_NEWNS) != 0:
+    try:
+        devices.enter_private_namespace()
+    except PermissionError:
         print("| `gate`, cold | needs root | | | | |")
         return
     image, disk = root / "image", root / "disk"
     disk.mkdir()
-    subprocess.run(["mount", "--make-rprivate", "/"], check=True)
     subprocess.run(["mkfs.ext4", "-q", "-N", "150000", "-E", "lazy_itable_init=0,lazy_journal_init=0", image, "2G"],
                    check=True, stdout=subprocess.DEVNULL)
-    device = subprocess.check_output(["losetup", "--find", "--show", "--direct-io=on", image], text=True).strip()
-    try:
-        subprocess.run(["mount", device, disk], check=True)
+    with devices.attached(image, direct_io=True) as device, contextlib.ExitStack() as cleanup:
+        devices.mount(device, disk)
+        cleanup.callback(devices.unmount_lazily, disk)
         gate_s, find_s = median_seconds(write_node(binary, root, [disk / "kafka"]), 7,
                                         f"umount {disk} && blockdev --flushbufs {device} && mount {device} {disk}")
         print_pair("`gate`, cold", gate_s, "`find`", find_s, 1.5)
-    finally:
-        subprocess.run(["umount", disk])
-        subprocess.run(["losetup", "--detach", device], check=True)
 
 
 def main() -> None:

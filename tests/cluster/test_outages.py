@@ -2,8 +2,6 @@
 
 import subprocess
 
-from system import host
-
 from .agents import reporting, rows
 from .client import eventually
 from .outsider import results
@@ -48,7 +46,7 @@ def test_a_broker_with_a_read_only_disk_is_explained_from_another_node(cluster, 
         before = cluster[1].run("check")
         cluster[3].stop()
         try:
-            eventually(lambda: subprocess.run(["mount", "-o", "remount,ro", disk.path]).returncode == 0)
+            eventually(lambda: subprocess.run(["mount", "-o", "remount,ro", disk.own_mount()]).returncode == 0)
 
             fleet = eventually(lambda: cluster[1].run("fleet", *topic), lambda seen: "fs.read_only" in seen.stdout)
             assert (fleet.status, rows(fleet)) == (2, [(3, "critical"), (2, "no agent"), (1, "ok")])
@@ -65,7 +63,7 @@ def test_a_broker_with_a_read_only_disk_is_explained_from_another_node(cluster, 
             after = cluster[1].run("check")
             assert (report.outcome, after.outcome, after.ids) == (before.outcome, before.outcome, before.ids)
         finally:
-            host.call("mount", "-o", "remount,rw", disk.path)
+            disk.remount_writable()
             cluster.make_whole()
         assert cluster.write("strict") == "written"
     cluster.delete("health")

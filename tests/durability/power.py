@@ -2,12 +2,11 @@
 
 import contextlib
 import ctypes
-import fcntl
 import os
 import select
-import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
+from support import faults
 from system import host
 from system.disks import Mounts
 
@@ -16,8 +15,6 @@ from .driver import NAME
 # Without this option ext4 flushes a file that is renamed over another, and so can hide a missing fsync.
 OPTIONS = {"ext4": "noauto_da_alloc", "xfs": "defaults"}
 
-# What `xfs_io -x -c shutdown` sends, on ext4 too.
-FS_IOC_SHUTDOWN, NO_LOG_FLUSH = 0x8004587D, 2
 IN_CREATE = 0x100
 LIBC = ctypes.CDLL(None)
 
@@ -39,16 +36,11 @@ class Machine:
 
     def cut_power(self, commit_journal: bool = False) -> None:
         """Drop all that is not on the disk. The journal may just have been committed, as it is every few seconds."""
-        host.call("xfs_io", "-x", "-c", "shutdown -f" if commit_journal else "shutdown", self.disk.own_mount())
+        faults.shut_down(self.disk.path, commit_journal)
 
-    @contextlib.contextmanager
-    def switch(self) -> Iterator[Callable[[], object]]:
-        """Give a function that cuts the power at once. Starting xfs_io takes longer than a whole write."""
-        fd = os.open(self.disk.own_mount(), os.O_RDONLY)
-        try:
-            yield lambda: fcntl.ioctl(fd, FS_IOC_SHUTDOWN, struct.pack("I", NO_LOG_FLUSH))
-        finally:
-            os.close(fd)
+    def switch(self) -> contextlib.AbstractContextManager[Callable[[], object]]:
+        """Give a function that cuts the power at once. The guard's checks take longer than a whole write."""
+        return faults.power_switch(self.disk.path)
 
     def watch(self) -> Callable[[], object]:
         """Return a function that waits until a file has been created in the dir."""

@@ -8,18 +8,19 @@ import random
 import shutil
 import socket
 import subprocess
-import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
+
+from support import run
+from support.run import remove_tree
 
 LOOPBACK = "127.0.0.1"
 IS_ROOT = os.geteuid() == 0
 BROKER_USER = pwd.getpwnam("nobody") if IS_ROOT else pwd.getpwuid(os.geteuid())
 
-# Not /tmp, which may be a tmpfs.
-SCRATCH_PARENT = Path("/var/tmp")
+SCRATCH_PARENT = run.DISK
 
 # Below Linux's ephemeral range, so that no outgoing connection takes a port between its choice and its use.
 PORTS = range(20000, 32000)
@@ -47,22 +48,9 @@ def copy_tree(source: Path, target: Path) -> None:
     subprocess.run(["cp", "-a", "--sparse=always", f"{source}/.", target], check=True)
 
 
-def remove_tree(path: Path) -> None:
-    """Remove a tree, even one whose directories have lost their permissions."""
-    if not IS_ROOT:
-        subprocess.run(["chmod", "-R", "u+rwX", path], check=False, stderr=subprocess.DEVNULL)
-    subprocess.run(["rm", "-rf", "--one-file-system", path], check=True)
-
-
-@contextmanager
-def scratch() -> Iterator[Path]:
+def scratch() -> AbstractContextManager[Path]:
     """Yield a new directory that the broker's user can enter, and remove it afterwards."""
-    path = Path(tempfile.mkdtemp(prefix="kwarden-oracle-", dir=SCRATCH_PARENT))
-    try:
-        path.chmod(0o755)
-        yield path
-    finally:
-        remove_tree(path)
+    return run.scratch("kwarden-oracle-")
 
 
 def cache_dir() -> Path:

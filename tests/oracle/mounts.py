@@ -1,15 +1,14 @@
 """Mounts for the scenarios that need a real filesystem, made only in a mount namespace of this process's own."""
 
-import ctypes
 import functools
 import os
 import subprocess
 from pathlib import Path
 
+from support import devices, faults, printed, run
+
 from . import host
 from .node import Node
-
-CLONE_NEWNS = 0x00020000
 
 
 @functools.cache
@@ -19,29 +18,22 @@ def can_mount() -> bool:
             and subprocess.run(["unshare", "--mount", "true"], stderr=subprocess.DEVNULL).returncode == 0)
 
 
-def _enter_private_namespace() -> None:
-    """Make a namespace instead of trusting the caller's: parallel workers must not see each other's mounts."""
-    if ctypes.CDLL(None, use_errno=True).unshare(CLONE_NEWNS) != 0:
-        raise OSError(ctypes.get_errno(), "cannot make a mount namespace, so nothing is mounted")
-    subprocess.run(["mount", "--make-rprivate", "/"], check=True)
-
-
 def mount(node: Node, source: Path, target: Path, options: str) -> None:
     """Mount for as long as the node exists. Only this thread and the processes it starts from now on see it."""
-    _enter_private_namespace()
-    subprocess.run(["mount", "-o", options, source, target], check=True)
-    node.cleanup.callback(subprocess.run, ["umount", "--lazy", target], check=True)
+    devices.enter_private_namespace()
+    devices.mount(source, target, "-o", options)
+    node.cleanup.callback(devices.unmount_lazily, target)
 
 
-def move_to_own_disk(node: Node, log_dir: Path, inodes: int = 1024) -> Path:
+def move_to_own_disk(node: Node, log_dir: Path, inodes: int = 1024, size_mib: int = 32) -> Path:
     """Put a log dir on a small ext4 filesystem mounted at its parent, and return that mount point."""
-    disk = log_dir.parent
+    disk = run.in_scratch(log_dir.parent)
     image, contents = disk.with_suffix(".img"), disk.with_suffix(".contents")
-    subprocess.run(["mkfs.ext4", "-q", "-b", "4096", "-m", "0", "-N", str(inodes), image, "32M"],
+    subprocess.run(["mkfs.ext4", "-q", "-b", "4096", "-m", "0", "-N", str(inodes), image, f"{size_mib}M"],
                    check=True, stdout=subprocess.DEVNULL)
     disk.rename(contents)
     disk.mkdir()
-    mount(node, image, disk, "loop")
+    mount(node, Path(node.cleanup.enter_context(devices.attached(image))), disk, "defaults")
     host.copy_tree(contents, disk)
     host.remove_tree(contents)
     node.hand_over()
@@ -50,4 +42,24 @@ def move_to_own_disk(node: Node, log_dir: Path, inodes: int = 1024) -> Path:
 
 def remount_read_only(disk: Path) -> None:
     """Make a filesystem from `move_to_own_disk` read-only."""
-    subprocess.run(["mount", "-o", "remount,ro", disk], check=True)
+    devices.remount(disk, "ro")
+
+
+def unmount(disk: Path) -> None:
+    """Unmount such a filesystem. Its image is DISK.img, which an fstab can name with the option `loop`."""
+    devices.unmount(disk)
+
+
+def fill(disk: Path, leave_bytes: int = 0) -> None:
+    """Leave just that many bytes of it free, in whole blocks of 4 KiB. Files named ballast* take the rest."""
+    faults.fill(disk, leave_bytes)
+
+
+def use_inodes(disk: Path) -> None:
+    """Take all of its free inodes, with files named ballast*."""
+    faults.use_inodes(disk)
+
+
+def run_printed(node: Node, command: str) -> None:
+    """Run a command that kwarden has printed, confined to the scratch directories. It must succeed."""
+    printed.follow(command, node.root, node.surroundings.env)

@@ -4,12 +4,12 @@ import contextlib
 import os
 import shutil
 import socket
-import subprocess
-import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import pytest
+
+from support import run
 
 pytest.register_assert_rewrite("system.daemon", "system.disks", "system.host", "system.identity", "system.lab",
                                "system.result")
@@ -20,17 +20,9 @@ from .lab import Lab  # noqa: E402
 HERE = Path(__file__).parent
 
 
-@contextlib.contextmanager
-def scratch_dir() -> Iterator[Path]:
-    """A directory that every user can reach, and that is on a disk, which /tmp need not be."""
-    path = Path(tempfile.mkdtemp(prefix="kwarden-system-", dir="/var/tmp")).resolve()
-    path.chmod(0o755)
-    try:
-        yield path
-    finally:
-        if not host.IS_ROOT:
-            host.call("chmod", "-R", "u+rwX", path)
-        subprocess.run(["rm", "-rf", "--one-file-system", path], check=True)
+def scratch_dir() -> contextlib.AbstractContextManager[Path]:
+    """A directory that every user can reach, and that is on a disk."""
+    return run.scratch("kwarden-system-")
 
 
 @pytest.fixture(scope="session")

@@ -1,18 +1,19 @@
 """Real filesystems on loop devices, in a mount namespace of this process's own, and ways to break them."""
 
+import contextlib
 import ctypes
-import errno
-import itertools
 import os
 import socket
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+
+from support import devices, faults
 
 from . import host
 from .lab import Lab
 
-CLONE_NEWNS, CLONE_NEWUTS = 0x00020000, 0x04000000
+CLONE_NEWUTS = 0x04000000
 MIB = 1 << 20
 
 # The smallest size that mkfs takes, and options that leave few inodes to use up.
@@ -31,24 +32,24 @@ class Disk:
     fs_type: str
     device: str
     path: Path
+    _freeze: contextlib.ExitStack = field(default_factory=contextlib.ExitStack)
 
     def own_mount(self) -> Path:
         """Give its place. Were the image not mounted there, a fault would hit the filesystem beneath it."""
-        # Btrfs never passes: its files carry the number of an anonymous device.
-        assert self.path.stat().st_dev == os.stat(self.device).st_rdev
+        devices.own_filesystem(self.path)
         return self.path
 
     def format(self) -> None:
         """Make the filesystem."""
-        host.call(f"mkfs.{self.fs_type}", *FORMATS[self.fs_type][1], self.device)
+        host.call(f"mkfs.{self.fs_type}", *FORMATS[self.fs_type][1], devices.own_device(self.device).path)
 
     def mount(self, options: str = "defaults") -> None:
         """Mount it at its place."""
-        host.call("mount", "-t", self.fs_type, "-o", options, self.device, self.path)
+        devices.mount(self.device, self.path, "-t", self.fs_type, "-o", options)
 
     def unmount(self) -> None:
         """Unmount it, which fails if anything is still open on it."""
-        host.call("umount", self.path)
+        devices.unmount(self.path)
 
     def wipe(self) -> None:
         """Put a new, empty filesystem in its place."""
@@ -66,77 +67,55 @@ class Disk:
 
     def remount_read_only(self) -> None:
         """As an operator would."""
-        host.call("mount", "-o", "remount,ro", self.path)
+        devices.remount(self.path, "ro")
+
+    def remount_writable(self) -> None:
+        """Undo that."""
+        devices.remount(self.path, "rw")
 
     def leave_free(self, percent: float) -> None:
         """Use up all but that share of the space."""
-        fs = os.statvfs(self.own_mount())
+        fs = os.statvfs(self.path)
         blocks = fs.f_bavail - int((fs.f_blocks - fs.f_bfree + fs.f_bavail) * percent / 100)
-        with open(self.path / "ballast", "wb") as file:
-            os.posix_fallocate(file.fileno(), 0, blocks * fs.f_frsize)
+        faults.set_ballast(self.path, blocks * fs.f_frsize)
 
     def fill(self) -> None:
         """Use up the last block that the broker's user could have."""
         self.leave_free(1)
-        (self.path / "crumbs").touch()
+        faults.fill_by_writing(self.path, **host.credentials())
         self.lab.hand_over()
-
-        # Blocks that were set aside for a write come free once it is on the disk, so it takes several rounds.
-        for _ in range(3):
-            done = subprocess.run(["dd", "if=/dev/zero", f"of={self.path}/crumbs", "bs=4096", "oflag=append",
-                                   "conv=notrunc"], capture_output=True, env={"LC_ALL": "C"}, **host.credentials())
-            assert b"No space left" in done.stderr
-            host.call("sync", "-f", self.path)
 
     def use_inodes(self, leave: int = 0) -> None:
         """Make empty files until only that many inodes are left."""
-        path = self.own_mount()
-        for number in itertools.count():
-            if leave and os.statvfs(path).f_favail <= leave:
-                break
-            try:
-                (path / f"empty{number}").touch()
-            except OSError as error:
-                assert error.errno == errno.ENOSPC
-                break
+        faults.use_inodes(self.path, leave)
         self.lab.hand_over()
 
     def raise_ext4_error(self, words: str = "raised by a test") -> None:
         """Make ext4 act as on finding damage."""
-        knobs = Path("/sys/fs/ext4") / Path(self.device).name
-        (knobs / "trigger_fs_error").write_text(words)
-        host.wait_until(lambda: int((knobs / "errors_count").read_text()), "ext4 has counted the error")
+        counter = faults.raise_ext4_error(self.path, words)
+        host.wait_until(lambda: int(counter.read_text()), "ext4 has counted the error")
 
     def shut_down(self) -> None:
         """Make the filesystem give up, as after a failed write to its log."""
         host.call("sync", "-f", self.path)
-        host.call("xfs_io", "-x", "-c", "shutdown", self.own_mount())
+        faults.shut_down(self.path)
 
     def freeze(self) -> None:
         """Make every write hang."""
         self.lab.hand_over()
-        self.lab.cleanup.callback(self._thaw_if_frozen)
-        host.call("fsfreeze", "--freeze", self.own_mount())
+        self.lab.cleanup.callback(self.thaw)
+        self._freeze.enter_context(faults.frozen(self.path))
 
     def thaw(self) -> None:
         """Let the writers go on."""
-        host.call("fsfreeze", "--unfreeze", self.path)
-
-    def _thaw_if_frozen(self) -> None:
-        subprocess.run([host.tool("fsfreeze"), "--unfreeze", self.path], stderr=subprocess.DEVNULL)
+        self._freeze.close()
 
     def read_rotten_file(self) -> None:
         """Change a file's data behind the back of btrfs, and let it find out."""
-        victim, block = self.path / "victim", b"rot me. " * 512
+        victim, block = self.own_mount() / "victim", b"rot me. " * 512
         victim.write_bytes(block * 16)
         self.unmount()
-        with open(self.device, "r+b") as device:
-            while (chunk := device.read(MIB)) and block not in chunk:
-                pass
-            device.seek(chunk.index(block) - len(chunk), os.SEEK_CUR)
-            device.write(b"rotten")
-            device.flush()
-            os.fsync(device.fileno())
+        faults.overwrite(self.device, block, b"rotten")
         self.mount()
         assert subprocess.run(["cat", victim], capture_output=True).returncode != 0
 
@@ -146,9 +125,10 @@ class Mounts:
 
     def __init__(self, lab: Lab) -> None:
         host.need_root()
-        if ctypes.CDLL(None, use_errno=True).unshare(CLONE_NEWNS) != 0:
-            host.unavailable(f"needs a mount namespace: {os.strerror(ctypes.get_errno())}")
-        host.call("mount", "--make-rprivate", "/")
+        try:
+            devices.enter_private_namespace()
+        except OSError as error:
+            host.unavailable(f"needs a mount namespace: {error.strerror}")
         self.lab = lab
 
         # Loop devices are reused, so the machine's journal may hold another test's errors about this test's disk.
@@ -157,17 +137,17 @@ class Mounts:
                 self.tmpfs(journal)
 
     def _unmount_at_end(self, path: Path) -> None:
-        self.lab.cleanup.callback(subprocess.run, [host.tool("umount"), "--lazy", path], stderr=subprocess.DEVNULL)
+        self.lab.cleanup.callback(devices.unmount_lazily, path)
 
     def tmpfs(self, path: Path) -> None:
         """Mount an empty tmpfs."""
         path.mkdir(parents=True, exist_ok=True)
-        host.call("mount", "-t", "tmpfs", "-o", "mode=755", "tmpfs", path)
+        devices.mount("tmpfs", path, "-t", "tmpfs", "-o", "mode=755")
         self._unmount_at_end(path)
 
     def bind(self, source: Path, path: Path) -> None:
         """Make `source` appear at `path` too."""
-        host.call("mount", "--bind", source, path)
+        devices.mount(source, path, "--bind")
         self._unmount_at_end(path)
 
     def set_machine_id(self, machine_id: str) -> None:
@@ -192,8 +172,7 @@ class Mounts:
         image = self.lab.root / f"{os.urandom(4).hex()}.img"
         image.touch()
         os.truncate(image, size or FORMATS[fs_type][0])
-        disk = Disk(self.lab, fs_type, host.call("losetup", "--find", "--show", image).strip(), path)
-        self.lab.cleanup.callback(host.call, "losetup", "--detach", disk.device)
+        disk = Disk(self.lab, fs_type, self.lab.cleanup.enter_context(devices.attached(image)), path)
 
         path.mkdir(parents=True, exist_ok=True)
         disk.format()
@@ -203,11 +182,10 @@ class Mounts:
 
     def change_device(self, disk: Disk) -> None:
         """Mount the same filesystem from another device, as after a boot that found the disks in another order."""
-        image = Path(f"/sys/block/{Path(disk.device).name}/loop/backing_file").read_text().rstrip("\n")
+        image = devices.own_device(disk.device).image
         disk.unmount()
         host.call("blockdev", "--flushbufs", disk.device)
-        disk.device = host.call("losetup", "--find", "--show", image).strip()
-        self.lab.cleanup.callback(host.call, "losetup", "--detach", disk.device)
+        disk.device = self.lab.cleanup.enter_context(devices.attached(image))
         disk.mount()
 
     def node_on_disks(self, fs_type: str = "ext4", options: str = "defaults", kraft: bool = True) -> Disk:

@@ -3,12 +3,14 @@
 import contextlib
 import os
 import selectors
+import shlex
 import subprocess
 import time
 from collections.abc import Sequence
 from pathlib import Path
 
 from sample import storage
+from support import printed
 
 from . import host
 from .result import Result
@@ -134,15 +136,19 @@ class Lab:
         return result
 
     def follow(self, command: str) -> None:
-        """Run a remedy's command, as an operator would."""
+        """Run a remedy's command, as an operator would, but confined to the scratch directories."""
         self.hand_over()
-        host.call("bash", "-c", command)
+        printed.follow(command, self.root, {"LIBMOUNT_FSTAB": str(self.fstab)})
 
     def follow_kwarden(self, command: str, **how) -> Result:
         """Run a kwarden command as it was printed. If it names no state dir, it gets an empty one of the test's."""
         defaults = self.root / "defaults.conf"
         defaults.write_text(f"[agent]\nio_timeout = 20s\nstate_dir = {self.root}/default-state\n")
-        script = f'kwarden() {{ "$0" "$@" --config {defaults}; }}; {command}'
+        lines = []
+        for _, *words in printed.calls(command, ["kwarden"], self.root):
+            printed.need_own_paths(words, self.root)
+            lines.append(f'"$0" {shlex.join(words)} --config {defaults}')
+        script = " && ".join(lines)
         return self.run(under=[host.tool("bash"), "-c", script], **how)
 
 

@@ -8,10 +8,13 @@ from pathlib import Path
 
 import pytest
 
+from support import faults
+
 from . import host, journal
 from .disks import FORMATS
 
 
+@pytest.mark.corrupt_filesystem
 def test_btrfs_checksum_errors_are_counted_and_name_btrfs_check(lab, mounts):
     disk = mounts.node_on_disks("btrfs")
     disk.read_rotten_file()
@@ -24,10 +27,11 @@ def test_btrfs_checksum_errors_are_counted_and_name_btrfs_check(lab, mounts):
     assert finding.command == f"umount {disk.path} && btrfs check --readonly {disk.device}"
 
 
+@pytest.mark.corrupt_filesystem
 def test_xfs_that_has_met_a_damaged_btree_names_xfs_repair(lab, mounts):
     disk = mounts.node_on_disks("xfs")
     disk.unmount()
-    host.call("xfs_db", "-x", "-c", "agi 3", "-c", "addr root", "-c", "write -c magic 0", disk.device)
+    faults.edit_xfs(disk.device, "agi 3", "addr root", "write -c magic 0")
     disk.mount()
     walk = subprocess.run([host.tool("xfs_io"), "-c", "inumbers", disk.path], capture_output=True)
     assert walk.stderr, "XFS did not meet the damage"
@@ -126,6 +130,7 @@ def test_errors_from_before_the_filesystem_was_mounted_are_not_held_against_it(l
     assert lab.check("--user", host.BROKER.pw_name, uid=0).ids == []
 
 
+@pytest.mark.corrupt_filesystem
 def test_kernel_errors_are_a_finding_of_their_own_where_no_counter_shows_them(lab, mounts, await_journal):
     disk = node_on_one_disk(lab, mounts, "btrfs")
     disk.read_rotten_file()

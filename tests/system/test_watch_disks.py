@@ -11,14 +11,10 @@ from .holder import hold_locks
 
 
 def remove_files(disk):
-    for path in disk.path.iterdir():
+    for path in disk.own_mount().iterdir():
         if path.is_file():
             path.unlink()
     host.call("sync", "-f", disk.path)
-
-
-def remount_writable(disk):
-    host.call("mount", "-o", "remount,rw", disk.path)
 
 
 def check_ext4(disk):
@@ -37,8 +33,8 @@ FAULTS = {
     "ext4 full": ("ext4", "defaults", Disk.fill, "space.full", remove_files),
     "xfs full": ("xfs", "defaults", Disk.fill, "space.full", remove_files),
     "ext4 without inodes": ("ext4", "defaults", Disk.use_inodes, "inodes.full", remove_files),
-    "ext4 read-only": ("ext4", "defaults", Disk.remount_read_only, "fs.read_only", remount_writable),
-    "xfs read-only": ("xfs", "defaults", Disk.remount_read_only, "fs.read_only", remount_writable),
+    "ext4 read-only": ("ext4", "defaults", Disk.remount_read_only, "fs.read_only", Disk.remount_writable),
+    "xfs read-only": ("xfs", "defaults", Disk.remount_read_only, "fs.read_only", Disk.remount_writable),
     "ext4 error, remount-ro": ("ext4", "errors=remount-ro", Disk.raise_ext4_error, "fs.read_only", check_ext4),
     "ext4 error, continue": ("ext4", "errors=continue", Disk.raise_ext4_error, "fsck.ext4_errors", check_ext4),
     "xfs shut down": ("xfs", "defaults", Disk.shut_down, "fs.shutdown", mount_again),

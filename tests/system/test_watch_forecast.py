@@ -1,8 +1,8 @@
 """Time to full, on a real filesystem and an injected clock. Each round is ten minutes."""
 
-import os
-
 import pytest
+
+from support import faults
 
 from .clock import HOUR, MINUTE, SteppedDaemon
 
@@ -14,23 +14,18 @@ class Bytes:
     finding, forecast, free, total = "space.filling", "full_in_seconds", "free_bytes", "total_bytes"
 
     def __init__(self, disk):
-        self.path = disk.path / "ballast"
-        self.path.touch()
+        self.path = disk.path
+        self.use(0)
 
     def use(self, amount):
-        size = self.path.stat().st_size
-        with self.path.open("r+b") as file:
-            if amount > size:
-                os.posix_fallocate(file.fileno(), size, amount - size)
-            file.truncate(amount)
-            os.fsync(file.fileno())
+        faults.set_ballast(self.path, amount)
 
 
 class Inodes:
     finding, forecast, free, total = "inodes.filling", "inodes_full_in_seconds", "free_inodes", "total_inodes"
 
     def __init__(self, disk):
-        self.path, self.count = disk.path, 0
+        self.path, self.count = disk.own_mount(), 0
 
     def use(self, amount):
         for number in range(self.count, amount):

@@ -1,7 +1,6 @@
 """A container that runs systemd, with no network but its own loopback."""
 
 import contextlib
-import ctypes
 import json
 import os
 import shutil
@@ -13,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
+from support import devices, entrance, run
 from system import host
 
 from . import root
@@ -25,8 +25,6 @@ UNITS = "/etc/systemd/system"
 # The container has no loop devices. Its disk appears here, and fstab binds it to where it is wanted.
 STAGED_DISK = "/media/disk"
 DISK_BYTES = 4 << 30
-
-CLONE_NEWNET = 0x40000000
 
 Done = subprocess.CompletedProcess[str]
 T = TypeVar("T")
@@ -43,12 +41,12 @@ def wait_until(condition: Callable[[], object], what: str) -> None:
 class Container:
     """Paths are those that the container sees."""
 
-    def __init__(self, leader: int) -> None:
-        self._leader = leader
+    def __init__(self, way_in: entrance.Entrance) -> None:
+        self._entrance = way_in
 
     def path(self, path: object) -> Path:
         """Return how the test reaches one of the container's files, through the container's mounts."""
-        return Path(f"/proc/{self._leader}/root{path}")
+        return self._entrance.path(path)
 
     def write(self, path: object, text: str, mode: int = 0o644) -> None:
         """Put a new file there, with its parents."""
@@ -60,7 +58,7 @@ class Container:
 
     def attempt(self, script: str) -> Done:
         """Run a shell command as root. Its stderr is mixed into its stdout."""
-        return subprocess.run([host.tool("nsenter"), f"--target={self._leader}", "--all", "bash", "-ec", script],
+        return subprocess.run(self._entrance.command("bash", "-ec", script),
                               env=ENVIRONMENT, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, start_new_session=True,
                               stderr=subprocess.STDOUT, text=True, errors="replace", timeout=PATIENCE_SECONDS)
 
@@ -73,8 +71,7 @@ class Container:
     def on_loopback(self, function: Callable[[], T]) -> T:
         """Call the function in a thread whose 127.0.0.1 is the container's."""
         def enter_and_call() -> T:
-            with open(f"/proc/{self._leader}/ns/net") as namespace:
-                assert ctypes.CDLL(None).setns(namespace.fileno(), CLONE_NEWNET) == 0
+            self._entrance.join_network()
             return function()
         with ThreadPoolExecutor(1) as thread:
             return thread.submit(enter_and_call).result()
@@ -109,12 +106,6 @@ class Container:
         self.run("journalctl --sync; journalctl --rotate; journalctl --quiet --vacuum-size=1")
 
 
-def _remove_cgroup(path: Path) -> None:
-    for parent, _, _ in os.walk(path, topdown=False):
-        with contextlib.suppress(OSError):
-            os.rmdir(parent)
-
-
 def _make_cgroups(name: str, cleanup: contextlib.ExitStack) -> list[Path]:
     """Containers that shared a cgroup would take each other's services for their own."""
     own = dict(line.split(":", 2)[1:] for line in Path("/proc/self/cgroup").read_text().splitlines())
@@ -122,10 +113,7 @@ def _make_cgroups(name: str, cleanup: contextlib.ExitStack) -> list[Path]:
     if not Path("/sys/fs/cgroup/cgroup.controllers").exists():
         hierarchies = {"": "/sys/fs/cgroup/unified", "name=systemd": "/sys/fs/cgroup/systemd"}
     paths = [Path(mount + own[key], name) for key, mount in hierarchies.items() if Path(mount, "cgroup.procs").exists()]
-    for path in paths:
-        path.mkdir()
-        cleanup.callback(_remove_cgroup, path)
-    return paths
+    return [cleanup.enter_context(run.cgroup(path)) for path in paths]
 
 
 def _find_leader(nspawn: subprocess.Popen[bytes], log: Path) -> int | None:
@@ -161,8 +149,9 @@ def boot(scratch: Path, read_only: dict[Path, str]) -> Iterator[Container]:
 
     with contextlib.ExitStack() as cleanup:
         joins = "".join(f"echo $$ >'{path}/cgroup.procs'; " for path in _make_cgroups(scratch.name, cleanup))
+        device = cleanup.enter_context(devices.attached(image))
         command = [host.tool("setpriv"), "--pdeathsig=TERM", "unshare", "--mount", "sh", "-ec",
-                   f'{joins} mount -o loop,noinit_itable {image} {disk}; exec "$@"', "sh",
+                   f'{joins} mount -o noinit_itable {device} {disk}; exec "$@"', "sh",
                    host.tool("systemd-nspawn"), "--quiet", f"--directory={tree}", f"--machine=kwarden-{os.getpid()}",
                    "--hostname=localhost", "--register=no", "--keep-unit", "--private-network", "--link-journal=no",
                    "--console=pipe", f"--bind={disk}:{STAGED_DISK}",
@@ -172,6 +161,6 @@ def boot(scratch: Path, read_only: dict[Path, str]) -> Iterator[Container]:
         cleanup.callback(_end, nspawn)
 
         wait_until(lambda: _find_leader(nspawn, log), "systemd runs")
-        container = Container(_find_leader(nspawn, log))
+        container = Container(cleanup.enter_context(entrance.opened(nspawn, _find_leader(nspawn, log), tree)))
         wait_until(lambda: container.attempt("systemctl is-active multi-user.target").returncode == 0, "it has booted")
         yield container

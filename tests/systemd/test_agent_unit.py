@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+from support import faults
+
 from . import nodes
 from .built import SOURCE
 from .container import STAGED_DISK, wait_until
@@ -90,11 +92,8 @@ def test_a_stop_does_not_wait_for_a_worker_on_a_hung_disk(machine):
     node = nodes.guarded(machine, log_dir="/data/kafka")
     nodes.configure(machine, "[agent]\ninterval = 100ms\nio_timeout = 1s\n")
     machine.write_unit(f"{node.agent}.d/patient.conf", "TimeoutStopSec=infinity")
-    machine.run("fsfreeze --freeze /data")
-    try:
+    with faults.frozen(machine.path("/data")):
         machine.run(f"systemctl restart {node.agent}")
         machine.await_entry("KWARDEN_FINDING=disk.hung")
         machine.run(f"systemctl stop {node.agent}")
         assert machine.show(node.agent, "Result") == "success"
-    finally:
-        machine.run("fsfreeze --unfreeze /data")

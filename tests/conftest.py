@@ -1,0 +1,39 @@
+"""What holds for every suite: the run is watched and recorded, and no filesystem is corrupted unasked."""
+
+from collections.abc import Iterator
+
+import pytest
+
+from support import faults, run
+
+NEWS = pytest.StashKey[list[str]]()
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption("--corrupt-filesystems", action="store_true",
+                     help="run only the tests that have the kernel read a corrupt filesystem; use a virtual machine")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_configure(config: pytest.Config) -> None:
+    config.stash[NEWS] = run.begin()
+    faults.may_corrupt = config.getoption("corrupt_filesystems")
+
+
+def pytest_sessionstart(session: pytest.Session) -> None:
+    """Not as a header, which -q leaves out."""
+    for line in session.config.stash[NEWS]:
+        session.config.get_terminal_writer().line(line)
+
+
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    def is_wanted(item: pytest.Item) -> bool:
+        return bool(item.get_closest_marker("corrupt_filesystem")) == faults.may_corrupt
+    config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item)])
+    items[:] = filter(is_wanted, items)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_protocol(item: pytest.Item) -> Iterator[None]:
+    with run.recorded(item.nodeid):
+        yield

@@ -1,0 +1,70 @@
+"""Only a container that the test has started is entered."""
+
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from system import host
+
+from . import Refused, entrance
+
+LEADER = "import os, sys; os.chroot(sys.argv[1]); print(flush=True); sys.stdin.read()"
+
+
+def start(lab, tree, namespaces=("--mount", "--pid", "--net")):
+    """Return the starter and the leader of a stand-in for a container."""
+    host.need_root()
+    starter = subprocess.Popen(["unshare", *namespaces, "--kill-child", sys.executable, "-c", LEADER, tree],
+                               stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    lab.cleanup.callback(host.stop, starter)
+    starter.stdout.readline()
+    return starter, int(Path(f"/proc/{starter.pid}/task/{starter.pid}/children").read_text())
+
+
+def assert_refused(reason, *arguments):
+    with pytest.raises(Refused, match=reason), entrance.opened(*arguments):
+        pass
+
+
+def test_the_leader_of_another_container_is_refused(lab):
+    assert_refused("not a child", start(lab, lab.state)[0], start(lab, lab.state)[1], lab.state)
+
+
+def test_a_process_that_shares_a_namespace_with_the_test_is_refused(lab):
+    assert_refused("no net namespace", *start(lab, lab.state, ["--mount", "--pid"]), lab.state)
+
+
+def test_a_root_that_is_not_the_tests_tree_is_refused(lab, decoy_dir):
+    started = start(lab, decoy_dir)
+
+    assert_refused("the root of", *started, lab.state)
+    assert_refused("not in a scratch directory", *started, decoy_dir)
+
+
+def test_a_path_that_leads_out_is_refused(lab, decoy_dir):
+    (lab.state / "link").symlink_to(decoy_dir)
+
+    with entrance.opened(*start(lab, lab.state), lab.state) as way_in:
+        way_in.path("/file").touch()
+        for path in ("/link/kept", "/../fstab"):
+            with pytest.raises(Refused):
+                way_in.path(path)
+
+    assert (lab.state / "file").exists()
+
+
+def test_a_container_that_has_ended_is_refused(lab):
+    starter, leader = start(lab, lab.state)
+    with entrance.opened(starter, leader, lab.state) as way_in:
+        inside = subprocess.check_output(way_in.command("readlink", "/proc/self/ns/net"), text=True).strip()
+        assert inside == os.readlink(f"/proc/{leader}/ns/net")
+        os.kill(leader, signal.SIGKILL)
+        starter.wait()
+
+        for use in (lambda: way_in.command("true"), lambda: way_in.path("/file"), way_in.join_network):
+            with pytest.raises(Refused):
+                use()
