@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from system import host
 from system.conftest import binary, lab, mounts  # noqa: F401
+from system import host
 from system.disks import Disk, Mounts
 
 from . import devices, run
