@@ -3,6 +3,12 @@
 
 #include <kwarden/text.h>
 
+/* The largest that kwarden reads of a broker's, a client's or a provider's. */
+#define PROPERTIES_MAX_BYTES ((size_t)1 << 20)
+
+/* As error_text(), but for EFBIG it gives the limit. */
+const char *read_error_text(struct pool *pool, int error, size_t max_bytes);
+
 enum properties_encoding {
     PROPERTIES_LATIN1, /* What Java assumes of a byte stream, and so of server.properties and meta.properties. */
     PROPERTIES_UTF8,
@@ -19,6 +25,7 @@ struct property {
 struct properties {
     ARRAY(struct property) all;
     unsigned error_line;
+    bool had_mark; /* Set by a reader that took a byte-order mark off the text. */
 };
 
 /* Returns -EINVAL for a malformed \u escape. `out` then holds what came before it, and `error_line`. */

@@ -88,6 +88,47 @@ def test_a_comment_after_a_number_blocks_because_kafka_refuses_it(node):
     assert [(f.id, f.subject) for f in result.findings] == [("config.invalid", place), ("config.inline_comment", place)]
 
 
+@pytest.mark.parametrize("options, ids", [
+    ('password="a #b";', []), ("password='a #b';", []), (r'password="a\\" #b";', []),
+    ('password="a #b"; # rotated', ["config.inline_comment"]), ('password="a # not closed', ["config.inline_comment"]),
+])
+def test_a_hash_inside_quotes_is_no_comment(node, options, ids):
+    node.configure(f"listener.name.x.plain.sasl.jaas.config=Module required {options}")
+
+    assert node.gate().ids == ids
+
+
+def test_log_dirs_in_capitals_is_named_as_the_cause_of_the_dirs_that_are_used(node):
+    place = node.configure(f"Log.Dirs={node.dirs[1]}", f"log.dir={node.dirs[0]}", without="log.dirs")
+
+    finding = node.check().only("config.miscased_key")
+
+    assert (finding.subject, finding.severity, finding.remedy) == (place, "critical", "Write it as log.dirs.")
+    assert "Log.Dirs" in finding.message and "uses the dirs of log.dir" in finding.message
+
+
+@pytest.mark.parametrize("line, words", [
+    ("Num.Partitions=3", "takes num.partitions as not set"), ("Config.Providers=env", "Config.Providers"),
+    ("SSL.KEY.PASSWORD=x", "SSL.KEY.PASSWORD"), ("LISTENERS=PLAINTEXT://:1", "goes by the same key in lower case"),
+])
+def test_any_known_key_in_capitals_is_a_warning(node, line, words):
+    place = node.configure(line, "plugin.ownKey=1")
+
+    finding = node.gate().only("config.miscased_key")
+
+    assert (finding.subject, finding.severity, words in finding.message) == (place, "warning", True)
+
+
+def test_an_override_in_capitals_is_blamed_on_the_option(node):
+    assert node.gate("--override", "Log.Dirs=/x").only("config.miscased_key").subject == "--override Log.Dirs"
+
+
+def test_a_config_that_is_too_large_is_told_the_limit(node):
+    node.configure("#" * (1 << 20))
+
+    assert "limit of 1.0 MiB" in node.gate().only("config.unreadable").message
+
+
 def test_a_windows_path_that_java_cannot_parse_blocks(node):
     place = node.configure(r"ssl.keystore.location=C:\users\kafka")
 
@@ -96,13 +137,14 @@ def test_a_windows_path_that_java_cannot_parse_blocks(node):
     assert (result.status, result.only("config.syntax").subject) == (2, place)
 
 
-def test_a_byte_order_mark_hides_the_first_key_until_the_remedy_removes_it(node):
+def test_a_byte_order_mark_hides_the_first_key_until_it_is_removed(node):
     node.config.write_text(node.config.read_text(), encoding="utf-8-sig")
 
     result = node.gate()
     finding = result.finding("config.byte_order_mark")
     assert (result.status, finding.subject) == (2, f"{node.config}:1")
-    node.follow(finding.command)
+    assert finding.command is None
+    node.config.write_text(node.config.read_text(encoding="utf-8-sig"))
 
     assert node.gate().ids == []
 

@@ -64,3 +64,14 @@ def test_an_unresolved_value_cancels_no_finding_about_the_dirs(node):
     result = node.gate()
 
     assert (result.status, result.ids) == (2, ["dir.foreign", "config.unresolved"])
+
+
+@pytest.mark.parametrize("text, words", [("\ufeffvolume=/data", "byte-order mark"), ("#" * (2 << 20), "1.0 MiB")],
+                         ids=["mark", "size"])
+def test_the_cause_is_named_when_a_providers_file_gives_no_value(node, text, words):
+    (node.root / "values").write_text(text, encoding="utf-8")
+    refer(node, f"file:{node.root}/values:volume")
+
+    (finding,) = node.gate().findings
+
+    assert words in finding.message

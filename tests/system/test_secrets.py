@@ -50,6 +50,18 @@ def test_a_password_in_an_override_or_a_providers_file_is_not_shown(node):
     assert_kept_secret(node, "--override", f"ssl.keystore.password={SECRET}")
 
 
+@pytest.mark.parametrize("key", ["ssl.key.password", "listener.name.x.ssl.key.password"])
+@pytest.mark.parametrize("separator", [" ", ":"])
+def test_an_override_without_its_equals_sign_is_not_shown_as_a_key(node, key, separator):
+    node.configure("config.providers=file",
+                   "config.providers.file.class=org.apache.kafka.common.config.provider.FileConfigProvider")
+
+    for text in (False, True):
+        result = node.check("--override", f"{key}{separator}{SECRET}=${{file:{node.root}/absent:x}}", text=text)
+
+        assert result.status == 3 and SECRET not in result.stdout + result.stderr
+
+
 def test_a_misspelt_option_does_not_show_its_value(node):
     result = node.check(f"--overide=ssl.key.password={SECRET}")
 

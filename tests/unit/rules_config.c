@@ -61,3 +61,14 @@ TEST(test_no_setting_is_refused_for_a_value_that_kwarden_cannot_resolve)
         }
     }
 }
+
+TEST(test_log_dirs_in_capitals_is_the_one_cause_of_the_default_dir)
+{
+    struct node *node = NODE(.settings[SETTING_LOG_DIRS] = UNSET);
+    assert_contains(findings_of(node), "config.temporary_dir");
+
+    ARRAY_PUSH(node->snapshot->config.notes,
+               (struct config_note_fact){NOTE_MISCASED_KEY, .line = 6, .key = "Log.Dirs", .detail = "log.dirs"});
+    assert_findings(node, "config.miscased_key:starts");
+    assert_contains(finding_of(node, FINDING_CONFIG_MISCASED_KEY)->message, "default log dir, /tmp/kafka-logs");
+}

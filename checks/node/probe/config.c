@@ -9,7 +9,8 @@
 #include <fcntl.h>
 #include <strings.h>
 
-#define CONFIG_MAX_BYTES ((size_t)1 << 20)
+#define KEY_LETTERS "abcdefghijklmnopqrstuvwxyz0123456789._-"
+#define CAPITALS "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 enum value_type { TYPE_INT, TYPE_LONG, TYPE_BOOLEAN };
 
@@ -52,16 +53,49 @@ static const struct {
     {"unclean.leader.election.enable", TYPE_BOOLEAN},
 };
 
+/* What kwarden reads besides those and the settings: to fill in values, and to connect as the brokers do. */
+static const char *const other_keys[] = {
+    "config.providers",
+    "listener.security.protocol.map",
+    "sasl.mechanism.inter.broker.protocol",
+    "ssl.client.auth",
+    "ssl.endpoint.identification.algorithm",
+    "ssl.key.password",
+    "ssl.keystore.certificate.chain",
+    "ssl.keystore.key",
+    "ssl.keystore.location",
+    "ssl.keystore.password",
+    "ssl.truststore.certificates",
+    "ssl.truststore.location",
+    "ssl.truststore.password",
+};
+
 struct reader {
     struct fact_sink *sink;
     struct properties config;
     unsigned notes[NOTE_KIND_COUNT];
 };
 
+/* The known key that this is if capitals do not count, or NULL. */
+static const char *known_key_like(const char *key)
+{
+    for (enum setting_key each = 0; each < SETTING_COUNT; each++)
+        if (strcasecmp(key, setting_name(each)) == 0)
+            return setting_name(each);
+    for (size_t i = 0; i < ARRAY_SIZE(typed_keys); i++)
+        if (strcasecmp(key, typed_keys[i].key) == 0)
+            return typed_keys[i].key;
+    for (size_t i = 0; i < ARRAY_SIZE(other_keys); i++)
+        if (strcasecmp(key, other_keys[i]) == 0)
+            return other_keys[i];
+    return NULL;
+}
+
+/* An override without its = is all key, with the value in it. */
 static bool looks_like_key(const char *key)
 {
-    static const char allowed[] = "abcdefghijklmnopqrstuvwxyz0123456789._-";
-    return strchr(key, '.') && (key[strspn(key, allowed)] == '\0' || text_starts_with(key, "listener.name."));
+    const char *letters = text_starts_with(key, "listener.name.") ? KEY_LETTERS CAPITALS : KEY_LETTERS;
+    return (strchr(key, '.') && key[strspn(key, letters)] == '\0') || known_key_like(key);
 }
 
 /* What follows a broken continuation was meant as a value, perhaps a secret one, and is not shown as a key. */
@@ -79,7 +113,7 @@ static void send_note(struct reader *reader, struct config_note_fact note, const
         return;
 
     bool is_stray = note.kind <= NOTE_BROKEN_CONTINUATION && follows_broken_continuation(&reader->config, note.line);
-    if (!is_stray && (looks_like_key(key) || text_equal(key, "listeners")))
+    if (!is_stray && looks_like_key(key))
         TEXT_COPY(note.key, key);
     TEXT_COPY(note.detail, detail);
     FACT_SEND(reader->sink, FACT_CONFIG_NOTE, &note);
@@ -99,6 +133,29 @@ static void note_encoding(struct reader *reader, const char *text)
         send_note(reader, (struct config_note_fact){.kind = NOTE_UTF16, .line = 1}, "", "");
 }
 
+/* Where the quoted text that opens at `at` closes, or NULL. */
+static const char *closing_quote(const char *at)
+{
+    for (const char *c = at + 1; *c; c += *c == '\\' && c[1] ? 2 : 1)
+        if (*c == *at)
+            return c;
+    return NULL;
+}
+
+/* Nobody means a comment inside quotes, such as those of a JAAS password. */
+static bool has_inline_comment(const char *value)
+{
+    for (const char *at = value; *at; at++) {
+        bool may_open = (*at == '"' || *at == '\'') && (at == value || strchr("= \t", at[-1]));
+        const char *end = may_open ? closing_quote(at) : NULL;
+        if (end)
+            at = end;
+        else if (strchr(" \t", *at) && at[1] == '#')
+            return true;
+    }
+    return false;
+}
+
 /* Sorts the assignments, which keeps the last of each key the winner. */
 static void note_slips(struct reader *reader)
 {
@@ -112,9 +169,20 @@ static void note_slips(struct reader *reader)
         if (properties_is_replaced(&reader->config, i)) {
             struct config_note_fact note = {NOTE_DUPLICATE_KEY, property[1].line, property->line, "", ""};
             send_note(reader, note, property->key, text_equal(property->value, property[1].value) ? "same" : "");
-        } else if (text_is_ascii(property->key) && (strstr(property->value, " #") || strstr(property->value, "\t#"))) {
+        } else if (text_is_ascii(property->key) && has_inline_comment(property->value)) {
             note_about(reader, NOTE_INLINE_COMMENT, property, "");
         }
+    }
+}
+
+/* The detail is the right spelling. It is empty if that is set too, so that no default applies. */
+static void note_miscased_keys(struct reader *reader)
+{
+    for (size_t i = 0; i < reader->config.all.count && reader->notes[NOTE_MISCASED_KEY] < MAX_NOTES_OF_A_KIND; i++) {
+        const struct property *property = &reader->config.all.items[i];
+        const char *meant = strpbrk(property->key, CAPITALS) ? known_key_like(property->key) : NULL;
+        if (meant)
+            note_about(reader, NOTE_MISCASED_KEY, property, properties_find(&reader->config, meant) ? "" : meant);
     }
 }
 
@@ -205,6 +273,7 @@ static void examine(const struct config_job *job, struct reader *reader)
 {
     note_slips(reader);
     config_apply_overrides(job, &reader->config);
+    note_miscased_keys(reader);
 
     probe_step(reader->sink, "reading what its config providers refer to");
     note_unreadable_providers(reader);
@@ -219,7 +288,8 @@ void probe_config(const struct config_job *job, struct fact_sink *sink)
     struct reader reader = {.sink = sink};
 
     probe_step(sink, "reading it");
-    struct config_file_fact file = {.reading = reading_of(read_bounded(AT_FDCWD, job->path, CONFIG_MAX_BYTES, &text))};
+    struct config_file_fact file = {.reading =
+                                        reading_of(read_bounded(AT_FDCWD, job->path, PROPERTIES_MAX_BYTES, &text))};
     if (file.reading.error == 0) {
         note_encoding(&reader, text.data);
         if (properties_parse((struct span){text.data, text.size}, PROPERTIES_LATIN1, &reader.config) < 0)

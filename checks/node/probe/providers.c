@@ -14,7 +14,6 @@
 
 #define PROVIDER_PACKAGE "org.apache.kafka.common.config.provider."
 #define ENV_PROVIDER PROVIDER_PACKAGE "EnvVarConfigProvider"
-#define PROVIDER_FILE_MAX_BYTES ((size_t)1 << 20)
 #define MAX_REFERENCES_IN_A_VALUE 1024
 
 struct lookup {
@@ -90,17 +89,20 @@ static const char *look_in_file(struct lookup *lookup)
     if (!*lookup->path || !path_is_allowed(lookup))
         return NULL;
 
-    int r = read_bounded(AT_FDCWD, lookup->path, PROVIDER_FILE_MAX_BYTES, &text);
+    int r = read_bounded(AT_FDCWD, lookup->path, PROPERTIES_MAX_BYTES, &text);
     if (r < 0)
-        return give_up(lookup, EXPANSION_UNREADABLE, "%s: %s", lookup->path, error_text(-r));
+        return give_up(lookup, EXPANSION_UNREADABLE, "%s: %s", lookup->path,
+                       read_error_text(&lookup->pool, -r, PROPERTIES_MAX_BYTES));
 
     struct span span = {text.data, text.size};
     if (!utf8_is_valid(span) || properties_parse(span, PROPERTIES_UTF8, &properties) < 0)
         return give_up(lookup, EXPANSION_UNREADABLE, "%s is not a properties file in UTF-8", lookup->path);
 
     const char *value = properties_get(&properties, lookup->key);
-    return value ? pool_printf(&lookup->pool, "%s", value)
-                 : give_up(lookup, EXPANSION_UNRESOLVED, "%s has no key %s", lookup->path, lookup->key);
+    if (value)
+        return pool_printf(&lookup->pool, "%s", value);
+    return give_up(lookup, EXPANSION_UNRESOLVED, "%s has no key %s%s", lookup->path, lookup->key,
+                   text_mark_size(text.data) ? ". It starts with a byte-order mark, which hides what line 1 sets" : "");
 }
 
 static const char *look_in_directory(struct lookup *lookup)
@@ -110,10 +112,10 @@ static const char *look_in_directory(struct lookup *lookup)
         return NULL;
 
     const char *path = path_join(&lookup->pool, lookup->path, lookup->key);
-    int r = read_bounded(AT_FDCWD, path, PROVIDER_FILE_MAX_BYTES, &text);
+    int r = read_bounded(AT_FDCWD, path, PROPERTIES_MAX_BYTES, &text);
     if (r < 0)
         return give_up(lookup, r == -EACCES ? EXPANSION_UNREADABLE : EXPANSION_UNRESOLVED, "%s: %s", path,
-                       error_text(-r));
+                       read_error_text(&lookup->pool, -r, PROPERTIES_MAX_BYTES));
     return pool_adopt(&lookup->pool, buffer_take(&text));
 }
 
@@ -163,9 +165,10 @@ void providers_expand(const struct properties *config, const char *value, struct
 {
     struct placeholder placeholder;
     for (size_t count = 0; placeholder_find(value, &placeholder); count++) {
-        if (count == MAX_REFERENCES_IN_A_VALUE || out->value.size >= PROVIDER_FILE_MAX_BYTES) {
+        if (count == MAX_REFERENCES_IN_A_VALUE || out->value.size >= PROPERTIES_MAX_BYTES) {
             out->status = EXPANSION_UNRESOLVED;
-            TEXT_COPY(out->problem, "it expands to more than kwarden follows");
+            snprintf(out->problem, sizeof(out->problem), "kwarden follows at most %d references, to %zu MiB in all",
+                     MAX_REFERENCES_IN_A_VALUE, PROPERTIES_MAX_BYTES >> 20);
             buffer_clear(&out->value);
             return;
         }

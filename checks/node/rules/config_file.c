@@ -1,7 +1,6 @@
 /* server.properties as a text: whether it can be read, and what Kafka takes silently but nobody means. */
+#include "format/properties.h"
 #include "node/rules/judge.h"
-
-#include <kwarden/io.h>
 
 /* Without these, kwarden does not know which dirs or which identity to check. */
 static bool is_essential(const struct judge *judge, const char *key)
@@ -12,22 +11,61 @@ static bool is_essential(const struct judge *judge, const char *key)
            (node->kraft && text_equal(key, setting_name(SETTING_METADATA_LOG_DIR)));
 }
 
+/* Whether Kafka falls back on its default log dir because this note's key is miscased. */
+static bool loses_log_dirs(const struct judge *judge, const struct config_note_fact *note)
+{
+    return note->kind == NOTE_MISCASED_KEY && !judge->snapshot->config.settings[judge->node->dirs_source].value &&
+           (text_equal(note->detail, setting_name(SETTING_LOG_DIRS)) ||
+            text_equal(note->detail, setting_name(SETTING_LOG_DIR)));
+}
+
+/* What Kafka does without the key. Returns NULL unless that changes which storage or which node this is. */
+static const char *cost_of_miscased_key(struct judge *judge, const struct config_note_fact *note)
+{
+    const struct node_config *node = judge->node;
+    if (loses_log_dirs(judge, note))
+        return node->dir_count > 0 ? words(judge, "uses its default log dir, %s", node->dirs[0].text)
+                                   : "uses its default log dir";
+    if (text_equal(note->detail, setting_name(SETTING_LOG_DIRS)))
+        return "uses the dirs of log.dir";
+    if (text_equal(note->detail, setting_name(SETTING_METADATA_LOG_DIR)) && node->kraft)
+        return "looks for the metadata log in the first log dir";
+    if (text_equal(note->detail, setting_name(SETTING_PROCESS_ROLES)))
+        return "does not know that this is a KRaft node";
+    if (text_equal(note->detail, setting_name(node->node_id_source)))
+        return "is not told this node's id";
+    return NULL;
+}
+
+static void report_miscased_key(struct judge *judge, const struct config_note_fact *note, const char *place,
+                                const char *key)
+{
+    const char *cost = cost_of_miscased_key(judge, note);
+    struct finding *finding = found(judge, FINDING_CONFIG_MISCASED_KEY, OUTCOME_STARTS, place,
+                                    "Kafka ignores %s, which is not in lower case, and %s.%s", key,
+                                    cost              ? cost
+                                    : note->detail[0] ? words(judge, "takes %s as not set", note->detail)
+                                                      : "goes by the same key in lower case",
+                                    cost ? " Other findings may follow from that, so mend this first." : "");
+    if (cost)
+        finding->severity = SEVERITY_CRITICAL;
+    finding->remedy = note->detail[0] ? words(judge, "Write it as %s.", note->detail)
+                                      : "Keep the value that is meant, under the key in lower case.";
+}
+
 static void report_slip(struct judge *judge, const struct config_note_fact *note, const char *place, const char *key)
 {
-    const char *file = shell(judge, judge->input->config_path);
     switch (note->kind) {
     case NOTE_BYTE_ORDER_MARK:
         found(judge, FINDING_CONFIG_BYTE_ORDER_MARK, OUTCOME_STARTS, place,
-              "The file starts with a byte-order mark, so Kafka ignores what line 1 sets.")
-            ->command = words(judge, "sed -i --follow-symlinks '1s/^\\xef\\xbb\\xbf//' %s", file);
+              "The file starts with a byte-order mark, so Kafka ignores what line 1 sets.");
         break;
     case NOTE_UTF16:
         found(judge, FINDING_CONFIG_BYTE_ORDER_MARK, OUTCOME_STARTS, place,
               "The file is saved as UTF-16, so Kafka recognises none of its keys.");
         break;
     case NOTE_MISCASED_KEY:
-        found(judge, FINDING_CONFIG_MISCASED_KEY, OUTCOME_STARTS, place, "Kafka ignores %s, which is not in lower case.",
-              key);
+        report_miscased_key(judge, note, place, key);
         break;
     case NOTE_INLINE_COMMENT:
         found(judge, FINDING_CONFIG_INLINE_COMMENT, OUTCOME_STARTS, place,
@@ -106,14 +144,19 @@ void rule_config_file(struct judge *judge)
     const struct config_facts *config = &judge->snapshot->config;
     if (config->file.reading.error)
         found(judge, FINDING_CONFIG_UNREADABLE, OUTCOME_UNKNOWN, judge->input->config_path,
-              "User %s cannot read it: %s.", judge->snapshot->user.user.name, error_text(config->file.reading.error));
+              "User %s cannot read it: %s.", judge->snapshot->user.user.name,
+              read_error_text(judge->pool, config->file.reading.error, PROPERTIES_MAX_BYTES));
     if (config->file.syntax_error_line)
         found(judge, FINDING_CONFIG_SYNTAX, OUTCOME_FAILS, config_line(judge, config->file.syntax_error_line, ""),
               "A \\u here is not followed by four hex digits.")
             ->kafka_says = "Malformed \\uxxxx encoding";
 
-    for (size_t i = 0; i < config->notes.count; i++)
+    /* The default log dir's faults are beside the point if nobody means it. */
+    bool dirs_are_meant = true;
+    for (size_t i = 0; i < config->notes.count; i++) {
         report_config_note(judge, &config->notes.items[i]);
-    for (size_t i = 0; i < judge->node->dir_count; i++)
+        dirs_are_meant &= !loses_log_dirs(judge, &config->notes.items[i]);
+    }
+    for (size_t i = 0; dirs_are_meant && i < judge->node->dir_count; i++)
         rule_dir_path(judge, &judge->node->dirs[i]);
 }
