@@ -75,6 +75,11 @@ static const char *line_with(struct span message, const char *text)
     return found;
 }
 
+/* A line of the trace, and the text of the signature that it has. */
+struct match {
+    const char *line, *text;
+};
+
 static void fill(struct cause *cause, const char *name, enum cause_kind kind, const char *remedy)
 {
     cause->kind = kind;
@@ -82,7 +87,7 @@ static void fill(struct cause *cause, const char *name, enum cause_kind kind, co
     TEXT_COPY(cause->remedy, remedy);
 }
 
-static const char *match_site(struct span message, const struct signatures *site, struct cause *out)
+static struct match match_site(struct span message, const struct signatures *site, struct cause *out)
 {
     for (size_t i = 0; i < site->all.count; i++) {
         const struct signature *row = &site->all.items[i];
@@ -90,10 +95,10 @@ static const char *match_site(struct span message, const struct signatures *site
         if (line) {
             fill(out, row->name, row->kind,
                  *row->remedy ? row->remedy : "See this site's notes, and restart the task.");
-            return line;
+            return (struct match){line, row->text};
         }
     }
-    return NULL;
+    return (struct match){0};
 }
 
 static bool has_context(const struct known_cause *row, const char *trace)
@@ -115,46 +120,46 @@ static struct span without_record(struct span message)
     return (struct span){start, (size_t)((detail ? detail : end) - start)};
 }
 
-static const char *line_for(const struct known_cause *row, struct span message)
+static struct match match_row(const struct known_cause *row, struct span message)
 {
     for (size_t i = 0; i < MOST_TEXTS && row->texts[i]; i++) {
         const char *line = line_with(message, row->texts[i]);
         if (line && (row->kind == CAUSE_PERMANENT || line_with(without_record(message), row->texts[i])))
-            return line;
+            return (struct match){line, row->texts[i]};
     }
-    return NULL;
+    return (struct match){0};
 }
 
 /* With a `trace`, only the rows that need one are tried. */
-static const char *match_known(struct span message, const char *trace, struct cause *out)
+static struct match match_known(struct span message, const char *trace, struct cause *out)
 {
     for (const struct known_cause *row = known_causes; row->name; row++) {
         if (trace ? !has_context(row, trace) : row->only_with[0] != NULL)
             continue;
-        const char *line = line_for(row, message);
-        if (line) {
+        struct match match = match_row(row, message);
+        if (match.line) {
             fill(out, row->name, row->kind, row->remedy);
             out->awaits_database = row->awaits_database;
-            return line;
+            return match;
         }
     }
-    return NULL;
+    return (struct match){0};
 }
 
 /*
  * Tries the rows of `site`, or else kwarden's own. A record can hold a whole trace of its own, which then looks
  * deepest. So a permanent cause holds at any depth.
  */
-static const char *match_deepest(const struct messages *messages, const struct signatures *site, const char *trace,
-                                 struct cause *out)
+static struct match match_deepest(const struct messages *messages, const struct signatures *site, const char *trace,
+                                  struct cause *out)
 {
-    const char *found = NULL;
+    struct match found = {0};
     for (size_t i = messages->count; out->kind != CAUSE_PERMANENT && i-- > 0;) {
         struct cause cause = {0};
-        const char *line =
+        struct match match =
             site ? match_site(messages->all[i], site, &cause) : match_known(messages->all[i], trace, &cause);
-        if (line && (!found || cause.kind == CAUSE_PERMANENT)) {
-            found = line;
+        if (match.line && (!found.line || cause.kind == CAUSE_PERMANENT)) {
+            found = match;
             *out = cause;
         }
     }
@@ -170,21 +175,24 @@ static const char *telling_line(struct span message)
     return last && last > message.data && last[-1] == ':' ? end + 1 : message.data;
 }
 
-struct cause cause_of_trace(const char *trace, const struct signatures *site, const struct words *secrets)
+struct cause cause_of_trace(const char *trace, const struct signatures *site)
 {
     struct messages messages = {0};
     struct cause cause = {0};
     split(trace, &messages);
-    const char *line = match_deepest(&messages, site, NULL, &cause);
-    line = line ? line : match_deepest(&messages, NULL, NULL, &cause);
-    line = line ? line : match_deepest(&messages, NULL, trace, &cause);
+    struct match match = match_deepest(&messages, site, NULL, &cause);
+    match = match.line ? match : match_deepest(&messages, NULL, NULL, &cause);
+    match = match.line ? match : match_deepest(&messages, NULL, trace, &cause);
 
-    if (!line) {
+    if (!match.line) {
         fill(&cause, "unknown", CAUSE_UNKNOWN,
              "Read the whole trace in the worker's log, mend the cause, and restart the task. A line under "
              "[signatures] teaches kwarden this one.");
-        line = messages.count > 0 ? telling_line(messages.all[messages.count - 1]) : "The worker gives no trace";
+        match.line = messages.count > 0 ? telling_line(messages.all[messages.count - 1]) : NULL;
     }
-    cause_quote(line, secrets, cause.line, sizeof(cause.line));
+    if (match.line)
+        cause_quote(match.line, match.text, cause.line, sizeof(cause.line));
+    else
+        TEXT_COPY(cause.line, "The worker gives no trace");
     return cause;
 }

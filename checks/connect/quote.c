@@ -1,118 +1,166 @@
-/* A server's words, without the secrets in them. */
+/*
+ * Quotes a line of a trace. It can hold a record, a header or a password that a provider supplied, in any form, so
+ * nothing is shown unless it is known to be harmless.
+ */
 #include <kwarden/causes.h>
 
 #include <kwarden/buffer.h>
 
-#include <strings.h>
+#include <ctype.h>
+#include <regex.h>
+#include <stdlib.h>
 #include <sys/param.h>
 
-#define SHORTEST_SECRET 3
 #define QUOTE_MAX_BYTES 8192
+#define HIDDEN "***"
 #define ELLIPSIS "..."
+#define BLANKS " \t"
+#define PUNCTUATION ".,:;!?"
 
-static bool follows(const char *start, const char *at, const char *lead)
+/* What follows one of these may be data, and a closing one cannot be trusted: data can hold that too. */
+#define OPENS_DATA "\"'`([{<="
+
+/* What error messages are made of. Add no word that may be someone's name or login, such as admin or kafka. */
+static const char vocabulary[] =
+    " a aborted accepting access after against all allowed already an and another any are as at attempt attempts"
+    " authenticate authentication authorization authorized available backend bad batch be because been before being"
+    " between block broken broker bucket buffer build but by call can can't cannot caught certificate certification"
+    " chain channel check class client closed cluster code column commit config configuration configured conflict"
+    " connect connecting connection connections connector constraint consumer contains conversion convert converter"
+    " converting correct could couldn't create creating credentials data database deadlock denied deserialize"
+    " deserializing detail did directory disk do does doesn't down driver due duplicate during empty end entry error"
+    " errors exceeded exceeds exception execute exhausted exist exists exiting expected expired fail failed failing"
+    " failure fatal fetch field file find flush for forbidden format found from gateway get group handler handshake"
+    " has have heap host hostname http i/o id illegal in index initialize insert instance internal interrupted into"
+    " invalid is it join key large leader lease limit load lock log login long lost many match maximum memory"
+    " message metadata method missing mode more must name network new no node not null number object of offset"
+    " offsets on one only open operation or out parse partition password path peer permission permitted pipe pkix"
+    " please pool port postmaster present process processing producer property query quota reached read reading"
+    " record records refused registry rejected relation remote replicas request requested requests required reset"
+    " resolve resource response retries retrieving retry route row safe schema send sending serialization server"
+    " service session set should shutdown sink size socket sorry source space sql ssl start state statement status"
+    " stream such suitable supported table target task tcp/ip than that the this time timed timeout tls to token"
+    " tolerance too topic transaction type unable unauthorized unavailable unexpected unique unknown unreachable"
+    " unrecognized unrecoverable unsupported up update url user valid value values version violates waiting was were"
+    " when which while with within without write writing ";
+
+#define PACKAGE "(java|javax|jakarta|org|com|io|net|oracle|software|sun)\\.([a-z][a-z0-9_]*\\.)*"
+#define CLASS "[A-Z][A-Za-z0-9_$]*"
+#define IPV4 "[0-9]{1,3}(\\.[0-9]{1,3}){3}"
+#define HOST "([A-Za-z0-9][A-Za-z0-9.-]*|\\[[0-9a-fA-F:]+\\])"
+#define PORT ":[0-9]{1,5}"
+#define NAME "[A-Za-z_][A-Za-z0-9_.-]*"
+#define PATH "/[A-Za-z0-9_./+=-]*"
+
+enum form { FORM_CODE, FORM_PHRASE, FORM_ORIGIN, FORM_COUNT };
+
+static const char *const patterns[FORM_COUNT] = {
+    /* These count even among data. */
+    [FORM_CODE] = "^(" PACKAGE CLASS "(Exception|Error)"
+                  "|SQL[Ss][Tt][Aa][Tt][Ee](=|: )[0-9A-Z]{5}|errorCode=[0-9]{1,5}|ORA-[0-9]{5}"
+                  "|access=[A-Z_]+|inode=\"" PATH "\":" NAME ":" NAME ":[-drwxtT]{10}"
+                  ")([]),.:;]|$| )",
+
+    /* The word before or after a name or a number tells what it is. Alone, user:1234 looks like an address. */
+    [FORM_PHRASE] = "^(" PACKAGE CLASS "|([a-z]+\\.)*[A-Z][A-Za-z]*(Exception|Error)|Worker(Sink|Source)Task"
+                    "|java\\.net\\.UnknownHostException: " HOST "|(" HOST "?/)?" IPV4 "(" PORT ")?"
+                    "|(to|at|host|server) " HOST PORT "|(constraint|relation|column|table|configuration) \"" NAME "\""
+                    "|configuration [a-z]+(\\.[a-z]+)+|[Tt]opic " NAME "|directory " PATH "|hdfs://" HOST "(" PORT
+                    ")?" PATH "|(HTTP|[Ss]tatus|[Cc]ode):? [0-9]{3}|port [0-9]{1,5}|[0-9]{1,10} ?(ms|seconds|bytes)"
+                    ")([,.:;]?($| ))",
+
+    /* Of a URL. Its user, path and query can each be the secret. */
+    [FORM_ORIGIN] = "^((jdbc:)?[a-z][a-z0-9+]*://" HOST "(" PORT ")?)([/?;]|[,.:]?($| ))",
+};
+
+/* The length of the form at the start of `text`, without what ends it, or 0. */
+static size_t form_size(enum form form, const char *text)
 {
-    return (size_t)(at - start) >= strlen(lead) && strncasecmp(at - strlen(lead), lead, strlen(lead)) == 0;
+    static regex_t compiled[FORM_COUNT];
+    static bool is_compiled[FORM_COUNT];
+    regmatch_t match[2];
+    if (!is_compiled[form] && regcomp(&compiled[form], patterns[form], REG_EXTENDED) != 0)
+        abort();
+    is_compiled[form] = true;
+    return regexec(&compiled[form], text, ARRAY_SIZE(match), match, 0) == 0 ? (size_t)match[1].rm_eo : 0;
 }
 
-/* As in password=x, password = x and "password": "x". A bare colon is prose, as in "using password: YES". */
-static bool follows_secret_key(const char *start, const char *at)
+static size_t plain_word_size(const char *text)
 {
-    static const char *const keys[] = {"password", "pwd", "passwd", "passphrase", "secret", "token", "key"};
-    static const char *const signs[] = {"=", " = ", "\":", "\": "};
-    for (size_t sign = 0; sign < ARRAY_SIZE(signs); sign++)
-        for (size_t key = 0; key < ARRAY_SIZE(keys) && follows(start, at, signs[sign]); key++)
-            if (follows(start, at - strlen(signs[sign]), keys[key]))
-                return true;
-    return false;
+    char word[24] = " ";
+    size_t size = strcspn(text, BLANKS);
+    while (size > 0 && strchr(PUNCTUATION, text[size - 1]))
+        size--;
+    if (size == 0 || size > sizeof(word) - 3)
+        return 0;
+
+    for (size_t i = 0; i < size; i++)
+        word[i + 1] = (char)tolower((unsigned char)text[i]);
+    word[size + 1] = ' ';
+    return strstr(vocabulary, word) ? size : 0;
 }
 
-/* One in quotes or braces may have any character, and lasts to the end of the line if it is not closed. */
-static size_t value_size(const char *at)
+/* How much is harmless from the start of a word on. */
+static size_t harmless_size(const char *text, bool is_among_data)
 {
-    if (*at != '{' && *at != '"' && *at != '\'')
-        return strcspn(at, "&; \t\n");
+    size_t size = form_size(FORM_CODE, text);
+    if (!is_among_data) {
+        size_t phrase = form_size(FORM_PHRASE, text), word = plain_word_size(text);
 
-    int closer = *at == '{' ? '}' : *at;
-    size_t size = 1;
-    while (at[size] && at[size] != '\n' && (at[size] != closer || at[size + 1] == closer))
-        size += (at[size] == '\\' || at[size] == closer) && at[size + 1] && at[size + 1] != '\n' ? 2 : 1;
-    return size + (at[size] == closer);
-}
-
-/* The length of what is secret at `at`, given what came before it. */
-static size_t secret_size(const char *start, const char *at, const struct words *secrets)
-{
-    size_t longest = 0;
-    for (size_t i = 0; i < secrets->all.count; i++) {
-        size_t size = strlen(secrets->all.items[i]);
-        if (size >= SHORTEST_SECRET && size > longest && text_starts_with(at, secrets->all.items[i]))
-            longest = size;
+        /* Before an @, what looks like a host and a port may be a user and the start of a password. */
+        size_t origin = strchr(text, '@') ? 0 : form_size(FORM_ORIGIN, text);
+        size = MAX(MAX(size, phrase), MAX(word, origin));
     }
-    if (follows_secret_key(start, at))
-        return MAX(value_size(at), longest ? longest + strcspn(at + longest, "&; \t\n") : 0);
+    size_t marks = strspn(text + size, PUNCTUATION);
+    return size > 0 && strchr(BLANKS, text[size + marks]) ? size + marks : size;
+}
 
-    /* As in //user:password@host and in Oracle's thin:user/password@host. */
-    if (follows(start, at, "//") || follows(start, at, "thin:")) {
-        const char *end = memrchr(at, '@', strcspn(at, " \t\n"));
-        if (end && (size_t)(end - at) > longest)
-            return (size_t)(end - at);
+static void mark(bool *is_shown, size_t size)
+{
+    memset(is_shown, true, size);
+}
+
+static void mark_harmless(const char *line, const char *known, bool *is_shown)
+{
+    const char *found = known ? strstr(line, known) : NULL;
+    if (found)
+        mark(is_shown + (found - line), strlen(known));
+
+    bool is_among_data = false;
+    for (size_t at = 0; line[at]; at++) {
+        if (at == 0 || strchr(BLANKS, line[at - 1]))
+            mark(is_shown + at, harmless_size(line + at, is_among_data && !is_shown[at]));
+        is_among_data |= !is_shown[at] && strchr(OPENS_DATA, line[at]);
     }
-    return longest;
 }
 
-static bool is_secret_key(const char *key)
+/* Hidden words that follow each other become one mark, which tells neither their number nor their length. */
+static void append_shown(const char *line, const bool *is_shown, struct buffer *out)
 {
-    static const char *const words[] = {"passw",      "passphrase",  "pwd",        "secret",      "token",
-                                        "credential", "jaas",        "user.info",  "private",     "api.key",
-                                        "apikey",     "account.key", "access.key", "keystore.key"};
-    for (size_t i = 0; i < ARRAY_SIZE(words); i++)
-        if (strcasestr(key, words[i]))
-            return true;
-    return false;
-}
-
-static void add_secret(struct pool *pool, const char *at, size_t size, struct words *secrets)
-{
-    ARRAY_PUSH(secrets->all, pool_adopt(pool, xstrndup(at, size)));
-}
-
-/* A message can quote a password without its user or its quotes. One in a URL's query can have blanks. */
-void secrets_of_setting(struct pool *pool, const char *key, const char *value, struct words *secrets)
-{
-    if (is_secret_key(key))
-        ARRAY_PUSH(secrets->all, value);
-    for (const char *at = value; *at && at - value < QUOTE_MAX_BYTES; at++) {
-        size_t size = secret_size(value, at, &(struct words){0});
-        if (size == 0)
+    for (size_t at = 0; line[at]; at++) {
+        if (is_shown[at] || strchr(BLANKS, line[at])) {
+            buffer_append_char(out, line[at]);
             continue;
-
-        if (!follows_secret_key(value, at)) {
-            size_t user_size = MIN(strcspn(at, ":/") + 1, size);
-            add_secret(pool, at + user_size, size - user_size, secrets);
-        } else if (size > 2 && strchr("{\"'", *at)) {
-            add_secret(pool, at + 1, size - 2, secrets);
-        } else {
-            add_secret(pool, at, size, secrets);
-            add_secret(pool, at, strcspn(at, "&;"), secrets);
         }
+        buffer_append_text(out, HIDDEN);
+        for (size_t next = at; line[next] && !is_shown[next]; next++)
+            at = strchr(BLANKS, line[next]) ? at : next;
     }
 }
 
-void cause_quote(const char *text, const struct words *secrets, char *to, size_t size)
+void cause_quote(const char *text, const char *known, char *to, size_t size)
 {
-    cleanup(buffer_done) struct buffer line = {0};
-    buffer_append_text(&line, "");
-    for (const char *at = text; *at && *at != '\n' && *at != '\r' && at - text < QUOTE_MAX_BYTES;) {
-        size_t hidden = secret_size(text, at, secrets);
-        buffer_append(&line, hidden ? "***" : at, hidden ? 3 : 1);
-        at += hidden ? hidden : 1;
+    cleanup(free_pointer) char *line = xstrndup(text, MIN(strcspn(text, "\r\n"), QUOTE_MAX_BYTES));
+    cleanup(buffer_done) struct buffer quote = {0};
+    bool is_shown[QUOTE_MAX_BYTES] = {0};
+    mark_harmless(line, known, is_shown);
+    buffer_append_text(&quote, "");
+    append_shown(line, is_shown, &quote);
+    if (quote.size >= size) {
+        quote.size = size - sizeof(ELLIPSIS);
+        while (quote.size > 0 && (quote.data[quote.size] & 0xC0) == 0x80)
+            quote.size--;
+        buffer_append_text(&quote, ELLIPSIS);
     }
-    if (line.size >= size) {
-        line.size = size - sizeof(ELLIPSIS);
-        while (line.size > 0 && (line.data[line.size] & 0xC0) == 0x80)
-            line.size--;
-        buffer_append_text(&line, ELLIPSIS);
-    }
-    text_copy(to, size, line.data);
+    text_copy(to, size, quote.data);
 }

@@ -34,11 +34,10 @@ struct cause {
     char remedy[400];
 };
 
-/* Adds what is secret in one of a connector's settings: its value, and any passwords inside that. */
-void secrets_of_setting(struct pool *pool, const char *key, const char *value, struct words *secrets);
+struct cause cause_of_trace(const char *trace, const struct signatures *site);
 
-/* `secrets` are kept out of the line, and so is whatever looks like a password in a URL. */
-struct cause cause_of_trace(const char *trace, const struct signatures *site, const struct words *secrets);
-
-/* The same care for any other text from a server. Only its first line is kept. */
-void cause_quote(const char *text, const struct words *secrets, char *to, size_t size);
+/*
+ * Copies what is known to be harmless of a text's first line, with *** for the rest. `known` is a signature's text,
+ * which is shown where the line has it, or NULL.
+ */
+void cause_quote(const char *text, const char *known, char *to, size_t size);

@@ -31,7 +31,7 @@ def test_what_would_only_fail_again_is_named_and_never_restarted(site, lab):
                             "no-driver": ("unknown", "unknown")}
     assert "violates check constraint" in about(seen, "poison").message
     assert "deadlock" not in about(seen, "poison").message
-    assert "No suitable driver found for jdbc:none://127.0.0.1/db?password=***" in about(seen, "no-driver").message
+    assert "No suitable driver found for jdbc:none://127.0.0.1***" in about(seen, "no-driver").message
 
     agent = Agent(lab, site.worker.url, **EAGER)
     agent.wait_until_it_says("no-driver", "has given up")

@@ -8,17 +8,20 @@ static void fuzz(struct span input, const char *text, struct pool *pool)
 {
     (void)input;
 
-    const char *secret = "\1s3cret\2";
     struct signature row;
     struct signatures site = {.all = {.items = &row, .count = signature_parse(pool, "site", text, &row)}};
-    struct cause cause = cause_of_trace(text, &site, &(struct words){.all = {.items = &secret, .count = 1}});
+    struct cause cause = cause_of_trace(text, &site);
     REQUIRE(cause.name[0] && cause.remedy[0]);
-    REQUIRE(!strstr(cause.line, secret) && !strpbrk(cause.line, "\r\n"));
+    REQUIRE(!strpbrk(cause.line, "\r\n"));
     REQUIRE(!cause.awaits_database || cause.kind == CAUSE_TRANSIENT);
 
     /* Whatever a record adds to a permanent cause, the task is not restarted. */
     const char *poisoned = pool_printf(pool, "ERROR: new row violates check constraint\n%s", text);
-    REQUIRE(cause_of_trace(poisoned, &(struct signatures){0}, &(struct words){0}).kind == CAUSE_PERMANENT);
+    REQUIRE(cause_of_trace(poisoned, &(struct signatures){0}).kind == CAUSE_PERMANENT);
+
+    /* Whatever stands around it, a word of no known form is not shown. */
+    const char *leaking = pool_printf(pool, "%s s3\1cret %s", text, text);
+    REQUIRE(!strchr(cause_of_trace(leaking, &(struct signatures){0}).line, '\1'));
 
     struct jdbc_url url;
     jdbc_url_parse(text, &url);

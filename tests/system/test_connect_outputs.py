@@ -3,8 +3,8 @@
 import pytest
 
 from . import controller, host, journal
-from .connect import FAILED, Agent, checked
-from .rest import StandIn
+from .connect import FAILED, PASSWORD, Agent, checked
+from .rest import REFUSED, StandIn
 from .test_report_journal import CATALOGUE, IDS
 from .test_report_prometheus import assert_promtool_accepts, by_label
 
@@ -14,7 +14,7 @@ NAME = 'odd "name"\\'
 @pytest.fixture
 def worker(lab):
     stand_in = StandIn(lab)
-    stand_in.add(NAME, "FAILED")
+    stand_in.add(NAME, "FAILED", trace=REFUSED.replace(" refused. Check", f" with Bearer {PASSWORD} refused. Check"))
     return stand_in
 
 
@@ -26,6 +26,7 @@ def test_the_journal_has_the_failure_and_explains_the_restart(lab, worker, mount
     assert "database_unreachable" in journal.wait_for(f"KWARDEN_FINDING={FAILED}")[0]["MESSAGE"]
     shown = host.call("journalctl", "-x", "-a", "SYSLOG_IDENTIFIER=kwarden")
     assert "kwarden restarted a task of Kafka Connect" in shown and "KWARDEN_" not in shown, shown
+    assert PASSWORD not in host.call("journalctl", "-o", "verbose", "-a", "SYSLOG_IDENTIFIER=kwarden")
 
 
 def test_the_controller_prometheus_and_status_follow_a_failure(lab, worker):
@@ -36,10 +37,11 @@ def test_the_controller_prometheus_and_status_follow_a_failure(lab, worker):
     host.wait_until(lambda: file.exists() and FAILED in file.read_text(), "the metrics have it")
     metrics = file.read_text()
     assert_promtool_accepts(metrics)
+    assert PASSWORD not in metrics + str(report)
     assert list(by_label(metrics, "kwarden_finding_since_timestamp_seconds", "subject")) == [f"connector {NAME}"]
     agent.wait_for_ids(FAILED)
     assert checked(lab.run("status", "--json")).only(FAILED)
-    text = lab.run("status")
+    text = checked(lab.run("status"))
     assert text.status == 2 and "Connect" in text.stdout and NAME in text.stdout
 
     worker.add(NAME, "RUNNING")

@@ -1,5 +1,7 @@
 """`kwarden connect` and a worker that misbehaves, is old, is secured or is very large."""
 
+import json
+
 import pytest
 
 from . import controller
@@ -57,14 +59,14 @@ def test_five_thousand_connectors_are_all_listed_and_their_findings_bounded(lab,
 
 def test_an_old_worker_is_asked_about_each_connector(lab, worker):
     worker.is_old = True
-    worker.add("a/b c", "RUNNING", "FAILED", trace=f"Oops: {PASSWORD}", config={"connection.password": PASSWORD})
+    worker.add("a/b c", "RUNNING", "FAILED", trace=f"OddError: {PASSWORD}", config={"connection.password": PASSWORD})
     worker.add("fine", "RUNNING")
     worker.instead["list"] = body(b'["a/b c", "just deleted", "fine"]')
     seen = look(lab, worker.url)
     assert "Task 1 is FAILED" in seen.only(FAILED).message and len(seen.report["connectors"]) == 2
 
     worker.instead["info"] = controller.status(409)
-    assert "unknown: Oops." in look(lab, worker.url).only(FAILED).message
+    assert "unknown: OddError: ***." in look(lab, worker.url).only(FAILED).message
 
 
 def test_https_and_basic_auth(lab):
@@ -81,31 +83,57 @@ def test_https_and_basic_auth(lab):
     look(lab, worker.url.replace("//", f"//admin:{PASSWORD}@"), ca_file=authority.file).only(FAILED)
 
 
-def test_no_secret_in_a_trace_is_shown(lab, worker):
-    for number, (trace, config) in enumerate([
-        (f"Oops: cannot log in with {PASSWORD}", {"aws.secret.access.key": PASSWORD}),
-        (f"Oops: bad jdbc:postgresql://db/shop?user=u&password={PASSWORD}&ssl=true", {}),
-        (f"Oops: bad mongodb://user:{PASSWORD}@db/shop", {}),
-        (f'Oops: PlainLoginModule required username="u" password="a b {PASSWORD}";', {}),
-        (f'Oops: 400 for {{"connection.password":"{PASSWORD}"}}', {}),
-        (f"Oops: login failed for {PASSWORD}", {"connection.url": f"jdbc:other://db/shop?password={PASSWORD}&a=b"}),
-        (f"Oops: login failed for p@s {PASSWORD}", {"connection.url": f"jdbc:x://db/shop?password=p@s {PASSWORD}"}),
-        (f"Oops: login failed for {PASSWORD}", {"connection.uri": f"mongodb://user:{PASSWORD}@db/shop"}),
-        (f"Oops: login failed for {PASSWORD}", {"connection.url": f"jdbc:oracle:thin:user/{PASSWORD}@db"}),
-        (f"Oops: login failed for {PASSWORD}", {"connection.url": f"jdbc:sqlserver://db;password={{{PASSWORD}}};a=b"}),
-        (f"Oops: login failed for {PASSWORD}", {"sasl.jaas.config": f'M required password="{PASSWORD}" username="u";'}),
-    ]):
-        worker.add(str(number), "FAILED", trace=trace, config=config)
-    assert ["***" in found.message for found in look(lab, worker.url).findings] == [True] * 11
+LEAKS = [
+    ("login failed for {}", "login failed for ***"),
+    ("bad url jdbc:postgresql://db:5432/shop?user=u&password={}&ssl=true", "jdbc:postgresql://db:5432***"),
+    ("bad url mongodb://user:{}@db/shop", "bad url ***"),
+    ('PlainLoginModule required username="u" password="a b {}";', "required ***"),
+    ('status 400 for {{"connection.password":"{}"}}', "status 400 for ***"),
+    ("HTTP 401 for Authorization: Bearer {}", "HTTP 401 for Authorization: ***"),
+    ("request failed, headers [Authorization: Basic {}]", "request failed, ***"),
+    ("cannot write to https://a.blob.test/c/f?sv=1&sig={}", "https://a.blob.test***"),
+    ("request to https://hooks.test/services/T0/{} failed", "https://hooks.test*** failed"),
+    ("Exception chain:\n  Detail: Failing row contains (7, {}).", "Failing row contains ***"),
+    ("Key (mail)=({}) already exists.", "Key ***"),
+    ("Duplicate entry '{}' for key 'PRIMARY'", "Duplicate entry ***"),
+    ("Batch entry 0 INSERT INTO t VALUES ('{}') was aborted: ERROR: deadlock detected", "*** deadlock detected"),
+]
+
+
+def test_no_secret_and_no_record_in_a_trace_is_shown(lab, worker):
+    for number, (message, _) in enumerate(LEAKS):
+        worker.add(str(number), "FAILED", trace="java.io.IOException: " + message.format(PASSWORD),
+                   config={"connection.password": "${file:/secrets:password}"})
+    seen = look(lab, worker.url)
+    for number, (_, shown) in enumerate(LEAKS):
+        assert shown in about(seen, str(number)).message
     assert "***" in checked(lab.run("connect", worker.url)).stdout
+
+
+def test_the_path_of_a_proxy_is_not_shown(lab, worker):
+    worker.add("orders", "FAILED")
+    worker.instead["connectors"] = body(json.dumps(worker.connectors).encode())
+    assert look(lab, f"{worker.url}/a/{PASSWORD}").only(FAILED).command is None
+
+
+def test_a_limit_is_given_with_its_message(lab, worker):
+    worker.add("n" * 512, "FAILED")
+    assert "limit of 511 bytes" in look(lab, worker.url).only(FAILED).message
+
+    worker.instead["list"] = body(json.dumps(["name"] * 10001).encode())
+    assert "at most 10000" in look(lab, worker.url).only(UNREACHABLE).message
+
+    (lab.root / "password").write_text("x" * 20000)
+    seen = look(lab, worker.url, user="admin", password_file=lab.root / "password")
+    assert "limit of 16 KiB" in seen.only(UNREACHABLE).message
 
 
 def test_one_trace_with_odd_characters_hides_no_connector_and_reaches_no_terminal(lab, worker):
     worker.add("odd\x1b[2J", "FAILED", trace="Oops: \0 \ud83d \\ud83d \udc00 \U0001f600 \x1b[2J\n" + REFUSED)
-    worker.add("pair", "FAILED", trace="Oops: \ud83d\ud83d\ude00")
+    worker.add("pair \ud83d\ud83d\ude00", "FAILED", trace="Oops")
     seen = look(lab, worker.url)
     assert list(causes(seen).values()) == [("transient", "database_unreachable"), ("unknown", "unknown")]
-    assert "\ufffd\U0001f600" in about(seen, "pair").message
+    assert about(seen, "pair \ufffd\U0001f600")
     assert "\x1b" not in lab.run("connect", worker.url).stdout
 
 

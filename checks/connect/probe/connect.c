@@ -42,23 +42,15 @@ static void send_trouble(struct survey_of_tasks *survey, const char *name, const
                          struct trouble_fact trouble)
 {
     const struct connect_look *look = survey->look;
-    cleanup(words_done) struct words secrets = {0};
     trouble.state = state_of_status(status);
     if (trouble.state != WORK_FAILED && trouble.state != WORK_UNASSIGNED)
         return;
 
     TEXT_COPY(trouble.worker, text_in(status, "worker_id"));
     if (trouble.state == WORK_FAILED) {
-        for (void *at = json_object_iter((json_t *)config); at; at = json_object_iter_next((json_t *)config, at))
-            secrets_of_setting(&survey->pool, json_object_iter_key(at), text_in(config, json_object_iter_key(at)),
-                               &secrets);
         trouble.is_on_own_worker = is_own(survey, text_in(status, "worker_id"));
-        trouble.cause = cause_of_trace(text_in(status, "trace"), &look->job->signatures, &secrets);
+        trouble.cause = cause_of_trace(text_in(status, "trace"), &look->job->signatures);
     }
-
-    /* Without the config its secrets are not known, so only the exception's class is shown. */
-    if (!config)
-        trouble.cause.line[strcspn(trouble.cause.line, ": ")] = '\0';
     if (trouble.cause.awaits_database && look->asks_database && look->asks_database(look->context, name, &trouble))
         trouble.database = ask_database(survey, text_in(config, "connection.url"), trouble.is_on_own_worker);
     FACT_SEND(survey->sink, FACT_TROUBLE, &trouble);

@@ -1,5 +1,6 @@
 #include "connect/probe/rest.h"
 #include "format/java.h"
+#include "format/properties.h"
 
 #include <kwarden/io.h>
 
@@ -36,8 +37,8 @@ bool rest_open(struct rest *rest, const struct connect_job *job)
 
     int r = read_bounded(AT_FDCWD, job->password_file, PASSWORD_MAX_BYTES, &text);
     if (r < 0) {
-        rest->problem =
-            pool_printf(&rest->pool, "the password in %s cannot be read: %s", job->password_file, error_text(-r));
+        rest->problem = pool_printf(&rest->pool, "the password in %s cannot be read: %s", job->password_file,
+                                    read_error_text(&rest->pool, -r, PASSWORD_MAX_BYTES));
         return false;
     }
     const char *password = text.data + text_mark_size(text.data);
@@ -115,10 +116,16 @@ const char *rest_path(struct rest *rest, const char *connector, const char *tail
 
 static json_t *list_one_by_one(struct rest *rest, const json_t *names, struct fact_sink *sink)
 {
+    if (json_array_size(names) > MAX_CONNECTORS_ONE_BY_ONE) {
+        rest->problem = pool_printf(&rest->pool, "it has %zu connectors, and so old a worker is asked about at most %d",
+                                    json_array_size(names), MAX_CONNECTORS_ONE_BY_ONE);
+        return NULL;
+    }
+
     cleanup(json_decrefp) json_t *all = json_object();
     for (size_t i = 0; i < json_array_size(names); i++) {
         const char *name = json_string_value(json_array_get(names, i));
-        if (!name || i == MAX_CONNECTORS_ONE_BY_ONE) {
+        if (!name) {
             rest->problem = "its answer is no list of connectors";
             return NULL;
         }

@@ -15,7 +15,7 @@ static bool is_still_needed(const struct connect_job *job, const json_t *status,
     const json_t *part = part_of(status, trouble->task);
     enum work_state whole = state_of_status(json_object_get(status, "connector"));
     return state_of_status(part) == WORK_FAILED && whole != WORK_PAUSED && whole != WORK_STOPPED &&
-           cause_of_trace(text_in(part, "trace"), &job->signatures, &(struct words){0}).kind == trouble->cause.kind;
+           cause_of_trace(text_in(part, "trace"), &job->signatures).kind == trouble->cause.kind;
 }
 
 enum restart_result connect_restart(struct pool *pool, const struct connect_job *job, const char *connector,

@@ -10,6 +10,7 @@
 #define REPLY_MAX_BYTES ((size_t)16 << 20)
 #define USUAL_BYTES_FOR_A_FILE (INT64_C(3) * 128 << 20)
 #define MAX_DEPTH 64
+#define NOT_A_DIRECTORY "(is not a directory)"
 
 struct webhdfs {
     const struct connect_job *job;
@@ -20,6 +21,14 @@ struct webhdfs {
     const char *outage;    /* Once the NameNode has not answered, it is not asked again. */
     struct pool pool;
 };
+
+static const char *message_of(struct webhdfs *hdfs, const json_t *remote)
+{
+    char quote[DETAIL_SIZE];
+    cause_quote(pool_printf(&hdfs->pool, "%s: %s", hdfs->exception, text_in(remote, "message")), NOT_A_DIRECTORY, quote,
+                sizeof(quote));
+    return pool_printf(&hdfs->pool, "%s", quote);
+}
 
 static const json_t *get(struct webhdfs *hdfs, const char *path_and_query)
 {
@@ -45,7 +54,7 @@ static const json_t *get(struct webhdfs *hdfs, const char *path_and_query)
     json_int_t status = json_integer_value(json_object_get(answer, "status"));
     hdfs->exception = text_in(remote, "exception");
     hdfs->problem = hdfs->outage    ? hdfs->outage
-                    : remote        ? text_in(remote, "message")
+                    : remote        ? message_of(hdfs, remote)
                     : status == 401 ? "it wants Kerberos, which kwarden does not speak"
                     : status != 200 ? pool_printf(&hdfs->pool, "it answered with HTTP status %d", (int)status)
                                     : NULL;
@@ -103,7 +112,7 @@ static int examine(struct webhdfs *hdfs, struct hdfs_dir_fact *fact)
     if (status)
         operate(hdfs, path, fact->user, "CHECKACCESS&fsaction=-wx");
     if (hdfs->problem)
-        return strstr(hdfs->problem, "is not a directory")             ? -ENOTDIR
+        return strstr(hdfs->problem, NOT_A_DIRECTORY)                  ? -ENOTDIR
                : text_equal(hdfs->exception, "AccessControlException") ? -EACCES
                                                                        : -EIO;
 
@@ -123,23 +132,34 @@ static const char *user_for(struct webhdfs *hdfs, const json_t *config)
     return account ? pool_printf(&hdfs->pool, "%s", account->pw_name) : "nobody";
 }
 
+/* Without the user, whose password can have a slash, and without the query, which can have a token. */
+static const char *path_of_url(struct pool *pool, const char *url)
+{
+    const char *authority = strstr(url, "//"), *at = strrchr(url, '@');
+    if (!authority)
+        return "";
+
+    const char *host = at && at > authority ? at + 1 : authority + 2, *path = host + strcspn(host, "/?#;");
+    return pool_printf(pool, "%.*s", (int)strcspn(path, "?#;"), path);
+}
+
 static void probe_dir_of(struct webhdfs *hdfs, uint32_t index, const json_t *config, const char *key,
                          const char *otherwise)
 {
     const char *url = *text_in(config, "store.url") ? text_in(config, "store.url") : text_in(config, "hdfs.url");
-    const char *authority = strstr(url, "//"), *base = authority ? strchr(authority + 2, '/') : NULL;
     const char *dir = *text_in(config, key) ? text_in(config, key) : otherwise;
     struct hdfs_dir_fact fact = {.connector = index};
 
     /* What follows a placeholder such as ${topic} differs for each topic. */
-    const char *path = path_absolute(&hdfs->pool, "/", pool_printf(&hdfs->pool, "%s/%s", base ? base : "", dir));
+    const char *path =
+        path_absolute(&hdfs->pool, "/", pool_printf(&hdfs->pool, "%s/%s", path_of_url(&hdfs->pool, url), dir));
     if (strstr(path, "${"))
         path = path_parent(&hdfs->pool, pool_printf(&hdfs->pool, "%.*s$", (int)(strstr(path, "${") - path), path));
     TEXT_COPY(fact.path, path);
     TEXT_COPY(fact.user, user_for(hdfs, config));
     fact.reading = reading_of(examine(hdfs, &fact));
     if (fact.reading.error)
-        cause_quote(hdfs->problem, &(struct words){0}, fact.problem, sizeof(fact.problem));
+        TEXT_COPY(fact.problem, hdfs->problem);
     if (!hdfs->outage)
         FACT_SEND(hdfs->sink, FACT_HDFS_DIR, &fact);
 }
@@ -156,10 +176,12 @@ static struct namenode_fact examine_namenode(struct webhdfs *hdfs)
                                &fact.bytes_for_a_file) ||
         fact.bytes_for_a_file == 0)
         fact.bytes_for_a_file = USUAL_BYTES_FOR_A_FILE;
-    cause_quote(text_in(info, "Safemode"), &(struct words){0}, fact.safe_mode, sizeof(fact.safe_mode));
+
+    /* These are the NameNode's own figures, with nothing from a connector. */
+    TEXT_COPY(fact.safe_mode, text_in(info, "Safemode"));
+    fact.safe_mode[strcspn(fact.safe_mode, "\r\n")] = '\0';
     if (!info)
-        cause_quote(hdfs->problem ? hdfs->problem : "what answers is no NameNode", &(struct words){0}, fact.problem,
-                    sizeof(fact.problem));
+        TEXT_COPY(fact.problem, hdfs->problem ? hdfs->problem : "what answers is no NameNode");
     return fact;
 }
 

@@ -73,7 +73,10 @@ static void describe_failure(struct pool *pool, const struct troubles *troubles,
     if (trouble->database != DATABASE_NOT_ASKED)
         buffer_printf(text, " The database %s.",
                       trouble->database == DATABASE_UP ? "accepts connections now" : "accepts no connections yet");
-    if (prospect)
+    if (connector->name_is_cut)
+        buffer_printf(text, " Its name is longer than kwarden's limit of %d bytes, so kwarden cannot restart it.",
+                      CONNECTOR_NAME_SIZE - 1);
+    else if (prospect)
         buffer_printf(text, " %s", prospect);
 }
 
@@ -85,9 +88,12 @@ static const char *restart_command(struct pool *pool, const struct troubles *tro
     if (!origin || troubles->connector->name_is_cut)
         return NULL;
 
+    /* A proxy's path or query can hold a token, and the command would not work without it. */
     const char *authority = strstr(job->url, "//") + 2, *base = authority + strcspn(authority, "/?#");
-    const char *url = pool_printf(pool, "%s%.*s/connectors/%s/restart?includeTasks=true&onlyFailed=true", origin,
-                                  (int)(strcspn(base, "?#") - text_ends_with(base, "/")), base,
+    if (*base && !text_equal(base, "/"))
+        return NULL;
+
+    const char *url = pool_printf(pool, "%s/connectors/%s/restart?includeTasks=true&onlyFailed=true", origin,
                                   url_encode(pool, troubles->connector->name));
     return pool_printf(pool, "curl -fsS -X POST%s%s%s%s %s", job->user ? " -u " : "",
                        job->user ? text_shell_word(pool, job->user) : "", job->ca_file ? " --cacert " : "",
