@@ -7,6 +7,9 @@
 
 #include <stdatomic.h>
 
+#define VERIFY_MAX_FILES 2000000 /* Of one partition. */
+#define VERIFY_CHECKPOINT_MAX_BYTES ((size_t)32 << 20)
+
 enum flaw {
     FLAW_NONE,
     FLAW_TORN,   /* The file ends inside a batch. */
@@ -42,7 +45,7 @@ struct damage_fact {
     enum fate fate;
     enum flaw flaw;
     int error;                    /* For FATE_UNREADABLE. */
-    char partition[NAME_MAX + 1]; /* Its directory. */
+    char partition[NAME_MAX + 1]; /* Its directory. Empty for a file of the log dir itself. */
     char file[48];
     uint64_t byte, file_size;
     int64_t last_good_offset;

@@ -2,9 +2,9 @@
 
 import collections
 import random
+import re
 import shutil
 import struct
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -178,7 +178,9 @@ def test_kafka_serves_splits_and_reindexes_as_the_findings_say(baselines, verify
             served.name: ["verify.corrupt_served"], indexed.name: ["verify.index_damaged"],
             timed.name: ["verify.index_damaged"], split.name: ["verify.bad_offset"]}
         for partition in (indexed, timed):
-            subprocess.run(["bash", "-c", findings[partition.name][0]["command"]], check=True)
+            old, new = re.search(r"rename (\S+) in that directory to (\S+)\. ",
+                                 findings[partition.name][0]["remedy"]).groups()
+            (partition / old).rename(partition / new)
 
         real = real_end_offsets(node, TOPICS)
 

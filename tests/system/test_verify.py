@@ -1,5 +1,6 @@
 """What `kwarden verify` reads, finds and says on a stopped node."""
 
+import re
 import struct
 import zlib
 
@@ -89,7 +90,7 @@ def test_a_torn_tail_is_a_warning(node):
     assert (result.status, place(result)) == (1, ("verify.torn_tail", 3 * BATCH_BYTES, 10, 11))
 
 
-def test_a_loss_is_named_and_its_command_copies_the_partition_and_nothing_is_written(node):
+def test_a_loss_is_named_and_nothing_is_written(node):
     crash(node)
     overwrite(segment(node, 0), 2 * BATCH_BYTES + 100)
     node.hand_over()
@@ -100,9 +101,7 @@ def test_a_loss_is_named_and_its_command_copies_the_partition_and_nothing_is_wri
     assert (result.status, place(result)) == (2, ("verify.records_dropped", 2 * BATCH_BYTES, 1, 2))
     assert "drops offsets 2 to 11, with 2 later segments" in " ".join(text.stdout.split())
     assert host.describe_tree(node.data) == before and not list(node.state.iterdir())
-    node.follow(result.findings[0].command)
-    (copy,) = node.dirs[1].parent.glob(f"kafka.copy.*/orders-1/{segment_name(0)}")
-    assert copy.read_bytes() == segment(node, 0).read_bytes()
+    assert "Copy the partition first" in result.findings[0].remedy and result.findings[0].command is None
 
 
 @pytest.mark.parametrize("byte, words", [(100, "serves the corrupt batch"), (8, "a fetch that gets there fails")])
@@ -140,8 +139,17 @@ def test_an_index_that_does_not_fit_is_named(node, suffix, content, status):
     segment(node, 4, suffix).write_bytes(content)
     result = node.verify("--all")
     assert (result.status, result.only("verify.index_damaged").subject) == (status, str(segment(node, 4, suffix)))
-    node.follow(result.findings[0].command)
+    assert result.findings[0].command is None
+    old, new = re.search(r"rename (\S+) in that directory to (\S+)\. ", result.findings[0].remedy).groups()
+    segment(node, 4).with_name(old).rename(segment(node, 4).with_name(new))
     assert node.verify("--all").ids == [] and not segment(node, 4, "index").exists()
+
+
+@pytest.mark.parametrize("byte", [100, 8, 7], ids=["checksum", "length", "offset"])
+def test_a_segment_with_a_flaw_is_never_sent_to_be_indexed_anew(node, byte):
+    segment(node, 4, "index").write_bytes(struct.pack(">ii", 3, 17))
+    overwrite(segment(node, 4), BATCH_BYTES + byte)
+    assert "rename" not in node.verify("--all").only("verify.corrupt_served").remedy
 
 
 def test_an_index_that_hides_the_end_of_a_closed_log_is_critical(node):
@@ -201,6 +209,40 @@ def test_a_file_that_may_not_be_read_is_not_blamed_on_the_disk(node, suffix):
     segment(node, 0).with_suffix(suffix).chmod(0)
     result = node.verify("--all")
     assert (result.status, result.ids) == (3, ["verify.incomplete"])
+
+
+@pytest.mark.parametrize("name", [f"orders-1/{segment_name(4, suffix)}" for suffix in ("log", "index", "timeindex")] +
+                         ["orders-77"])
+def test_a_link_to_nothing_is_not_called_sound(node, name):
+    path = node.dirs[1] / name
+    path.unlink(missing_ok=True)
+    path.symlink_to("nothing")
+    result = node.verify("--all")
+    assert (result.status, result.only("verify.incomplete").subject) == (3, str(path))
+
+
+@pytest.mark.parametrize("name", ["recovery-point-offset-checkpoint", "log-start-offset-checkpoint", ".lock"])
+def test_a_file_that_decides_what_damage_means_is_named_if_it_may_not_be_read(node, name):
+    (node.dirs[1] / name).touch()
+    (node.dirs[1] / name).chmod(0)
+    result = node.verify()
+    assert (result.status, result.only("verify.incomplete").subject) == (3, str(node.dirs[1] / name))
+
+
+@pytest.mark.parametrize("size, words", [(40, "malformed"), (33 << 20, "limit of 32 MiB")])
+def test_a_checkpoint_that_cannot_be_used_is_named(node, size, words):
+    with (node.dirs[1] / "recovery-point-offset-checkpoint").open("wb") as file:
+        file.truncate(size)
+    assert words in node.verify().only("verify.incomplete").message
+
+
+def test_every_file_that_cannot_be_read_is_counted(node):
+    for base in (0, 4):
+        segment(node, base, "index").chmod(0)
+    for base in range(100, 121):
+        segment(node, base).symlink_to("nothing")
+    messages = " ".join(finding.message for finding in node.verify("--all").findings)
+    assert "holds for 1 more file" in messages and "1 more file cannot be read either. Only the first 20" in messages
 
 
 def test_a_hung_disk_is_given_up_and_the_others_are_judged(node, inject):

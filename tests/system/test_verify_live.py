@@ -71,13 +71,26 @@ def test_a_segment_that_changes_under_it_is_no_finding(node, inject, change):
 
     def act():
         if change == "shrinks":
-            os.truncate(path, 10)
+            for suffix in (".index", ".timeindex", ".log"):
+                os.truncate(path.with_suffix(suffix), 0)
         else:
             path.unlink()
         if change == "is replaced":
             path.write_bytes(sound)
 
     assert verify_while(node, inject, path, act).ids == []
+
+
+def test_a_segment_that_shrinks_on_a_stopped_node_is_not_called_sound(node, inject):
+    result = verify_while(node, inject, segment(node, 0), lambda: os.truncate(segment(node, 0), 10))
+    assert (result.status, result.only("verify.incomplete").subject) == (3, str(segment(node, 0)))
+
+
+def test_a_link_to_nothing_is_not_taken_for_a_segment_that_the_broker_deleted(node):
+    segment(node, 0).unlink()
+    segment(node, 0).symlink_to("nothing")
+    hold_locks(node)
+    assert node.verify("--all").only("verify.incomplete").subject == str(segment(node, 0))
 
 
 def test_a_broker_that_starts_meanwhile_voids_the_run(node, inject):

@@ -9,9 +9,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define CHECKPOINT_MAX_BYTES ((size_t)32 << 20)
-#define MAX_FILES_OF_A_PARTITION 2000000
-
 struct lister {
     const struct verify_job *job;
     int dir_fd;
@@ -24,6 +21,20 @@ struct lister {
 bool dir_is_live(int dir_fd)
 {
     return lock_examine(dir_fd).held;
+}
+
+bool name_is_gone(int dir_fd, const char *path)
+{
+    struct stat status;
+    return fstatat(dir_fd, path, &status, AT_SYMLINK_NOFOLLOW) < 0 && errno == ENOENT;
+}
+
+static void note_failure(struct listing *out, const char *partition, const char *file, int error)
+{
+    struct damage_fact failure = {.fate = FATE_UNREADABLE, .error = error};
+    TEXT_COPY(failure.partition, partition);
+    TEXT_COPY(failure.file, file);
+    ARRAY_PUSH(out->failures, failure);
 }
 
 static bool is_wanted(const struct verify_job *job, const struct partition_name *partition, bool is_metadata)
@@ -67,7 +78,7 @@ static int list_files(const struct lister *lister, DIR *dir, struct log *log)
     for (const struct dirent *entry; (entry = next_entry(dir)); lister->counts->steps++) {
         struct file_name name = file_name_parse(entry->d_name);
         struct snapshot_id id;
-        if (log->files.count == MAX_FILES_OF_A_PARTITION)
+        if (log->files.count == VERIFY_MAX_FILES)
             return -E2BIG;
         if (name.canonical && (name.kind == FILE_LOG || name.kind == FILE_INDEX))
             ARRAY_PUSH(log->files, (struct log_file){.offset = name.offset, .has_index = name.kind == FILE_INDEX});
@@ -103,10 +114,9 @@ static void list_log(const struct lister *lister, const char *name, struct listi
     cleanup(close_dir) DIR *dir = open_dir(lister->dir_fd, name);
     int r = dir ? list_files(lister, dir, &log) : -errno;
     if (r < 0 || !dir) {
-        struct damage_fact failure = {.fate = FATE_UNREADABLE, .error = -r};
-        TEXT_COPY(failure.partition, name);
-        if (r != -ENOENT && r != -ENOTDIR)
-            ARRAY_PUSH(out->failures, failure);
+        /* Kafka passes over a file with a partition's name, and only a running broker removes a partition. */
+        if (r != -ENOTDIR && !(out->is_live && r == -ENOENT && name_is_gone(lister->dir_fd, name)))
+            note_failure(out, name, "", -r);
         free(log.files.items);
         return;
     }
@@ -125,20 +135,46 @@ static void list_log(const struct lister *lister, const char *name, struct listi
     ARRAY_PUSH(out->logs, log);
 }
 
+/* Without a checkpoint, Kafka recovers from offset 0. */
+static int read_checkpoint(struct lister *lister, enum checkpoint_kind kind)
+{
+    struct buffer *text = &lister->texts[kind];
+    int r = read_bounded(lister->dir_fd, checkpoint_file_name(kind), VERIFY_CHECKPOINT_MAX_BYTES, text);
+    if (r < 0)
+        return r == -ENOENT ? 0 : r;
+
+    struct text_verdict verdict =
+        checkpoint_parse_offsets((struct span){text->data, text->size}, &lister->tables[kind]);
+    return verdict.damage == TEXT_SOUND ? 0 : -EILSEQ;
+}
+
+/* These decide which segments are read, and what their damage means. */
+static void read_dir_state(struct lister *lister, struct listing *out)
+{
+    lister->is_clean = faccessat(lister->dir_fd, MARKER_FILE, F_OK, 0) == 0;
+    if (!lister->is_clean && errno != ENOENT)
+        note_failure(out, "", MARKER_FILE, errno);
+
+    for (enum checkpoint_kind kind = 0; kind < CHECKPOINT_CLEANER; kind++) {
+        int r = read_checkpoint(lister, kind);
+        if (r < 0)
+            note_failure(out, "", checkpoint_file_name(kind), -r);
+    }
+
+    struct lock_fact lock = lock_examine(lister->dir_fd);
+    out->is_live = lock.held;
+    if (lock.reading.error && lock.reading.error != ENOENT)
+        note_failure(out, "", ".lock", lock.reading.error);
+}
+
 int listing_make(const struct verify_job *job, int dir_fd, struct reader_counts *counts, struct listing *out)
 {
-    struct lister lister = {job, dir_fd, faccessat(dir_fd, MARKER_FILE, F_OK, 0) == 0, .counts = counts};
+    struct lister lister = {job, dir_fd, .counts = counts};
     cleanup(close_dir) DIR *dir = open_dir(dir_fd, ".");
     if (!dir)
         return -errno;
 
-    /* Without a checkpoint, Kafka recovers from offset 0. */
-    for (enum checkpoint_kind kind = 0; kind < CHECKPOINT_CLEANER; kind++)
-        if (read_bounded(dir_fd, checkpoint_file_name(kind), CHECKPOINT_MAX_BYTES, &lister.texts[kind]) == 0)
-            checkpoint_parse_offsets((struct span){lister.texts[kind].data, lister.texts[kind].size},
-                                     &lister.tables[kind]);
-
-    out->is_live = dir_is_live(dir_fd);
+    read_dir_state(&lister, out);
     for (const struct dirent *entry; (entry = next_entry(dir));)
         list_log(&lister, entry->d_name, out);
 

@@ -6,7 +6,7 @@
 
 struct listing {
     ARRAY(struct log) logs;
-    ARRAY(struct damage_fact) failures; /* Partitions that could not be listed. */
+    ARRAY(struct damage_fact) failures; /* Partitions that could not be listed, and the dir's own files. */
     bool is_live;
 };
 
@@ -15,3 +15,6 @@ int listing_make(const struct verify_job *job, int dir_fd, struct reader_counts 
 void listing_done(struct listing *listing);
 
 bool dir_is_live(int dir_fd);
+
+/* Tells a file that was deleted from a link to nothing, which gives ENOENT too. */
+bool name_is_gone(int dir_fd, const char *path);

@@ -41,12 +41,28 @@ struct hand {
     struct indexes indexes;
 };
 
+struct file_path {
+    char text[NAME_MAX + 1 + sizeof(struct log_file_name)];
+};
+
+static struct file_path path_of(const struct log *log, const struct log_file *file, enum file_kind kind)
+{
+    struct file_path path;
+    snprintf(path.text, sizeof(path.text), "%s/%s", log->name, log_file_name(file, kind).text);
+    return path;
+}
+
 static int open_file(const struct shift *shift, const struct log *log, const struct log_file *file, enum file_kind kind,
                      uint64_t *size)
 {
-    char path[sizeof(log->name) + sizeof(struct log_file_name)];
-    snprintf(path, sizeof(path), "%s/%s", log->name, log_file_name(file, kind).text);
-    return open_with_size(shift->dir_fd, path, size);
+    return open_with_size(shift->dir_fd, path_of(log, file, kind).text, size);
+}
+
+/* For a file that gave ENOENT. A running broker deletes files, and Kafka does without a time index. */
+static bool may_be_absent(const struct shift *shift, const struct log *log, const struct log_file *file,
+                          enum file_kind kind)
+{
+    return (log->is_live || kind == FILE_TIME_INDEX) && name_is_gone(shift->dir_fd, path_of(log, file, kind).text);
 }
 
 /* An index that is about to be rebuilt, or still being written, need not fit. */
@@ -67,6 +83,13 @@ static struct walk walk_once(struct hand *hand, const struct log *log, const str
         return walk_snapshot(&hand->reader, file->offset == 0);
     indexes_start(&hand->indexes, file->offset, offsets_fd, times_fd);
     struct walk walk = walk_segment(&hand->reader, file->offset, &hand->indexes);
+    if (has_indexes && !walk_is_flawed(&walk)) {
+        if (offsets_fd == -ENOENT && !may_be_absent(hand->shift, log, file, FILE_INDEX))
+            walk.bad_index = FILE_INDEX;
+        else if (times_fd == -ENOENT && !may_be_absent(hand->shift, log, file, FILE_TIME_INDEX))
+            walk.bad_index = FILE_TIME_INDEX;
+        walk.index_error = walk.bad_index == FILE_LOG ? 0 : ENOENT;
+    }
     if (is_last && has_indexes && !walk.error && walk_is_flawed(&walk))
         walk.unrecovered_end = walk_tail(&hand->reader, file->offset, &hand->indexes);
     return walk;
@@ -79,23 +102,38 @@ static bool show_the_same(const struct walk *a, const struct walk *b)
            a->bad_index_byte == b->bad_index_byte;
 }
 
+static bool needs_another_look(const struct log *log, const struct log_file *file)
+{
+    const struct walk *walk = &file->walk;
+    if (walk->error)
+        return log->is_live && walk->error == ESTALE;
+    return log->is_live && walk_is_flawed(walk) && !log_is_growing(log, file);
+}
+
 /* Beside a running broker, a flaw counts only if a later look finds it in the same place. */
 static void examine(struct hand *hand, const struct log *log, struct log_file *file)
 {
     struct walk *walk = &file->walk;
     *walk = walk_once(hand, log, file);
-    for (unsigned looks = 1; log->is_live && !walk->error && walk_is_flawed(walk) && !log_is_growing(log, file);
-         looks++) {
+    for (unsigned looks = 1; needs_another_look(log, file); looks++) {
+        if (looks > MOST_LOOKS) {
+            /* The flaw keeps moving. In the last segment that is the broker at work, and elsewhere a failure to read.
+             */
+            if (!walk->error && log_ends_with(log, file))
+                file->was_read = false;
+            else
+                walk->error = ESTALE;
+            break;
+        }
+
         struct walk before = *walk;
         usleep(SECOND_LOOK_US);
         *walk = walk_once(hand, log, file);
-        if (show_the_same(&before, walk))
+        if (!before.error && !walk->error && show_the_same(&before, walk))
             break;
-        if (looks == MOST_LOOKS)
-            walk->error = ESTALE;
     }
 
-    if (walk->error == ENOENT || walk->error == ESTALE) {
+    if (walk->error == ENOENT && may_be_absent(hand->shift, log, file, FILE_LOG)) {
         walk->error = 0;
         file->was_read = false;
     }

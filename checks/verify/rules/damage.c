@@ -2,6 +2,7 @@
 #include <kwarden/verify.h>
 
 #include "format/names.h"
+#include "format/properties.h"
 
 #include <kwarden/io.h>
 #include <kwarden/path.h>
@@ -128,29 +129,38 @@ static void advise_on_metadata(const struct subject *subject, struct finding *fi
                           "move " METADATA_LOG_NAME " out of the log dir.";
 }
 
-/* Whether the partition has a peer is not on this disk, so the command only copies. */
+/*
+ * Kafka cuts a segment that has no index at its first bad batch. FATE_INDEX is only for one that was read to its end
+ * and found sound, so the remedy names that one.
+ */
+static const char *remedy_for_index(const struct subject *subject)
+{
+    const struct damage_fact *damage = subject->damage;
+    int stem = (int)strcspn(damage->file, ".");
+    return pool_printf(subject->pool,
+                       "With the broker stopped, and as its user, rename %.*s.index in that directory to "
+                       "%.*s.index.damaged. Kafka then makes both indexes again. Rename no index that kwarden verify "
+                       "has not named: Kafka cuts a segment without one at its first bad batch.%s",
+                       stem, damage->file, stem, damage->file, damage->others > 0 ? " Run it again for the next." : "");
+}
+
+/* There is no command: as root, one would follow any link that the broker's user has put into the log dir. */
 static void advise(const struct subject *subject, struct finding *finding)
 {
     const struct damage_fact *damage = subject->damage;
-    struct pool *pool = subject->pool;
+    bool is_metadata = text_equal(damage->partition, METADATA_LOG_NAME);
     if (damage->fate == FATE_INDEX) {
         if (damage->flaw == FLAW_INDEX_ZEROS || hides_the_end(damage))
             finding->severity = SEVERITY_CRITICAL;
-        const char *index =
-            pool_printf(pool, "%s/%.*s.index", subject->partition, (int)strcspn(damage->file, "."), damage->file);
-        finding->command = pool_printf(pool, "mv -T --backup=numbered %s %s", text_shell_word(pool, index),
-                                       text_shell_word(pool, pool_printf(pool, "%s.damaged", index)));
+        finding->remedy = remedy_for_index(subject);
     } else if (damage->fate == FATE_OLD_SNAPSHOT) {
         finding->severity = SEVERITY_WARNING;
         finding->remedy = "Nothing needs it now, and Kafka deletes it in time. Look into the disk.";
-    } else if (damage->fate != FATE_SNAPSHOT && damage->fate != FATE_TAIL_CUT) {
-        if (text_equal(damage->partition, METADATA_LOG_NAME))
-            advise_on_metadata(subject, finding);
-        finding->command = pool_printf(pool, "cp -a %s \"$(mktemp -d %s)\"", text_shell_word(pool, subject->partition),
-                                       text_shell_word(pool, pool_printf(pool, "%s.copy.XXXXXX", subject->dir)));
-    }
-    if (damage->fate == FATE_CUT_ALONE && !text_equal(damage->partition, METADATA_LOG_NAME))
+    } else if (is_metadata && damage->fate != FATE_SNAPSHOT && damage->fate != FATE_TAIL_CUT) {
+        advise_on_metadata(subject, finding);
+    } else if (damage->fate == FATE_CUT_ALONE) {
         finding->remedy = catalogue_entry(FINDING_VERIFY_CORRUPT_SERVED)->action;
+    }
 }
 
 static struct finding *add(struct report *out, enum finding_id id, const char *dir, const char *subject,
@@ -159,6 +169,13 @@ static struct finding *add(struct report *out, enum finding_id id, const char *d
     struct finding *finding = report_add(out, id, OUTCOME_NONE, subject, message);
     ARRAY_PUSH(finding->paths, pool_printf(&out->pool, "%s", dir));
     return finding;
+}
+
+static const char *describe_others(struct pool *pool, uint32_t others)
+{
+    if (others == 0)
+        return "";
+    return pool_printf(pool, " The same holds for %s of the partition.", text_count(pool, others, "more file"));
 }
 
 static void rule_damage(const struct subject *subject, struct report *out)
@@ -173,9 +190,7 @@ static void rule_damage(const struct subject *subject, struct report *out)
     const char *message = pool_printf(
         pool, "At byte %" PRIu64 " %s.%s %s%s%s", damage->byte, flaws[damage->flaw], good, describe_fate(subject),
         damage->empties_log ? " The log then ends before its recorded start, so Kafka empties it." : "",
-        damage->others > 0 ? pool_printf(pool, " The same holds for %s of the partition.",
-                                         text_count(pool, damage->others, "more file"))
-                           : "");
+        describe_others(pool, damage->others));
 
     struct finding *finding =
         add(out, ids[damage->fate], subject->dir, path_join(pool, subject->partition, damage->file), message);
@@ -184,15 +199,39 @@ static void rule_damage(const struct subject *subject, struct report *out)
     advise(subject, finding);
 }
 
-/* Returns whether the disk is at fault, and not kwarden's rights or limits. */
-static bool rule_unreadable(const char *dir, const char *path, int error, uint64_t byte, struct report *out)
+static const char *describe_error(struct pool *pool, int error)
 {
-    bool is_disk = error_blames_storage(error) && !error_is_denial(error) && error != ENOENT && error != EBUSY;
-    const char *message =
-        error == EBUSY ? "A broker started on it meanwhile, so what was read does not fit together."
-        : byte > 0 ? pool_printf(&out->pool, "From byte %" PRIu64 " on it cannot be read: %s.", byte, error_text(error))
-                   : pool_printf(&out->pool, "It cannot be read: %s.", error_text(error));
-    add(out, is_disk ? FINDING_VERIFY_READ_ERROR : FINDING_VERIFY_INCOMPLETE, dir, path, message);
+    switch (error) {
+    case ENOENT:
+        return "It is missing, or a link to nothing";
+    case ESTALE:
+        return "It changed while it was read, or its file handle is stale";
+    case EILSEQ:
+        return "It is malformed, and kwarden check says where";
+    case E2BIG:
+        return pool_printf(pool, "It has more than kwarden's limit of %d segments and indexes", VERIFY_MAX_FILES);
+    default:
+        return read_error_text(pool, error, VERIFY_CHECKPOINT_MAX_BYTES);
+    }
+}
+
+/* Returns whether the disk is at fault, and not kwarden's rights or limits, or a change to the file. */
+static bool rule_unreadable(const char *dir, const char *path, const struct damage_fact *failure, struct report *out)
+{
+    struct pool *pool = &out->pool;
+    int error = failure->error;
+    bool is_disk = error_blames_storage(error) && error != ESTALE;
+    const char *message = "A broker started on it meanwhile, so what was read does not fit together.";
+    if (error != EBUSY)
+        message =
+            pool_printf(pool, "%s cannot be read: %s.%s",
+                        failure->byte > 0 ? pool_printf(pool, "From byte %" PRIu64 " on it", failure->byte) : "It",
+                        describe_error(pool, error), describe_others(pool, failure->others));
+
+    struct finding *finding =
+        add(out, is_disk ? FINDING_VERIFY_READ_ERROR : FINDING_VERIFY_INCOMPLETE, dir, path, message);
+    if (!is_disk && !error_is_denial(error))
+        finding->remedy = "Run kwarden check, which says what that means for the start. Then verify again.";
     return is_disk;
 }
 
@@ -204,23 +243,26 @@ bool verify_judge(const struct verify_facts *facts, const struct node_config *no
     uint64_t named = 0;
     for (size_t i = 0; i < facts->damages.count && progress->reading.error != EBUSY; i++) {
         const struct damage_fact *damage = &facts->damages.items[i];
-        struct subject subject = {
-            damage, node, path, path_join(&out->pool, path, damage->partition), progress->is_live, &out->pool};
-        named += damage->fate == FATE_UNREADABLE;
+        const char *partition = damage->partition[0] ? path_join(&out->pool, path, damage->partition) : path;
+        struct subject subject = {damage, node, path, partition, progress->is_live, &out->pool};
+
+        /* An index that cannot be read comes with a flaw, and is not in the worker's count. */
+        named += damage->fate == FATE_UNREADABLE && !damage->flaw;
         if (damage->fate != FATE_UNREADABLE)
             rule_damage(&subject, out);
         else
             saw_all &= rule_unreadable(
-                path, damage->file[0] ? path_join(&out->pool, subject.partition, damage->file) : subject.partition,
-                damage->error, damage->byte, out);
+                path, damage->file[0] ? path_join(&out->pool, partition, damage->file) : partition, damage, out);
     }
 
     if (progress->reading.error)
-        return rule_unreadable(path, path, progress->reading.error, 0, out) && saw_all;
-    if (progress->unreadable > named)
+        return rule_unreadable(path, path, &(struct damage_fact){.error = progress->reading.error}, out) && saw_all;
+    if (progress->unreadable > named) {
         add(out, FINDING_VERIFY_INCOMPLETE, path, path,
-            pool_printf(&out->pool, "%s cannot be read either.",
-                        text_count(&out->pool, progress->unreadable - named, "more file")));
+            pool_printf(&out->pool, "%s cannot be read either. Only the first %" PRIu64 " are named.",
+                        text_count(&out->pool, progress->unreadable - named, "more file"), named));
+        saw_all = false;
+    }
     if (facts->run.state == RUN_HUNG)
         add(out, FINDING_DISK_HUNG, path, path,
             pool_printf(&out->pool, "The disk stopped answering while kwarden was %s.", facts->run.step.doing));
