@@ -2,6 +2,9 @@
 
 #include <kwarden/buffer.h>
 
+#include <ctype.h>
+#include <strings.h>
+
 #define BLANKS " \t\r\n"
 
 /* Java reads it with a StreamTokenizer, which knows both quotes and C's escapes. */
@@ -20,37 +23,82 @@ static char take_escape(const char **at)
     return (char)value;
 }
 
-static const char *take_token(struct pool *pool, const char **at)
+/* To the tokenizer, one slash starts a comment as well as two. */
+static char skip_to_token(const char **at)
 {
-    char quote = **at;
-    if (quote != '"' && quote != '\'') {
-        size_t size = strcspn(*at, BLANKS "=;\"'");
-        const char *token = pool_printf(pool, "%.*s", (int)size, *at);
-        *at += size > 0 || !**at ? size : 1;
-        return token;
+    while (*(*at += strspn(*at, BLANKS)) == '/') {
+        const char *end = (*at)[1] == '*' ? strstr(*at + 2, "*/") : NULL;
+        *at = end ? end + 2 : *at + strcspn(*at, (*at)[1] == '*' ? "" : "\r\n");
     }
+    return **at;
+}
 
-    struct buffer token = {0};
-    for ((*at)++; **at && **at != quote;) {
+static bool starts_word(char c)
+{
+    return isalpha((unsigned char)c) || c == '_' || c == '$' || (c & 0x80);
+}
+
+/* A word or a quoted text. Returns NULL for anything else, such as a number, or a quote that its line does not close.
+ */
+static const char *take_text(struct pool *pool, const char **at)
+{
+    cleanup(buffer_done) struct buffer token = {0};
+    char first = skip_to_token(at);
+    if (starts_word(first)) {
+        while (starts_word(**at) || isdigit((unsigned char)**at) || **at == '.' || **at == '-')
+            buffer_append_char(&token, *(*at)++);
+        return pool_adopt(pool, buffer_take(&token));
+    }
+    if (first != '"' && first != '\'')
+        return NULL;
+
+    for ((*at)++; **at != first;) {
+        if (strchr("\r\n", **at))
+            return NULL;
         char c = *(*at)++;
         buffer_append_char(&token, (char)(c == '\\' && **at ? take_escape(at) : c));
     }
-    *at += **at != '\0';
+    (*at)++;
     return pool_adopt(pool, buffer_take(&token));
 }
 
-const char *jaas_option(struct pool *pool, const char *config, const char *name)
+static bool is_flag(const char *word)
 {
-    const char *found = NULL;
-    for (const char *at = config; *(at += strspn(at, BLANKS)) && *at != ';';) {
-        const char *key = take_token(pool, &at);
-        if (*(at += strspn(at, BLANKS)) != '=')
-            continue;
+    static const char *const flags[] = {"required", "requisite", "sufficient", "optional"};
+    for (size_t i = 0; word && i < ARRAY_SIZE(flags); i++)
+        if (strcasecmp(word, flags[i]) == 0)
+            return true;
+    return false;
+}
 
-        at += 1 + strspn(at + 1, BLANKS);
-        const char *value = take_token(pool, &at);
-        if (text_equal(key, name))
-            found = value;
+const char *jaas_parse(struct pool *pool, const char *config, struct jaas_login *out)
+{
+    struct jaas_login login = {0};
+    const char *at = config;
+    if (!take_text(pool, &at) || !is_flag(take_text(pool, &at)))
+        return "does not begin with a login module and a flag such as required";
+
+    while (skip_to_token(&at) != ';') {
+        if (!*at)
+            return "does not end in a semicolon";
+
+        const char *key = take_text(pool, &at);
+        if (!key || skip_to_token(&at) != '=')
+            return "has an option that is not of the form name=\"value\"";
+
+        at++;
+        const char *value = take_text(pool, &at);
+        if (!value)
+            return "has a value that lacks a double quote before or after it";
+        if (text_equal(key, "username"))
+            login.username = value;
+        if (text_equal(key, "password"))
+            login.password = value;
     }
-    return found;
+
+    at++;
+    if (skip_to_token(&at))
+        return "goes on after its semicolon";
+    *out = login;
+    return NULL;
 }

@@ -3,5 +3,9 @@
 
 #include <kwarden/text.h>
 
-/* The value of an option such as username, or NULL. */
-const char *jaas_option(struct pool *pool, const char *config, const char *name);
+struct jaas_login {
+    const char *username, *password; /* Or NULL. */
+};
+
+/* Returns NULL, or why Kafka refuses it, in words that follow the key's name and quote nothing of it. */
+const char *jaas_parse(struct pool *pool, const char *config, struct jaas_login *out);

@@ -115,6 +115,7 @@ enum worker_topic { WORKER_CONFIGS, WORKER_OFFSETS, WORKER_STATUS, WORKER_TOPIC_
 /* What a Connect worker's properties say of its own topics. */
 struct worker_fact {
     struct reading reading;
+    char problem[DETAIL_SIZE];
     struct {
         char name[TOPIC_SIZE + 6];
         int32_t factor, min_isr; /* Or NOT_TOLD, for the broker's default. */

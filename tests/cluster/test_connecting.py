@@ -4,6 +4,7 @@ import contextlib
 import re
 import select
 import socket
+import subprocess
 import threading
 import time
 
@@ -94,13 +95,16 @@ def test_javas_pkcs12_trust_store_works_beside_a_key_store(cluster, outsider, ce
     assert "ssl.truststore.password" in wrong.only("link.client_unusable").message
 
 
-def test_the_command_for_a_jks_store_makes_one_that_works(cluster, outsider, certificates, client):
+def test_the_advice_for_a_jks_store_makes_one_that_works(cluster, outsider, certificates, client):
     store = client.root / "trust store.jks"
     client.ask("trust", "JKS", certificates / "authority.crt", store, pki.PASSWORD)
 
     seen = outsider.look(cluster[1].address("TLS"), trusting(store))
     assert seen.status == 3
-    outsider.lab.follow(f"yes {pki.PASSWORD} | {seen.only('link.client_unusable').command}")
+    assert "PKCS12 with keytool -importkeystore" in seen.only("link.client_unusable").message
+    subprocess.run(["keytool", "-importkeystore", "-srckeystore", store, "-destkeystore", f"{store}.p12",
+                    "-deststoretype", "PKCS12", "-srcstorepass", pki.PASSWORD, "-deststorepass", pki.PASSWORD],
+                   check=True, capture_output=True)
 
     assert_healthy(outsider.look(cluster[1].address("TLS"), trusting(f"{store}.p12")))
 

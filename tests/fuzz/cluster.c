@@ -27,16 +27,15 @@ static void check_address(struct span input, struct pool *pool)
 
 static void check_jaas(const char *text, struct pool *pool)
 {
-    const char *value = jaas_option(pool, text, "password");
-    REQUIRE(!value || strlen(value) < strlen(text));
+    struct jaas_login login = {0};
+    REQUIRE(jaas_parse(pool, text, &login) || !login.password || strlen(login.password) < strlen(text));
 
     cleanup(buffer_done) struct buffer config = {0};
     buffer_append_text(&config, "Module required password=\"");
     for (const char *c = text; *c; c++)
-        buffer_printf(&config, "%s%c", *c == '"' || *c == '\\' ? "\\" : "", *c);
+        buffer_printf(&config, "%s%c", strchr("\"\\\r\n", *c) ? "\\" : "", *c);
     buffer_append_text(&config, "\";");
-    value = jaas_option(pool, config.data, "password");
-    REQUIRE(value && text_equal(value, text));
+    REQUIRE(!jaas_parse(pool, config.data, &login) && login.password && text_equal(login.password, text));
 }
 
 static void check_member(struct span json)

@@ -18,6 +18,10 @@ UNUSABLE = {
     "lines run together": (f"bootstrap.servers=127.0.0.1:{{port}} ssl.key.password={SECRET}", "is not HOST:PORT"),
     "unknown protocol": (f"{TLS}security.protocol={SECRET}", "security.protocol must be"),
     "no password": (f'{SASL}sasl.mechanism=PLAIN\nsasl.jaas.config=M required username="{SECRET}";', "a password"),
+    "JAAS without its end": (f"{SASL}sasl.mechanism=PLAIN\nsasl.jaas.config={JAAS[:-1]}", "not end in a semicolon"),
+    "byte-order mark": (f"\ufeff{TLS}", "byte-order mark"),
+    "capitals": (TLS.replace("security", "Security"), "must be written security.protocol"),
+    "too large": (TLS + "#" * (1 << 20), "limit of 1.0 MiB"),
     "Kerberos": (f"{SASL}sasl.jaas.config={JAAS}", "sasl.mechanism is GSSAPI"),
     "two words for kinit": (f"{SASL}sasl.kerberos.principal=me {SECRET}", "goes to a shell"),
     "a login in the mechanism": (f"{SASL}sasl.mechanism=SCRAM-SHA-256 sasl.jaas.config={JAAS}", "one word"),
@@ -42,12 +46,28 @@ def look(lab, *options):
 @pytest.mark.parametrize("fault", UNUSABLE)
 def test_a_file_that_cannot_be_used_is_explained_without_its_secrets(lab, closed_port, fault):
     text, expected = UNUSABLE[fault]
-    (lab.root / "client").write_text(text.format(port=closed_port))
+    (lab.root / "client").write_text(text.format(port=closed_port), encoding="utf-8")
 
     result = look(lab)
 
     assert result.status == 3
     assert expected in result.only("link.client_unusable").message
+
+
+@pytest.mark.parametrize("first_line", ["# A client", "client.id=mine", ""])
+def test_a_byte_order_mark_that_hides_nothing_needed_changes_nothing(lab, closed_port, first_line):
+    (lab.root / "client").write_text(f"{first_line}\n{TLS.format(port=closed_port)}", encoding="utf-8-sig")
+
+    assert look(lab).ids == ["link.refused"]
+
+
+def test_a_jks_store_gets_words_and_no_command(lab, closed_port):
+    (lab.root / "store").write_bytes(b"\xfe\xed\xfe\xed")
+    (lab.root / "client").write_text(TLS.format(port=closed_port) + "ssl.truststore.location=store\n")
+
+    finding = look(lab).only("link.client_unusable")
+
+    assert "keytool" in finding.message and finding.command is None
 
 
 def test_a_file_that_is_a_pipe_is_not_waited_for(lab):

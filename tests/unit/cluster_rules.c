@@ -45,30 +45,31 @@ TEST(test_a_minimum_above_the_factor_is_critical_only_before_kafka_caps_it)
                      SEVERITY_CRITICAL);
 }
 
-static const char *command_for_minimum(struct cluster *cluster)
+static const struct finding *high_minimum(struct cluster *cluster)
 {
-    return finding_in(cluster_report(cluster), FINDING_CLUSTER_MIN_ABOVE_FACTOR)->command;
+    return finding_in(cluster_report(cluster), FINDING_CLUSTER_MIN_ABOVE_FACTOR);
 }
 
 TEST(test_a_plan_keeps_the_replicas_and_adds_only_live_brokers)
 {
     struct cluster *cluster = CLUSTER(KRAFT);
     cluster_add_topic(cluster, "thin", 2, "2", "2");
-    assert_contains(command_for_minimum(cluster), "{\"topic\":\"thin\",\"partition\":0,\"replicas\":[2,1,3]}");
+    assert_contains(high_minimum(cluster)->remedy, "{\"topic\":\"thin\",\"partition\":0,\"replicas\":[2,1,3]}");
     cluster_drop_broker(cluster, 1);
-    assert_contains(command_for_minimum(cluster), "\"replicas\":[2,3]");
+    assert_contains(high_minimum(cluster)->remedy, "\"replicas\":[2,3]");
+    assert_null(high_minimum(cluster)->command);
     cluster_drop_broker(cluster, 3);
-    assert_contains(command_for_minimum(cluster), "--topic thin --add-config min.insync.replicas=1");
+    assert_contains(high_minimum(cluster)->command, "--topic thin --add-config min.insync.replicas=1");
 }
 
 TEST(test_kafkas_tools_are_given_only_a_file_that_they_can_read)
 {
     struct cluster *cluster = CLUSTER(KRAFT);
-    cluster_add_topic(cluster, "thin", 2, "2", "2");
+    cluster_add_topic(cluster, "thin", 4, "2", "2");
     cluster->facts.client = (struct client_fact){.source = "/my file", .protocol = "SSL", .uses_client_file = true};
-    assert_contains(command_for_minimum(cluster), "door:9092 --command-config client.properties ");
+    assert_contains(high_minimum(cluster)->command, "door:9092 --command-config client.properties ");
     cluster->facts.client.suits_java_tools = true;
-    assert_contains(command_for_minimum(cluster), "--command-config '/my file' ");
+    assert_contains(high_minimum(cluster)->command, "--command-config '/my file' ");
 }
 
 TEST(test_too_few_brokers_are_told_from_brokers_that_are_down)
@@ -85,7 +86,7 @@ TEST(test_a_topic_of_connects_that_may_be_hidden_is_not_taken_for_missing)
 {
     struct cluster *cluster = CLUSTER(KRAFT);
     cluster->facts.worker =
-        (struct worker_fact){reading_of(0), {{"configs", 5, NOT_TOLD}, {"offsets", NOT_TOLD, NOT_TOLD}}};
+        (struct worker_fact){reading_of(0), .topics = {{"configs", 5, NOT_TOLD}, {"offsets", NOT_TOLD, NOT_TOLD}}};
     assert_string_equal(ids_in(cluster_report(cluster)), "cluster.too_few_brokers cluster.min_above_factor");
     assert_int_equal(cluster->status, STATUS_OK);
 

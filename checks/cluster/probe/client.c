@@ -6,13 +6,15 @@
 
 #include <kwarden/io.h>
 
+#include <ctype.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
+#include <strings.h>
 #include <sys/param.h>
 
-#define FILE_MAX_BYTES ((size_t)1 << 20)
 #define SAMZA_PREFIX "systems."
+#define KEY_LETTERS "abcdefghijklmnopqrstuvwxyz0123456789._-"
 #define SHORTEST_SECRET 4
 
 /* Before this release it put its nonce into the SCRAM reply twice, which Kafka refuses from 3.8.1 on. */
@@ -39,15 +41,24 @@ void client_quote(const struct client *client, const char *message, char *to, si
     text_copy(to, size, copy);
 }
 
+const char *client_lower(struct client *client, const char *text)
+{
+    char *copy = pool_printf(&client->pool, "%s", text);
+    for (char *c = copy; *c; c++)
+        *c = (char)tolower((unsigned char)*c);
+    return copy;
+}
+
 int client_load_file(const char *path, struct properties *out)
 {
     cleanup(buffer_done) struct buffer text = {0};
-    int r = read_bounded(AT_FDCWD, path, FILE_MAX_BYTES, &text);
+    int r = read_bounded(AT_FDCWD, path, PROPERTIES_MAX_BYTES, &text);
     if (r < 0)
         return r;
     if (memchr(text.data, '\0', text.size))
         return -EILSEQ;
 
+    out->had_mark = text_mark_size(text.data) > 0;
     return properties_parse(span_of(text.data + text_mark_size(text.data)), PROPERTIES_LATIN1, out);
 }
 
@@ -58,16 +69,33 @@ bool client_read_file(struct client *client, const char *path, struct properties
         return client_fail(client, "%s holds NUL bytes. If it is saved as UTF-16, save it as UTF-8", path);
     if (out->error_line)
         return client_fail(client, "%s:%u has a \\u without four hex digits", path, out->error_line);
-    return r == 0 || client_fail(client, "%s cannot be read: %s", path, error_text(-r));
+    return r == 0 ||
+           client_fail(client, "%s cannot be read: %s", path, read_error_text(&client->pool, -r, PROPERTIES_MAX_BYTES));
+}
+
+/* Java would go on without a key that it does not see, and whatever failed then would not show why. */
+static void require_visible(struct client *client, const struct properties *file, const char *key)
+{
+    const struct property *property = properties_find(file, key);
+    if (property && property->line == 1 && file->had_mark)
+        client_fail(
+            client,
+            "the file starts with a byte-order mark, so Kafka ignores what line 1 sets. Save it without the mark");
+    for (size_t i = 0; !property && i < file->all.count; i++)
+        if (strcasecmp(file->all.items[i].key, key) == 0)
+            client_fail(client, "Kafka ignores %s, which must be written %s", file->all.items[i].key, key);
 }
 
 const char *client_expand(struct client *client, const struct properties *file, const char *key)
 {
     cleanup(expansion_done) struct expansion expansion = {0};
     const char *value = properties_get(file, key);
+    require_visible(client, file, key);
     if (!value)
         return NULL;
 
+    if (strstr(value, "${"))
+        require_visible(client, file, "config.providers");
     providers_expand(file, value, &expansion);
     if (expansion.status != EXPANSION_DONE)
         client_fail(client, "the value of %s is not known: %s", key, expansion.problem);
@@ -129,8 +157,14 @@ static bool use_file(struct client *client, const struct client_job *job)
     const char *prefix = samza_prefix(client, &file, job->samza_system);
     for (size_t i = 0; i < file.all.count; i++) {
         const char *key = file.all.items[i].key;
-        if (text_starts_with(key, prefix) && bears_on_connecting(key + strlen(prefix)))
-            properties_add(&client->java, span_of(key + strlen(prefix)), span_of(client_expand(client, &file, key)));
+        if (!text_starts_with(key, prefix))
+            continue;
+
+        const char *name = key + strlen(prefix), *meant = client_lower(client, name);
+        if (bears_on_connecting(meant) && !meant[strspn(meant, KEY_LETTERS)])
+            require_visible(client, &file, pool_printf(&client->pool, "%s%s", prefix, meant));
+        if (bears_on_connecting(name))
+            properties_add(&client->java, span_of(name), span_of(client_expand(client, &file, key)));
     }
 
     client->fact.suits_java_tools = !*prefix && !has_keys_of_librdkafka(&client->java);

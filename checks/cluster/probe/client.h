@@ -22,7 +22,7 @@ struct client {
 /* Sends the client's fact. Returns NULL if it cannot be used. */
 struct client *client_open(const struct client_job *job, struct fact_sink *sink);
 
-/* The value with its providers applied and trimmed, or NULL. */
+/* The value with its providers applied and trimmed, or NULL. A key that Java would overlook is a problem. */
 const char *client_expand(struct client *client, const struct properties *file, const char *key);
 
 /* Reads a client's, a broker's or a Connect worker's properties. Returns -EILSEQ for a file with NUL bytes. */
@@ -30,6 +30,8 @@ int client_load_file(const char *path, struct properties *out);
 
 /* The same for one that the client needs. Returns false, with the reason in the client's fact. */
 bool client_read_file(struct client *client, const char *path, struct properties *out);
+
+const char *client_lower(struct client *client, const char *text);
 
 /* Keeps the first problem. Returns false. */
 PRINTF_LIKE(2) bool client_fail(struct client *client, const char *format, ...);

@@ -3,7 +3,6 @@
 #include "format/java.h"
 #include "node/probe/config.h"
 
-#include <ctype.h>
 #include <strings.h>
 
 #define DEFAULT_LISTENER "PLAINTEXT://:9092"
@@ -17,14 +16,6 @@ static const char *get(struct server *server, const char *key, const char *other
 {
     const char *value = client_expand(server->client, &server->file, key);
     return value && *value ? value : otherwise;
-}
-
-static const char *lower(struct pool *pool, const char *text)
-{
-    char *copy = pool_printf(pool, "%s", text);
-    for (char *c = copy; *c; c++)
-        *c = (char)tolower((unsigned char)*c);
-    return copy;
 }
 
 static bool starts_with_name(struct span item, const char *name, char end)
@@ -58,7 +49,7 @@ static bool is_for_controllers(struct server *server, const char *listener)
 static const char *get_for(struct server *server, const struct endpoint *listener, const char *key)
 {
     struct pool *pool = &server->client->pool;
-    const char *own = pool_printf(pool, "listener.name.%s.%s", lower(pool, listener->name), key);
+    const char *own = pool_printf(pool, "listener.name.%s.%s", client_lower(server->client, listener->name), key);
     return client_expand(server->client, &server->file, properties_get(&server->file, own) ? own : key);
 }
 
@@ -70,7 +61,8 @@ static const char *mechanism_of(struct server *server)
 static const char *jaas_of(struct server *server, const struct endpoint *listener)
 {
     struct pool *pool = &server->client->pool;
-    return get_for(server, listener, pool_printf(pool, "%s.sasl.jaas.config", lower(pool, mechanism_of(server))));
+    return get_for(server, listener,
+                   pool_printf(pool, "%s.sasl.jaas.config", client_lower(server->client, mechanism_of(server))));
 }
 
 /* Higher is better, and 0 is of no use. */

@@ -6,7 +6,6 @@
 
 #include <ctype.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <strings.h>
 
 #define STORE_MAX_BYTES ((size_t)4 << 20)
@@ -61,20 +60,17 @@ static enum store_kind read_store(struct client *client, const char *key, struct
     const char *path = get(client, key);
     int r = read_bounded(AT_FDCWD, path, STORE_MAX_BYTES, out);
     if (r < 0) {
-        client_fail(client, "%s, its %s, cannot be read: %s", path, key, error_text(-r));
+        client_fail(client, "%s, its %s, cannot be read: %s", path, key,
+                    read_error_text(&client->pool, -r, STORE_MAX_BYTES));
         return STORE_UNUSABLE;
     }
     if (!text_starts_with(out->data, "\xfe\xed\xfe\xed") && !text_starts_with(out->data, "\xce\xce\xce\xce"))
         return strstr(out->data, PEM_DASHES "BEGIN") ? STORE_PEM : STORE_PKCS12;
 
-    const char *converted = pool_printf(&client->pool, "%s.p12", path);
     client_fail(client,
-                "%s is a JKS store, which only Java reads. Convert it, and set %s to %s in the file for kwarden", path,
-                key, converted);
-    if (!client->fact.command[0])
-        snprintf(client->fact.command, sizeof(client->fact.command),
-                 "keytool -importkeystore -srckeystore %s -destkeystore %s -deststoretype PKCS12",
-                 text_shell_word(&client->pool, path), text_shell_word(&client->pool, converted));
+                "%s is a JKS store, which only Java reads. As its owner, make a copy of type PKCS12 with keytool "
+                "-importkeystore, and set %s to that in the file for kwarden",
+                path, key);
     return STORE_UNUSABLE;
 }
 
@@ -154,14 +150,16 @@ static void translate_sasl(struct client *client)
         return;
     }
 
-    const char *user = jaas ? jaas_option(&client->pool, jaas, "username") : get(client, "sasl.username");
-    const char *password = jaas ? jaas_option(&client->pool, jaas, "password") : get(client, "sasl.password");
-    if (!user || !password)
+    struct jaas_login login = {get(client, "sasl.username"), get(client, "sasl.password")};
+    const char *flaw = jaas ? jaas_parse(&client->pool, jaas, &login) : NULL;
+    if (flaw)
+        client_fail(client, "sasl.jaas.config %s, so Kafka's own client refuses it too", flaw);
+    else if (!login.username || !login.password)
         client_fail(client, "%s needs a username and a password in sasl.jaas.config", mechanism);
     else
-        ARRAY_PUSH(client->secrets.all, password);
-    set(client, "sasl.username", user);
-    set(client, "sasl.password", password);
+        ARRAY_PUSH(client->secrets.all, login.password);
+    set(client, "sasl.username", login.username);
+    set(client, "sasl.password", login.password);
 }
 
 static bool is_translated(const char *key)

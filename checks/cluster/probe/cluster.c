@@ -45,14 +45,19 @@ static void probe_worker_file(struct client *client, const char *path, struct fa
 {
     static const char *const topics[WORKER_TOPIC_COUNT] = {"config", "offset", "status"};
     cleanup(properties_done) struct properties file = {0};
-    struct worker_fact fact = {.reading = reading_of(client_load_file(path, &file))};
+    struct worker_fact fact = {0};
 
+    client_read_file(client, path, &file);
     for (size_t i = 0; i < WORKER_TOPIC_COUNT; i++) {
         const char *name = client_expand(client, &file, pool_printf(&client->pool, "%s.storage.topic", topics[i]));
         TEXT_COPY(fact.topics[i].name, name ? text_without_secrets(&client->pool, name) : "");
         fact.topics[i].factor = worker_number(client, &file, topics[i], "replication.factor", WORKER_DEFAULT_FACTOR);
         fact.topics[i].min_isr = worker_number(client, &file, topics[i], "min.insync.replicas", NOT_TOLD);
     }
+
+    /* The client's own fact has been sent without a problem, so any is this file's. */
+    fact.reading = reading_of(client->fact.problem[0] ? -EINVAL : 0);
+    TEXT_COPY(fact.problem, client->fact.problem);
     FACT_SEND(sink, FACT_WORKER, &fact);
 }
 

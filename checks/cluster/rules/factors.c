@@ -7,7 +7,6 @@
 #define MOST_NAMED 3
 #define MOST_TOPICS_REPORTED 20
 #define MOST_IN_A_PLAN 100
-#define PLAN_FILE "add-replicas.json"
 #define OFFSETS_TOPIC "__consumer_offsets"
 
 static int live_brokers(const struct view *view)
@@ -77,13 +76,20 @@ static void advise_on_minimum(const struct view *view, const struct replicas_fac
                         kafka_tool(view, "kafka-configs"), text_shell_word(view->pool, topic->name), first->count);
         return;
     }
-    finding->remedy =
-        pool_printf(view->pool, "Add replicas. This copies the data, and ignores racks: read the plan first.%s",
-                    planned < wanting ? " It covers some partitions: run kwarden cluster again for the rest." : "");
-    finding->command = pool_printf(view->pool,
-                                   "echo '{\"version\":1,\"partitions\":[%s]}' > " PLAN_FILE " && %s --execute "
-                                   "--reassignment-json-file " PLAN_FILE,
-                                   plan.data, kafka_tool(view, "kafka-reassign-partitions"));
+
+    /* No command writes the file: root may be in a directory where the broker's user has planted a link. */
+    finding->remedy = pool_printf(
+        view->pool,
+        "Add replicas. This copies the data, and ignores racks: read the plan first.%s Save it in a file of your own, "
+        "and give that to kafka-reassign-partitions.sh as its --reassignment-json-file, with --execute. The plan: "
+        "{\"version\":1,\"partitions\":[%s]}",
+        planned < wanting
+            ? pool_printf(
+                  view->pool,
+                  " It covers %d partitions, the most for one plan: run kwarden cluster again for the other %zu.",
+                  MOST_IN_A_PLAN, wanting - planned)
+            : "",
+        plan.data);
 }
 
 const char *cost_of_high_minimum(const struct view *view)

@@ -28,10 +28,8 @@ bool rule_sight(const struct view *view)
     const struct cluster_facts *facts = view->facts;
     const struct client_fact *client = &facts->client;
     if (client->reading.error) {
-        struct finding *finding =
-            noted(view, FINDING_LINK_CLIENT_UNUSABLE, client->source[0] ? client->source : "[cluster]",
-                  "kwarden cannot connect: %s.", client->problem);
-        finding->command = client->command[0] ? pool_printf(view->pool, "%s", client->command) : NULL;
+        noted(view, FINDING_LINK_CLIENT_UNUSABLE, client->source[0] ? client->source : "[cluster]",
+              "kwarden cannot connect: %s.", client->problem);
     } else if (facts->run.state != RUN_DONE) {
         noted(view, FINDING_LINK_INCOMPLETE, "the cluster", "kwarden %s while %s.",
               facts->run.state == RUN_FAILED ? pool_printf(view->pool, "failed (%s)", facts->run.failure) : "got stuck",

@@ -1,8 +1,6 @@
 /* The three topics in which Connect's workers keep their state, before and after they exist. */
 #include "cluster/rules/factors.h"
 
-#include <kwarden/io.h>
-
 static void rule_future_worker_topic(const struct view *view, enum worker_topic which, const char *key,
                                      const char *subject)
 {
@@ -68,7 +66,7 @@ void rule_worker_topics(const struct view *view)
     const struct worker_fact *worker = &view->facts->worker;
     if (worker->reading.error || (worker->reading.reached && !worker->topics[WORKER_CONFIGS].name[0])) {
         noted(view, FINDING_LINK_CLIENT_UNUSABLE, view->input->worker_file, "Connect's topics were not checked: %s.",
-              worker->reading.error ? error_text(worker->reading.error) : "the file has no config.storage.topic")
+              worker->reading.error ? worker->problem : "the file has no config.storage.topic")
             ->remedy = "Set connect.worker_properties to a distributed worker's file that kwarden may read.";
         return;
     }
