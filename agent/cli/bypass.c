@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #define DEFAULT_MS (UINT64_C(15) * 60 * 1000)
-#define LONGEST_MS (UINT64_C(24) * 3600 * 1000)
+#define LONGEST_MS ((uint64_t)BYPASS_LONGEST_S * 1000)
 
 static bool find_end(const struct options *options, int64_t *until)
 {
@@ -58,16 +58,17 @@ static int grant(struct survey *survey, const char *const dirs[static 2], struct
 static int withdraw(struct survey *survey, const char *const dirs[static 2], const char *who, const char *what)
 {
     cleanup(pool_done) struct pool pool = {0};
-    bool was_granted = false;
+    bool was_granted = false, failed = false;
     for (size_t i = 0; i < 2; i++) {
         cleanup(errand_done) struct errand errand = {0};
         survey_run(survey, task_for_bypass(&(struct bypass){.step = BYPASS_TAKE, .dir = dirs[i]}, &errand));
-        if (errand_problem(&errand)) {
+        if (errand_problem(&errand))
             log_error("the bypass in %s cannot be removed: %s", dirs[i], errand_problem(&errand));
-            return STATUS_CRITICAL;
-        }
+        failed |= errand_problem(&errand) != NULL;
         was_granted |= errand.text.size > 0;
     }
+    if (failed)
+        return STATUS_CRITICAL;
     if (was_granted)
         announce(pool_printf(&pool, "The bypass for %s is withdrawn by %s.", what, who));
     else

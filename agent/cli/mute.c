@@ -9,7 +9,7 @@
 #include "survey/survey.h"
 
 #define SHORTEST_MS 1000
-#define LONGEST_MS (UINT64_C(365) * 24 * 3600 * 1000)
+#define LONGEST_MS ((uint64_t)MUTE_LONGEST_S * 1000)
 
 static bool find_end(const struct options *options, int64_t *until)
 {
@@ -71,7 +71,7 @@ int command_mute(struct options *options)
     change.path = options_path(options, options->arguments.items[0]);
     survey_begin(&survey, &target, options->settings.io_timeout_ms, 0);
     if (strlen(change.path) >= PATH_MAX) {
-        log_error("the path is too long");
+        log_error("the path has %zu bytes, and may have %d at most", strlen(change.path), PATH_MAX - 1);
         return STATUS_UNKNOWN;
     }
     if (change.until && !is_watched(&survey, options_run_dir(options), change.path))

@@ -15,7 +15,6 @@
 #include "output/log.h"
 #include "output/notify.h"
 #include "state/state_dir.h"
-#include "survey/errand.h"
 
 #include <config.h>
 
@@ -70,48 +69,54 @@ static const char *claimed_path(const struct daemon *daemon, enum claim_kind kin
     return kind == CLAIM_STATE_DIR ? daemon->target.state_dir : daemon->run_dir;
 }
 
-static void take_claim(struct daemon *daemon, enum claim_kind kind, int *holder)
+static void work_on_claim(const void *argument, struct fact_sink *sink)
+{
+    const struct dir_claim *claim = argument;
+    const char *path = claimed_path(claim->daemon, claim->kind);
+    int r = state_dir_make(path, &claim->daemon->snapshot->user.user);
+    cleanup(close_fd) int fd = r < 0 ? r : state_dir_enter(path);
+    errand_send_result(sink, fd < 0 ? fd : claim_prepare(fd, claim->kind), "");
+}
+
+/* The main process opens the files only once a worker has shown that the dir answers. */
+static int take_claim(struct dir_claim *claim, int *holder)
 {
     struct statfs fs;
-    close_fd(&daemon->claims[kind]);
-    daemon->claims[kind] = claim_take(claimed_path(daemon, kind), kind, holder);
-    if (kind == CLAIM_RUN_DIR)
-        daemon->run_dir_is_in_memory = fstatfs(daemon->claims[kind], &fs) == 0 && fs.f_type == TMPFS_MAGIC;
+    if (errand_problem(&claim->errand))
+        return -EIO;
+
+    claim_release(&claim->held);
+    int r = claim_take(claimed_path(claim->daemon, claim->kind), claim->kind, &claim->held, holder);
+    if (claim->kind == CLAIM_RUN_DIR)
+        claim->daemon->run_dir_is_in_memory = fstatfs(claim->held.dir_fd, &fs) == 0 && fs.f_type == TMPFS_MAGIC;
+    return r;
+}
+
+static void on_claim_prepared(void *claim)
+{
+    int holder;
+    take_claim(claim, &holder);
 }
 
 void daemon_renew_claim(struct daemon *daemon, enum claim_kind kind)
 {
-    int holder;
-    take_claim(daemon, kind, &holder);
-}
-
-struct claim_argument {
-    const char *path;
-    const struct user_fact *owner;
-};
-
-static void work_on_claim(const void *argument, struct fact_sink *sink)
-{
-    const struct claim_argument *claim = argument;
-    int r = state_dir_make(claim->path, claim->owner);
-    errand_send_result(sink, r < 0 ? r : state_dir_enter(claim->path), "");
+    struct dir_claim *claim = &daemon->claims[kind];
+    if (!claim->slot.worker)
+        survey_start_in(&daemon->survey, &claim->slot, task_for_errand(work_on_claim, claim, &claim->errand));
 }
 
 /* Only another daemon is a reason not to run. Any other trouble with the dir becomes a finding when it is written. */
-static bool claim(struct daemon *daemon, enum claim_kind kind)
+static bool claim_at_start(struct daemon *daemon, enum claim_kind kind)
 {
-    cleanup(errand_done) struct errand errand = {0};
-    struct claim_argument argument = {claimed_path(daemon, kind), &daemon->snapshot->user.user};
+    struct dir_claim *claim = &daemon->claims[kind];
     int pid = 0;
-    survey_run(&daemon->survey, task_for_errand(work_on_claim, &argument, &errand));
-    if (!errand_problem(&errand))
-        take_claim(daemon, kind, &pid);
-    if (daemon->claims[kind] != -EBUSY)
+    survey_run(&daemon->survey, task_for_errand(work_on_claim, claim, &claim->errand));
+    if (take_claim(claim, &pid) != -EBUSY)
         return true;
 
     cleanup(free_pointer) char *who = pid ? xasprintf("process %d", pid) : xstrdup("in another container");
     log_error("another daemon, %s, is already running on %s. One for another node needs its own agent.%s", who,
-              argument.path, kind == CLAIM_STATE_DIR ? "state_dir" : "run_dir");
+              claimed_path(daemon, kind), kind == CLAIM_STATE_DIR ? "state_dir" : "run_dir");
     return false;
 }
 
@@ -218,7 +223,8 @@ static int prepare(struct daemon *daemon)
         return STATUS_UNKNOWN;
     }
     survey_user(&daemon->survey, &daemon->snapshot->user);
-    return claim(daemon, CLAIM_STATE_DIR) && claim(daemon, CLAIM_RUN_DIR) ? STATUS_OK : STATUS_CRITICAL;
+    return claim_at_start(daemon, CLAIM_STATE_DIR) && claim_at_start(daemon, CLAIM_RUN_DIR) ? STATUS_OK
+                                                                                            : STATUS_CRITICAL;
 }
 
 int daemon_run(struct options *options, const struct target *target)
@@ -230,9 +236,11 @@ int daemon_run(struct options *options, const struct target *target)
         .run_dir = options_run_dir(options),
         .snapshot = snapshot_new(),
         .journal = {.source = "run", .echoes = true},
-        .claims = {-1, -1},
         .started = time(NULL),
     };
+    for (enum claim_kind kind = 0; kind < CLAIM_KIND_COUNT; kind++)
+        daemon.claims[kind] =
+            (struct dir_claim){&daemon, kind, NO_CLAIM, .slot = {NULL, on_claim_prepared, NULL, &daemon.claims[kind]}};
     prepare_signals();
     survey_begin(&daemon.survey, &daemon.target, options->settings.io_timeout_ms, 0);
 
@@ -242,8 +250,10 @@ int daemon_run(struct options *options, const struct target *target)
     else
         survey_end(&daemon.survey);
 
-    for (enum claim_kind kind = 0; kind < CLAIM_KIND_COUNT; kind++)
-        close_fd(&daemon.claims[kind]);
+    for (enum claim_kind kind = 0; kind < CLAIM_KIND_COUNT; kind++) {
+        claim_release(&daemon.claims[kind].held);
+        errand_done(&daemon.claims[kind].errand);
+    }
     journal_done(&daemon.journal);
     report_done(&daemon.report);
     snapshot_free(&daemon.snapshot);

@@ -7,7 +7,16 @@
 #include "cli/options.h"
 #include "output/journal.h"
 #include "state/claim.h"
+#include "survey/errand.h"
 #include "survey/survey.h"
+
+struct dir_claim {
+    struct daemon *daemon;
+    enum claim_kind kind;
+    struct claim held;
+    struct slot slot; /* For the worker that makes its files. */
+    struct errand errand;
+};
 
 struct daemon {
     struct options *options; /* A reload replaces these four together. */
@@ -21,7 +30,7 @@ struct daemon {
     struct journal journal;
     uint64_t round;
     bool gathers_patrol; /* While a round begins. */
-    int claims[CLAIM_KIND_COUNT];
+    struct dir_claim claims[CLAIM_KIND_COUNT];
     bool run_dir_is_in_memory;
 
     char run_id[33];
@@ -73,7 +82,7 @@ uint64_t daemon_retry_ms(const struct daemon *daemon, unsigned failures);
 
 void daemon_init_timer(struct daemon *daemon, uv_timer_t *timer);
 
-/* Takes a claim again, after a worker has found the dir there and unclaimed. */
+/* Locks the dir again if it was deleted and recreated, so that a second daemon is still refused. */
 void daemon_renew_claim(struct daemon *daemon, enum claim_kind kind);
 
 /* Adds a finding about the daemon's own doing. */

@@ -10,7 +10,9 @@ struct healer {
     struct ledger_file file;
     struct slot file_slot;
     struct errand file_errand;
-    bool is_loaded;
+    bool has_tried; /* To read the file. Restarts wait for that, but not for its success. */
+    bool is_loaded; /* Until then the file is not written, since it may hold counts that the ledger lacks. */
+    bool wants_read;
     char file_problem[sizeof(((struct errand_fact *)NULL)->problem)];
 
     const struct connect_facts *facts;
@@ -40,14 +42,36 @@ static void use_file(void *context)
 {
     struct daemon *daemon = context;
     struct healer *healer = daemon->healer;
-    if (healer->file_slot.worker || (healer->is_loaded && !healer->ledger.has_changed))
+    if (healer->file_slot.worker || !(healer->is_loaded ? healer->ledger.has_changed : healer->wants_read))
         return;
 
-    healer->ledger.has_changed = false;
+    healer->wants_read = false;
+    if (healer->is_loaded)
+        healer->ledger.has_changed = false;
     healer->file = (struct ledger_file){daemon->target.state_dir, &healer->ledger};
     survey_start_in(&daemon->survey, &healer->file_slot,
                     healer->is_loaded ? task_for_writing_ledger(&healer->file, &healer->file_errand)
                                       : task_for_reading_ledger(&healer->file, &healer->file_errand));
+}
+
+/* Restarts that were made while the file could not be read count on top of those in it. */
+static void add_stored_counts(struct ledger *ledger, const json_t *document)
+{
+    cleanup(ledger_done) struct ledger stored = {0};
+    ledger_from_json(document, wall_clock_ms(), &stored);
+    for (size_t i = 0; i < ledger->patients.count; i++) {
+        struct patient *patient = &ledger->patients.items[i];
+        for (size_t j = 0; j < stored.patients.count; j++) {
+            const struct patient *old = &stored.patients.items[j];
+            if (old->task == patient->task && text_equal(old->connector, patient->connector)) {
+                patient->restarts += old->restarts;
+                patient->tries += old->tries;
+            }
+        }
+    }
+
+    /* This adds only the tasks that the ledger does not know. */
+    ledger_from_json(document, wall_clock_ms(), ledger);
 }
 
 static void on_file(void *context)
@@ -56,11 +80,14 @@ static void on_file(void *context)
     struct healer *healer = daemon->healer;
     const char *problem = errand_problem(&healer->file_errand);
     TEXT_COPY(healer->file_problem, problem ? problem : "");
-    if (!healer->is_loaded) {
+    if (!healer->is_loaded && !problem) {
         cleanup(json_decrefp) json_t *document =
             json_loadb(healer->file_errand.text.data, healer->file_errand.text.size, 0, NULL);
-        ledger_from_json(document, wall_clock_ms(), &healer->ledger);
+        add_stored_counts(&healer->ledger, document);
         healer->is_loaded = true;
+    }
+    if (!healer->has_tried) {
+        healer->has_tried = true;
         healer_act(daemon, healer->facts);
     }
     use_file(daemon);
@@ -138,13 +165,14 @@ void healer_act(struct daemon *daemon, const struct connect_facts *facts)
     healer->looked_ms = wall_clock_ms();
     if (policy_of(daemon)->mode == HEAL_NOTHING)
         return;
-    if (!healer->is_loaded) {
+    healer->wants_read = true;
+    if (!healer->has_tried) {
         use_file(daemon);
         return;
     }
     if (connect_facts_are_known(facts))
         ledger_observe(&healer->ledger, policy_of(daemon), facts, healer->looked_ms);
-    healer->ledger.has_changed |= healer->file_problem[0] != '\0';
+    healer->ledger.has_changed |= healer->is_loaded && healer->file_problem[0] != '\0';
     restart_next(daemon);
 }
 
@@ -168,7 +196,7 @@ const char *healer_prospect(const void *context, struct pool *pool, const struct
         [PROSPECT_DUE] = "kwarden restarts it as soon as connect.restarts_per_minute allows.",
     };
     const struct daemon *daemon = context;
-    if (!daemon->healer->is_loaded)
+    if (!daemon->healer->has_tried)
         return NULL;
 
     enum prospect prospect =

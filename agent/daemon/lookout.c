@@ -5,9 +5,6 @@
 
 #include <stdlib.h>
 
-/* Enough to find a way in. Each is tried whenever no bootstrap address works. */
-#define MOST_PEERS 16
-
 struct lookout {
     uv_timer_t timer;
     struct slot slot, peers_slot;
@@ -56,31 +53,23 @@ void lookout_learn(struct daemon *daemon, const struct cluster_facts *facts)
     struct lookout *lookout = daemon->lookout;
     cleanup(pool_done) struct pool pool = {0};
     const char *known = pool_printf(&pool, ",%s,", lookout->peers ? lookout->peers : "");
-    struct buffer peers = {0};
-    size_t count = 0, live = 0;
+    cleanup(buffer_done) struct buffer live = {0};
+    size_t count = 0;
     bool is_new = false;
     for (size_t i = 0; i < facts->links.count; i++) {
         const char *address = link_address(&pool, &facts->links.items[i]);
-        if (facts->links.items[i].kind != LINK_ADVERTISED || live++ >= MOST_PEERS)
+        if (facts->links.items[i].kind != LINK_ADVERTISED || count++ >= MOST_PEERS)
             continue;
         is_new |= !strstr(known, pool_printf(&pool, ",%s,", address));
-        buffer_printf(&peers, "%s%s", count++ ? "," : "", address);
+        buffer_printf(&live, "%s,", address);
     }
-
-    char *rest = NULL, *old = pool_printf(&pool, "%s", known);
-    const char *fresh = pool_printf(&pool, ",%s,", peers.data ? peers.data : "");
-    for (const char *address = strtok_r(old, ",", &rest); address && count < MOST_PEERS;
-         address = strtok_r(NULL, ",", &rest))
-        if (!strstr(fresh, pool_printf(&pool, ",%s,", address)))
-            buffer_printf(&peers, "%s%s", count++ ? "," : "", address);
 
     const char *cluster_id = daemon->report.cluster_id;
-    if (!is_new || (cluster_id && !text_equal(cluster_id, facts->cluster.id))) {
-        buffer_done(&peers);
+    if (!is_new || (cluster_id && !text_equal(cluster_id, facts->cluster.id)))
         return;
-    }
+
     free(lookout->peers);
-    lookout->peers = buffer_take(&peers);
+    lookout->peers = peers_merge(live.data, known);
     lookout->peers_are_unsaved = true;
     store_peers(daemon);
 }

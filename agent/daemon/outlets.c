@@ -91,15 +91,16 @@ static void work(const void *argument, struct fact_sink *sink)
     int r = file->kind == FILE_LATEST ? state_dir_make(dir, &file->daemon->snapshot->user.user) : 0;
     cleanup(close_fd) int fd = r < 0 ? r : state_dir_enter(dir);
     r = fd < 0 ? fd : write_in(fd, path_last_name(path), file);
-    latest_send_result(sink, fd, r);
+    latest_send_result(sink, r, state_error_text(-r), fd >= 0 && !claim_is_vacant(fd, CLAIM_RUN_DIR));
 }
 
 /* A run dir in memory cannot hang, so once a worker has written there, the next reports need none. */
 static bool write_directly(const struct file *file)
 {
     const struct daemon *daemon = file->daemon;
+    const struct claim *claim = &daemon->claims[CLAIM_RUN_DIR].held;
     return file->kind == FILE_LATEST && daemon->run_dir_is_in_memory && reading_is_known(file->errand.result.reading) &&
-           write_in(daemon->claims[CLAIM_RUN_DIR], LATEST_FILE, file) == 0;
+           claim_is_intact(claim) && write_in(claim->dir_fd, LATEST_FILE, file) == 0;
 }
 
 static void start_if_due(void *context)

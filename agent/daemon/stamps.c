@@ -27,9 +27,8 @@ static void work(const void *argument, struct fact_sink *sink)
 {
     const struct target *target = argument;
     cleanup(close_fd) int fd = open(target->state_dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    int pid;
     struct stamps stamps = {stamp_of(AT_FDCWD, target->config.path), stamp_of(fd, PINS_FILE), stamp_of(fd, MUTES_FILE),
-                            fd >= 0 && !claim_is_held(fd, CLAIM_STATE_DIR, &pid)};
+                            fd >= 0 && claim_is_vacant(fd, CLAIM_STATE_DIR)};
     FACT_SEND(sink, FACT_STAMPS, &stamps);
 }
 

@@ -6,7 +6,6 @@
 #include <kwarden/path.h>
 
 #include <sys/stat.h>
-#include <unistd.h>
 
 #define BYPASS_FILE "bypass.json"
 #define BYPASS_FORMAT 1
@@ -23,10 +22,10 @@ static int take(const char *dir, struct fact_sink *sink)
     if (state_load(dir_fd, BYPASS_FILE, BYPASS_MAX_BYTES, BYPASS_FORMAT, &document) == -ENOENT)
         return 0;
 
-    if (json_integer_value(json_object_get(document, "until")) > time(NULL) &&
-        json_get_bytes(document, "who", who, sizeof(who)))
+    int64_t until = json_integer_value(json_object_get(document, "until"));
+    if (state_is_in_force(until, time(NULL), BYPASS_LONGEST_S) && json_get_bytes(document, "who", who, sizeof(who)))
         errand_send_text(sink, span_of(who));
-    return unlinkat(dir_fd, BYPASS_FILE, 0) < 0 ? -errno : 0;
+    return state_remove(dir_fd, BYPASS_FILE, BYPASS_FORMAT);
 }
 
 /* A gate that blocks the very first start has made no dir. It can use one that belongs to the owner of the parent. */

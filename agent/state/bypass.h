@@ -3,6 +3,8 @@
 
 #include "survey/errand.h"
 
+#define BYPASS_LONGEST_S INT64_C(86400)
+
 enum bypass_step {
     BYPASS_GRANT,
     BYPASS_TAKE, /* Reads it and removes it. */
@@ -17,6 +19,6 @@ struct bypass {
 
 /*
  * After BYPASS_TAKE, the errand's text names who granted it, and is empty if none was in force. A problem then means
- * that it could not be removed.
+ * that it could not be removed. One that is dated further ahead than it can be granted is not in force.
  */
 struct task task_for_bypass(const struct bypass *bypass, struct errand *out);

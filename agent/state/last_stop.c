@@ -3,8 +3,6 @@
 
 #include <kwarden/io.h>
 
-#include <unistd.h>
-
 #define LAST_STOP_FILE "last-stop.json"
 #define LAST_STOP_FORMAT 1
 #define LAST_STOP_MAX_BYTES 4096
@@ -34,7 +32,7 @@ static int update(const struct last_stop *stop)
     if (fd < 0)
         return fd;
     if (!stop->result)
-        return unlinkat(fd, LAST_STOP_FILE, 0) < 0 && errno != ENOENT ? -errno : 0;
+        return state_remove(fd, LAST_STOP_FILE, LAST_STOP_FORMAT);
 
     cleanup(json_decrefp) json_t *document = json_pack("{s:i, s:I, s:s}", "format", LAST_STOP_FORMAT, "time",
                                                        (json_int_t)time(NULL), "result", stop->result);

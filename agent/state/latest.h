@@ -8,5 +8,5 @@
 /* Brings back its text, and whether a daemon holds the dir. A file that is missing is ENOENT. */
 struct task task_for_latest(const char *run_dir, struct errand *out);
 
-/* In a worker: says how it went, and whether a daemon holds the dir. `dir_fd` may be a negative errno. */
-void latest_send_result(struct fact_sink *sink, int dir_fd, int result);
+/* In a worker: says how it went, and whether a daemon holds the dir. */
+void latest_send_result(struct fact_sink *sink, int result, const char *problem, bool is_claimed);

@@ -14,7 +14,7 @@ static void work_on_reading(const void *argument, struct fact_sink *sink)
     int r = fd < 0 ? fd : state_load(fd, LEDGER_FILE, LEDGER_MAX_BYTES, LEDGER_FORMAT, &document);
     cleanup(free_pointer) char *text = json_dumps(document, JSON_COMPACT);
     errand_send_text(sink, span_of(text ? text : ""));
-    errand_send_result(sink, r == -ENOENT ? 0 : r, state_error_text(-r));
+    errand_send_result(sink, r == -ENOENT || r == -ERROR_DAMAGED ? 0 : r, state_error_text(-r));
 }
 
 struct task task_for_reading_ledger(const struct ledger_file *file, struct errand *out)
@@ -24,12 +24,10 @@ struct task task_for_reading_ledger(const struct ledger_file *file, struct erran
 
 static int save(const struct ledger_file *file)
 {
-    cleanup(json_decrefp) json_t *document = ledger_to_json(file->ledger), *old = NULL;
+    cleanup(json_decrefp) json_t *document = ledger_to_json(file->ledger);
     cleanup(close_fd) int fd = state_dir_enter_locked(file->state_dir);
     if (fd < 0)
         return fd;
-    if (state_load(fd, LEDGER_FILE, LEDGER_MAX_BYTES, LEDGER_FORMAT, &old) == -ERROR_NEWER)
-        return -ERROR_NEWER;
 
     json_object_set_new(document, "format", json_integer(LEDGER_FORMAT));
     return state_save(fd, LEDGER_FILE, document);

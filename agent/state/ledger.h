@@ -10,6 +10,6 @@ struct ledger_file {
     const struct ledger *ledger;
 };
 
-/* The errand's text is the JSON, or empty if there is no file. */
+/* The errand's text is the JSON, or empty if there is no file or it is damaged. */
 struct task task_for_reading_ledger(const struct ledger_file *file, struct errand *out);
 struct task task_for_writing_ledger(const struct ledger_file *file, struct errand *out);

@@ -37,7 +37,9 @@ static int load(int dir_fd, json_t **out)
 
 static void send_result(struct fact_sink *sink, int result, const char *doing)
 {
-    cleanup(free_pointer) char *problem = xasprintf(MUTES_FILE " cannot be %s: %s", doing, state_error_text(-result));
+    cleanup(free_pointer) char *problem =
+        result == -E2BIG ? xasprintf(MUTES_FILE " holds at most %d mutes", MAX_MUTES)
+                         : xasprintf(MUTES_FILE " cannot be %s: %s", doing, state_error_text(-result));
     errand_send_result(sink, result, problem);
 }
 
@@ -89,7 +91,7 @@ static int update(const struct mute_change *change)
     json_t *mutes = json_object_get(document, "mutes");
     for (size_t i = json_array_size(mutes); i-- > 0;)
         if (mute_from_json(json_array_get(mutes, i), &mute) &&
-            (mute.until <= time(NULL) || text_equal(mute.path, change->path)))
+            (!state_is_in_force(mute.until, time(NULL), MUTE_LONGEST_S) || text_equal(mute.path, change->path)))
             json_array_remove(mutes, i);
 
     if (change->until) {
@@ -113,7 +115,8 @@ struct task task_for_mute_change(const struct mute_change *change, struct errand
 int64_t mute_facts_until(const struct mute_facts *facts, const char *path, int64_t now)
 {
     for (size_t i = 0; i < facts->all.count; i++)
-        if (facts->all.items[i].until > now && text_equal(facts->all.items[i].path, path))
+        if (state_is_in_force(facts->all.items[i].until, now, MUTE_LONGEST_S) &&
+            text_equal(facts->all.items[i].path, path))
             return facts->all.items[i].until;
     return 0;
 }

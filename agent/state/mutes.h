@@ -4,6 +4,7 @@
 #include "survey/errand.h"
 
 #define MUTES_FILE "mutes.json"
+#define MUTE_LONGEST_S (INT64_C(365) * 86400)
 
 struct mute {
     char path[PATH_MAX];

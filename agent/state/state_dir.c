@@ -7,9 +7,16 @@
 #include <kwarden/path.h>
 
 #include <fcntl.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#define WRITERS_LOCK OWN_FILE_PREFIX "write.lock"
+
+/* No file is read beyond this, not even to learn its format. */
+#define STATE_MAX_BYTES ((size_t)32 << 20)
+
+/* The clock may have been corrected since a date was written. */
+#define CLOCK_SLACK_S 300
 
 int state_dir_make(const char *path, const struct user_fact *owner)
 {
@@ -29,11 +36,17 @@ int state_dir_make(const char *path, const struct user_fact *owner)
     return fsync(parent) < 0 ? -errno : 0;
 }
 
+static bool is_own_file(const char *name)
+{
+    return strstr(name, ".json") || text_starts_with(name, OWN_FILE_PREFIX) || text_equal(name, "saved") ||
+           text_equal(name, "lost+found");
+}
+
 static int require_own_files(int dir_fd)
 {
     cleanup(close_dir) DIR *dir = open_dir(dir_fd, ".");
     for (const struct dirent *entry; dir && (entry = next_entry(dir));)
-        if (!strstr(entry->d_name, ".json") && !text_equal(entry->d_name, "lost+found"))
+        if (!is_own_file(entry->d_name))
             return -ERROR_SHARED;
     return -errno;
 }
@@ -66,21 +79,65 @@ int state_dir_enter(const char *path)
     return fd;
 }
 
+bool state_lock_is_held(int fd, int *pid)
+{
+    /* A read lock, which needs no right to write, is not seen by this question. */
+    struct flock query = {.l_type = F_RDLCK};
+    if (fcntl(fd, F_GETLK, &query) < 0 || query.l_type == F_UNLCK)
+        return false;
+
+    *pid = query.l_pid > 0 ? query.l_pid : 0;
+    return true;
+}
+
+/* A chmod -R, or a new owner of the dir, leaves a file that another user may have open. */
+static bool is_private(int dir_fd, int fd)
+{
+    struct stat dir, file;
+    if (fstat(dir_fd, &dir) < 0 || fstat(fd, &file) < 0 || !S_ISREG(file.st_mode) || file.st_mode & 077)
+        return false;
+    return file.st_uid == dir.st_uid || dir.st_mode & (S_IWGRP | S_IWOTH);
+}
+
+int state_open_lock(int dir_fd, const char *name)
+{
+    /* O_CREAT would wait for a frozen filesystem even if the file is there. */
+    int pid, flags = O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
+    int fd = openat(dir_fd, name, flags);
+    if (fd >= 0 && (is_private(dir_fd, fd) || state_lock_is_held(fd, &pid)))
+        return fd;
+
+    bool is_in_the_way = fd >= 0 || errno == EACCES || errno == ELOOP || errno == ENXIO;
+    close_fd(&fd);
+    if (is_in_the_way && unlinkat(dir_fd, name, 0) < 0 && errno != ENOENT)
+        return -errno;
+
+    fd = openat(dir_fd, name, flags | O_CREAT, 0600);
+    return fd < 0 ? -errno : fd;
+}
+
 int state_dir_enter_locked(const char *path)
 {
     int fd = state_dir_enter(path);
-    if (fd < 0 || flock(fd, LOCK_EX) == 0)
+    if (fd < 0)
         return fd;
 
-    int r = -errno;
+    /* The lock lasts as long as this descriptor, which the worker's end closes. */
+    int lock_fd = state_open_lock(fd, WRITERS_LOCK);
+    if (lock_fd >= 0 && fcntl(lock_fd, F_SETLKW, &(struct flock){.l_type = F_WRLCK}) == 0)
+        return fd;
+
+    int r = lock_fd < 0 ? lock_fd : -errno;
+    close_fd(&lock_fd);
     close(fd);
     return r;
 }
 
 int state_load(int dir_fd, const char *name, size_t max_bytes, int newest_format, json_t **out)
 {
+    /* A newer format may be larger, so the file's own limit counts only once its format is known. */
     cleanup(buffer_done) struct buffer text = {0};
-    int r = read_bounded(dir_fd, name, max_bytes, &text);
+    int r = read_bounded(dir_fd, name, STATE_MAX_BYTES, &text);
     if (r == -ERROR_IS_FIFO || r == -ERROR_IS_DEVICE || r == -EFBIG || r == -ELOOP || r == -EISDIR)
         return -ERROR_DAMAGED;
     if (r < 0)
@@ -88,15 +145,42 @@ int state_load(int dir_fd, const char *name, size_t max_bytes, int newest_format
 
     cleanup(json_decrefp) json_t *document = json_loadb(text.data, text.size, 0, NULL);
     json_int_t format = json_integer_value(json_object_get(document, "format"));
-    if (format < 1 || format > newest_format)
-        return format < 1 ? -ERROR_DAMAGED : -ERROR_NEWER;
+    if (format > newest_format)
+        return -ERROR_NEWER;
+    if (format < 1 || text.size > max_bytes)
+        return -ERROR_DAMAGED;
 
     *out = json_incref(document);
     return 0;
 }
 
+/* What cannot be read now may be sound, and what a newer kwarden wrote is needed again after the next upgrade. */
+static int require_replaceable(int dir_fd, const char *name, int newest_format)
+{
+    cleanup(json_decrefp) json_t *old = NULL;
+    int r = state_load(dir_fd, name, STATE_MAX_BYTES, newest_format, &old);
+    return r == -ENOENT || r == -ERROR_DAMAGED ? 0 : r;
+}
+
+int state_remove(int dir_fd, const char *name, int newest_format)
+{
+    int r = require_replaceable(dir_fd, name, newest_format);
+    if (r < 0)
+        return r;
+    return unlinkat(dir_fd, name, 0) < 0 && errno != ENOENT ? -errno : 0;
+}
+
+bool state_is_in_force(int64_t until, int64_t now, int64_t longest_s)
+{
+    return until > now && until <= now + longest_s + CLOCK_SLACK_S;
+}
+
 int state_save(int dir_fd, const char *name, const json_t *document)
 {
+    int r = require_replaceable(dir_fd, name, (int)json_integer_value(json_object_get(document, "format")));
+    if (r < 0)
+        return r;
+
     cleanup(free_pointer) char *json = json_dumps(document, JSON_INDENT(1));
     if (!json)
         return -ENOMEM;

@@ -10,6 +10,9 @@
 #define ERROR_DIVERTED EXDEV
 #define ERROR_SHARED ENOTEMPTY
 
+/* How the name of each file begins that is there only to be locked or held open. */
+#define OWN_FILE_PREFIX ".kwarden-"
+
 /* Makes the last part of the path if it is missing. Root gives it to `owner`. */
 int state_dir_make(const char *path, const struct user_fact *owner);
 
@@ -19,14 +22,32 @@ int state_dir_hand_over(const char *path, const struct user_fact *owner);
 /* Returns a descriptor of the dir. Root becomes its owner for good, since the owner can put anything there. */
 int state_dir_enter(const char *path);
 
-/* The same, and it takes the lock that writers share. That is on the directory itself, and ends with the descriptor. */
+/* The same, and it takes the lock that writers share. The worker keeps that until it ends. */
 int state_dir_enter_locked(const char *path);
+
+/*
+ * Opens a file to lock, and makes it if need be. Whoever can open a file or a directory can lock it, so this one is
+ * closed to all but its owner.
+ */
+int state_open_lock(int dir_fd, const char *name);
+
+/* Whether another process has a write lock on it. `*pid` is 0 for one in another pid namespace. */
+bool state_lock_is_held(int fd, int *pid);
 
 /* Reads a file whose "format" is from 1 to `newest_format`. */
 int state_load(int dir_fd, const char *name, size_t max_bytes, int newest_format, json_t **out);
 
-/* The caller holds the lock. */
+/*
+ * The caller holds the lock. It replaces a file that is damaged, but never one that cannot be read, or one of a newer
+ * "format" than the document's.
+ */
 int state_save(int dir_fd, const char *name, const json_t *document);
+
+/* Spares the same files as state_save(). One that is not there is no error. */
+int state_remove(int dir_fd, const char *name, int newest_format);
+
+/* Whether something that lasts until then, and is given for `longest_s` at most, is in force. */
+bool state_is_in_force(int64_t until, int64_t now, int64_t longest_s);
 
 /* error_text() that also knows the errors above. */
 const char *state_error_text(int error);

@@ -39,6 +39,25 @@ def test_a_bypass_expires(blocked):
     assert blocked.gate().status == 2
 
 
+@pytest.mark.parametrize("hours, status", [(24, 0), (25, 2), (5 * 365 * 24, 2)])
+def test_a_bypass_that_is_dated_further_ahead_than_it_can_be_granted_is_dropped(blocked, hours, status):
+    bypass(blocked)
+    file = blocked.state / "bypass.json"
+    file.write_text(json.dumps({**json.loads(file.read_text()), "until": int(time.time()) + hours * 3600}))
+
+    assert (blocked.gate().status, file.exists()) == (status, False)
+
+
+def test_a_bypass_of_a_newer_format_is_left_alone_and_another_can_be_granted_and_withdrawn(blocked):
+    file, text = blocked.state / "bypass.json", json.dumps({"format": 2, "until": int(time.time()) + 600, "who": "me"})
+    file.write_text(text)
+    assert blocked.gate().status == 2
+
+    assert (bypass(blocked).status, blocked.gate().status) == (0, 0)
+    assert (bypass(blocked).status, bypass(blocked, "--undo").status, blocked.gate().status) == (0, 2, 2)
+    assert file.read_text() == text
+
+
 def test_a_healthy_start_uses_a_bypass_up(node):
     bypass(node)
     assert node.gate().status == 0

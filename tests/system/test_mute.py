@@ -1,6 +1,7 @@
 """`kwarden mute`, and what the daemon and the gate make of it."""
 
 import json
+import time
 
 import pytest
 
@@ -156,6 +157,26 @@ def test_a_damaged_list_mutes_nothing_is_a_finding_and_is_replaced_by_the_next_m
     mute(node, node.dirs[1])
 
     failing.expect("dir.muted")
+
+
+def write_mutes(lab, paths, days):
+    mutes = [{"path": str(path), "until": int(time.time()) + days * DAY} for path in paths]
+    (lab.state / "mutes.json").write_text(json.dumps({"format": 1, "mutes": mutes}))
+
+
+@pytest.mark.parametrize("days, ids", [(365, ["dir.muted"]), (366, [])])
+def test_a_mute_that_is_dated_further_ahead_than_it_can_be_given_mutes_nothing(node, days, ids):
+    write_mutes(node, node.dirs[1:], days)
+
+    assert SteppedDaemon(node).first.ids == ids
+
+
+def test_a_mute_too_many_names_the_limit(lab):
+    write_mutes(lab, (f"/{number}" for number in range(1024)), 1)
+
+    result = lab.run("mute", lab.dirs[0], "--for", "7d")
+
+    assert result.status == 2 and "at most 1024 mutes" in result.stderr
 
 
 def test_a_mute_that_cannot_be_written_says_so(lab, mounts):

@@ -4,11 +4,14 @@ import fcntl
 import json
 import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 from . import host, identity
+from .daemon import Daemon
 from .identity import AS_BROKER, assert_passes, pin, pins
 
 # Written by the first release that had pins. It is never to be changed.
@@ -73,17 +76,96 @@ def test_a_full_disk_under_the_state_dir_only_warns_and_leaves_the_old_pins(node
 
     assert_only_warns(node)
 
-    assert identity.state(node) == before and os.listdir(node.state) == ["pins.json"]
+    assert identity.state(node) == before and not list(node.state.glob("*.kwarden-new"))
 
 
-def test_a_lock_on_the_state_dir_that_is_never_released_only_warns(node):
-    fd = os.open(node.state, os.O_RDONLY)
-    node.cleanup.callback(os.close, fd)
-    fcntl.flock(fd, fcntl.LOCK_EX)
+def test_a_writer_that_never_releases_the_lock_only_warns(pinned):
+    fcntl.lockf(pinned.cleanup.enter_context((pinned.state / ".kwarden-write.lock").open("w")), fcntl.LOCK_EX)
 
-    result = node.gate("--set", "agent.io_timeout=1s", troubled=True)
+    result = pinned.gate("--set", "agent.io_timeout=1s", troubled=True)
 
     assert result.status == 0 and "pin.unavailable" in result.ids
+
+
+# Takes every lock that it is allowed, on each dir and on all that is in it, and reads from what it can.
+STRANGER = """
+import contextlib, fcntl, os, sys
+for top in sys.argv[2:]:
+    for path in [top, *(os.path.join(top, name) for name in os.listdir(top))]:
+        for access, kind in (os.O_RDONLY, fcntl.LOCK_SH), (os.O_WRONLY, fcntl.LOCK_EX):
+            with contextlib.suppress(OSError):
+                fd = os.open(path, access | os.O_NONBLOCK)
+                with contextlib.suppress(OSError):
+                    fcntl.flock(fd, int(sys.argv[1]) | fcntl.LOCK_NB)
+                fcntl.lockf(fd, kind | fcntl.LOCK_NB)
+print("locked", flush=True)
+sys.stdin.read()
+"""
+
+
+@pytest.mark.parametrize("kind, opened", [(fcntl.LOCK_EX, False), (fcntl.LOCK_SH, False), (fcntl.LOCK_SH, True)],
+                         ids=["exclusive", "shared", "after chmod -R a+r"])
+def test_the_locks_of_another_user_hold_up_nothing_and_pass_for_no_daemon(pinned, kind, opened):
+    host.need_root()
+    quick = "--set", "agent.io_timeout=5s"
+    first = Daemon(pinned, interval="1h")
+    first.wait_for(bool)
+    first.stop()
+    if opened:
+        host.call("chmod", "-R", "a+r", pinned.state, pinned.run_dir)
+    stranger = subprocess.Popen([sys.executable, "-c", STRANGER, str(kind), pinned.state, pinned.run_dir],
+                                stdin=subprocess.PIPE, stdout=subprocess.PIPE, **host.credentials(host.STRANGER_UID))
+    pinned.cleanup.callback(host.stop, stranger)
+    assert stranger.stdout.readline() == b"locked\n"
+
+    assert "the daemon is not running" in pinned.run("status").stderr
+    assert pinned.run("bypass", *quick).stderr == "" and (pinned.state / "bypass.json").exists()
+    identity.drain(pinned.dirs[1])
+    assert_passes(pinned, *quick)
+    assert pins(pinned)[pinned.dirs[1]]["partitions"] == 0
+
+    (pinned.run_dir / "report.json").unlink()
+    Daemon(pinned, interval="1h").wait_for(bool)
+    assert pinned.run("status", uid=host.STRANGER_UID).status == 0
+    assert pinned.run("run", pinned.config).status == 2
+
+
+def test_a_lock_file_of_the_dirs_former_owner_is_replaced(pinned):
+    host.need_root()
+    os.chown(pinned.state / ".kwarden-write.lock", host.STRANGER_UID, host.STRANGER_UID)
+    identity.drain(pinned.dirs[1])
+
+    assert_passes(pinned)
+
+    assert pins(pinned)[pinned.dirs[1]]["partitions"] == 0
+
+
+def note_stop(lab):
+    lab.env.update(SERVICE_RESULT="timeout", EXIT_CODE="killed")
+    return lab.run("note-stop", *lab.common_options())
+
+
+WRITERS = {
+    "bypass": ("bypass.json", lambda lab: lab.run("bypass")),
+    "bypass --undo": ("bypass.json", lambda lab: lab.run("bypass", "--undo")),
+    "mute": ("mutes.json", lambda lab: lab.run("mute", lab.dirs[0], "--for", "1h")),
+    "note-stop": ("last-stop.json", note_stop),
+}
+
+
+@pytest.mark.parametrize("writer", WRITERS)
+@pytest.mark.parametrize("version, words", [(2, "a newer kwarden wrote it"), (1, "Input/output error")],
+                         ids=["newer", "unreadable"])
+def test_a_file_that_is_newer_or_cannot_be_read_is_named_and_left_alone(lab, inject, writer, version, words):
+    name, write = WRITERS[writer]
+    text = json.dumps({"format": version, "mutes": [], "later": "x" * 5000 * (version - 1)})
+    (lab.state / name).write_text(text)
+    if version == 1:
+        inject("read_error", lab.state / name)
+
+    result = write(lab)
+
+    assert (lab.state / name).read_text() == text and words in result.stderr
 
 
 CORRUPT = {
