@@ -24,7 +24,7 @@ static bool check_usage(struct options *options, uint64_t *wait_ms)
 {
     const struct settings *settings = &options->settings;
     if (options->arguments.count == 1)
-        settings_set(&options->settings, "connect.url", options->arguments.items[0], "the argument");
+        options_give(options, "connect.url", options->arguments.items[0], "the argument");
     if (!options_report_errors(options))
         return false;
 

@@ -13,7 +13,7 @@ static bool parse_node(const char *text, int64_t *out)
     size_t digits = strspn(text, "0123456789");
     *out = strtoll(text, NULL, 10);
     if (digits == 0 || text[digits] || *out > INT32_MAX)
-        log_error("--forget is \"%s\", and must be a node's id", text);
+        log_error("--forget is \"%s\", and must be a node's id, from 0 to %d", text, INT32_MAX);
     return digits > 0 && !text[digits] && *out <= INT32_MAX;
 }
 

@@ -8,6 +8,7 @@
 #include <kwarden/io.h>
 #include <kwarden/repair.h>
 
+#include <errno.h>
 #include <stdlib.h>
 
 #define COLUMNS 7
@@ -56,6 +57,9 @@ static struct entry describe(struct pool *pool, const struct snapshot *snapshot,
     entry.pin = snapshot_pin_of(snapshot, dir);
     if (!entry.pin)
         entry.pin = pin_facts_find(&snapshot->pins, entry.path, true);
+    if (!entry.problem && error == EFBIG)
+        entry.problem =
+            pool_printf(pool, "cannot be read: it is larger than the limit of %zu MiB", META_MAX_BYTES >> 20);
     if (!entry.problem && !reading_is_known(facts->meta.reading))
         entry.problem = error ? pool_printf(pool, "cannot be read: %s", error_text(error)) : "could not be examined";
     return entry;

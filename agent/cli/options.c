@@ -6,6 +6,7 @@
 
 #include <getopt.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #define FIELD(name) offsetof(struct options, name)
@@ -59,7 +60,8 @@ static const struct option_spec {
 
 void options_give(struct options *options, const char *name, const char *value, const char *where)
 {
-    settings_set(&options->settings, name, value, where);
+    if (!settings_set(&options->settings, name, value, where))
+        options->settings.is_unusable = true;
     ARRAY_PUSH(options->given.all, pool_printf(&options->settings.pool, "%s=%s", name, value));
     options->names_own_files |= text_equal(name, "agent.state_dir") || text_equal(name, "agent.run_dir");
 }
@@ -68,7 +70,10 @@ static void apply_assignment(struct options *options, const char *assignment)
 {
     const char *equals = strchr(assignment, '=');
     if (!equals) {
-        settings_add_error(&options->settings, "--set", "\"%.80s\" is not of the form SECTION.KEY=VALUE.", assignment);
+        settings_add_error(&options->settings, "--set",
+                           "What begins with \"%.*s\" is not of the form SECTION.KEY=VALUE.",
+                           (int)MIN(strcspn(assignment, ": \t"), 80), assignment);
+        options->settings.is_unusable = true;
         return;
     }
 
@@ -145,8 +150,10 @@ static void read_files(struct options *options)
     if (!options->settings_file)
         settings_read(settings, DEFAULT_SETTINGS_FILE, false);
     bool unit_tells = options->unit && options->unit->launch.properties[0];
-    if (unit_tells)
+    if (unit_tells) {
         settings->user = NULL;
+        settings_settle(settings, "broker.user");
+    }
 
     const char *own = options->unit_name ? instance_settings_file(&settings->pool, options->unit_name) : NULL;
     options->is_set_up = own && access(own, F_OK) == 0;
@@ -155,6 +162,8 @@ static void read_files(struct options *options)
     if (unit_tells) {
         settings->properties = NULL;
         settings->overrides.all.count = 0;
+        settings_settle(settings, "broker.properties");
+        settings_settle(settings, "broker.override");
     }
     if (options->settings_file)
         settings_read(settings, options_path(options, options->settings_file), true);
@@ -183,6 +192,12 @@ static bool parse(struct options *out)
     }
     while (optind < argc)
         ARRAY_PUSH(out->arguments, argv[optind++]);
+
+    if (out->unit_name)
+        settings_settle(&out->settings, "broker.unit");
+    if (out->takes & TAKES_NODE && out->arguments.count > 0)
+        settings_settle(&out->settings, "broker.properties");
+    settings_switch_off_doubtful(&out->settings);
     return true;
 }
 
@@ -229,11 +244,30 @@ bool options_gave(const struct options *options, const char *name)
     return false;
 }
 
+bool options_suffice(const struct options *options)
+{
+    unsigned needs = 0, takes = options->takes;
+    bool cluster_is_optional = takes & TAKES_FROM_CLUSTER && !options->from_cluster;
+    if (takes & (TAKES_NODE | USES_NODE))
+        needs |= DECIDES_NODE;
+    if (takes & USES_STATE_DIR && !options_gave(options, "agent.state_dir"))
+        needs |= DECIDES_STATE_DIR;
+    if (takes & USES_RUN_DIR && !options_gave(options, "agent.run_dir"))
+        needs |= DECIDES_RUN_DIR;
+    if (takes & USES_CONNECT)
+        needs |= DECIDES_CONNECT;
+    if (takes & TAKES_CLIENT && !cluster_is_optional)
+        needs |= DECIDES_CLUSTER;
+    return !options->settings.is_unusable && !(needs & settings_doubts(&options->settings));
+}
+
 bool options_report_errors(const struct options *options)
 {
-    for (size_t i = 0; i < options->settings.errors.count; i++)
-        log_error("%s: %s", options->settings.errors.items[i].where, options->settings.errors.items[i].message);
-    return options->settings.errors.count == 0;
+    for (size_t i = 0; i < options->settings.errors.count; i++) {
+        const struct settings_error *error = &options->settings.errors.items[i];
+        log_error("%s: %s%s", error->where, error->message, error->loss);
+    }
+    return options_suffice(options);
 }
 
 const char *options_path(struct options *options, const char *path)

@@ -29,6 +29,12 @@ enum {
     GUESSES_UNIT = 1 << 18,    /* Where none is named, the host's only one is meant. */
     FINDS_OWN_UNITS = 1 << 19,
     NEEDS_NO_NODE = 1 << 20, /* With a cluster named on the command line, no unit is guessed. */
+
+    /* A wrong setting stops only the commands that rest on it. */
+    USES_NODE = 1 << 21, /* As those with TAKES_NODE do. */
+    USES_STATE_DIR = 1 << 22,
+    USES_RUN_DIR = 1 << 23,
+    USES_CONNECT = 1 << 24,
 };
 
 struct options {
@@ -66,7 +72,10 @@ void options_give(struct options *options, const char *name, const char *value, 
 /* Whether the command line sets this SECTION.KEY. */
 bool options_gave(const struct options *options, const char *name);
 
-/* Prints the errors in the settings, and returns whether there were none. */
+/* Whether the command can do its job with those of the settings that are right. */
+bool options_suffice(const struct options *options);
+
+/* Prints the errors in the settings, and returns options_suffice(). */
 bool options_report_errors(const struct options *options);
 
 /* The broker that the options and the one argument name. Returns false, having said why, if there is none. */

@@ -3,11 +3,15 @@
 
 #include <stdlib.h>
 #include <strings.h>
+#include <sys/param.h>
 
 #define GIB (UINT64_C(1) << 30)
 #define MAX_ERRORS 20
+#define MORE_ERRORS "More is wrong, but only 20 errors are named."
+#define NAME_SIZE 128
 #define FINDINGS_PREFIX "findings."
 #define SIGNATURES_PREFIX "signatures."
+#define ANY_RESTART_KEY "connect.*"
 
 /* A later line of the same name replaces the earlier, as for any setting. */
 static const char *parse_signature(struct settings *settings, const char *name, const char *value)
@@ -45,61 +49,62 @@ static const struct key {
     const char *name;
     value_parser parse;
     size_t offset;
+    unsigned decides;
 } keys[] = {
-    {"broker.properties", parse_text, FIELD(properties)},
-    {"broker.user", parse_text, FIELD(user)},
-    {"broker.unit", parse_text, FIELD(unit)},
-    {"broker.override", parse_override, FIELD(overrides)},
-    {"broker.version", parse_version, FIELD(version)},
-    {"agent.state_dir", parse_text, FIELD(state_dir)},
-    {"agent.io_timeout", parse_timeout, FIELD(io_timeout_ms)},
-    {"agent.run_dir", parse_text, FIELD(run_dir)},
-    {"agent.interval", parse_interval, FIELD(interval_ms)},
-    {"agent.scan_interval", parse_interval, FIELD(scan_interval_ms)},
-    {"agent.report_interval", parse_interval, FIELD(report_interval_ms)},
-    {"agent.slow_write", parse_duration, FIELD(slow_write_ms)},
-    {"gate.block", parse_outcomes, FIELD(gate_block)},
-    {"gate.repair", parse_switch, FIELD(gate_repair)},
-    {"gate.timeout", parse_timeout, FIELD(gate_timeout_ms)},
-    {"space.warning", parse_space, FIELD(thresholds.space_warning)},
-    {"space.critical", parse_space, FIELD(thresholds.space_critical)},
-    {"space.warning_cap", parse_size, FIELD(thresholds.space_warning.bytes)},
-    {"space.critical_cap", parse_size, FIELD(thresholds.space_critical.bytes)},
-    {"inodes.warning", parse_percent, FIELD(thresholds.inodes_warning_percent)},
-    {"inodes.critical", parse_percent, FIELD(thresholds.inodes_critical_percent)},
-    {"forecast.warning", parse_duration, FIELD(thresholds.full_warning_ms)},
-    {"forecast.critical", parse_duration, FIELD(thresholds.full_critical_ms)},
-    {"report.controller_url", parse_url, FIELD(controller.url)},
-    {"report.controller_socket", parse_absolute_path, FIELD(controller.socket)},
-    {"report.controller_token_file", parse_absolute_path, FIELD(controller.token_file)},
-    {"report.controller_ca_file", parse_absolute_path, FIELD(controller.ca_file)},
-    {"report.controller_timeout", parse_timeout, FIELD(controller.timeout_ms)},
-    {"report.prometheus_file", parse_absolute_path, FIELD(prometheus_file)},
-    {"report.topic", parse_topic, FIELD(report_topic)},
-    {"cluster.bootstrap_servers", parse_text, FIELD(cluster.bootstrap)},
-    {"cluster.client_properties", parse_text, FIELD(cluster.client_file)},
-    {"cluster.samza_system", parse_text, FIELD(cluster.samza_system)},
-    {"cluster.interval", parse_interval, FIELD(cluster.interval_ms)},
-    {"cluster.timeout", parse_network_timeout, FIELD(cluster.timeout_ms)},
-    {"cluster.slow", parse_duration, FIELD(cluster.slow_ms)},
-    {"connect.url", parse_url, FIELD(connect.job.url)},
-    {"connect.user", parse_text, FIELD(connect.job.user)},
-    {"connect.password_file", parse_absolute_path, FIELD(connect.job.password_file)},
-    {"connect.ca_file", parse_absolute_path, FIELD(connect.job.ca_file)},
-    {"connect.interval", parse_interval, FIELD(connect.interval_ms)},
-    {"connect.timeout", parse_network_timeout, FIELD(connect.job.timeout_ms)},
-    {"connect.worker_properties", parse_text, FIELD(connect.job.worker_file)},
-    {"connect.webhdfs_url", parse_url, FIELD(connect.job.webhdfs_url)},
-    {"connect.hdfs_user", parse_text, FIELD(connect.job.hdfs_user)},
-    {"connect.restart", parse_healing, FIELD(connect.healing.mode)},
-    {"connect.scope", parse_scope, FIELD(connect.healing.on_any_worker)},
-    {"connect.worker_id", parse_text, FIELD(connect.job.worker_id)},
-    {"connect.include", parse_text, FIELD(connect.healing.include)},
-    {"connect.exclude", parse_text, FIELD(connect.healing.exclude)},
-    {"connect.backoff", parse_interval, FIELD(connect.healing.backoff_ms)},
-    {"connect.backoff_max", parse_interval, FIELD(connect.healing.backoff_max_ms)},
-    {"connect.stable_after", parse_interval, FIELD(connect.healing.stable_ms)},
-    {"connect.restarts_per_minute", parse_count, FIELD(connect.healing.per_minute)},
+    {"broker.properties", parse_text, FIELD(properties), DECIDES_NODE},
+    {"broker.user", parse_text, FIELD(user), DECIDES_NODE},
+    {"broker.unit", parse_text, FIELD(unit), DECIDES_NODE | DECIDES_STATE_DIR | DECIDES_RUN_DIR},
+    {"broker.override", parse_override, FIELD(overrides), DECIDES_NODE},
+    {"broker.version", parse_version, FIELD(version), 0},
+    {"agent.state_dir", parse_text, FIELD(state_dir), DECIDES_STATE_DIR},
+    {"agent.io_timeout", parse_timeout, FIELD(io_timeout_ms), 0},
+    {"agent.run_dir", parse_text, FIELD(run_dir), DECIDES_RUN_DIR},
+    {"agent.interval", parse_interval, FIELD(interval_ms), 0},
+    {"agent.scan_interval", parse_interval, FIELD(scan_interval_ms), 0},
+    {"agent.report_interval", parse_interval, FIELD(report_interval_ms), 0},
+    {"agent.slow_write", parse_duration, FIELD(slow_write_ms), 0},
+    {"gate.block", parse_outcomes, FIELD(gate_block), 0},
+    {"gate.repair", parse_switch, FIELD(gate_repair), DECIDES_REPAIR},
+    {"gate.timeout", parse_timeout, FIELD(gate_timeout_ms), 0},
+    {"space.warning", parse_space, FIELD(thresholds.space_warning), 0},
+    {"space.critical", parse_space, FIELD(thresholds.space_critical), 0},
+    {"space.warning_cap", parse_size, FIELD(thresholds.space_warning.bytes), 0},
+    {"space.critical_cap", parse_size, FIELD(thresholds.space_critical.bytes), 0},
+    {"inodes.warning", parse_percent, FIELD(thresholds.inodes_warning_percent), 0},
+    {"inodes.critical", parse_percent, FIELD(thresholds.inodes_critical_percent), 0},
+    {"forecast.warning", parse_duration, FIELD(thresholds.full_warning_ms), 0},
+    {"forecast.critical", parse_duration, FIELD(thresholds.full_critical_ms), 0},
+    {"report.controller_url", parse_url, FIELD(controller.url), DECIDES_CONTROLLER},
+    {"report.controller_socket", parse_absolute_path, FIELD(controller.socket), DECIDES_CONTROLLER},
+    {"report.controller_token_file", parse_absolute_path, FIELD(controller.token_file), DECIDES_CONTROLLER},
+    {"report.controller_ca_file", parse_absolute_path, FIELD(controller.ca_file), DECIDES_CONTROLLER},
+    {"report.controller_timeout", parse_timeout, FIELD(controller.timeout_ms), 0},
+    {"report.prometheus_file", parse_absolute_path, FIELD(prometheus_file), 0},
+    {"report.topic", parse_topic, FIELD(report_topic), 0},
+    {"cluster.bootstrap_servers", parse_text, FIELD(cluster.bootstrap), DECIDES_CLUSTER},
+    {"cluster.client_properties", parse_text, FIELD(cluster.client_file), DECIDES_CLUSTER},
+    {"cluster.samza_system", parse_text, FIELD(cluster.samza_system), DECIDES_CLUSTER},
+    {"cluster.interval", parse_interval, FIELD(cluster.interval_ms), 0},
+    {"cluster.timeout", parse_network_timeout, FIELD(cluster.timeout_ms), 0},
+    {"cluster.slow", parse_duration, FIELD(cluster.slow_ms), 0},
+    {"connect.url", parse_url, FIELD(connect.job.url), DECIDES_CONNECT},
+    {"connect.user", parse_text, FIELD(connect.job.user), DECIDES_CONNECT},
+    {"connect.password_file", parse_absolute_path, FIELD(connect.job.password_file), DECIDES_CONNECT},
+    {"connect.ca_file", parse_absolute_path, FIELD(connect.job.ca_file), DECIDES_CONNECT},
+    {"connect.interval", parse_interval, FIELD(connect.interval_ms), 0},
+    {"connect.timeout", parse_network_timeout, FIELD(connect.job.timeout_ms), 0},
+    {"connect.worker_properties", parse_text, FIELD(connect.job.worker_file), 0},
+    {"connect.webhdfs_url", parse_url, FIELD(connect.job.webhdfs_url), 0},
+    {"connect.hdfs_user", parse_text, FIELD(connect.job.hdfs_user), 0},
+    {"connect.restart", parse_healing, FIELD(connect.healing.mode), DECIDES_RESTARTS},
+    {"connect.scope", parse_scope, FIELD(connect.healing.on_any_worker), DECIDES_RESTARTS},
+    {"connect.worker_id", parse_text, FIELD(connect.job.worker_id), DECIDES_RESTARTS},
+    {"connect.include", parse_text, FIELD(connect.healing.include), DECIDES_RESTARTS},
+    {"connect.exclude", parse_text, FIELD(connect.healing.exclude), DECIDES_RESTARTS},
+    {"connect.backoff", parse_interval, FIELD(connect.healing.backoff_ms), DECIDES_RESTARTS},
+    {"connect.backoff_max", parse_interval, FIELD(connect.healing.backoff_max_ms), DECIDES_RESTARTS},
+    {"connect.stable_after", parse_interval, FIELD(connect.healing.stable_ms), DECIDES_RESTARTS},
+    {"connect.restarts_per_minute", parse_count, FIELD(connect.healing.per_minute), DECIDES_RESTARTS},
 };
 
 void settings_init(struct settings *settings)
@@ -123,13 +128,18 @@ void settings_init(struct settings *settings)
 
 void settings_add_error(struct settings *settings, const char *where, const char *format, ...)
 {
-    if (settings->errors.count == MAX_ERRORS)
+    if (settings->errors.count == MAX_ERRORS) {
+        struct settings_error *last = &settings->errors.items[MAX_ERRORS - 1];
+        if (!text_ends_with(last->message, MORE_ERRORS))
+            last->message = pool_printf(&settings->pool, "%s %s", last->message, MORE_ERRORS);
+        settings->is_unusable = true;
         return;
+    }
 
     va_list arguments;
     va_start(arguments, format);
     struct settings_error error = {pool_printf(&settings->pool, "%s", where),
-                                   pool_vprintf(&settings->pool, format, arguments)};
+                                   pool_vprintf(&settings->pool, format, arguments), NULL, ""};
     va_end(arguments);
     ARRAY_PUSH(settings->errors, error);
 }
@@ -149,6 +159,88 @@ static const struct key *nearest_key(const char *name)
         }
     }
     return nearest;
+}
+
+static void copy_in_lower_case(char to[static NAME_SIZE], const char *name)
+{
+    text_copy(to, NAME_SIZE, name);
+    for (char *c = to; *c; c++)
+        *c = (char)(*c >= 'A' && *c <= 'Z' ? *c - 'A' + 'a' : *c);
+}
+
+void settings_blame(struct settings *settings, const char *name)
+{
+    char lower[NAME_SIZE];
+    copy_in_lower_case(lower, name);
+    struct settings_error *error = &settings->errors.items[settings->errors.count - 1];
+    const char *dot = strchr(lower, '.'), *typed = dot ? dot + 1 : lower;
+    const char *nearest = nearest_key(lower)->name, *right = strchr(nearest, '.') + 1;
+    if (error->key || text_starts_with(lower, FINDINGS_PREFIX))
+        return;
+
+    /* A lost signature may be the one that rules a restart out. So may a key of [connect] that is like no other. */
+    bool is_alike = 2 * text_distance(typed, right) <= MAX(strlen(typed), strlen(right));
+    if (text_starts_with(lower, SIGNATURES_PREFIX) || (!is_alike && text_starts_with(lower, "connect.")))
+        error->key = ANY_RESTART_KEY;
+    else if (is_alike)
+        error->key = nearest;
+}
+
+void settings_settle(struct settings *settings, const char *name)
+{
+    for (size_t i = 0; i < settings->errors.count; i++)
+        if (settings->errors.items[i].key && text_equal(settings->errors.items[i].key, name))
+            settings->errors.items[i].key = NULL;
+}
+
+static unsigned doubts_from(const struct settings_error *error)
+{
+    if (!error->key)
+        return 0;
+    return text_equal(error->key, ANY_RESTART_KEY) ? DECIDES_RESTARTS : nearest_key(error->key)->decides;
+}
+
+unsigned settings_doubts(const struct settings *settings)
+{
+    unsigned doubts = 0;
+    for (size_t i = 0; i < settings->errors.count; i++)
+        doubts |= doubts_from(&settings->errors.items[i]);
+    return doubts;
+}
+
+/* Returns what is lost by it, or NULL. */
+static const char *switch_off(struct settings *settings, unsigned doubts)
+{
+    switch (doubts) {
+    case DECIDES_CLUSTER:
+        settings->cluster.is_set = false;
+        settings->report_topic = NULL;
+        return "kwarden does not connect to the cluster";
+    case DECIDES_CONNECT:
+        settings->connect.job.url = NULL;
+        return "Connect is not watched";
+    case DECIDES_CONTROLLER:
+        settings->controller.url = settings->controller.socket = NULL;
+        return "no report goes to the controller";
+    case DECIDES_RESTARTS:
+        settings->connect.healing.mode = HEAL_NOTHING;
+        return "no task of Connect is restarted";
+    case DECIDES_REPAIR:
+        settings->gate_repair = false;
+        return "the gate repairs nothing";
+    default:
+        return NULL;
+    }
+}
+
+void settings_switch_off_doubtful(struct settings *settings)
+{
+    for (size_t i = 0; i < settings->errors.count; i++) {
+        struct settings_error *error = &settings->errors.items[i];
+        const char *loss = switch_off(settings, doubts_from(error));
+        if (loss)
+            error->loss = pool_printf(&settings->pool, " While it is wrong, %s.", loss);
+    }
 }
 
 bool settings_resembles_key(const char *name)
@@ -181,20 +273,31 @@ static bool store(struct settings *settings, const char *name, const char *value
     return false;
 }
 
-void settings_set(struct settings *settings, const char *name, const char *value, const char *where)
+/* A URL may hold a password, an override may be one, and the key for a token's file may be given the token. */
+static bool may_hold_secret(const char *name)
 {
-    char lower[128];
-    TEXT_COPY(lower, name);
-    for (char *c = lower; *c; c++)
-        *c = (char)(*c >= 'A' && *c <= 'Z' ? *c - 'A' + 'a' : *c);
+    return text_ends_with(name, "url") || text_ends_with(name, "override") || strstr(name, "token") ||
+           strstr(name, "password");
+}
+
+bool settings_set(struct settings *settings, const char *name, const char *value, const char *where)
+{
+    char lower[NAME_SIZE];
+    copy_in_lower_case(lower, name);
 
     const char *expected = NULL;
-    if (store(settings, lower, value, &expected)) {
-        /* A URL may hold a password, and the key for a token's file may be given the token. */
-        if (expected && (text_ends_with(lower, "url") || strstr(lower, "token") || strstr(lower, "password")))
-            settings_add_error(settings, where, "%s must be %s.", lower, expected);
-        else if (expected)
-            settings_add_error(settings, where, "%s is \"%.80s\", and must be %s.", lower, value, expected);
+    bool exists = store(settings, lower, value, &expected);
+    if (exists && !expected) {
+        /* An override is added to the earlier ones, and so makes up for none of them. */
+        if (!text_equal(lower, "broker.override") || !*value)
+            settings_settle(settings, lower);
+        return true;
+    }
+
+    if (exists && may_hold_secret(lower)) {
+        settings_add_error(settings, where, "%s must be %s.", lower, expected);
+    } else if (exists) {
+        settings_add_error(settings, where, "%s is \"%.80s\", and must be %s.", lower, value, expected);
     } else if (text_starts_with(lower, FINDINGS_PREFIX)) {
         const char *id = lower + strlen(FINDINGS_PREFIX);
         settings_add_error(settings, where, "There is no finding %s. Did you mean %s?", id, catalogue_nearest(id));
@@ -202,6 +305,8 @@ void settings_set(struct settings *settings, const char *name, const char *value
         settings_add_error(settings, where, "There is no setting %s. Did you mean %s?", lower,
                            nearest_key(lower)->name);
     }
+    settings_blame(settings, lower);
+    return false;
 }
 
 void settings_done(struct settings *settings)

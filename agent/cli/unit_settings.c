@@ -7,10 +7,12 @@
 
 #include <fcntl.h>
 
-#define SETTINGS_MAX_BYTES ((size_t)1 << 20)
-
 void unit_settings_give_dirs(struct options *options)
 {
+    /* Dirs that were derived from a wrong setting would seem to put it right. */
+    if (!options_suffice(options))
+        return;
+
     struct pool *pool = &options->settings.pool;
     if (!options->is_set_up && !options_gave(options, "agent.state_dir"))
         options_give(options, "agent.state_dir", path_join(pool, options_state_dir(options), options->unit_name),
@@ -64,7 +66,7 @@ const char *unit_settings_text(struct pool *pool, struct options *options)
                       "# Settings for %s" UNIT_SUFFIX " alone. They win over kwarden.conf: see kwarden.conf(5).\n",
                       options->unit_name);
     } else if (r < 0) {
-        log_error("not set up: %s cannot be read: %s", path, error_text(-r));
+        log_error("not set up: %s cannot be read: %s", path, settings_read_error(pool, -r));
         return NULL;
     }
 

@@ -28,7 +28,7 @@ static bool parse_limits(const struct options *options, struct verify_job *job, 
 
     uint64_t partition = 0;
     if (options->partition && !quantity_parse_count(options->partition, INT32_MAX, &partition)) {
-        log_error("--partition is \"%s\", and must be a number", options->partition);
+        log_error("--partition is \"%s\", and must be a number from 0 to %d", options->partition, INT32_MAX);
         return false;
     }
     *job = (struct verify_job){.reads_all = options->all,

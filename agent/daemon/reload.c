@@ -26,15 +26,30 @@ static void discard(struct options **options)
     *options = NULL;
 }
 
-static void require_same(struct options *fresh, const char *key, const char *before, const char *now)
+static bool require_same(struct options *fresh, const char *key, const char *before, const char *now)
 {
     if (!text_equal(before, now))
         settings_add_error(&fresh->settings, key, "It cannot change to %s while the daemon runs. Restart it.", now);
+    return text_equal(before, now);
+}
+
+/* An error that the daemon already runs with is no reason to refuse other changes. */
+static const struct settings_error *find_new_error(const struct daemon *daemon, const struct settings *fresh)
+{
+    const struct settings *old = daemon_settings(daemon);
+    for (size_t i = 0; i < fresh->errors.count; i++) {
+        bool is_known = false;
+        for (size_t j = 0; j < old->errors.count; j++)
+            is_known |= text_equal(fresh->errors.items[i].message, old->errors.items[j].message);
+        if (!is_known)
+            return &fresh->errors.items[i];
+    }
+    return NULL;
 }
 
 static bool is_usable(const struct daemon *daemon, struct options *fresh, struct target *target)
 {
-    if (fresh->settings.errors.count > 0)
+    if (!options_suffice(fresh) || find_new_error(daemon, &fresh->settings))
         return false;
     if (!daemon_has_node(daemon) && options_need_node(fresh)) {
         settings_add_error(&fresh->settings, "connect.url",
@@ -51,9 +66,8 @@ static bool is_usable(const struct daemon *daemon, struct options *fresh, struct
     *target = options_bare_target(fresh);
     if (daemon_has_node(daemon))
         options_target(fresh, target);
-    require_same(fresh, "agent.state_dir", daemon->target.state_dir, target->state_dir);
-    require_same(fresh, "agent.run_dir", daemon->run_dir, options_run_dir(fresh));
-    return fresh->settings.errors.count == 0;
+    bool keeps_state_dir = require_same(fresh, "agent.state_dir", daemon->target.state_dir, target->state_dir);
+    return require_same(fresh, "agent.run_dir", daemon->run_dir, options_run_dir(fresh)) && keeps_state_dir;
 }
 
 static void adopt(struct daemon *daemon, struct options *fresh, const struct target *target)
@@ -87,9 +101,12 @@ static void reload(struct daemon *daemon, const char *what)
         adopt(daemon, fresh, &target);
         journal_add(&daemon->journal, LOG_INFO, NULL, NULL, NULL, "reloaded the %s", what);
     } else {
+        const struct settings_error *error = find_new_error(daemon, &fresh->settings);
+        if (!error)
+            error = &fresh->settings.errors.items[0];
         daemon->reload->refused = fresh;
-        journal_add(&daemon->journal, LOG_ERR, NULL, NULL, NULL, "the old settings stay in force: %s: %s",
-                    fresh->settings.errors.items[0].where, fresh->settings.errors.items[0].message);
+        journal_add(&daemon->journal, LOG_ERR, NULL, NULL, NULL, "the old settings stay in force: %s: %s", error->where,
+                    error->message);
         rounds_take_news(daemon);
     }
     journal_flush(&daemon->journal);
@@ -115,9 +132,11 @@ void reload_follow_unit(struct daemon *daemon, const struct unit *unit)
 void reload_add_findings(const struct daemon *daemon, struct report *report)
 {
     const struct options *refused = daemon->reload->refused;
-    for (size_t i = 0; refused && i < refused->settings.errors.count; i++)
-        daemon_note(daemon, report, FINDING_SETTINGS_INVALID, refused->settings.errors.items[i].where,
-                    "%s The old settings stay in force.", refused->settings.errors.items[i].message);
+    const struct settings *settings = refused ? &refused->settings : daemon_settings(daemon);
+    for (size_t i = 0; i < settings->errors.count; i++)
+        daemon_note(daemon, report, FINDING_SETTINGS_INVALID, settings->errors.items[i].where, "%s%s",
+                    settings->errors.items[i].message,
+                    refused ? " The old settings stay in force." : settings->errors.items[i].loss);
 }
 
 void reload_begin(struct daemon *daemon)

@@ -131,3 +131,38 @@ def test_a_count_that_could_not_be_saved_is_saved_once_it_can_be(lab, worker):
 
     agent.wait_for_saved_counts(1)
     agent.wait_for(lambda seen: "worker.count_unsaved" not in seen.ids)
+
+
+def test_counts_that_cannot_be_read_are_kept_and_added_to_once_they_can_be(lab, worker):
+    file = lab.state / "restarts.json"
+    text = json.dumps({"format": 1, "recent_ms": [], "tasks": [
+        {"connector": name, "task": 0, "restarts": count} for name, count in [("audit", 2), ("orders", 7)]]})
+    file.write_text(text)
+    file.chmod(0)
+    agent = Agent(lab, worker.url, **ONCE)
+    agent.wait_for_restarts(1)
+    wait_for_looks(worker)
+    agent.wait_for(lambda seen: "worker.count_unsaved" in seen.ids)
+
+    file.chmod(0o644)
+
+    agent.wait_for_saved_counts(2, 8)
+    agent.wait_for(lambda seen: "worker.count_unsaved" not in seen.ids)
+
+
+def test_counts_of_a_newer_format_are_left_alone_and_restarts_go_on(lab, worker):
+    (lab.state / "restarts.json").write_text('{"format": 2}')
+    agent = Agent(lab, worker.url, **ONCE)
+    agent.wait_for_restarts(1)
+    wait_for_looks(worker)
+    assert "a newer kwarden" in agent.wait_for(lambda seen: "worker.count_unsaved" in seen.ids).stdout
+    assert (lab.state / "restarts.json").read_text() == '{"format": 2}'
+
+
+def test_a_mistyped_exclusion_stops_the_restarts_but_not_the_watch(lab, worker):
+    lab.settings.write_text(lab.settings.read_text() + "[connect]\nexlude = orders\n")
+    agent = Agent(lab, worker.url, **ONCE)
+    report = agent.wait_for_ids("connect.task_failed", "settings.invalid")
+    wait_for_looks(worker)
+    assert "no task of Connect is restarted" in report.finding("settings.invalid").message
+    assert worker.restarts() == []

@@ -4,7 +4,8 @@ import pytest
 
 from sample import storage
 
-from . import host
+from . import controller, host, identity
+from .daemon import Daemon
 
 
 def add_settings(lab, text):
@@ -91,13 +92,70 @@ def test_a_bad_value_stops_check_and_is_named(node, setting):
     ("findings", "dir.foriegn = off", "dir.foreign"),
     ("gate", "just words", "key = value"),
 ])
-def test_a_bad_line_stops_check_with_its_place_and_the_nearest_key(node, section, line, hint):
+def test_a_bad_line_is_a_warning_with_its_place_and_the_nearest_key(node, section, line, hint):
     number = add_settings(node, f"[{section}]\n{line}\n") + 1
 
     result = node.check()
 
-    assert (result.status, result.stdout) == (3, "")
+    assert (result.status, result.only("settings.invalid").subject) == (1, f"{node.settings}:{number}")
     assert f"{node.settings}:{number}:" in result.stderr and hint in result.stderr
+
+
+def test_a_mistyped_key_is_named_and_stops_no_command_that_can_do_without_it(pinned):
+    add_settings(pinned, "[space]\nwarnign = 20%\n")
+    daemon = Daemon(pinned, interval="1h")
+    daemon.wait_for_ids("settings.invalid")
+    results = [pinned.run("status"), pinned.run("mute", pinned.dirs[0], "--for", "1h"), pinned.show(), pinned.verify()]
+    daemon.stop()
+    before = identity.damage(pinned.dirs[1])
+    results += [pinned.repair("--apply"), pinned.run("accept", "--all")]
+
+    assert [result.status for result in results] == [1, 0, 0, 0, 0, 0]
+    assert all("Did you mean space.warning?" in result.stderr for result in results)
+    assert identity.keys(pinned.dirs[1]) == before
+
+
+@pytest.mark.parametrize("text, stopped", [
+    ("[agent]\nstatedir = /elsewhere", {"check", "meta repair", "mute", "accept"}),
+    ("[agent]\nstate_dir /elsewhere", {"check", "meta repair", "mute", "accept"}),
+    ("[agent] state_dir = /elsewhere", {"check", "meta repair", "mute", "accept"}),
+    ("[agnet]\nrun_dir = /elsewhere", {"status"}),
+    ("[broker]\nusr = kafka", {"check", "meta repair", "verify"}),
+    ("[broker]\noverride = log.dirs", {"check", "meta repair", "verify"}),
+    ("[broker]\npropertis = /given/as/the/argument", set()),
+    ("[cluster]\nclient_propertis = /elsewhere", set()),
+])
+def test_a_wrong_setting_stops_the_commands_that_rest_on_it(pinned, monkeypatch, text, stopped):
+    daemon = Daemon(pinned, interval="1h")
+    daemon.wait_for(bool)
+    monkeypatch.setattr(pinned, "common_options", lambda: ["--config", pinned.settings])
+    add_settings(pinned, f"[agent]\nstate_dir = {pinned.state}\nrun_dir = {pinned.run_dir}\n{text}\n")
+
+    results = {"check": pinned.check(), "meta repair": pinned.repair(), "verify": pinned.verify(),
+               "status": pinned.run("status"), "mute": pinned.run("mute", pinned.dirs[0], "--for", "1h"),
+               "accept": pinned.run("accept", "--all")}
+
+    assert {name for name, result in results.items() if result.status == 3} == stopped
+
+
+def test_an_option_makes_up_for_a_wrong_line(node):
+    add_settings(node, "[agent]\nstatedir = /elsewhere\n[broker]\nusr = kafka\n")
+    assert node.run("run", node.config).status == 3
+
+    assert node.check("--user", host.BROKER.pw_name).ids == ["settings.invalid"] * 2
+
+
+def test_nothing_is_sent_with_a_part_of_the_credentials_missing(node, closed_port):
+    central = controller.Controller(node)
+    add_settings(node, "[report]\ncontroller_ca_fle = /ca.pem\n[cluster]\nclient_propertis = /client\n")
+    cluster = "--set", f"cluster.bootstrap_servers=127.0.0.1:{closed_port}"
+
+    report = Daemon(node, *central.options, *cluster).wait_rounds(5)
+
+    assert (report.ids, central.posts) == (["settings.invalid"] * 2, [])
+    assert "no report goes to the controller" in report.stdout and "does not connect to the cluster" in report.stdout
+    for result in node.run("cluster", *cluster), node.repair("--from-cluster", *cluster):
+        assert (result.status, result.stdout) == (3, "") and "refused" not in result.stderr
 
 
 def test_the_gate_goes_on_with_the_settings_that_it_could_read(node):

@@ -3,6 +3,8 @@
 import os
 import shutil
 import signal
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -159,6 +161,12 @@ def test_with_the_run_dir_on_a_full_disk_too_the_log_still_gets_the_findings(nod
     assert node.run("run", node.config).status == 2
 
 
+def test_a_frozen_disk_on_which_the_lock_file_cannot_be_made_does_not_keep_it_from_starting(node, mounts):
+    mounts.disk(node.state).freeze()
+
+    assert Daemon(node, "--set", "agent.io_timeout=1s").wait_for(bool).paths == node.dirs
+
+
 @pytest.mark.parametrize("own, removed", [("--run-dir", "state"), ("--state-dir", "run")])
 def test_a_dir_that_was_removed_and_made_again_is_claimed_again(node, own, removed):
     daemon = SteppedDaemon(node)
@@ -171,8 +179,38 @@ def test_a_dir_that_was_removed_and_made_again_is_claimed_again(node, own, remov
     daemon.expect()
 
     # A report need not wait for the worker that finds the dir unclaimed.
-    host.wait_until(lambda: daemon.has_lock_on(node.root / removed), "it has claimed the new dir")
+    lock = node.root / removed / f".kwarden-{removed}.lock"
+    host.wait_until(lambda: lock.exists() and daemon.has_lock_on(lock), "it has claimed the new dir")
     assert node.run("run", node.config, own, node.root / "other").status == 2
+
+
+@pytest.mark.parametrize("name", [".kwarden-running", ".kwarden-run.lock"])
+def test_a_file_of_the_claim_that_was_removed_from_a_run_dir_in_memory_comes_back(node, name):
+    node.run_dir = Path(node.cleanup.enter_context(tempfile.TemporaryDirectory(dir="/dev/shm")))
+    os.chown(node.run_dir, host.BROKER.pw_uid, host.BROKER.pw_gid)
+    daemon = Daemon(node)
+    daemon.wait_rounds(3)
+
+    (node.run_dir / name).unlink()
+
+    lock = node.run_dir / ".kwarden-run.lock"
+    host.wait_until(lambda: lock.exists() and daemon.has_lock_on(lock) and node.run("status").status == 0,
+                    "it has claimed the dir again")
+
+
+def test_a_mistyped_key_is_a_finding_from_the_start_and_holds_up_no_reload(node):
+    sound = add_settings(node, "[agent]\nslow_wirte = 1s\n")
+    (node.dirs[1] / "backup").mkdir()
+    daemon = SteppedDaemon(node)
+    assert "agent.slow_write" in daemon.first.finding("settings.invalid").message
+
+    add_settings(node, "[findings]\ndir.foreign = off\n")
+    daemon.reload()
+    daemon.wait_for_ids("settings.invalid")
+
+    node.settings.write_text(sound)
+    daemon.reload()
+    daemon.wait_for_ids("dir.foreign")
 
 
 def test_a_reload_cannot_move_the_state_dir(node, monkeypatch):

@@ -108,7 +108,10 @@ TEST(test_a_line_that_is_no_assignment_is_named)
 
 TEST(test_errors_in_the_settings_are_bounded)
 {
-    assert_int_equal(parsed(repeated("[gate]\na = 1\n", 100))->errors.count, 20);
+    const struct settings *settings = parsed(repeated("[gate]\na = 1\n", 100));
+    assert_int_equal(settings->errors.count, 20);
+    assert_contains(errors_of(settings), "only 20 errors are named");
+    assert_true(settings->is_unusable);
 }
 
 TEST(test_a_file_with_nul_bytes_is_refused_whole)
@@ -201,4 +204,72 @@ TEST(test_an_error_does_not_repeat_what_may_be_a_secret)
         parsed("[report]\ncontroller_url = ftp://me:secret@localhost\ncontroller_token_file = secret");
     assert_int_equal(settings->errors.count, 2);
     assert_null(strstr(errors_of(settings), "secret"));
+}
+
+TEST(test_an_override_without_its_equals_sign_is_not_repeated)
+{
+    assert_string_equal(errors_of(parsed("[broker]\noverride = ssl.key.password hunter2")),
+                        "k.conf:2: broker.override must be of the form KEY=VALUE.\n");
+}
+
+TEST(test_an_error_leaves_in_doubt_what_the_key_that_was_meant_decides)
+{
+    static const struct {
+        const char *text;
+        unsigned doubts;
+    } cases[] = {
+        {"[agent]\nio_timout = 1s\ninterval = soon\ncolour = red\n[findings]\nuser = off", 0},
+        {"[agent]\nstate_directory = /s", DECIDES_STATE_DIR},
+        {"[agent]\nState-Dir /s", DECIDES_STATE_DIR},
+        {"state_dir = /s", DECIDES_STATE_DIR},
+        {"[agent]\nstatedir = /s\nstate_dir = /t", 0},
+        {"[broker]\nusername = kafka", DECIDES_NODE},
+        {"[broker]\noverride = a\noverride = b=c", DECIDES_NODE},
+        {"[report]\ncontroller_socket = relative", DECIDES_CONTROLLER},
+        {"[report]\ncontroller_url http://localhost/", DECIDES_CONTROLLER},
+        {"[connect]\npassword = p", DECIDES_CONNECT},
+        {"[connect]\nblacklist = orders", DECIDES_RESTARTS},
+        {"[signatures]\nmine = permanent", DECIDES_RESTARTS},
+        {"[gate]\nrepiar = no", DECIDES_REPAIR},
+    };
+    for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+        const struct settings *settings = parsed(cases[i].text);
+        assert_false(settings->is_unusable);
+        assert_int_equal(settings_doubts(settings), cases[i].doubts);
+    }
+}
+
+TEST(test_a_file_of_another_kind_is_unusable)
+{
+    assert_true(parsed("node.id=1")->is_unusable);
+    assert_true(parsed("node.id=1\nlog.dirs=/a\n[gate]\ntimeout=1s")->is_unusable);
+}
+
+TEST(test_every_bad_line_is_named_and_a_broken_heading_puts_no_key_into_the_section_before)
+{
+    const struct settings *settings = parsed("[space]\nsome words\n[inodes\nwarning = 1%\n[gate] timeout = 1s");
+    assert_int_equal(settings->errors.count, 3);
+    assert_true(settings->thresholds.space_warning.percent == 15 && settings->thresholds.inodes_warning_percent == 1);
+}
+
+TEST(test_a_file_that_is_too_large_names_the_limit)
+{
+    struct settings *settings = parsed("");
+    scratch_file("large", span_of(repeated("#", SETTINGS_MAX_BYTES + 1)));
+    settings_read(settings, scratch_path("large"), true);
+    assert_contains(errors_of(settings), "limit of 1 MiB");
+}
+
+TEST(test_a_no_break_space_is_a_blank)
+{
+    const struct settings *settings = parsed("[agent]\nstate_dir\u00a0=\u00a0/s\n[gate]\nblock = fails,\u00a0unsafe");
+    assert_string_equal(errors_of(settings), "");
+    assert_string_equal(settings->state_dir, "/s");
+}
+
+TEST(test_no_comment_starts_within_quotes)
+{
+    const struct settings *settings = parsed("[agent]\nstate_dir = \"/a #1 ;2\" # c\n# run_dir = '/b'");
+    assert_string_equal(settings->state_dir, "/a #1 ;2");
+    assert_null(settings->run_dir);
 }
