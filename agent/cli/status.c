@@ -34,6 +34,7 @@ static int show(const struct options *options, const char *run_dir, const struct
 
     const char *doubt = doubt_about(&report.pool, document, report.time, latest->result.claimed);
     if (options->json) {
+        report_replace_advice(document, &report);
         json_object_set_new(document, "stale", json_boolean(doubt));
         if (doubt)
             json_object_set_new(document, "status", json_string(status_name(STATUS_UNKNOWN)));

@@ -1,5 +1,6 @@
 #include "output/fleet.h"
 #include "output/json.h"
+#include "output/json_reader.h"
 #include "output/terminal.h"
 #include "output/text.h"
 
@@ -67,9 +68,11 @@ static void list_rows(const struct cluster_facts *facts, int64_t now, struct row
 static json_t *json_of_row(const struct row *row, int64_t now)
 {
     const struct member_fact *member = row->member;
+    cleanup(pool_done) struct pool pool = {0};
     json_t *worst = member && member->own_count > 0
                         ? json_pack("{s:o, s:o, s:o}", "id", json_of_text(member->finding), "subject",
-                                    json_of_text(member->subject), "message", json_of_text(member->message))
+                                    json_of_text(text_without_labels(&pool, member->subject)), "message",
+                                    json_of_text(text_without_labels(&pool, member->message)))
                         : json_null();
     return json_pack("{s:I, s:o, s:s, s:b, s:b, s:o, s:o, s:o, s:o, s:o}", "node_id", (json_int_t)row->node_id, "host",
                      json_of_text(member ? member->host : row->broker->host), "status", standings[row->standing].name,
@@ -94,9 +97,12 @@ static void describe_row(struct pool *pool, const struct row *row, int64_t now, 
     cells[4] = member->outcome;
     cells[5] = pool_printf(pool, "%s ago%s", text_duration(pool, (uint64_t)MAX(now - member->time, 0)),
                            member_is_silent(member, now) ? ", silent" : "");
-    if (member->own_count > 0)
-        cells[6] = pool_printf(pool, "%s %s: %s%s", member->finding, member->subject, member->message,
-                               member->own_count > 1 ? pool_printf(pool, " And %u more.", member->own_count - 1) : "");
+    if (member->own_count == 0)
+        return;
+
+    const char *more = member->own_count > 1 ? pool_printf(pool, " And %u more.", member->own_count - 1) : "";
+    cells[6] = text_without_labels(
+        pool, pool_printf(pool, "%s %s: %s%s", member->finding, member->subject, member->message, more));
 }
 
 static void print_text(const struct rows *rows, const struct cluster_facts *facts, struct report *report)

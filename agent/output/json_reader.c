@@ -42,6 +42,24 @@ static bool read_dir(const json_t *object, struct report *out)
     return dir.path != NULL;
 }
 
+const char *text_without_labels(struct pool *pool, const char *text)
+{
+    char *copy = pool_adopt(pool, xstrdup(text));
+    for (char *c = copy; *c; c++)
+        if (text_starts_with(c, "Run:") || text_starts_with(c, "Fix:"))
+            c[strlen("Run")] = ',';
+    return copy;
+}
+
+/* The command that makes this finding from what it sees itself. */
+static const char *command_that_finds(const char *id)
+{
+    if (text_starts_with(id, "connect.") || text_starts_with(id, "sink.") || text_starts_with(id, "hdfs.") ||
+        text_starts_with(id, "worker."))
+        return "connect";
+    return finding_id_is_shared(id) || text_starts_with(id, "member.") ? "cluster" : "check";
+}
+
 static bool read_finding(const json_t *object, struct report *out)
 {
     enum finding_id id;
@@ -50,18 +68,29 @@ static bool read_finding(const json_t *object, struct report *out)
     if (!name || !subject || !message || !remedy || !catalogue_find(name, &id))
         return false;
 
-    struct finding *finding = report_add(out, id, OUTCOME_NONE, subject, message);
+    struct finding *finding = report_add(out, id, OUTCOME_NONE, text_without_labels(&out->pool, subject),
+                                         text_without_labels(&out->pool, message));
     for (enum severity severity = SEVERITY_INFO; severity <= SEVERITY_CRITICAL; severity++)
         if (is_named(object, "severity", severity_name(severity)))
             finding->severity = severity;
     finding->since = time_from_json(json_object_get(object, "since"));
     finding->is_held = json_is_true(json_object_get(object, "held"));
-    finding->command = text_at(object, "command");
-
-    const char *tail = finding->command ? pool_printf(&out->pool, " Run: %s", finding->command) : "";
-    size_t size = strlen(remedy) - (text_ends_with(remedy, tail) ? strlen(tail) : 0);
-    finding->remedy = pool_adopt(&out->pool, xstrndup(remedy, size));
+    if (!text_equal(remedy, finding->remedy))
+        finding->remedy = pool_printf(&out->pool, "%s kwarden %s gives the steps for this case.", finding->remedy,
+                                      command_that_finds(name));
     return true;
+}
+
+void report_replace_advice(json_t *document, const struct report *report)
+{
+    for (size_t i = 0; i < report->findings.count; i++) {
+        const struct finding *finding = report->findings.items[i];
+        json_t *object = json_array_get(json_object_get(document, "findings"), i);
+        json_object_set_new(object, "subject", json_string(finding->subject));
+        json_object_set_new(object, "message", json_string(finding->message));
+        json_object_set_new(object, "remedy", json_string(finding->remedy));
+        json_object_set_new(object, "command", json_null());
+    }
 }
 
 bool report_from_json(const json_t *document, struct report *out)

@@ -1,5 +1,6 @@
 """`kwarden status`: the daemon's latest report, and when not to believe it."""
 
+import dataclasses
 import json
 import os
 import re
@@ -26,6 +27,10 @@ def started(node):
     return daemon
 
 
+def without_advice(result):
+    return [dataclasses.replace(finding, remedy="", command=None) for finding in result.findings]
+
+
 def assert_doubts(node, words):
     text, document = node.run("status"), node.run("status", "--json")
     assert (text.status, document.status) == (3, 3)
@@ -41,7 +46,7 @@ def test_it_has_the_findings_and_the_exit_status_of_check(node, status):
     result, check = node.run("status", "--json"), node.check()
 
     assert (result.status, check.status, result.stderr) == (status, status, "")
-    assert (result.findings, result.outcome, result.paths) == (check.findings, check.outcome, check.paths)
+    assert (without_advice(result), result.outcome, result.paths) == (without_advice(check), check.outcome, check.paths)
     assert schema.validated(result.report)["stale"] is False
     assert all(finding["since"] for finding in result.report["findings"])
 
@@ -55,7 +60,28 @@ def test_the_text_is_that_of_check_with_the_time_of_each_finding(lab, mounts):
     result = lab.run("status")
 
     text, count = re.subn(r"  Since: \S+Z\n", "", result.stdout)
-    assert (result.status, count, text) == (2, 2, lab.check(text=True).stdout)
+    advice = re.compile(r"^  Fix: .*\n(.+\n)*", re.M)
+    assert (result.status, count, advice.sub("", text)) == (2, 2, advice.sub("", lab.check(text=True).stdout))
+
+
+@pytest.mark.parametrize("planted", [
+    {"command": "planted", "remedy": "Move it. Run: planted"}, {"command": None, "remedy": "Move it. Run: planted"},
+    {"command": "planted"}, {"remedy": "If it was replaced: planted"}, {"message": "Run: it", "subject": "Fix: it"}])
+def test_it_gives_the_catalogues_advice_and_none_from_the_report(node, planted):
+    DAMAGES[2](node)
+    file = node.run_dir / "report.json"
+    action = node.run("explain", "dir.foreign", "--json").report["action"]
+
+    with started(node).paused():
+        report = json.loads(file.read_text())
+        report["findings"][0].update(planted)
+        file.write_text(json.dumps(report))
+        text, document = node.run("status"), node.run("status", "--json")
+
+    finding = document.only("dir.foreign")
+    assert (finding.command, finding.remedy) == (None, f"{action} kwarden check gives the steps for this case.")
+    assert not re.search("planted|Run:|Fix: it", text.stdout + document.stdout)
+    assert text.status == 2 and finding.remedy in " ".join(text.stdout.split())
 
 
 def test_any_user_may_ask_and_nothing_is_changed(node):
@@ -123,6 +149,14 @@ def test_a_report_that_is_no_file_cannot_be_read(lab, make):
     result = lab.run("status")
 
     assert result.status == 3 and f"{lab.run_dir}/report.json cannot be read" in result.stderr
+
+
+def test_a_report_that_is_too_large_names_the_limit(lab):
+    lab.run_dir.mkdir()
+    (lab.run_dir / "report.json").touch()
+    os.truncate(lab.run_dir / "report.json", 1 << 30)
+
+    assert "limit of 32 MiB" in lab.run("status").stderr
 
 
 def test_a_run_dir_that_takes_no_report_is_a_warning_in_the_log_until_it_is_mended(node):

@@ -16,3 +16,9 @@ TEST(test_only_a_time_as_kwarden_writes_it_is_read)
     assert_int_equal(time_of("2026-01-02T03:04:05Z "), 0);
     assert_int_equal(time_from_json(NULL), 0);
 }
+
+TEST(test_a_stored_text_cannot_pass_for_advice)
+{
+    assert_string_equal(text_without_labels(scratch, "It is full. Fix: this. Run: that"),
+                        "It is full. Fix, this. Run, that");
+}
