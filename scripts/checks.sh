@@ -130,7 +130,8 @@ prepare_containers() {
 part_systemd() {
     need build python system oracle deb rpm systemd
     step "packages" prepare_containers
-    step "packages under systemd" pytest_with "" --dist loadfile systemd
+    # One more worker, for the test that waits two minutes for a mount.
+    step "packages under systemd" pytest_with "" -n $((JOBS + 1)) --dist loadfile systemd
 }
 
 part_fuzz() {

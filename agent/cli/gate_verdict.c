@@ -2,10 +2,26 @@
 #include "output/journal.h"
 #include "output/log.h"
 #include "output/summary.h"
+#include "output/unit_files.h"
 
+#include <kwarden/clock.h>
+
+#include <errno.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <spawn.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <sys/wait.h>
 #include <syslog.h>
 #include <unistd.h>
+
+/* Set for a gate that another has started while it holds a start. */
+#define LOOKS_AGAIN "KWARDEN_GATE_LOOKS_AGAIN"
+
+#define LOOK_PAUSE_MS 2000
+#define POLL_US 20000
 
 /* These lines come last, because the last few are what `systemctl status` shows. */
 static void word_verdict(struct inspection *inspection, const struct gate_verdict *verdict, struct pool *lines)
@@ -61,7 +77,7 @@ static bool log_to_journal(const struct report *report, const struct gate_verdic
 }
 
 /* What has gone to the journal as entries does not go there again as lines. */
-void gate_verdict_announce(struct inspection *inspection, const struct gate_verdict *verdict)
+static void announce(struct inspection *inspection, const struct gate_verdict *verdict)
 {
     cleanup(pool_done) struct pool lines = {0};
     word_verdict(inspection, verdict, &lines);
@@ -72,4 +88,57 @@ void gate_verdict_announce(struct inspection *inspection, const struct gate_verd
     fflush(stdout);
     for (size_t i = 0; i < lines.strings.count && !(logged && journal_is_stream(STDERR_FILENO)); i++)
         log_error("%s", lines.strings.items[i]);
+}
+
+/* A whole new gate, which reads the unit and the settings anew. One that is not done by the deadline has not passed. */
+static bool passes_now(const struct options *options, uint64_t deadline_ms)
+{
+    cleanup(free_pointer) char **argv = xcalloc((size_t)options->argc + 2, sizeof(*argv));
+    argv[0] = program_invocation_name;
+    memcpy(argv + 1, options->argv, (size_t)options->argc * sizeof(*argv));
+    pid_t pid, ended;
+    if (setenv(LOOKS_AGAIN, "1", 1) < 0 || posix_spawnp(&pid, argv[0], NULL, NULL, argv, environ) != 0)
+        return false;
+
+    int status;
+    while ((ended = waitpid(pid, &status, WNOHANG)) == 0 && clock_now_ms() < deadline_ms)
+        usleep(POLL_US);
+    if (ended == 0)
+        kill(pid, SIGKILL);
+    return ended == pid && WIFEXITED(status) && WEXITSTATUS(status) == 0;
+}
+
+/*
+ * Blocked starts that ended at once would use up systemd's start limit within a second. A broker that crashes is not
+ * slowed, and still meets the limit. Only sleeping would fail the `systemctl start` of one who has just mended the
+ * fault.
+ */
+static void hold_start(const struct options *options)
+{
+    const struct unit *unit = options->unit;
+    struct gate_hold hold = gate_hold_for(unit, options->settings.gate_timeout_ms);
+    uint64_t began_ms = MIN(unit->retry.began_ms, clock_now_ms()), end_ms = began_ms + hold.ms;
+    if (hold.is_too_short)
+        log_error("systemd will give up after %" PRIu32 " starts. To have it go on trying: kwarden setup %s",
+                  unit->retry.burst, unit->name);
+
+    for (uint64_t now_ms = clock_now_ms(); now_ms < end_ms; now_ms = clock_now_ms()) {
+        usleep((useconds_t)MIN(LOOK_PAUSE_MS, end_ms - now_ms) * 1000);
+        if (passes_now(options, began_ms + hold.deadline_ms))
+            exit(EXIT_SUCCESS);
+    }
+}
+
+void gate_verdict_announce(struct inspection *inspection, const struct gate_verdict *verdict)
+{
+    const struct options *options = inspection->options;
+    bool blocks_own_unit = gate_verdict_blocks(verdict) && options->unit && options->unit->is_own;
+
+    /* The gate that holds the start has said it. */
+    if (blocks_own_unit && getenv(LOOKS_AGAIN))
+        return;
+
+    announce(inspection, verdict);
+    if (blocks_own_unit)
+        hold_start(options);
 }

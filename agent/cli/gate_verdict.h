@@ -1,4 +1,4 @@
-/* What the gate says at its end, to the journal and on its streams. */
+/* What the gate says at its end, to the journal and on its streams, and how it holds a blocked start. */
 #pragma once
 
 #include "cli/inspect.h"
@@ -14,4 +14,8 @@ static inline bool gate_verdict_blocks(const struct gate_verdict *verdict)
     return verdict->blocker && !verdict->bypassed_by && !verdict->only_observes;
 }
 
+/*
+ * If systemd will try a blocked start again, this then holds it for a while and goes on looking. Should such a look
+ * pass, the process exits with 0.
+ */
 void gate_verdict_announce(struct inspection *inspection, const struct gate_verdict *verdict);

@@ -77,6 +77,12 @@ static int confirm(struct options *options, bool changed)
                   options->unit_name);
         return STATUS_WARNING;
     }
+    if (!options->observe && gate_hold_for(options->unit, options->settings.gate_timeout_ms).is_too_short) {
+        log_error("systemd would give up on a blocked start of %s" UNIT_SUFFIX ". Run setup again, and if this stays, "
+                  "see systemctl cat for a later drop-in with StartLimitIntervalSec=",
+                  options->unit_name);
+        return STATUS_WARNING;
+    }
     printf("%s" UNIT_SUFFIX " is %s%s.\n", options->unit_name, options->observe ? "observed" : "guarded",
            changed ? " from its next start on. It was not restarted" : ". Nothing had to change");
     return STATUS_OK;
@@ -105,6 +111,8 @@ static int wire(struct options *options, const struct snapshot *snapshot, const 
     if (!job.settings.text)
         return STATUS_UNKNOWN;
 
+    if (strstr(job.gate.text, "\nStartLimitIntervalSec=") && !wire_file_is_current(&job.gate))
+        puts("The drop-in shortens StartLimitIntervalSec=, so that systemd does not give up on a blocked start.");
     if (options->dry_run) {
         show_file(&job.settings);
         show_file(&job.agent);

@@ -89,6 +89,15 @@ uint64_t bus_get_number(struct bus *bus, const char *interface, const char *name
     return number;
 }
 
+uint32_t bus_get_count(struct bus *bus, const char *interface, const char *name)
+{
+    cleanup(sd_bus_message_unrefp) sd_bus_message *reply = bus_get(bus, interface, name, "u");
+    uint32_t count = 0;
+    if (reply)
+        sd_bus_message_read(reply, "u", &count);
+    return count;
+}
+
 bool bus_get_switch(struct bus *bus, const char *interface, const char *name)
 {
     cleanup(sd_bus_message_unrefp) sd_bus_message *reply = bus_get(bus, interface, name, "b");

@@ -26,6 +26,7 @@ void bus_select_unit(struct bus *bus, const char *unit);
 /* A property that this release of systemd lacks reads as empty, 0 or false. */
 const char *bus_get_text(struct bus *bus, const char *interface, const char *name);
 uint64_t bus_get_number(struct bus *bus, const char *interface, const char *name);
+uint32_t bus_get_count(struct bus *bus, const char *interface, const char *name);
 bool bus_get_switch(struct bus *bus, const char *interface, const char *name);
 void bus_get_list(struct bus *bus, const char *interface, const char *name, struct words *out);
 

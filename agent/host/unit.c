@@ -118,6 +118,34 @@ static void read_stop(struct bus *bus, struct stop_fact *out)
     out->killer = killer_of_result(bus_get_text(bus, BUS_SERVICE, "Result"));
 }
 
+/* The unit's time-out may have changed since setup wrote this from it. */
+static uint64_t read_gate_kill_ms(struct bus *bus)
+{
+    cleanup(sd_bus_message_unrefp) sd_bus_message *commands = bus_get_commands(bus, "ExecStartPre");
+    cleanup(words_done) struct words words = {0};
+    uint64_t ms = 0;
+    while (bus_read_command(bus, commands, &words)) {
+        const char *script = words.all.count > 2 ? words.all.items[2] : "";
+        if (text_starts_with(script, GATE_KILLER) && strstr(script, " gate --unit "))
+            ms = (uint64_t)(strtod(script + strlen(GATE_KILLER), NULL) * 1000);
+    }
+    return ms;
+}
+
+static void read_retry(struct bus *bus, struct unit_retry *out)
+{
+    const char *restart = bus_get_text(bus, BUS_SERVICE, "Restart");
+    out->interval_ms = bus_get_number(bus, BUS_UNIT, "StartLimitIntervalUSec") / 1000;
+    if (out->interval_ms == 0 || !(text_equal(restart, "on-failure") || text_equal(restart, "always")))
+        return;
+
+    out->burst = bus_get_count(bus, BUS_UNIT, "StartLimitBurst");
+    out->delay_ms = bus_get_number(bus, BUS_SERVICE, "RestartUSec") / 1000;
+    out->is_retry = bus_get_count(bus, BUS_SERVICE, "NRestarts") > 0;
+    out->began_ms = bus_get_number(bus, BUS_UNIT, "StateChangeTimestampMonotonic") / 1000;
+    out->gate_kill_ms = read_gate_kill_ms(bus);
+}
+
 static bool is_own_unit(const char *id)
 {
     cleanup(free_pointer) char *own = NULL;
@@ -142,6 +170,7 @@ static const char *read_unit(struct bus *bus, const struct unit_job *job, struct
     read_launch(bus, out);
     if (!out->is_own)
         unit_read_fittings(bus, out);
+    read_retry(bus, &out->retry);
     read_stop(bus, &out->stop);
     return bus->problem;
 }

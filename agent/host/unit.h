@@ -29,12 +29,25 @@ struct unit_fittings {
     char live_options[PATH_MAX];      /* Shell words that describe the running broker, if the command does not tell. */
 };
 
+/* How the drop-in's command begins. The seconds follow. */
+#define GATE_KILLER "/usr/bin/timeout -s KILL "
+
+/* What systemd does after a blocked start. It gives up at more than `burst` starts within `interval_ms`. */
+struct unit_retry {
+    uint32_t burst; /* 0 if it has no such limit, or does not try again at all. */
+    uint64_t interval_ms, delay_ms;
+    bool is_retry;         /* The start that is under way is one. */
+    uint64_t began_ms;     /* That start, by clock_now_ms(). */
+    uint64_t gate_kill_ms; /* After this the drop-in kills the gate, and lets the start through. 0 if it has none. */
+};
+
 struct unit {
     char name[UNIT_NAME_SIZE]; /* Without its suffix, and not an alias. */
     bool is_own;               /* kwarden runs in it. */
     uint64_t start_timeout_ms; /* 0 for none. */
     struct unit_launch launch;
     struct unit_fittings fittings;
+    struct unit_retry retry;
     struct stop_fact stop;
 };
 

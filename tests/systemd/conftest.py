@@ -30,6 +30,11 @@ systemctl daemon-reload
 """
 
 
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    """The test that mostly waits begins first, so that the others run meanwhile."""
+    items.sort(key=lambda item: item.path.name != "test_late_mount.py")
+
+
 @pytest.fixture(scope="session")
 def booted() -> Iterator[container.Container]:
     """A container with the users of Kafka's packages. It sees the built packages, the host's JVM and Kafka's jars."""
