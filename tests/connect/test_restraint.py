@@ -34,6 +34,7 @@ def test_what_would_only_fail_again_is_named_and_never_restarted(site, lab):
     assert "No suitable driver found for jdbc:none://127.0.0.1***" in about(seen, "no-driver").message
 
     agent = Agent(lab, site.worker.url, **EAGER)
+    agent.wait_for_restarts(3)
     agent.wait_until_it_says("no-driver", "has given up")
     agent.wait_until_it_says("poison", "kwarden does not restart it")
     agent.wait_rounds(10)
