@@ -33,8 +33,11 @@ static bool require_same(struct options *fresh, const char *key, const char *bef
     return text_equal(before, now);
 }
 
-/* An error that the daemon already runs with is no reason to refuse other changes. */
-static const struct settings_error *find_new_error(const struct daemon *daemon, const struct settings *fresh)
+/*
+ * Returns its index, or the count of errors if none is new. One that the daemon already runs with is no reason to
+ * refuse other changes.
+ */
+static size_t find_new_error(const struct daemon *daemon, const struct settings *fresh)
 {
     const struct settings *old = daemon_settings(daemon);
     for (size_t i = 0; i < fresh->errors.count; i++) {
@@ -42,14 +45,14 @@ static const struct settings_error *find_new_error(const struct daemon *daemon, 
         for (size_t j = 0; j < old->errors.count; j++)
             is_known |= text_equal(fresh->errors.items[i].message, old->errors.items[j].message);
         if (!is_known)
-            return &fresh->errors.items[i];
+            return i;
     }
-    return NULL;
+    return fresh->errors.count;
 }
 
 static bool is_usable(const struct daemon *daemon, struct options *fresh, struct target *target)
 {
-    if (!options_suffice(fresh) || find_new_error(daemon, &fresh->settings))
+    if (!options_suffice(fresh) || find_new_error(daemon, &fresh->settings) < fresh->settings.errors.count)
         return false;
     if (!daemon_has_node(daemon) && options_need_node(fresh)) {
         settings_add_error(&fresh->settings, "connect.url",
@@ -101,9 +104,8 @@ static void reload(struct daemon *daemon, const char *what)
         adopt(daemon, fresh, &target);
         journal_add(&daemon->journal, LOG_INFO, NULL, NULL, NULL, "reloaded the %s", what);
     } else {
-        const struct settings_error *error = find_new_error(daemon, &fresh->settings);
-        if (!error)
-            error = &fresh->settings.errors.items[0];
+        size_t i = find_new_error(daemon, &fresh->settings);
+        const struct settings_error *error = &fresh->settings.errors.items[i < fresh->settings.errors.count ? i : 0];
         daemon->reload->refused = fresh;
         journal_add(&daemon->journal, LOG_ERR, NULL, NULL, NULL, "the old settings stay in force: %s: %s", error->where,
                     error->message);

@@ -43,26 +43,31 @@ int claim_prepare(int dir_fd, enum claim_kind kind)
     return has_fifo(dir_fd) && check_access(dir_fd, FIFO_NAME, R_OK) == 0 ? 0 : make_fifo(dir_fd);
 }
 
-int claim_take(const char *path, enum claim_kind kind, struct claim *out, int *pid)
+static int open_and_lock(const char *path, enum claim_kind kind, struct claim *claim, int *pid)
 {
-    cleanup(claim_release) struct claim claim = NO_CLAIM;
-    claim.dir_fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (claim.dir_fd < 0)
+    claim->dir_fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (claim->dir_fd < 0)
         return -errno;
-    claim.lock_fd = openat(claim.dir_fd, lock_names[kind], O_WRONLY | OPEN_FLAGS);
-    if (claim.lock_fd < 0)
+    claim->lock_fd = openat(claim->dir_fd, lock_names[kind], O_WRONLY | OPEN_FLAGS);
+    if (claim->lock_fd < 0)
         return -errno;
 
-    if (fcntl(claim.lock_fd, F_SETLK, &(struct flock){.l_type = F_WRLCK}) < 0) {
+    if (fcntl(claim->lock_fd, F_SETLK, &(struct flock){.l_type = F_WRLCK}) < 0) {
         int r = -errno;
-        return state_lock_is_held(claim.lock_fd, pid) ? -EBUSY : r;
+        return state_lock_is_held(claim->lock_fd, pid) ? -EBUSY : r;
     }
     if (kind == CLAIM_RUN_DIR)
-        claim.fifo_fd = openat(claim.dir_fd, FIFO_NAME, O_RDONLY | OPEN_FLAGS);
-
-    *out = claim;
-    claim = NO_CLAIM;
+        claim->fifo_fd = openat(claim->dir_fd, FIFO_NAME, O_RDONLY | OPEN_FLAGS);
     return 0;
+}
+
+int claim_take(const char *path, enum claim_kind kind, struct claim *out, int *pid)
+{
+    *out = NO_CLAIM;
+    int r = open_and_lock(path, kind, out, pid);
+    if (r < 0)
+        claim_release(out);
+    return r;
 }
 
 void claim_release(struct claim *claim)
