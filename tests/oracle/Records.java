@@ -21,6 +21,8 @@ public final class Records {
     private static final String PADDING = "x".repeat(1000);
     /** Kafka 4 allows no segment under 1 MiB, so segments are rolled by the records' timestamps instead. */
     private static final long SEGMENT_MS = 3_600_000;
+    /** Retention keeps every record, unless it takes a segment to be from 1970. */
+    private static final String TEN_YEARS_MS = "315360000000";
 
     public static void main(String[] args) throws Exception {
         List<NewTopic> topics = new ArrayList<>();
@@ -29,7 +31,7 @@ public final class Records {
             String[] parts = args[i].split(":");
             int count = Integer.parseInt(parts[1]);
             topics.add(new NewTopic(parts[0], count, (short) 1)
-                    .configs(Map.of("segment.ms", Long.toString(SEGMENT_MS), "retention.ms", "-1")));
+                    .configs(Map.of("segment.ms", Long.toString(SEGMENT_MS), "retention.ms", TEN_YEARS_MS)));
             for (int p = 0; p < count; p++)
                 partitions.add(new TopicPartition(parts[0], p));
         }

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from . import host, layouts, verdict
+from . import custody, host, layouts, verdict
 from .flavours import MAIN_FLAVOURS, Flavour
 from .layouts import Layout
 from .node import Node, new_node
@@ -103,6 +103,13 @@ class Baselines:
     def records(self, flavour: Flavour, layout: Layout = layouts.TWO_DIRS) -> list[str]:
         """Return the records that were produced, to compare with `Node.read_records`."""
         return self._facts(flavour, layout)["records"]
+
+    def sound_records(self, node: Node) -> set[custody.Batch]:
+        """Return the acknowledged records that still lie sound on a copy's disks, and that nobody has purged."""
+        written = custody.acknowledged(self.path(node.flavour, node.layout) / STOPPED,
+                                       self.records(node.flavour, node.layout))
+        return {batch for batch in custody.on_disk(node.root, written)
+                if batch.offset >= node.purged.get(f"{batch.topic}-{batch.partition}", 0)}
 
     @contextmanager
     def copy(self, flavour: Flavour, layout: Layout = layouts.TWO_DIRS, stage: str = STOPPED) -> Iterator[Node]:

@@ -7,21 +7,23 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from . import gate, table
+from . import gate, score, table
 from .baseline import Baselines, baselines
 from .flavours import Flavour
 from .scenarios import SCENARIOS
 
 
 def _ask(store: Baselines, binary: Path, row: table.Row) -> gate.Answer:
-    with SCENARIOS[row.scenario].prepare(store, Flavour.named(row.flavour)) as node:
+    with SCENARIOS[row.scenario].prepare(store, Flavour.named(row.flavour), binary) as node:
         return gate.ask(binary, node)
 
 
 def _label(row: table.Row, answer: gate.Answer, listed: bool) -> str:
-    if gate.blocks_wrongly(row, answer):
+    if score.blocks_wrongly(row, answer):
         return "BLOCKED"
-    if answer.outcome == gate.right_outcome(row):
+    if score.passes_wrongly(row, answer):
+        return "LOSES"
+    if answer.outcome == score.right_outcome(row):
         return "STALE" if listed else "agrees"
     return "listed" if listed else "DIFFERS"
 
@@ -29,8 +31,9 @@ def _label(row: table.Row, answer: gate.Answer, listed: bool) -> str:
 def _parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="python3 -m oracle.compare", description=__doc__,
-        epilog="BLOCKED: Kafka starts and the gate refuses. DIFFERS: any other disagreement, unless it is listed in "
-               "disagreements.tsv. STALE: it is listed, and the two agree.")
+        epilog="BLOCKED: the start is harmless and the gate refuses. LOSES: it is unsafe and the gate lets it through. "
+               "DIFFERS: any other disagreement, unless it is listed in disagreements.tsv. "
+               "STALE: it is listed, and the two agree.")
     parser.add_argument("--flavour", nargs="+", action="extend", help="a name or a shell pattern; by default all")
     parser.add_argument("--scenario", nargs="+", action="extend", help="a name or a shell pattern; by default all")
     parser.add_argument("--all", action="store_true", help="also print the rows that agree")
@@ -51,7 +54,7 @@ def main() -> int:
         sys.exit(f"{gate.plain_binary()} does not exist; build it, or set KWARDEN.")
 
     known = table.known_disagreements()
-    counts = dict.fromkeys(("agrees", "listed", "DIFFERS", "BLOCKED", "STALE"), 0)
+    counts = dict.fromkeys(("agrees", "listed", "DIFFERS", "BLOCKED", "LOSES", "STALE"), 0)
     with (baselines(keep=not args.fresh) as store, gate.installed(gate.plain_binary()) as binary,
           ProcessPoolExecutor(args.jobs) as pool):
         for row, answer in zip(rows, pool.map(partial(_ask, store, binary), rows)):
@@ -59,13 +62,13 @@ def main() -> int:
             counts[label] += 1
             if label != "agrees" or args.all:
                 print(f"{label} {row.scenario} {row.flavour}\n    kwarden: {answer}\n"
-                      f"    Kafka:   {row.first}, {row.second}: {row.log_line}", flush=True)
+                      f"    Kafka:   {row.first}, {row.second}, {row.records}: {row.log_line}", flush=True)
                 if args.report:
                     print(json.dumps(answer.report, indent=2))
 
     share = (counts["agrees"] + counts["STALE"]) / len(rows)
     print(f"{len(rows)} rows, {share:.1%} agree:", ", ".join(f"{count} {label}" for label, count in counts.items()))
-    return 1 if counts["DIFFERS"] or counts["BLOCKED"] or counts["STALE"] else 0
+    return 1 if counts["DIFFERS"] or counts["BLOCKED"] or counts["LOSES"] or counts["STALE"] else 0
 
 
 if __name__ == "__main__":

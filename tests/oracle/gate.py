@@ -1,4 +1,4 @@
-"""Runs kwarden's gate on a node, and holds its answer against what Kafka did."""
+"""Runs kwarden's gate on a node."""
 
 import json
 import os
@@ -11,12 +11,8 @@ from pathlib import Path
 
 from . import host
 from .node import Node
-from .scenarios import SCENARIOS
-from .table import Row
-from .verdict import DIES, OFFLINE, SERVES, STUCK
 
 DEFAULT_BINARY = Path(__file__).parents[2] / "build" / "kwarden"
-OUTCOME_OF = {SERVES: "starts", OFFLINE: "degraded", DIES: "fails", STUCK: "fails"}
 LETS_THROUGH, BLOCKS = 0, 2
 # Beyond the gate's own time-out of 60 s.
 TIMEOUT_S = 90
@@ -84,12 +80,15 @@ def finding_ids(report: dict) -> set[str]:
     return {finding["id"] for finding in report["findings"]} - ABOUT_THIS_MACHINE
 
 
-def right_outcome(row: Row) -> str:
-    """Return the outcome that agrees with the better of Kafka's two tries."""
-    outcome = OUTCOME_OF[row.best]
-    return "unsafe" if outcome != "fails" and SCENARIOS[row.scenario].unsafe else outcome
+def pin(binary: Path, node: Node) -> None:
+    """Let the gate see a healthy node, and so pin its dirs."""
+    answer = ask(binary, node)
+    assert (answer.outcome, answer.status) == ("starts", LETS_THROUGH), str(answer)
+    assert (state_dir(node) / "pins.json").exists()
 
 
-def blocks_wrongly(row: Row, answer: Answer) -> bool:
-    """Whether the gate holds back a Kafka that would have started on the right storage."""
-    return answer.status != LETS_THROUGH and right_outcome(row) in ("starts", "degraded")
+def accept(binary: Path, node: Node, what: str) -> None:
+    """Run `kwarden accept` as the broker's user."""
+    node.hand_over()
+    subprocess.run(node.surroundings.command([str(binary), "accept", what, "--state-dir", str(state_dir(node))]),
+                   check=True, capture_output=True, timeout=TIMEOUT_S)

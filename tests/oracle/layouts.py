@@ -48,6 +48,7 @@ SMALL_AND_QUICK = {
     # Any sooner, and they would replace a damaged checkpoint before Kafka has acted on it, which it never does in use.
     "log.initial.task.delay.ms": 1000,
     "log.cleaner.backoff.ms": 200,
+    "log.retention.check.interval.ms": 300,
     "log.flush.offset.checkpoint.interval.ms": 300,
     "log.flush.start.offset.checkpoint.interval.ms": 300,
     "replica.high.watermark.checkpoint.interval.ms": 300,

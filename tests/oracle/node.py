@@ -39,6 +39,8 @@ class Node:
         self.overrides: list[str] = []
         self.surroundings = Surroundings(root)
         self.train = False
+        # The offset below which DeleteRecords has purged a partition, by the name of its directory.
+        self.purged: dict[str, int] = {}
         self._root_owned: set[Path] = set()
         self._quorum: Jvm | None = None
         self._runs = 0

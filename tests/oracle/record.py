@@ -10,39 +10,31 @@ from .baseline import Baselines, baselines
 from .flavours import MAIN_FLAVOURS, Flavour
 from .logline import decisive_line
 from .scenarios import SCENARIOS, Scenario
-from .verdict import SERVES, Verdict, watch
+from .trial import Trial, start_twice
+from .verdict import SERVES
 
-STOP_TIMEOUT_S = 10
-
-
-def try_twice(store: Baselines, scenario: Scenario, flavour: Flavour) -> list[Verdict]:
-    """Start Kafka in a scenario and, unless it serves, once more on what the first try left."""
-    with scenario.prepare(store, flavour) as node:
-        with node.start() as broker:
-            first = watch(node, broker)
-            if first.result == SERVES:
-                return [first]
-            broker.stop(STOP_TIMEOUT_S)
-        with node.start() as broker:
-            return [first, watch(node, broker)]
-
-
-def as_row(scenario: str, flavour: str, verdicts: list[Verdict]) -> table.Row:
-    """Sum up one or two tries."""
-    first, last = verdicts[0], verdicts[-1]
+def as_row(scenario: str, flavour: str, trial: Trial) -> table.Row:
+    """Sum up the two starts."""
+    first, second = trial.verdicts
     line = decisive_line(first)
-    if last.result not in (first.result, SERVES):
-        line += f" | second try: {decisive_line(last)}"
-    return table.Row(scenario, flavour, first.result, table.NOT_TRIED if last is first else last.result, line)
+    if second.result not in (first.result, SERVES):
+        line += f" | second try: {decisive_line(second)}"
+    return table.Row(scenario, flavour, first.result, second.result, trial.records or table.NEVER_SERVED, line)
+
+
+def try_scenario(store: Baselines, scenario: Scenario, flavour: Flavour) -> Trial:
+    """Start Kafka twice in a scenario."""
+    with scenario.prepare(store, flavour) as node:
+        return start_twice(node, store.sound_records(node))
 
 
 def _record(store: Baselines, name: str, flavour: Flavour, logs: Path | None) -> table.Row:
-    verdicts = try_twice(store, SCENARIOS[name], flavour)
+    trial = try_scenario(store, SCENARIOS[name], flavour)
     if logs:
         logs.mkdir(parents=True, exist_ok=True)
-        for number, verdict in enumerate(verdicts, 1):
+        for number, verdict in enumerate(trial.verdicts, 1):
             (logs / f"{name}.{flavour}.{number}.log").write_text(verdict.log)
-    row = as_row(name, str(flavour), verdicts)
+    row = as_row(name, str(flavour), trial)
     table.store(row)
     return row
 
@@ -53,7 +45,7 @@ def _parse_arguments() -> argparse.Namespace:
                         help="such as 3.9.2-zk; by default the main flavours, and the rows that others already have")
     parser.add_argument("--scenario", nargs="+", action="extend", help="a name or a shell pattern; by default all")
     parser.add_argument("--missing", action="store_true", help="record only the rows that the table lacks")
-    parser.add_argument("--jobs", type=int, default=2, help="brokers at once (default 2)")
+    parser.add_argument("--jobs", type=int, default=2, help="brokers at once (default 2). Before 3.8 they mostly wait")
     parser.add_argument("--keep-baselines", action="store_true", help="reuse the baselines in the cache")
     parser.add_argument("--logs", type=Path, metavar="DIR", help="keep each broker's log there")
     parser.add_argument("--list", action="store_true", help="describe the scenarios and start nothing")
@@ -98,7 +90,8 @@ def main() -> int:
                     print(f"{jobs[job]}: not recorded: {job.exception()!r}", file=sys.stderr)
                     unobserved += 1
                 else:
-                    print(f"[{done}/{len(jobs)}] {jobs[job]}: {job.result().first} {job.result().second}", flush=True)
+                    row = job.result()
+                    print(f"[{done}/{len(jobs)}] {jobs[job]}: {row.first} {row.second} {row.records}", flush=True)
         finally:
             pool.shutdown(cancel_futures=True)
     return 1 if unobserved else 0

@@ -9,8 +9,8 @@ from .verdict import DIES, OFFLINE, SERVES, STUCK
 
 OUTCOMES = Path(__file__).with_name("outcomes.tsv")
 DISAGREEMENTS = Path(__file__).with_name("disagreements.tsv")
-HEADER = "scenario\tflavour\tfirst try\tsecond try\tlog line"
-NOT_TRIED = "-"
+HEADER = "scenario\tflavour\tfirst try\tsecond try\trecords\tlog line"
+NEVER_SERVED = "-"
 
 
 @dataclass(frozen=True, order=True)
@@ -21,6 +21,7 @@ class Row:
     flavour: str
     first: str
     second: str
+    records: str
     log_line: str
 
     @property
@@ -32,6 +33,11 @@ class Row:
     def best(self) -> str:
         """The better result of the two tries."""
         return next(result for result in (SERVES, OFFLINE, DIES, STUCK) if result in (self.first, self.second))
+
+    @property
+    def spoils_next_start(self) -> bool:
+        """Whether Kafka runs, and leaves storage on which it fails."""
+        return self.first in (SERVES, OFFLINE) and self.second in (DIES, STUCK)
 
 
 def _fields(text: str) -> list[list[str]]:

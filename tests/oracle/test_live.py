@@ -1,11 +1,13 @@
 """A sample of the table, replayed on a live broker, to show that the table and the harness still tell the truth."""
 
+from dataclasses import astuple
+
 import pytest
 
 from . import table, verdict
 from .baseline import KILLED, STOPPED
 from .flavours import Flavour
-from .record import as_row, try_twice
+from .record import as_row, try_scenario
 
 SAMPLE = [
     ("foreign-files-in-log-dir", "4.4.0-kraft"),
@@ -14,7 +16,9 @@ SAMPLE = [
     ("tail-zeroed", "3.9.2-kraft"),
     ("dir-lost-and-found", "3.9.2-zk"),
     ("leader-epochs-nul-filled", "3.9.2-zk"),
-    ("quorum-state-empty", "3.6.2-kraft"),
+    ("timeindex-ends-in-zeros", "4.4.0-kraft"),
+    ("tail-torn", "3.9.2-zk"),
+    ("dir-hidden", "3.6.2-kraft"),
     ("partition-in-two-dirs", "3.6.2-zk"),
 ]
 
@@ -22,8 +26,8 @@ SAMPLE = [
 @pytest.mark.parametrize("scenario, flavour", SAMPLE)
 def test_kafka_does_what_the_table_says(scenario, flavour, baselines, runnable):
     recorded = next(row for row in table.load() if row.key == (scenario, flavour))
-    seen = as_row(scenario, flavour, try_twice(baselines, runnable(scenario), Flavour.named(flavour)))
-    assert (seen.first, seen.second) == (recorded.first, recorded.second), seen.log_line
+    seen = as_row(scenario, flavour, try_scenario(baselines, runnable(scenario), Flavour.named(flavour)))
+    assert astuple(seen)[:-1] == astuple(recorded)[:-1], seen.log_line
 
 
 @pytest.mark.parametrize("flavour, stage", [("4.4.0-kraft", KILLED), ("3.6.2-zk", STOPPED)])

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from . import extent, gate, table
+from . import extent, gate, score, table
 from .flavours import MAIN_FLAVOURS, Flavour
 from .scenarios import SCENARIOS
 
@@ -28,21 +28,21 @@ def written(baselines, kwarden, request):
 
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: f"{row.scenario}:{row.flavour}")
 def test_gate_agrees(row, written, runnable, kwarden, kwarden_sanitized):
-    with runnable(row.scenario).prepare(written, Flavour.named(row.flavour)) as node:
+    with runnable(row.scenario).prepare(written, Flavour.named(row.flavour), kwarden) as node:
         answer = gate.ask(kwarden, node)
         twice = kwarden_sanitized and extent.is_sanitized(row.flavour)
         sanitized = gate.ask(kwarden_sanitized, node) if twice else answer
 
-    story = f"\nkwarden: {answer}\nKafka: {row.first}, {row.second}: {row.log_line}"
+    story = f"\nkwarden: {answer}\nKafka: {row.first}, {row.second}, {row.records}: {row.log_line}"
     assert answer.report, "The gate printed no report." + story
     assert answer.status == (gate.BLOCKS if answer.outcome in ("fails", "unsafe") else gate.LETS_THROUGH), story
-    assert not gate.blocks_wrongly(row, answer), "The gate blocks a Kafka that starts." + story
+    assert not score.blocks_wrongly(row, answer), "The gate blocks a Kafka that starts." + story
     assert (sanitized.outcome, sanitized.status) == (answer.outcome, answer.status), sanitized.stderr
     assert "Sanitizer" not in sanitized.stderr and "runtime error" not in sanitized.stderr, sanitized.stderr
     if row.key in KNOWN:
-        assert answer.outcome != gate.right_outcome(row), "The row agrees now: take it out of disagreements.tsv."
+        assert answer.outcome != score.right_outcome(row), "The row agrees now: take it out of disagreements.tsv."
     else:
-        assert answer.outcome == gate.right_outcome(row), story
+        assert answer.outcome == score.right_outcome(row), story
 
 
 def test_at_least_95_percent_of_the_rows_agree():

@@ -6,12 +6,14 @@ Every function talks to a loopback port, and raises OSError if it gets no answer
 import io
 import socket
 import struct
+import time
 from collections.abc import Iterator
 
 from .host import LOOPBACK
 
-FETCH, LIST_OFFSETS, METADATA, DESCRIBE_LOG_DIRS, DESCRIBE_QUORUM = 1, 2, 3, 35, 55
-READ_COMMITTED = 1
+PRODUCE, FETCH, LIST_OFFSETS, METADATA, DESCRIBE_LOG_DIRS, DESCRIBE_QUORUM = 0, 1, 2, 3, 35, 55
+READ_UNCOMMITTED, READ_COMMITTED = 0, 1
+ALL_REPLICAS = -1
 DEBUGGING_REPLICA = -2
 FETCH_BYTES = 1 << 24
 TRANSACTIONAL, CONTROL = 0x10, 0x20
@@ -101,9 +103,32 @@ def batches_from(port: int, topic: str, partition: int, offset: int) -> bytes:
     return _fetch(port, topic, partition, offset)[2]
 
 
-def _fetch(port: int, topic: str, partition: int, offset: int) -> tuple[int, list[tuple[int, int]], bytes]:
+def uncommitted_from(port: int, topic: str, partition: int, offset: int) -> bytes:
+    """The same for a consumer that no open transaction holds up."""
+    return _fetch(port, topic, partition, offset, READ_UNCOMMITTED)[2]
+
+
+def now_ms() -> int:
+    """Return the timestamp for a record that is written now."""
+    return int(time.time() * 1000)
+
+
+def produce(port: int, topic: str, partition: int, batch: bytes) -> int:
+    """Write one batch with acks=all, and return its offset."""
+    body = (struct.pack(">hhii", -1, ALL_REPLICAS, TIMEOUT_S * 1000, 1) + _string(topic)
+            + struct.pack(">iii", 1, partition, len(batch)) + batch)
+    reply = _ask(port, PRODUCE, 3, body)
+    reply.array(), reply.string(), reply.array()
+    _, error, offset = struct.unpack(">ihq", reply.read(14))
+    if error:
+        raise OSError(f"{topic}-{partition} refuses a record with error {error}")
+    return offset
+
+
+def _fetch(port: int, topic: str, partition: int, offset: int,
+           isolation: int = READ_COMMITTED) -> tuple[int, list[tuple[int, int]], bytes]:
     """Return the last stable offset, the producer and first offset of each aborted transaction, and the batches."""
-    body = (struct.pack(">iiiibi", -1, 0, 0, FETCH_BYTES, READ_COMMITTED, 1) + _string(topic)
+    body = (struct.pack(">iiiibi", -1, 0, 0, FETCH_BYTES, isolation, 1) + _string(topic)
             + struct.pack(">iiqi", 1, partition, offset, FETCH_BYTES))
     reply = _ask(port, FETCH, 4, body)
     reply.number("i"), reply.array(), reply.string(), reply.array()

@@ -43,12 +43,12 @@ def _sized(data: bytes | None) -> bytes:
     return b"\x01" if data is None else varint(2 * len(data)) + data
 
 
-def batch(offset: int, values: list[bytes], control_type: int | None = None) -> bytes:
+def batch(offset: int, values: list[bytes], control_type: int | None = None, timestamp_ms: int = TIMESTAMP_MS) -> bytes:
     """Return one batch with a record for each value."""
     key = None if control_type is None else struct.pack(">hh", 0, control_type)
     records = b"".join(_sized(b"\0\0" + varint(2 * delta) + _sized(key) + _sized(value) + b"\0")
                        for delta, value in enumerate(values))
-    body = struct.pack(">hiqqqhii", CONTROL_FLAG if key else 0, len(values) - 1, TIMESTAMP_MS, TIMESTAMP_MS,
+    body = struct.pack(">hiqqqhii", CONTROL_FLAG if key else 0, len(values) - 1, timestamp_ms, timestamp_ms,
                        -1, -1, -1, len(values)) + records
     return struct.pack(">qiibI", offset, len(body) + 9, 0, 2, crc32c(body)) + body
 

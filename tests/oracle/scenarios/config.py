@@ -41,7 +41,7 @@ def log_dir_singular(node: Node) -> None:
     node.set("log.dir", _log_dirs(node))
 
 
-@scenario(needs=MOUNTS)
+@scenario(needs=MOUNTS, pinned=True)
 def log_dirs_unset(node: Node) -> None:
     """Neither log.dirs nor log.dir is set."""
     _private_tmp(node)
@@ -84,7 +84,7 @@ def log_dirs_continued(node: Node) -> None:
     node.set("log.dirs", _log_dirs(node, " , \\\n    ") + " ")
 
 
-@scenario()
+@scenario(pinned=True)
 def log_dirs_blank_after_backslash(node: Node) -> None:
     """A blank follows the backslash that was to continue log.dirs."""
     node.set("log.dirs", _log_dirs(node, ",\\ \n    "))
@@ -102,13 +102,13 @@ def log_dirs_reordered(node: Node) -> None:
     node.set("log.dirs", f"{node.dirs[1]},{node.dirs[0]}")
 
 
-@scenario()
+@scenario(pinned=True)
 def log_dirs_one_dropped(node: Node) -> None:
     """The second log dir was taken out of log.dirs."""
     node.set("log.dirs", node.dirs[0])
 
 
-@scenario()
+@scenario(pinned=True)
 def log_dirs_comment_after_value(node: Node) -> None:
     """A # comment follows log.dirs on its line."""
     node.set("log.dirs", _log_dirs(node) + " # two disks")
@@ -192,7 +192,7 @@ def broker_id_above_reserved(node: Node) -> None:
         substitute(log_dir / "meta.properties", "broker.id=1", "broker.id=2000")
 
 
-@scenario()
+@scenario(pinned=True)
 def provider_undeclared(node: Node) -> None:
     """log.dirs refers to an environment variable, and no provider is declared."""
     node.set("log.dirs", "${env:KAFKA_DIRS}")
@@ -362,3 +362,9 @@ def cordoned_log_dir(node: Node) -> None:
 def cordoned_unknown_dir(node: Node) -> None:
     """cordoned.log.dirs names a dir that is not in log.dirs."""
     node.set("cordoned.log.dirs", node.root / "elsewhere")
+
+
+@scenario(mode="kraft", since=(4, 3))
+def cordoned_all_twice(node: Node) -> None:
+    """cordoned.log.dirs is *,*."""
+    node.set("cordoned.log.dirs", "*,*")

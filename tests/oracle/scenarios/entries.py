@@ -74,6 +74,23 @@ def partition_in_two_dirs_with_old_topic_id(node: Node) -> None:
 
 
 @scenario()
+def partition_in_two_dirs_one_made_anew(node: Node) -> None:
+    """One partition is in both log dirs, and the copy that was written last has no records."""
+    copy = copy_partition(partition(node.dirs[0]), node.dirs[1])
+    for path in copy.glob("0*"):
+        path.unlink()
+    for suffix in ("log", "index", "timeindex"):
+        (copy / f"{0:020}.{suffix}").touch()
+    (copy / "leader-epoch-checkpoint").write_text("0\n1\n5 0\n")
+
+
+@scenario()
+def log_dir_one_level_too_high(node: Node) -> None:
+    """log.dirs names the parent of the second log dir."""
+    node.set("log.dirs", f"{node.dirs[0]},{node.dirs[1].parent}")
+
+
+@scenario()
 def partition_twice_by_leading_zero(node: Node) -> None:
     """A partition was copied beside itself, with a zero before its number."""
     host.copy_tree(victim(node), node.dirs[1] / victim(node).name.replace("-", "-0"))
@@ -94,7 +111,7 @@ def partition_unknown_to_cluster(node: Node) -> None:
     substitute(ghost / "partition.metadata", "topic_id: .*", f"topic_id: {OTHER_ID}")
 
 
-@scenario()
+@scenario(unsafe=True)
 def partition_removed(node: Node) -> None:
     """The directory of an assigned partition is gone."""
     host.remove_tree(victim(node))

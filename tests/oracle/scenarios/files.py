@@ -97,3 +97,19 @@ def remove_markers(node: Node) -> None:
     """Make a clean stop look like a crash."""
     for log_dir in node.dirs:
         (log_dir / ".kafka_cleanshutdown").unlink()
+
+
+def batch_starts(segment: Path) -> list[int]:
+    """List the position of each batch of a sound segment."""
+    data, starts = segment.read_bytes(), [0]
+    while (end := starts[-1] + 12 + int.from_bytes(data[starts[-1] + 8:starts[-1] + 12], "big")) < len(data):
+        starts.append(end)
+    return starts
+
+
+def set_checkpoint(log: Path, kind: str, offset: int) -> None:
+    """Add or replace a partition's line in one of its log dir's offset checkpoints."""
+    path, key = log.parent / f"{kind}-offset-checkpoint", " ".join(log.name.rsplit("-", 1))
+    lines = path.read_text().splitlines()[2:] if path.exists() else []
+    lines = [line for line in lines if not line.startswith(f"{key} ")] + [f"{key} {offset}"]
+    path.write_text("".join(f"{line}\n" for line in ["0", len(lines), *lines]))

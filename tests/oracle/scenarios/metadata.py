@@ -8,8 +8,8 @@ from .. import host
 from ..baseline import FORMATTED
 from ..layouts import BROKER_ONLY, CONTROLLER_ONLY
 from ..node import Node
-from .files import (GARBAGE, OTHER_ID, append, empty, fill_with_nul, flip_byte, metadata_log, overwrite, segments,
-                    substitute)
+from .files import (GARBAGE, OTHER_ID, append, batch_starts, empty, fill_with_nul, flip_byte, metadata_log, overwrite,
+                    segments, substitute)
 from .registry import add, scenario
 
 BOOTSTRAP = "bootstrap.checkpoint"
@@ -81,11 +81,7 @@ def _corrupt_needed_snapshot(log: Path) -> None:
 
 def _cut_footer(log: Path) -> None:
     newest = _snapshots(log)[-1]
-    data = newest.read_bytes()
-    start = 0
-    while (end := start + 12 + int.from_bytes(data[start + 8:start + 12], "big")) < len(data):
-        start = end
-    overwrite(newest, data[:start])
+    overwrite(newest, newest.read_bytes()[:batch_starts(newest)[-1]])
 
 
 def _last_written_segment(log: Path) -> Path:

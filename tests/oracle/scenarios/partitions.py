@@ -3,10 +3,11 @@
 import os
 import shutil
 from functools import partial
+from pathlib import Path
 
 from ..baseline import KILLED
 from ..node import Node
-from .files import GARBAGE, append, flip_byte, overwrite, remove_markers, segments, victim
+from .files import GARBAGE, append, flip_byte, overwrite, remove_markers, segments, set_checkpoint, victim
 from .registry import add, scenario
 
 OLD, MIDDLE, ACTIVE = 0, 1, -1
@@ -79,6 +80,32 @@ def timeindex_zero_padded(node: Node) -> None:
     os.truncate(segments(victim(node), ".timeindex")[OLD], 10485756)
 
 
+def _zero_last_entry(index: Path) -> None:
+    overwrite(index, index.read_bytes()[:-12] + bytes(12))
+
+
+@scenario()
+def timeindex_ends_in_zeros(node: Node) -> None:
+    """The .timeindex of an old segment has its usual size, and its last entry is zeros."""
+    _zero_last_entry(segments(victim(node), ".timeindex")[OLD])
+
+
+@scenario()
+def timeindex_of_only_segment_ends_in_zeros(node: Node) -> None:
+    """The same for the active segment, after retention has deleted the others."""
+    for segment in segments(victim(node))[:ACTIVE]:
+        for path in victim(node).glob(f"{segment.stem}.*"):
+            path.unlink()
+    _zero_last_entry(segments(victim(node), ".timeindex")[ACTIVE])
+
+
+@scenario(stage=KILLED)
+def timeindex_ends_in_zeros_in_recovered_segment(node: Node) -> None:
+    """The same for an old segment that recovery indexes anew."""
+    set_checkpoint(victim(node), "recovery-point", 0)
+    _zero_last_entry(segments(victim(node), ".timeindex")[OLD])
+
+
 @scenario()
 def txnindex_unknown_version(node: Node) -> None:
     """The entry in a .txnindex has version 255."""
@@ -118,6 +145,12 @@ def middle_segment_missing(node: Node) -> None:
 def segment_name_unpadded(node: Node) -> None:
     """A partition holds an empty 123.log."""
     (victim(node) / "123.log").touch()
+
+
+@scenario()
+def segment_name_unpadded_within_the_log(node: Node) -> None:
+    """A partition holds an empty 5.log, and a segment with the offsets 0 to 9."""
+    (victim(node) / "5.log").touch()
 
 
 @scenario()

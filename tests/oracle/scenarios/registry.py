@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from .. import host, mounts
+from .. import gate, host, mounts
 from ..baseline import STOPPED, Baselines
 from ..flavours import Flavour
 from ..layouts import ONE_DIR, TWO_DIRS, Layout
@@ -28,8 +28,17 @@ class Scenario:
     mode: str | None = None
     since: tuple[int, ...] = ()
     needs: str | None = None
-    # If Kafka starts, it does so on the wrong storage, and the gate is right to block it.
+    # If Kafka starts, it does so on the wrong storage or without records that were gone before, and the gate is right
+    # to block it. What a start does to records that were still there is recorded, not declared.
     unsafe: bool = False
+    # The gate had seen the node before the damage, as it has on any node that it guards.
+    pinned: bool = False
+    # What is done before that, which harms nothing.
+    before: Callable[[Node], object] | None = None
+    # What is done to kwarden's own state after the damage, given the binary and the node.
+    afterwards: Callable[[Path, Node], None] | None = None
+    # The damage is what a crash does to unflushed data. The gate saves what recovery cuts, and lets the start through.
+    crash: bool = False
 
     def applies_to(self, flavour: Flavour) -> bool:
         """Whether the scenario means anything to that Kafka."""
@@ -44,10 +53,16 @@ class Scenario:
         return None
 
     @contextmanager
-    def prepare(self, baselines: Baselines, flavour: Flavour) -> Iterator[Node]:
-        """Yield a stopped node in the scenario's state."""
+    def prepare(self, baselines: Baselines, flavour: Flavour, kwarden: Path | None = None) -> Iterator[Node]:
+        """Yield a stopped node in the scenario's state. Without `kwarden` it has no pins, which Kafka never sees."""
         with baselines.copy(flavour, self.layout, self.stage) as node:
+            if self.before:
+                self.before(node)
+            if self.pinned and kwarden:
+                gate.pin(kwarden, node)
             self.damage(node)
+            if self.afterwards and kwarden:
+                self.afterwards(kwarden, node)
             node.hand_over()
             yield node
 

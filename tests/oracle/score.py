@@ -1,0 +1,25 @@
+"""Holds the gate's answer against what Kafka did."""
+
+from . import custody, gate
+from .scenarios import SCENARIOS
+from .table import Row
+from .verdict import DIES, OFFLINE, SERVES, STUCK
+
+OUTCOME_OF = {SERVES: "starts", OFFLINE: "degraded", DIES: "fails", STUCK: "fails"}
+
+
+def right_outcome(row: Row) -> str:
+    """Return the outcome that agrees with the better of Kafka's two tries, and with what they did to the records."""
+    outcome, scenario = OUTCOME_OF[row.best], SCENARIOS[row.scenario]
+    harms = scenario.unsafe or row.spoils_next_start or (row.records == custody.LOST and not scenario.crash)
+    return "unsafe" if outcome != "fails" and harms else outcome
+
+
+def blocks_wrongly(row: Row, answer: gate.Answer) -> bool:
+    """Whether the gate holds back a start that is harmless."""
+    return answer.status != gate.LETS_THROUGH and right_outcome(row) in ("starts", "degraded")
+
+
+def passes_wrongly(row: Row, answer: gate.Answer) -> bool:
+    """Whether the gate lets a start through that is unsafe."""
+    return answer.status == gate.LETS_THROUGH and right_outcome(row) == "unsafe"

@@ -1,0 +1,57 @@
+"""Two starts of Kafka on the same storage, and what they do to its records."""
+
+import time
+from dataclasses import dataclass
+
+from . import custody, verdict
+from .jvm import Jvm
+from .node import Node
+from .verdict import OFFLINE, SERVES, Verdict
+
+STOP_TIMEOUT_S = 20
+# Before 3.8, retention first runs this long after the logs are loaded. Later releases are told to take one second.
+FIXED_TASK_DELAY_S = 30
+RETENTION_S = 1.5
+
+
+@dataclass(frozen=True)
+class Trial:
+    """`records` is one of custody's fates, or None if neither start served."""
+
+    verdicts: list[Verdict]
+    records: str | None
+
+
+def _await_retention(node: Node, broker: Jvm, loaded_at: float) -> None:
+    delay = RETENTION_S + (FIXED_TASK_DELAY_S if node.flavour.release < (3, 8) else 0)
+    while broker.alive() and time.monotonic() < loaded_at + delay:
+        time.sleep(0.1)
+
+
+def _ask(node: Node, batches: set[custody.Batch]) -> str:
+    try:
+        return custody.fate(node, batches)
+    except OSError:
+        return custody.fate_on_disk(node, batches)
+
+
+def start_twice(node: Node, sound: set[custody.Batch]) -> Trial:
+    """Start Kafka, let retention run, write a record to each partition, read all back, stop, and start and read again.
+
+    `sound` are the acknowledged records that lie on the disks before the first start.
+    """
+    verdicts, fates = [], []
+    for _ in range(2):
+        with node.start() as broker:
+            seen = verdict.watch(node, broker)
+            verdicts.append(seen)
+            if seen.result in (SERVES, OFFLINE) and not sound:
+                fates.append(custody.KEPT)
+            elif seen.result in (SERVES, OFFLINE):
+                if not fates:
+                    _await_retention(node, broker, time.monotonic() - verdict.SETTLE_S)
+                    sound = sound | custody.append(node)
+                fates.append(_ask(node, sound))
+            if len(verdicts) == 1:
+                broker.stop(STOP_TIMEOUT_S)
+    return Trial(verdicts, custody.worst(fates) if fates else None)
