@@ -160,10 +160,14 @@ libchecks_a_SOURCES = \
 	checks/node/probe/place.c \
 	checks/node/probe/providers.c \
 	checks/node/probe/providers.h \
+	checks/node/probe/recovery.c \
+	checks/node/probe/replay.c \
+	checks/node/probe/replay.h \
 	checks/node/probe/resolve.c \
 	checks/node/probe/resolve.h \
 	checks/node/probe/scan.h \
 	checks/node/probe/segments.c \
+	checks/node/probe/standings.c \
 	checks/node/probe/step.c \
 	checks/node/probe/surface.c \
 	checks/node/probe/surface.h \
@@ -181,6 +185,7 @@ libchecks_a_SOURCES = \
 	checks/node/rules/config_values.h \
 	checks/node/rules/describe.c \
 	checks/node/rules/dir.c \
+	checks/node/rules/dropped.c \
 	checks/node/rules/filesystem.c \
 	checks/node/rules/fold.c \
 	checks/node/rules/fsck.c \
@@ -189,21 +194,29 @@ libchecks_a_SOURCES = \
 	checks/node/rules/judge.h \
 	checks/node/rules/limits.c \
 	checks/node/rules/listeners.c \
+	checks/node/rules/losses.c \
+	checks/node/rules/losses.h \
 	checks/node/rules/meta_file.c \
 	checks/node/rules/metadata_log.c \
+	checks/node/rules/offline.c \
 	checks/node/rules/partitions.c \
 	checks/node/rules/pinning.c \
 	checks/node/rules/pins.c \
+	checks/node/rules/recovery.c \
 	checks/node/rules/releases.c \
 	checks/node/rules/remedies.c \
 	checks/node/rules/remedies.h \
+	checks/node/rules/room.c \
 	checks/node/rules/rules.c \
 	checks/node/rules/runs.c \
 	checks/node/rules/state.c \
 	checks/node/rules/stop.c \
+	checks/node/rules/strays.c \
 	checks/node/rules/watch.c \
 	checks/node/sections.c \
 	checks/node/snapshot.c \
+	checks/node/snapshot_partitions.c \
+	checks/node/snapshot_pins.c \
 	checks/node/snapshot_queries.c \
 	checks/verify/log.c \
 	checks/verify/log.h \
@@ -213,6 +226,7 @@ libchecks_a_SOURCES = \
 	checks/verify/probe/listing.h \
 	checks/verify/probe/reader.c \
 	checks/verify/probe/reader.h \
+	checks/verify/probe/salvage.c \
 	checks/verify/probe/verify.c \
 	checks/verify/probe/walk.c \
 	checks/verify/probe/walk.h \
@@ -248,6 +262,7 @@ libchecks_a_SOURCES = \
 	include/kwarden/repair.h \
 	include/kwarden/report.h \
 	include/kwarden/rules.h \
+	include/kwarden/salvage.h \
 	include/kwarden/snapshot.h \
 	include/kwarden/text.h \
 	include/kwarden/transition.h \
@@ -262,6 +277,8 @@ libagent_a_SOURCES = \
 	agent/act/pin.h \
 	agent/act/repair.c \
 	agent/act/repair.h \
+	agent/act/rescue.c \
+	agent/act/rescue.h \
 	agent/act/wire.c \
 	agent/act/wire.h \
 	agent/cli/accept.c \

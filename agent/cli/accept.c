@@ -1,4 +1,4 @@
-/* kwarden accept: records that a disk was replaced or wiped on purpose, by retiring its pin. */
+/* kwarden accept: records that a disk was replaced or wiped on purpose, by retiring its pin, or that a partition was removed. */
 #include "act/pin.h"
 #include "cli/commands.h"
 #include "cli/which_unit.h"
@@ -79,7 +79,9 @@ static void list_steps(struct acceptance *acceptance, const struct pin *pin, con
                   "  - If its directory id is new, run kafka-metadata-quorum.sh remove-controller --controller-id %d "
                   "--controller-directory-id %s, and add-controller once it has caught up.",
                   pin->identity.node_id, uuid_to_text(&pin->identity.directory_id).text);
-    say_later(acceptance, "  - %s the node. Wait until it is back in sync before you stop another.",
+    say_later(acceptance,
+              "  - %s the node, or restart it if it runs: only a start takes a dir back. Wait until it is back in sync "
+              "before you stop another.",
               acceptance->lines.count > first ? "Then start" : "Start");
 }
 
@@ -114,19 +116,55 @@ static int report_no_pin(const struct pin_facts *pins, const char *path, const c
     return STATUS_WARNING;
 }
 
-static int accept_pins(struct survey *survey, const struct options *options, const char *properties, const char *path)
+static int accept_removal(struct survey *survey, const char *partition)
+{
+    cleanup(pool_done) struct pool pool = {0};
+    struct user_facts user = {0};
+    survey_user(survey, &user);
+
+    struct pins_change change = {
+        .state_dir = survey->target->state_dir, .owner = &user.user, .removals = &partition, .removal_count = 1};
+    const char *problem = act_on_pins(survey, &change, &pool);
+    if (problem) {
+        log_error("nothing was accepted: %s: %s", change.state_dir, problem);
+        return STATUS_CRITICAL;
+    }
+    terminal_print_line("", pool_printf(&pool, "Accepted that %s has lost records here. That holds until Kafka has run.",
+                                        partition));
+    terminal_print_line("", "If the partition has other replicas, start this node only while one of them leads: "
+                            "as the leader, it would make them cut theirs too.");
+    return STATUS_OK;
+}
+
+/* The path may be spelt otherwise than it was when the dir was pinned. */
+static const char *pinned_path(struct acceptance *acceptance, const struct pin_facts *pins, const char *path)
+{
+    cleanup(dir_facts_done) struct dir_facts facts = {0};
+    if (!pin_facts_find(pins, path, ""))
+        survey_lone_dir(acceptance->survey, &acceptance->user.user, path, &facts);
+
+    const struct pin *pin = pin_facts_find(pins, path, facts.place.real_path);
+    return pin ? pin->path : path;
+}
+
+static int accept_pins(struct survey *survey, const struct options *options, const char *properties, const char *path,
+                       const char *partition)
 {
     cleanup(pin_facts_done) struct pin_facts pins = {0};
     cleanup(acceptance_done) struct acceptance acceptance = {
         .survey = survey, .options = options, .properties = properties};
     const char *state_dir = survey->target->state_dir;
     survey_pins(survey, &pins);
+    if (partition && !pin_facts_find(&pins, path, ""))
+        return accept_removal(survey, partition);
     if (pin_facts_problem(&pins)) {
         log_error("%s: %s", state_dir, pin_facts_problem(&pins));
         return STATUS_UNKNOWN;
     }
 
     survey_user(survey, &acceptance.user);
+    if (path)
+        path = pinned_path(&acceptance, &pins, path);
     for (size_t i = 0; i < pins.all.count; i++)
         if (!path || text_equal(pins.all.items[i].path, path))
             consider(&acceptance, &pins.all.items[i]);
@@ -147,10 +185,19 @@ static int accept_pins(struct survey *survey, const struct options *options, con
     return STATUS_OK;
 }
 
+/* TOPIC-N, as Kafka names a directory. A log dir of such a name is told from it by its pin, or by a slash. */
+static bool is_partition(const char *name)
+{
+    static const char legal[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-";
+    const char *dash = strrchr(name, '-');
+    return dash && dash > name && dash[1] && dash[1 + strspn(dash + 1, "0123456789")] == '\0' &&
+           name[strspn(name, legal)] == '\0' && strlen(name) <= NAME_MAX;
+}
+
 int command_accept(struct options *options)
 {
     if (options->arguments.count != (options->all ? 0 : 1)) {
-        log_error("name one log dir, or pass --all");
+        log_error("name one log dir or one partition, or pass --all");
         return STATUS_UNKNOWN;
     }
     if (!options_report_errors(options))
@@ -164,6 +211,9 @@ int command_accept(struct options *options)
     const char *properties = options_look_up_properties(options);
     cleanup(survey_end) struct survey survey;
     survey_begin(&survey, &target, options->settings.io_timeout_ms, 0);
-    return accept_pins(&survey, options, properties,
-                       options->all ? NULL : options_path(options, options->arguments.items[0]));
+    if (options->all)
+        return accept_pins(&survey, options, properties, NULL, NULL);
+
+    const char *name = options->arguments.items[0];
+    return accept_pins(&survey, options, properties, options_path(options, name), is_partition(name) ? name : NULL);
 }

@@ -1,6 +1,7 @@
 /* kwarden gate: the ExecStartPre hook. It exits 2 to block the start, and 0 whatever else happens. */
 #include "act/pin.h"
 #include "act/repair.h"
+#include "act/rescue.h"
 #include "cli/commands.h"
 #include "cli/gate_verdict.h"
 #include "cli/inspect.h"
@@ -108,6 +109,15 @@ static void repair_if_certain(struct inspection *inspection)
     }
 }
 
+static void rescue_records(struct inspection *inspection)
+{
+    if (inspection->report.rescues.count == 0)
+        return;
+
+    rescue_all(&inspection->survey, inspection->snapshot, &inspection->report);
+    inspection_judge_again(inspection);
+}
+
 static void record_pins(struct inspection *inspection)
 {
     const struct snapshot *snapshot = inspection->snapshot;
@@ -173,9 +183,14 @@ int command_gate(struct options *options)
         repair_if_certain(&inspection);
 
     /* A gate that is run by hand for a unit is not that unit's start. */
+    cleanup(pool_done) struct pool pool = {0};
     bool is_start = !options->unit || options->unit->is_own;
     struct gate_verdict said = {report_blocker(&inspection.report, settings->gate_block, settings->policies),
-                                is_start ? take_bypass(options, &inspection.report.pool) : NULL, options->observe};
+                                is_start ? take_bypass(options, &pool) : NULL, options->observe};
+    if (!gate_verdict_blocks(&said) && !options->observe) {
+        rescue_records(&inspection);
+        said.blocker = report_blocker(&inspection.report, settings->gate_block, settings->policies);
+    }
     verdict = gate_verdict_blocks(&said) ? EXIT_BLOCK : EXIT_PASS;
     if (!said.blocker)
         record_pins(&inspection);

@@ -4,6 +4,8 @@
 #include "output/text.h"
 #include "output/unit_files.h"
 
+#include <kwarden/clock.h>
+
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -30,22 +32,37 @@ void inspection_begin(struct inspection *inspection, const struct target *target
     uint64_t limit_ms =
         gate_time_limit_ms(settings->gate_timeout_ms, options->unit ? options->unit->start_timeout_ms : 0);
     survey_begin(&inspection->survey, target, settings->io_timeout_ms, target->before_start ? limit_ms : 0);
+    inspection->survey.reading_ends_ms = clock_now_ms() + limit_ms;
+}
+
+static void judge(struct inspection *inspection, const struct report *first_look)
+{
+    const struct target *target = inspection->survey.target;
+    struct rules_input input = options_for_rules(inspection->options, target);
+    input.open_files_limit = open_files_limit(target, inspection->snapshot);
+    input.may_raise_limit = target->before_start && geteuid() == 0 && !target->has_unit;
+    input.first_look = first_look;
+    inspection->report = (struct report){0};
+    rules_judge(inspection->snapshot, &input, &inspection->report);
 }
 
 static void look(struct inspection *inspection, bool is_second_look)
 {
-    const struct target *target = inspection->survey.target;
     cleanup(report_done) struct report before = inspection->report;
-    inspection->report = (struct report){0};
     snapshot_free(&inspection->snapshot);
     inspection->snapshot = snapshot_new();
     survey_node(&inspection->survey, inspection->snapshot);
+    judge(inspection, is_second_look ? &before : NULL);
+}
 
-    struct rules_input input = options_for_rules(inspection->options, target);
-    input.open_files_limit = open_files_limit(target, inspection->snapshot);
-    input.may_raise_limit = target->before_start && geteuid() == 0 && !target->has_unit;
-    input.first_look = is_second_look ? &before : NULL;
-    rules_judge(inspection->snapshot, &input, &inspection->report);
+void inspection_judge_again(struct inspection *inspection)
+{
+    cleanup(report_done) struct report before = inspection->report;
+    judge(inspection, NULL);
+    for (size_t i = 0; i < before.findings.count; i++)
+        if (before.findings.items[i]->is_note)
+            report_add_copy(&inspection->report, before.findings.items[i]);
+    report_conclude(&inspection->report);
 }
 
 static bool awaits_sync(const struct report *report)

@@ -18,6 +18,9 @@ void inspection_begin(struct inspection *inspection, const struct target *target
 /* Replaces the snapshot and the report with new ones. */
 void inspection_look(struct inspection *inspection);
 
+/* Replaces only the report, once facts were added to the snapshot. The notes stay. */
+void inspection_judge_again(struct inspection *inspection);
+
 /* Adds a finding about kwarden's own doing, unless the settings hide it or its like is there already. */
 void inspection_note(struct inspection *inspection, enum finding_id id, const char *subject, const char *message);
 

@@ -23,6 +23,7 @@ struct entry {
     bool was_examined;
     struct identity file; /* Of a damaged one, what is left. */
     const struct pin *pin;
+    bool is_pinned; /* If not, any pin is one that does not count. */
     bool differs[FIELD_COUNT];
 };
 
@@ -55,8 +56,9 @@ static struct entry describe(struct pool *pool, const struct snapshot *snapshot,
     entry.was_examined = error || facts->meta.reading.reached;
     entry.file = entry.problem ? facts->meta.remains : identity_of_meta(&facts->meta.meta);
     entry.pin = snapshot_pin_of(snapshot, dir);
+    entry.is_pinned = entry.pin != NULL;
     if (!entry.pin)
-        entry.pin = pin_facts_find(&snapshot->pins, entry.path, true);
+        entry.pin = snapshot_foreign_pin_of(snapshot, dir);
     if (!entry.problem && error == EFBIG)
         entry.problem =
             pool_printf(pool, "cannot be read: it is larger than the limit of %zu MiB", META_MAX_BYTES >> 20);
@@ -70,7 +72,7 @@ static void mark_differences(const struct node_config *node, struct entry *entri
 {
     struct identity config = identity_of_config(node);
     for (struct entry *entry = entries; entry < entries + node->dir_count; entry++) {
-        bool is_pinned = entry->pin && !entry->pin->is_foreign;
+        bool is_pinned = entry->is_pinned;
         for (enum field field = 0; field < FIELD_COUNT; field++) {
             bool has_reference = is_pinned || (field == FIELD_NODE_ID && config.has_node_id);
             entry->differs[field] = differ(&entry->file, &config, field) ||
@@ -119,7 +121,7 @@ static void print_text(const struct node_config *node, const struct entry *entri
         row[0] = "";
         row[1] = "pin";
         fill_row(&pool, row, &entry->pin->identity, NULL);
-        row[6] = entry->pin->is_foreign
+        row[6] = !entry->is_pinned
                      ? "of another machine"
                      : pool_printf(&pool, "held %s", text_count(&pool, entry->pin->partitions, "partition"));
     }
@@ -128,10 +130,10 @@ static void print_text(const struct node_config *node, const struct entry *entri
         puts("\n* differs from the pin, the config or another dir");
 }
 
-static json_t *json_of_pin(const struct pin *pin)
+static json_t *json_of_pin(const struct pin *pin, bool counts)
 {
     json_t *object = json_of_identity(&pin->identity);
-    json_object_set_new(object, "foreign", json_boolean(pin->is_foreign));
+    json_object_set_new(object, "foreign", json_boolean(!counts));
     json_object_set_new(object, "mount", json_of_text(pin->mount));
     json_object_set_new(object, "partitions", json_integer(pin->partitions));
     json_object_set_new(object, "metadata_log", json_boolean(pin->held_metadata));
@@ -150,7 +152,7 @@ static void print_json(const struct node_config *node, const struct entry *entri
                 json_array_append_new(differences, json_string(field_names[field]));
         json_array_append_new(dirs, json_pack("{s:o, s:o, s:o, s:o, s:o}", "path", json_of_text(entry->path), "problem",
                                               json_of_text(entry->problem), "file", file, "pin",
-                                              entry->pin ? json_of_pin(entry->pin) : json_null(), "differences",
+                                              entry->pin ? json_of_pin(entry->pin, entry->is_pinned) : json_null(), "differences",
                                               differences));
     }
     struct identity config = identity_of_config(node);

@@ -117,7 +117,7 @@ static int write_file(struct survey *survey, struct options *options, struct met
         return STATUS_UNKNOWN;
     }
 
-    const struct pin *pin = pin_facts_find(&pins, write.dir, false);
+    const struct pin *pin = pin_facts_find(&pins, write.dir, facts.place.real_path);
     if (!options->format_version)
         settle_version(&facts.meta, pin, &write.identity);
     if (may_use_directory_ids(&options->settings.version))

@@ -53,14 +53,13 @@ void pinner_record(struct daemon *daemon, const struct report *report)
     for (size_t i = 0; i < report->pins.count; i++)
         is_unused[i] = !facts_at(snapshot, report->pins.items[i].path)->lock.held;
 
-    /* Until a broker has started on it, a config that lacks a dir may be a slip. The gate retires that pin. */
+    /* A config that lacks a pinned dir may be a slip. Only the gate, which looks at that dir, retires its pin. */
     struct pins_change change = {
         .state_dir = daemon->target.state_dir,
         .owner = &snapshot->user.user,
         .record = report->pins.items,
         .record_count = report->pins.count,
         .is_unused = is_unused,
-        .node = report->broker_running && snapshot->former_count == 0 ? &snapshot->node : NULL,
     };
     pinner->result.state = (struct state_fact){0};
     survey_start_in(&daemon->survey, &pinner->slot,

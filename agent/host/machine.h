@@ -8,7 +8,6 @@ struct machine {
     char host[sizeof(((struct pin *)NULL)->host)];
 };
 
-/* Clones often share the machine id, and reinstalled hosts the name, so both must match. */
 struct machine machine_identify(void);
 
 /* Puts this host's name and the time on a report. */

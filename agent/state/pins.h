@@ -1,5 +1,5 @@
 /*
- * pins.json in the state dir. These run in a worker. If that is root's, it becomes the owner of the state dir first,
+ * pins.json in the state dir, and its copy. These run in a worker. If that is root's, it becomes the owner of the state dir first,
  * since the owner can put anything there.
  */
 #pragma once
@@ -8,7 +8,7 @@
 
 #define PINS_FILE "pins.json"
 
-/* Sends each pin, and then how it went. */
+/* Sends each pin, what was accepted, and then how it went. */
 void pins_read(const char *state_dir, struct fact_sink *sink);
 
 struct pins_change {
@@ -24,6 +24,8 @@ struct pins_change {
 
     const char *const *accept; /* Paths whose pins are retired. */
     size_t accept_count;
+    const char *const *removals; /* Partitions, as TOPIC-N, whose records were removed on purpose. */
+    size_t removal_count;
 };
 
 /* Sends how it went. A pin that is replaced by another identity, or retired, is kept in the file as history. */

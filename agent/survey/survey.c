@@ -2,6 +2,7 @@
 #include "host/user.h"
 #include "survey/tasks.h"
 
+#include <kwarden/clock.h>
 #include <kwarden/repair.h>
 
 #include <sched.h>
@@ -24,6 +25,7 @@ void survey_begin(struct survey *survey, const struct target *target, uint64_t s
 {
     survey->target = target;
     survey->stall_ms = stall_ms;
+    survey->reading_ends_ms = 0;
     crew_init(&survey->crew, total_ms);
 }
 
@@ -92,20 +94,39 @@ void survey_lone_dir(struct survey *survey, const struct user_fact *user, const 
     survey_run(survey, task_for_dir(&argument, out));
 }
 
-static void survey_storage(struct survey *survey, struct snapshot *snapshot)
+/* The other half is for the metadata log, and for saving what recovery would cut. */
+static uint64_t read_until_ms(const struct survey *survey)
+{
+    uint64_t now = clock_now_ms();
+    return survey->reading_ends_ms > now ? now + (survey->reading_ends_ms - now) / 2 : survey->reading_ends_ms;
+}
+
+static void start_dirs(struct survey *survey, struct snapshot *snapshot, size_t first, size_t count)
 {
     const struct node_config *node = &snapshot->node;
-    for (size_t i = 0; i < node->dir_count; i++) {
+    for (size_t i = first; i < first + count; i++) {
         const struct log_dir *dir = &node->dirs[i];
         struct dir_job job = {.path = dir->path,
-                              .holds_partitions = node_loads_dir(node, dir),
+                              .holds_partitions = i >= node->dir_count || node_loads_dir(node, dir),
                               .holds_metadata = dir->is_metadata,
-                              .threads = survey_threads_for_each_dir(node->dir_count)};
+                              .threads = survey_threads_for_each_dir(count),
+                              .read_until_ms = i < node->dir_count ? read_until_ms(survey) : 0};
         start(survey, task_for_dir(&(struct dir_argument){&snapshot->user.user, job}, &snapshot->dirs[i]));
     }
+}
+
+static void survey_storage(struct survey *survey, struct snapshot *snapshot)
+{
+    start_dirs(survey, snapshot, 0, snapshot->node.dir_count);
     start(survey, task_for_pins(survey->target, &snapshot->pins));
     start(survey, task_for_host(snapshot, &snapshot->host));
     survey_run(survey, task_for_kernel(&snapshot->kernel));
+
+    snapshot_add_dropped_dirs(snapshot);
+    start_dirs(survey, snapshot, snapshot->node.dir_count, snapshot->former_count);
+    if (snapshot_wants_standings(snapshot))
+        start(survey, task_for_standings(snapshot, &snapshot->standings));
+    crew_wait(&survey->crew);
 }
 
 static void read_history(struct survey *survey, struct snapshot *snapshot, int32_t node_id)

@@ -8,13 +8,19 @@ struct survey {
     struct crew crew;
     const struct target *target;
     uint64_t stall_ms; /* For one worker without progress. */
+
+    /* By clock_now_ms(), or 0. A look reads what recovery will, for half of the time that is left until then. */
+    uint64_t reading_ends_ms;
 };
 
 /* A `total_ms` of 0 is no limit. */
 void survey_begin(struct survey *survey, const struct target *target, uint64_t stall_ms, uint64_t total_ms);
 void survey_end(struct survey *survey);
 
-/* The user, the config, and then the pins and all dirs at once. What went wrong is in the snapshot's runs. */
+/*
+ * The user, the config, then the pins and all dirs at once, and last what those call for: the pinned dirs that have
+ * left the config, and the metadata log. What went wrong is in the snapshot's runs.
+ */
 void survey_node(struct survey *survey, struct snapshot *out);
 
 /* Only the user and the config. */

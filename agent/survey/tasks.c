@@ -85,6 +85,18 @@ struct task task_for_history(const struct history_argument *argument, struct his
     return (struct task){work_on_history, argument, history_facts_add, out, &out->run, 0};
 }
 
+static void work_on_standings(const void *argument, struct fact_sink *sink)
+{
+    const struct snapshot *snapshot = argument;
+    user_assume(&snapshot->user.user);
+    probe_standings(snapshot, sink);
+}
+
+struct task task_for_standings(const struct snapshot *snapshot, struct standing_facts *out)
+{
+    return (struct task){work_on_standings, snapshot, standing_facts_add, out, &out->run, 0};
+}
+
 static void enter_dir(const struct dir_argument *dir, struct fact_sink *sink, struct place_fact *place)
 {
     probe_place(dir->job.path, sink, place);

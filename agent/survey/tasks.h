@@ -28,6 +28,7 @@ struct task task_for_pins(const struct target *target, struct pin_facts *out);
 struct task task_for_host(const struct snapshot *snapshot, struct host_facts *out);
 struct task task_for_kernel(struct kernel_facts *out);
 struct task task_for_history(const struct history_argument *argument, struct history_facts *out);
+struct task task_for_standings(const struct snapshot *snapshot, struct standing_facts *out);
 struct task task_for_dir(const struct dir_argument *argument, struct dir_facts *out);
 
 /* For a task's `work`: probe_watched_dir() on a struct dir_argument. */

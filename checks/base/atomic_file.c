@@ -36,7 +36,7 @@ static int set_label(int fd, struct span label)
     return r == -EPERM || r == -EOPNOTSUPP ? 0 : r;
 }
 
-static int fill(int fd, const struct atomic_file *file)
+static int fill(int fd, const struct atomic_file *file, struct more_contents more)
 {
     int r = file->owner == (uid_t)-1 && file->group == (gid_t)-1 ? 0 : result_of(fchown(fd, file->owner, file->group));
     if (r == 0 && file->label.size > 0)
@@ -45,6 +45,8 @@ static int fill(int fd, const struct atomic_file *file)
         r = result_of(fchmod(fd, file->mode));
     if (r == 0)
         r = write_all(fd, file->contents.data, file->contents.size);
+    if (r == 0 && more.write)
+        r = more.write(fd, more.context);
 
     /* A failed fsync is never tried again: the kernel may have dropped the pages, and would then report success. */
     if (r == 0 && !file->is_fleeting)
@@ -52,14 +54,14 @@ static int fill(int fd, const struct atomic_file *file)
     return r;
 }
 
-int atomic_file_write(const struct atomic_file *file)
+int atomic_file_write_more(const struct atomic_file *file, struct more_contents more)
 {
     cleanup(free_pointer) char *temporary = xasprintf(".%s" ATOMIC_FILE_SUFFIX, file->name);
     int fd = create(file->dir_fd, temporary);
     if (fd < 0)
         return fd;
 
-    int r = fill(fd, file);
+    int r = fill(fd, file, more);
     if (close(fd) < 0 && r == 0)
         r = -errno;
     if (r == 0)
@@ -69,4 +71,9 @@ int atomic_file_write(const struct atomic_file *file)
         return r;
     }
     return file->is_fleeting ? 0 : result_of(fsync(file->dir_fd));
+}
+
+int atomic_file_write(const struct atomic_file *file)
+{
+    return atomic_file_write_more(file, (struct more_contents){0});
 }

@@ -28,3 +28,15 @@ bool clock_join_within(pthread_t thread, uint64_t us)
     struct timespec deadline = {(time_t)(end_us / US_PER_SECOND), (long)(end_us % US_PER_SECOND) * 1000};
     return pthread_timedjoin_np(thread, NULL, &deadline) == 0;
 }
+
+int64_t clock_wall_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return clock_ms_of(now);
+}
+
+int64_t clock_ms_of(struct timespec time)
+{
+    return time.tv_sec < INT32_MIN || time.tv_sec > INT64_MAX / 2000 ? 0 : time.tv_sec * 1000 + time.tv_nsec / 1000000;
+}

@@ -3,6 +3,12 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+int span_compare(struct span a, struct span b)
+{
+    int order = memcmp(a.data, b.data, a.size < b.size ? a.size : b.size);
+    return order ? order : COMPARE(a.size, b.size);
+}
+
 bool span_is(struct span span, const char *text)
 {
     return span.size == strlen(text) && memcmp(span.data, text, span.size) == 0;

@@ -11,6 +11,8 @@
 #define BATCH_CRC_AT 17
 #define BATCH_ATTRIBUTES_AT 21
 #define BATCH_LAST_OFFSET_DELTA_AT 23
+#define BATCH_MAX_TIMESTAMP_AT 35
+#define LEGACY_TIMESTAMP_AT 18 /* In a message of format 1. */
 
 #define BATCH_PREFIX_BYTES 12    /* The offset and the length, which the length does not count. */
 #define BATCH_SMALLEST_LENGTH 14 /* An empty message of format 0. */

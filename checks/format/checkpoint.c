@@ -79,9 +79,7 @@ static int compare_entries(const void *left, const void *right)
     const struct offset_entry *a = left, *b = right;
     if (a->partition != b->partition)
         return COMPARE(a->partition, b->partition);
-
-    int order = memcmp(a->topic.data, b->topic.data, MIN(a->topic.size, b->topic.size));
-    return order ? order : COMPARE(a->topic.size, b->topic.size);
+    return span_compare(a->topic, b->topic);
 }
 
 struct text_verdict checkpoint_parse_offsets(struct span text, struct offset_table *out)
@@ -94,14 +92,17 @@ struct text_verdict checkpoint_parse_offsets(struct span text, struct offset_tab
     return verdict;
 }
 
+const struct offset_entry *offset_table_entry(const struct offset_table *table, struct span topic, int32_t partition)
+{
+    struct offset_entry key = {topic, partition, 0};
+    if (table->entries.count == 0)
+        return NULL;
+    return bsearch(&key, table->entries.items, table->entries.count, sizeof(key), compare_entries);
+}
+
 int64_t offset_table_find(const struct offset_table *table, struct span topic, int32_t partition)
 {
-    if (table->entries.count == 0)
-        return 0;
-
-    struct offset_entry key = {topic, partition, 0};
-    const struct offset_entry *entry =
-        bsearch(&key, table->entries.items, table->entries.count, sizeof(key), compare_entries);
+    const struct offset_entry *entry = offset_table_entry(table, topic, partition);
     return entry ? entry->offset : 0;
 }
 
@@ -111,25 +112,35 @@ void offset_table_done(struct offset_table *table)
     *table = (struct offset_table){0};
 }
 
+struct epochs {
+    struct epoch_range range;
+    bool has_negative;
+};
+
 static bool read_epoch_entry(const struct span *fields, void *context)
 {
-    bool *negative = context;
+    struct epochs *epochs = context;
     int32_t epoch;
     int64_t offset;
     if (!java_parse_int(fields[0], &epoch) || !java_parse_long(fields[1], &offset))
         return false;
 
-    *negative |= epoch < 0 || offset < 0;
+    epochs->has_negative |= epoch < 0 || offset < 0;
+    if (epochs->range.first < 0)
+        epochs->range = (struct epoch_range){.first = epoch, .first_offset = offset};
+    epochs->range.last = epoch;
     return true;
 }
 
-struct text_verdict checkpoint_parse_epochs(struct span text)
+struct text_verdict checkpoint_parse_epochs(struct span text, struct epoch_range *out)
 {
     /* Kafka objects to a negative entry only after it has read the whole file. */
-    bool negative = false;
-    struct text_verdict verdict = parse_checkpoint(text, 2, read_epoch_entry, &negative);
-    if (verdict.damage == TEXT_SOUND && negative)
+    struct epochs epochs = {{-1, -1, 0}, false};
+    struct text_verdict verdict = parse_checkpoint(text, 2, read_epoch_entry, &epochs);
+    if (verdict.damage == TEXT_SOUND && epochs.has_negative)
         return (struct text_verdict){TEXT_BAD_VALUE, 3, "or a later one holds a negative number"};
+    if (verdict.damage == TEXT_SOUND && out)
+        *out = epochs.range;
     return verdict;
 }
 

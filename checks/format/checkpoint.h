@@ -29,9 +29,19 @@ struct offset_table {
 /* `out` may be NULL. It is left empty unless the file is sound. */
 struct text_verdict checkpoint_parse_offsets(struct span text, struct offset_table *out);
 
+/* A partition's entry, or NULL. */
+const struct offset_entry *offset_table_entry(const struct offset_table *table, struct span topic, int32_t partition);
+
 /* The offset recorded for a partition, or 0. */
 int64_t offset_table_find(const struct offset_table *table, struct span topic, int32_t partition);
 void offset_table_done(struct offset_table *table);
 
-struct text_verdict checkpoint_parse_epochs(struct span text);
+/* The epochs are -1 for a file without entries. */
+struct epoch_range {
+    int32_t first, last;
+    int64_t first_offset;
+};
+
+/* `out` may be NULL. It is set only if the file is sound. */
+struct text_verdict checkpoint_parse_epochs(struct span text, struct epoch_range *out);
 struct text_verdict partition_metadata_parse(struct span text, struct uuid *topic_id);

@@ -5,6 +5,7 @@
 
 #define FRAME_VERSION 1
 #define CONTROL_VOTERS 6
+#define NO_LEADER_CHANGE (-2)
 #define UUID_BYTES sizeof(struct uuid)
 
 /* Reads past the end give nothing and set `failed`, so a parser checks once, when it is done. */
@@ -78,19 +79,43 @@ static struct span take_array(struct cursor *cursor, size_t item_size)
     return is_null ? (struct span){0} : take(cursor, count * item_size);
 }
 
-/* Passes over a section of tagged fields, and returns the array under `tag`, if it is there. */
-static struct span take_tags(struct cursor *cursor, uint64_t tag, size_t item_size)
+/* Passes over a section of tagged fields, and returns the bytes under `tag`, if it is there. */
+static struct span take_tagged_bytes(struct cursor *cursor, uint64_t tag)
 {
-    struct span array = {0};
+    struct span found = {0};
     for (uint64_t count = take_varint(cursor); count > 0 && !cursor->failed; count--) {
         uint64_t number = take_varint(cursor);
-        struct cursor field = {take(cursor, take_varint(cursor)), false};
-        if (number == tag && item_size > 0 && !cursor->failed) {
-            array = take_array(&field, item_size);
-            cursor->failed |= field.failed;
-        }
+        struct span field = take(cursor, take_varint(cursor));
+        if (number == tag)
+            found = field;
     }
+    return found;
+}
+
+/* The same for an array. */
+static struct span take_tags(struct cursor *cursor, uint64_t tag, size_t item_size)
+{
+    struct cursor field = {take_tagged_bytes(cursor, tag), false};
+    if (!field.rest.data || item_size == 0)
+        return (struct span){0};
+
+    struct span array = take_array(&field, item_size);
+    cursor->failed |= field.failed;
     return array;
+}
+
+/* The same for a list of brokers, without moving on. */
+static struct span peek_brokers(struct cursor *cursor, uint64_t tag)
+{
+    struct cursor again = *cursor;
+    struct span list = take_tags(&again, tag, 4);
+    cursor->failed |= again.failed;
+    return list;
+}
+
+static struct span or_empty(struct span list)
+{
+    return list.data ? list : span_of("");
 }
 
 /* Passes over an array of structs, each of which is some strings and then some bytes. */
@@ -131,8 +156,7 @@ static void parse_registration(struct cursor *cursor, uint64_t version, struct m
     out->directories = take_tags(cursor, 0, UUID_BYTES);
 
     /* A registration replaces the one before it, also where it names no dirs. */
-    if (!out->directories.data)
-        out->directories = span_of("");
+    out->directories = or_empty(out->directories);
 }
 
 static void parse_registration_change(struct cursor *cursor, uint64_t version, struct metadata_record *out)
@@ -148,10 +172,14 @@ static void parse_partition(struct cursor *cursor, uint64_t version, struct meta
     out->id = take_int32(cursor);
     out->topic_id = take_uuid(cursor);
     out->replicas = take_array(cursor, 4);
-    for (int i = 0; i < 3; i++)
-        take_array(cursor, 4); /* The replicas that are in sync, being removed and being added. */
-    take(cursor, 12);          /* The leader and two epochs. */
+    out->in_sync = take_array(cursor, 4);
+    take_array(cursor, 4); /* The replicas that are being removed. */
+    take_array(cursor, 4); /* Those that are being added. */
+    out->leader = take(cursor, 4);
+    take(cursor, 8); /* Two epochs. */
     out->directories = version >= 1 ? take_array(cursor, UUID_BYTES) : span_of("");
+    out->eligible = or_empty(peek_brokers(cursor, 1));
+    out->last_eligible = or_empty(peek_brokers(cursor, 2));
 }
 
 static void parse_partition_change(struct cursor *cursor, uint64_t version, struct metadata_record *out)
@@ -161,9 +189,27 @@ static void parse_partition_change(struct cursor *cursor, uint64_t version, stru
     out->topic_id = take_uuid(cursor);
 
     struct cursor again = *cursor;
-    out->replicas = take_tags(&again, 2, 4);
+    struct span leader = take_tagged_bytes(&again, 1);
+    if (leader.size == 4 && (int32_t)big_endian32(leader.data) != NO_LEADER_CHANGE)
+        out->leader = leader;
+    out->in_sync = peek_brokers(cursor, 0);
+    out->replicas = peek_brokers(cursor, 2);
+    out->eligible = peek_brokers(cursor, 6);
+    out->last_eligible = peek_brokers(cursor, 7);
     out->directories = take_tags(cursor, 8, UUID_BYTES);
-    cursor->failed |= again.failed;
+}
+
+static void parse_topic(struct cursor *cursor, uint64_t version, struct metadata_record *out)
+{
+    (void)version;
+    out->name = or_empty(take_array(cursor, 1));
+    out->topic_id = take_uuid(cursor);
+}
+
+static void parse_topic_removal(struct cursor *cursor, uint64_t version, struct metadata_record *out)
+{
+    (void)version;
+    out->topic_id = take_uuid(cursor);
 }
 
 static const struct {
@@ -175,6 +221,8 @@ static const struct {
     {17, 3, METADATA_BROKER, parse_registration_change},
     {3, 2, METADATA_PARTITION, parse_partition},
     {5, 2, METADATA_PARTITION, parse_partition_change},
+    {2, 0, METADATA_TOPIC_MADE, parse_topic},
+    {9, 0, METADATA_TOPIC_REMOVED, parse_topic_removal},
 };
 
 struct metadata_record metadata_record_parse(struct span value)
@@ -195,6 +243,14 @@ struct metadata_record metadata_record_parse(struct span value)
         return readable ? record : (struct metadata_record){.kind = METADATA_UNREADABLE};
     }
     return (struct metadata_record){.kind = METADATA_OTHER};
+}
+
+int32_t broker_list_find(struct span list, int32_t node_id)
+{
+    for (size_t at = 0; at + sizeof(int32_t) <= list.size; at += sizeof(int32_t))
+        if ((int32_t)big_endian32(list.data + at) == node_id)
+            return (int32_t)(at / sizeof(int32_t));
+    return -1;
 }
 
 enum voter_lookup voters_record_find(struct span key, struct span value, int32_t node_id, struct uuid *directory_id)

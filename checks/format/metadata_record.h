@@ -1,4 +1,4 @@
-/* The records of the KRaft metadata log that name directory ids. */
+/* The records of the KRaft metadata log that name directory ids, topics and the replicas of partitions. */
 #pragma once
 
 #include <kwarden/uuid.h>
@@ -11,6 +11,8 @@ enum metadata_kind {
     METADATA_UNREADABLE, /* One of the kinds below, but damaged or of a version that is not known. */
     METADATA_BROKER,     /* A registration, or a change to one. */
     METADATA_PARTITION,  /* A partition, or a change to one. */
+    METADATA_TOPIC_MADE,
+    METADATA_TOPIC_REMOVED,
 };
 
 /* The spans point into the record. One whose `data` is NULL is a field that the record does not set. */
@@ -18,11 +20,17 @@ struct metadata_record {
     enum metadata_kind kind;
     int32_t id; /* Of the broker, or of the partition. */
     struct uuid topic_id;
-    struct span replicas;    /* Big-endian int32s. */
+    struct span name; /* Of a topic. */
+
+    /* Lists of brokers. That of the leader has one, which is -1 for none. */
+    struct span replicas, leader, in_sync, eligible, last_eligible;
     struct span directories; /* 16 bytes each: a broker's log dirs, or one for each replica. */
 };
 
 struct metadata_record metadata_record_parse(struct span value);
+
+/* The place of a broker in one of a record's lists, or -1. */
+int32_t broker_list_find(struct span list, int32_t node_id);
 
 enum voter_lookup {
     VOTERS_NOT_LISTED, /* It is another control record. */

@@ -58,6 +58,22 @@ bool partition_name_parse(const char *name, struct partition_name *out)
     return true;
 }
 
+bool partition_path_parse(const char *path, struct partition_name *out)
+{
+    cleanup(free_pointer) char *name = xstrndup(path, strcspn(path, "/"));
+    if (!partition_name_parse(name, out))
+        return false;
+
+    out->topic.data = path;
+    return true;
+}
+
+uint64_t partition_key(struct span topic, int32_t partition)
+{
+    /* Topics whose names differ in the last letter have digests that differ little, so the number is spread out. */
+    return span_digest(topic) + UINT64_C(0x9e3779b97f4a7c15) * (uint32_t)partition;
+}
+
 struct file_name file_name_parse(const char *name)
 {
     struct file_name parsed = {.kind = FILE_OTHER};

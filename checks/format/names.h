@@ -23,6 +23,12 @@ struct partition_name {
 /* Returns false for a directory name that makes Kafka stop. */
 bool partition_name_parse(const char *name, struct partition_name *out);
 
+/* The same for the first part of a path. The name points into `path`. */
+bool partition_path_parse(const char *path, struct partition_name *out);
+
+/* A digest that is the same for all copies of one partition. */
+uint64_t partition_key(struct span topic, int32_t partition);
+
 /* The kinds that have an offset in their name come first, in the order in which a segment's files are sorted. */
 enum file_kind {
     FILE_LOG,

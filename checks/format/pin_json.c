@@ -16,6 +16,7 @@ json_t *pin_to_json(const struct pin *pin)
 
     json_t *object = json_object();
     json_object_set_new(object, "path", json_of_bytes(pin->path));
+    json_object_set_new(object, "real_path", json_of_bytes(pin->real_path));
     json_object_set_new(object, "machine", json_of_bytes(pin->machine));
     json_object_set_new(object, "host", json_of_bytes(pin->host));
     json_object_set_new(object, "time", json_integer(pin->time));
@@ -77,6 +78,8 @@ bool pin_from_json(const json_t *object, struct pin *out)
 
     if (!DECODE(object, "beneath", out->beneath))
         out->beneath[0] = '\0';
+    if (!DECODE(object, "real_path", out->real_path))
+        out->real_path[0] = '\0';
     out->time = time;
     out->partitions = (uint32_t)partitions;
     out->is_kraft = json_is_true(json_object_get(object, "kraft"));

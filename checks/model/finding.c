@@ -54,6 +54,7 @@ unsigned finding_rests_on(enum finding_id id)
         {"disk.", SEES_SURFACE},
         {"fs.shutdown", SEES_PLACE},
         {"fs.", SEES_SURFACE},
+        {"fsck.journal_unread", 0},
         {"fsck.", SEES_SURFACE},
         {"hdfs.unseen", 0},
         {"hdfs.", SEES_HDFS},

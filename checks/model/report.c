@@ -23,7 +23,9 @@ void report_note(struct report *report, const enum finding_policy *policies, enu
     if (policies[id] == POLICY_OFF || (id == FINDING_PIN_UNAVAILABLE && report_find(report, id, subject)))
         return;
 
-    report_add(report, id, OUTCOME_NONE, subject, message)->severity = SEVERITY_WARNING;
+    struct finding *note = report_add(report, id, OUTCOME_NONE, subject, message);
+    note->severity = SEVERITY_WARNING;
+    note->is_note = true;
     report_conclude(report);
 }
 
@@ -206,6 +208,7 @@ void report_done(struct report *report)
     free(report->suspects.items);
     free(report->pins.items);
     free(report->accepted.items);
+    free(report->rescues.items);
     pool_done(&report->pool);
     *report = (struct report){0};
 }

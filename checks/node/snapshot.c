@@ -91,10 +91,23 @@ bool kernel_facts_add(void *kernel_facts, enum fact_type type, const void *data,
 {
     struct kernel_facts *facts = kernel_facts;
     struct kernel_errors_fact errors;
+    if (type == FACT_JOURNAL)
+        return TAKE(&facts->journal);
     if (type != FACT_KERNEL_ERRORS || !TAKE(&errors) || facts->devices.count >= MAX_KERNEL_DEVICES)
         return false;
 
     ARRAY_PUSH(facts->devices, errors);
+    return true;
+}
+
+static bool add_acceptance(struct pin_facts *facts, const void *data, size_t size)
+{
+    struct accepted_fact accepted;
+    if (!TAKE(&accepted) || facts->accepted.count >= MAX_REMOVALS + MAX_PINS)
+        return false;
+
+    TEXT_END(accepted.name);
+    ARRAY_PUSH(facts->accepted, (struct accepted){xstrdup(accepted.name), accepted.time_ms});
     return true;
 }
 
@@ -104,6 +117,8 @@ bool pin_facts_add(void *pin_facts, enum fact_type type, const void *data, size_
     struct pin pin;
     if (type == FACT_STATE)
         return TAKE(&facts->state);
+    if (type == FACT_ACCEPTED)
+        return add_acceptance(facts, data, size);
     if (type != FACT_PIN || !TAKE(&pin) || pin.fingerprint_count > MAX_FINGERPRINTS || facts->all.count >= MAX_PINS)
         return false;
 
@@ -120,6 +135,20 @@ bool history_facts_add(void *history_facts, enum fact_type type, const void *dat
 
     log.voters[sizeof(log.voters) - 1] = '\0';
     facts->log = log;
+    return true;
+}
+
+bool standing_facts_add(void *standing_facts, enum fact_type type, const void *data, size_t size)
+{
+    struct standing_facts *facts = standing_facts;
+    struct standing_fact standing;
+    if (type == FACT_METADATA_LOG)
+        return TAKE(&facts->log);
+    if (type != FACT_STANDING || !TAKE(&standing) || standing.standing > REPLICA_LEADS ||
+        (facts->all.count > 0 && standing.key <= facts->all.items[facts->all.count - 1].key))
+        return false;
+
+    ARRAY_PUSH(facts->all, standing);
     return true;
 }
 
@@ -149,11 +178,34 @@ static bool add_partition(struct dir_facts *facts, const char *data, size_t size
     return true;
 }
 
+static bool add_partition_end(struct dir_facts *facts, const void *data, size_t size)
+{
+    struct partition_end_fact end;
+    if (!TAKE(&end) || end.index >= facts->partitions.count)
+        return false;
+
+    facts->partitions.items[end.index]->extent.end_offset = end.end_offset;
+    facts->partitions.items[end.index]->extent.end_is_exact = true;
+    return true;
+}
+
+static bool add_rescued(struct dir_facts *facts, const void *data, size_t size)
+{
+    struct rescued_fact rescued;
+    if (!TAKE(&rescued) || rescued.example >= facts->examples.count || facts->rescues.count >= MAX_LOSS_EXAMPLES)
+        return false;
+
+    TEXT_END(rescued.first_file);
+    ARRAY_PUSH(facts->rescues, rescued);
+    return true;
+}
+
 static bool add_example(struct dir_facts *facts, const void *data, size_t size)
 {
+    size_t of_a_scope = MAX_EXAMPLES * FIRST_LOSS_KIND + MAX_LOSS_EXAMPLES * (ANOMALY_KIND_COUNT - FIRST_LOSS_KIND);
     struct anomaly_fact example;
     if (!TAKE(&example) || example.kind >= ANOMALY_KIND_COUNT || example.scope >= SCOPE_COUNT ||
-        facts->examples.count >= (size_t)MAX_EXAMPLES * SCOPE_COUNT * ANOMALY_KIND_COUNT)
+        facts->examples.count >= of_a_scope * SCOPE_COUNT)
         return false;
 
     ARRAY_PUSH(facts->examples, example);
@@ -201,6 +253,10 @@ bool dir_facts_add(void *dir_facts, enum fact_type type, const void *data, size_
         return add_checkpoint(facts, data, size);
     case FACT_PARTITION:
         return add_partition(facts, data, size);
+    case FACT_PARTITION_END:
+        return add_partition_end(facts, data, size);
+    case FACT_RESCUED:
+        return add_rescued(facts, data, size);
     case FACT_ANOMALY:
         return add_example(facts, data, size);
     default:
@@ -235,6 +291,9 @@ void config_facts_done(struct config_facts *facts)
 
 void pin_facts_done(struct pin_facts *facts)
 {
+    for (size_t i = 0; i < facts->accepted.count; i++)
+        free(facts->accepted.items[i].name);
+    free(facts->accepted.items);
     free(facts->all.items);
 }
 
@@ -244,6 +303,7 @@ void dir_facts_done(struct dir_facts *facts)
         free(facts->partitions.items[i]);
     free(facts->partitions.items);
     free(facts->examples.items);
+    free(facts->rescues.items);
     free(facts->partition_keys.items);
 }
 
@@ -259,6 +319,7 @@ void snapshot_free(struct snapshot **snapshot)
     free(s->host.taken_ports.items);
     free(s->kernel.devices.items);
     pin_facts_done(&s->pins);
+    free(s->standings.all.items);
     free(s->dirs);
     node_config_done(&s->node);
     free(s);

@@ -26,3 +26,11 @@ struct atomic_file {
  * must keep each other out of the directory, because they share the name of the temporary file.
  */
 int atomic_file_write(const struct atomic_file *file);
+
+/* For contents too large to hold: writes the rest of them, and returns 0 or a negative errno. */
+struct more_contents {
+    int (*write)(int fd, void *context);
+    void *context;
+};
+
+int atomic_file_write_more(const struct atomic_file *file, struct more_contents more);

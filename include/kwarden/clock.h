@@ -4,9 +4,14 @@
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <time.h>
 
 uint64_t clock_now_us(void);
 uint64_t clock_now_ms(void);
+
+/* Since 1970, for comparing with the times of files. This one can jump. */
+int64_t clock_wall_ms(void);
+int64_t clock_ms_of(struct timespec time);
 
 /* Waits that long for a thread to end, and returns whether it was joined. */
 bool clock_join_within(pthread_t thread, uint64_t us);

@@ -21,6 +21,7 @@ enum fact_type {
     FACT_HOST,
     FACT_PORT,
     FACT_KERNEL_ERRORS,
+    FACT_JOURNAL,
     FACT_PLACE,
     FACT_DIR,
     FACT_SPACE,
@@ -31,11 +32,16 @@ enum fact_type {
     FACT_CHECKPOINT,
     FACT_QUORUM_STATE,
     FACT_PARTITION,
+    FACT_PARTITION_END,
     FACT_ANOMALY,
     FACT_TOTALS,
     FACT_STATE,
     FACT_PIN,
+    FACT_ACCEPTED,
     FACT_HISTORY,
+    FACT_METADATA_LOG,
+    FACT_STANDING,
+    FACT_RESCUED,
     FACT_WRITTEN,
     FACT_ENTRIES,
     FACT_PARTITION_KEYS,
@@ -184,6 +190,9 @@ struct kernel_errors_fact {
 
 /* One log dir. */
 
+#define MOUNT_TABLE "/proc/self/mountinfo"
+#define FSTAB_MAX_BYTES ((size_t)4 << 20)
+
 struct place_fact {
     struct reading reading;
     char real_path[PATH_MAX]; /* With links resolved as far as it exists. */
@@ -196,6 +205,9 @@ struct place_fact {
 
     char missing_mount[PATH_MAX]; /* A mount point above the dir that fstab lists and that has nothing on it. */
     bool missing_mount_is_manual; /* noauto */
+    struct reading fstab;         /* Known also where there is none. */
+    char fstab_path[128];
+    int64_t fstab_written_ms;
 
     struct reading lost_found;
     uint32_t lost_found_count;
@@ -216,6 +228,7 @@ struct space_fact {
     struct reading reading;
     uint64_t free_bytes, total_bytes; /* As far as the user may use them. */
     uint64_t free_inodes, total_inodes;
+    uint64_t block_bytes;
     char fs_id[FS_ID_SIZE];
 };
 
@@ -268,6 +281,7 @@ struct checkpoint_fact {
     enum checkpoint_kind kind;
     bool malformed, bad_value;
     char reason[80];
+    int64_t written_ms; /* Since 1970, or 0 if that is not known or lies ahead. */
 };
 
 struct quorum_state_fact {
@@ -275,13 +289,28 @@ struct quorum_state_fact {
     struct quorum_state state;
 };
 
+/* What a partition's directory holds. */
+struct extent {
+    int64_t start_offset, end_offset; /* The end is the offset that the next record gets. */
+    uint64_t bytes;
+    int32_t first_epoch, last_epoch; /* Of its leaders, or -1. */
+    bool end_is_exact;               /* If not, the log reaches at least that far. */
+};
+
 struct partition_fact {
+    struct extent extent;
     struct uuid topic_id; /* Zero if there is none. */
     int32_t number;
     bool is_future;
     bool loads; /* Kafka gets to the end of loading it. */
     uint8_t topic_size;
     char name[]; /* Of the directory, with its NUL. It starts with the topic. */
+};
+
+/* Where a log ends that was not closed cleanly, once it has been read. */
+struct partition_end_fact {
+    uint32_t index; /* Among the dir's partitions, in the order in which they were sent. */
+    int64_t end_offset;
 };
 
 enum anomaly_kind {
@@ -293,30 +322,41 @@ enum anomaly_kind {
     ANOMALY_NOT_EXAMINED, /* kwarden ran into a limit of its own. */
     ANOMALY_EPOCHS_MALFORMED,
     ANOMALY_EPOCHS_BAD_VALUE,
-    ANOMALY_TOPIC_ID_MISSING,
     ANOMALY_TOPIC_ID_MALFORMED,
     ANOMALY_TOPIC_ID_BAD_VALUE,
     ANOMALY_BAD_FILE_NAME,
     ANOMALY_UNPADDED_NAME,
     ANOMALY_SEGMENT_TOO_LARGE,
     ANOMALY_INDEX_MISSING,
-    ANOMALY_INDEX_DAMAGED,
-    ANOMALY_TIME_INDEX_PADDED,
     ANOMALY_TXN_INDEX_DAMAGED,
     ANOMALY_TXN_INDEX_ODD, /* Its version is wrong in a way that older releases do not see. */
     ANOMALY_TAIL_CORRUPT,
-    ANOMALY_TAIL_TORN,
-    ANOMALY_START_BEYOND_END,
+    ANOMALY_NESTED_LOG_DIR, /* A log dir whose name Kafka takes for a partition's. */
     ANOMALY_FOREIGN_DIR,
     ANOMALY_STRAY_DIR,
+    ANOMALY_SAVED_RECORDS,
     ANOMALY_REMOTE_CACHE,
     ANOMALY_BOOTSTRAP_DAMAGED,
     ANOMALY_SNAPSHOT_MISSING,
     ANOMALY_SNAPSHOT_CORRUPT,
     ANOMALY_SNAPSHOT_TORN,
     ANOMALY_SNAPSHOT_CUT, /* Between two batches. */
+
+    /* Kafka starts on the rest, and loses records. They are found only in partitions that it serves. */
+    ANOMALY_TOPIC_ID_MISSING,
+    ANOMALY_PHANTOM_SEGMENT, /* A name without its leading zeros, for an offset inside another segment. */
+    ANOMALY_INDEX_DAMAGED,
+    ANOMALY_TIME_INDEX_PADDED,
+    ANOMALY_TAIL_TORN,
+    ANOMALY_START_BEYOND_END,
+    ANOMALY_PARTITION_GONE,
+    ANOMALY_END_GONE, /* The log ends below what had been flushed, or has no segment at all. */
+    ANOMALY_FLUSHED_CUT,
+    ANOMALY_UNFLUSHED_CUT,
     ANOMALY_KIND_COUNT,
 };
+
+#define FIRST_LOSS_KIND ANOMALY_TOPIC_ID_MISSING
 
 /* In rising order of weight. */
 enum anomaly_scope {
@@ -328,12 +368,45 @@ enum anomaly_scope {
 
 #define MAX_EXAMPLES 5
 
+/* A loss is judged partition by partition, so of those kinds each partition's first is sent, up to this many. */
+#define MAX_LOSS_EXAMPLES 20000
+
+static inline uint32_t most_examples(enum anomaly_kind kind)
+{
+    return kind >= FIRST_LOSS_KIND ? MAX_LOSS_EXAMPLES : MAX_EXAMPLES;
+}
+
+/* The records that a loss concerns. */
+struct stake {
+    int64_t first_offset, last_offset; /* The last is below the first if it is not known. */
+    uint64_t bytes;                    /* As far as they are still on the disk. */
+};
+
+/* Where recovery cuts a log. */
+struct cut {
+    int64_t segment;
+    uint64_t byte;
+    uint64_t next_sound_byte; /* Or the size of the file. */
+    bool takes_later_segments; /* The log then ends there. If not, it is left with a gap. */
+};
+
 /* One example. The totals count them all. */
 struct anomaly_fact {
     enum anomaly_kind kind;
     enum anomaly_scope scope;
     char path[2 * NAME_MAX + 2]; /* Relative to the log dir. */
     char detail[160];
+    struct stake stake;
+    struct cut cut;
+};
+
+/* What became of the sound records behind one ANOMALY_UNFLUSHED_CUT. */
+struct rescued_fact {
+    struct reading reading;
+    uint32_t example; /* Its place among the dir's examples. */
+    uint32_t files;
+    struct stake saved;
+    char first_file[NAME_MAX + 1];
 };
 
 /* Sent again and again while the scan runs. */
@@ -346,6 +419,9 @@ struct totals_fact {
     uint64_t metadata_snapshots; /* 1 if there is one other than that which formatting writes. */
     uint64_t spare_snapshots;    /* 1 if the metadata log would be whole without its newest snapshot. */
     uint64_t recovery_bytes;
+    uint64_t recovered_logs;            /* Those with a segment that Kafka checks and indexes anew. */
+    uint64_t new_snapshots;             /* Those of them that then need one more producer snapshot. */
+    uint64_t unread_logs, unread_bytes; /* What kwarden has not read of them. */
     uint64_t reclaimable_bytes, reclaimable_files; /* What Kafka deletes by itself while it loads. */
     uint64_t anomalies[SCOPE_COUNT][ANOMALY_KIND_COUNT];
 };
@@ -376,6 +452,14 @@ struct scan_done_fact {
 struct state_fact {
     struct reading reading;
     char problem[200]; /* Empty if all went well. */
+    bool used_copy;    /* For the pins: they were read, but from the second copy, for that problem. */
+    bool are_lost;     /* There had been pins, and neither copy is left. */
+};
+
+/* Something that `kwarden accept` was told. */
+struct accepted_fact {
+    int64_t time_ms;
+    char name[PATH_MAX]; /* A log dir's path, or TOPIC-N. */
 };
 
 /* The metadata log. */
@@ -397,4 +481,27 @@ struct history_fact {
     uint32_t registered_count;
     struct uuid registered[MAX_DIRS];
     struct assignment assignments[MAX_DIRS];
+};
+
+/* What the local metadata log says of this node and one partition. */
+enum replica_standing {
+    REPLICA_UNKNOWN,  /* It has never heard of the partition. */
+    REPLICA_NONE,     /* The topic was deleted, or this node is no replica. */
+    REPLICA_FOLLOWER, /* The node must catch up with a leader before it can lead. */
+    REPLICA_MAY_LEAD, /* It is in sync, or an eligible leader, or the last known one. */
+    REPLICA_LEADS,
+};
+
+struct standing_fact {
+    uint64_t key;         /* partition_key() */
+    struct uuid topic_id; /* That of the topic which now has the name, or zero. */
+    enum replica_standing standing;
+};
+
+/* It follows the standings. */
+struct metadata_log_fact {
+    struct reading reading; /* EPROTO for a record that cannot be read. */
+    bool is_whole;          /* Nothing of it is damaged, cut short or missing. */
+    bool knows_node;        /* If not, it says nothing of what this node holds. */
+    uint32_t voter_count;   /* 0 unless the quorum is dynamic. */
 };

@@ -84,15 +84,19 @@ struct finding {
     enum severity severity;
     enum outcome effect;
     const char *subject, *message, *remedy;
-    const char *command;    /* One line for a root shell that carries the remedy out, or NULL. */
+    /* One line for a root shell that carries the remedy out, or NULL. It follows no link that another user can plant. */
+    const char *command;
     const char *kafka_says; /* Words from the error with which Kafka stops, or NULL. */
 
     struct log_place place;
     int64_t since; /* When the daemon first saw it, or 0. */
+    bool is_note;  /* It is about kwarden's own doing, and no rule made it. */
     bool is_held;  /* The daemon does not see it now, and has reason not to clear it. */
 
     ARRAY(const char *) paths; /* The log dirs that it concerns. */
     bool dirs[MAX_DIRS];       /* The same, by their place in the config. */
     bool before_load;          /* The dir is offline before Kafka loads it. */
+    bool takes_offline;        /* It is unsafe only for what some releases do once it has taken its dir offline. */
+    bool needs_stop;           /* Its remedy changes files or mounts, which is safe only while the broker is stopped. */
     bool may_pass;             /* Kafka may get past it by itself, so it never makes a start fail for certain. */
 };

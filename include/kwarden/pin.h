@@ -8,14 +8,19 @@
 
 #define PIN_FORMAT 1
 #define MAX_PINS 2048
+#define MAX_REMOVALS 20000 /* Partitions that `kwarden accept` was told of. */
 #define MAX_FINGERPRINTS 32
 #define FS_ID_SIZE 40
 
 struct pin {
     char path[PATH_MAX];
+    char real_path[PATH_MAX]; /* With links resolved. May be empty. */
     char machine[40], host[72];
-    bool is_foreign; /* Made on another machine. Worked out when it is read, and not stored. */
-    int64_t time;    /* When it last changed. */
+    int64_t time; /* When it last changed. */
+
+    /* Worked out when it is read, and not stored. */
+    bool is_foreign; /* It was made under another machine id. */
+    bool is_renamed; /* Or else under another host name, or with a machine id where there is none now, or without. */
 
     struct identity identity;
 

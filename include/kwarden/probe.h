@@ -44,6 +44,7 @@ struct dir_job {
     bool holds_partitions;
     bool holds_metadata;
     unsigned threads;
+    uint64_t read_until_ms; /* By clock_now_ms(): until when to read what recovery will. 0 for not at all. */
 
     /* For probe_watched_dir(). */
     bool surface_only;
@@ -58,6 +59,11 @@ void probe_dir(const struct dir_job *job, const struct place_fact *place, struct
  * sends the surface anew every `repeat_ms`.
  */
 void probe_watched_dir(const struct dir_job *job, const struct place_fact *place, struct fact_sink *sink);
+
+struct snapshot;
+
+/* Replays the local metadata log, and sends what it says of this node and each partition that it has, or lacks. */
+void probe_standings(const struct snapshot *snapshot, struct fact_sink *sink);
 
 /*
  * Takes Kafka's lock on a dir in a way that makes probe_dir() wait, and returns the descriptor that holds it. Returns

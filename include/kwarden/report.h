@@ -34,6 +34,11 @@ struct suspect {
     bool awaits_sync; /* The broker syncs a disk in the middle of it, which may take as long as any I/O. */
 };
 
+/* Sound records that recovery will cut, and that the gate is to save first. */
+struct rescue {
+    size_t dir, example; /* Places in the snapshot. */
+};
+
 struct report {
     time_t time;
     const char *host, *role, *cluster_id, *kafka_version;
@@ -48,6 +53,7 @@ struct report {
     ARRAY(struct finding *) findings;
     ARRAY(struct pin) pins;       /* Of the dirs that are healthy. They are in no output. */
     ARRAY(const char *) accepted; /* Pinned paths that were wiped, as the settings expect. */
+    ARRAY(struct rescue) rescues;
     struct pool pool;
 };
 

@@ -39,6 +39,7 @@ struct host_facts {
 
 struct kernel_facts {
     struct run run;
+    struct reading journal;
     ARRAY(struct kernel_errors_fact) devices;
 };
 
@@ -71,6 +72,8 @@ struct dir_facts {
     struct totals_fact totals;
     ARRAY(struct partition_fact *) partitions;
     ARRAY(struct anomaly_fact) examples;
+    struct run rescue_run; /* Only the gate starts it. */
+    ARRAY(struct rescued_fact) rescues;
     struct entries_fact entries;
     ARRAY(uint64_t) partition_keys;
     struct dir_history history;
@@ -91,10 +94,16 @@ struct user_facts {
     char problem[160]; /* Why the viewpoint is VIEW_FOREIGN. */
 };
 
+struct accepted {
+    char *name;
+    int64_t time_ms;
+};
+
 struct pin_facts {
     struct run run;
     struct state_fact state;
     ARRAY(struct pin) all;
+    ARRAY(struct accepted) accepted;
 };
 
 /* Gathered only for a repair, or for a voter whose id has changed. */
@@ -103,17 +112,27 @@ struct history_facts {
     struct history_fact log;
 };
 
+/* Gathered only where snapshot_wants_standings(), and never by the daemon. */
+struct standing_facts {
+    struct run run;
+    struct metadata_log_fact log;
+    ARRAY(struct standing_fact) all; /* By key. */
+};
+
 struct snapshot {
     struct user_facts user;
     struct pin_facts pins;
     struct history_facts history;
+    struct standing_facts standings;
     struct config_facts config;
     struct node_config node;
     struct host_facts host;
     struct kernel_facts kernel;
     struct dir_facts *dirs; /* One for each of node.dirs. */
 
-    /* Dirs that the config no longer names, and that the daemon still watches. They follow the others in both arrays.
+    /*
+     * Dirs that the config no longer names: those that the daemon still watches, or else those that have a pin. They
+     * follow the others in both arrays.
      */
     size_t former_count;
 };
@@ -125,6 +144,7 @@ bool host_facts_add(void *host_facts, enum fact_type type, const void *data, siz
 bool kernel_facts_add(void *kernel_facts, enum fact_type type, const void *data, size_t size);
 bool pin_facts_add(void *pin_facts, enum fact_type type, const void *data, size_t size);
 bool history_facts_add(void *history_facts, enum fact_type type, const void *data, size_t size);
+bool standing_facts_add(void *standing_facts, enum fact_type type, const void *data, size_t size);
 bool dir_facts_add(void *dir_facts, enum fact_type type, const void *data, size_t size);
 
 struct snapshot *snapshot_new(void);
@@ -134,6 +154,9 @@ void snapshot_resolve_node(struct snapshot *snapshot, const char *working_dir);
 
 /* The same for a new snapshot, with room for its dirs. */
 void snapshot_resolve(struct snapshot *snapshot, const char *working_dir);
+
+/* Adds the pinned dirs of this node that the config no longer names, as former dirs that are yet to be looked at. */
+void snapshot_add_dropped_dirs(struct snapshot *snapshot);
 
 /* For cleanup(). */
 void config_facts_done(struct config_facts *facts);
@@ -157,18 +180,29 @@ bool dir_facts_hold_metadata(const struct dir_facts *facts);
 /* Whether a broker has really used the dir: it holds partitions or metadata records. */
 bool dir_facts_hold_data(const struct dir_facts *facts);
 
+/* More than the recovery of the dir can need, and enough for the broker to get going. */
+uint64_t dir_facts_ample_room(const struct dir_facts *facts);
+
 bool snapshot_is_same_dir(const struct snapshot *snapshot, size_t a, size_t b);
 
 /* Whether an earlier entry leads to the same directory. */
 bool snapshot_is_alias(const struct snapshot *snapshot, size_t dir);
 
-/* The pin that this machine made for the dir's path, or NULL. */
+/* Whether it speaks of this node's disks, and did not come with a cloned image. */
+bool snapshot_pin_counts(const struct snapshot *snapshot, const struct pin *pin);
+
+/* The pin that counts for the dir, or NULL. It is found by the dir's path, its real path or its directory id. */
 const struct pin *snapshot_pin_of(const struct snapshot *snapshot, size_t dir);
 
-/* Any pin that another machine made for one of the node's paths, or NULL. */
+/* A pin for the dir's path that does not count, or NULL. */
+const struct pin *snapshot_foreign_pin_of(const struct snapshot *snapshot, size_t dir);
 const struct pin *snapshot_foreign_pin(const struct snapshot *snapshot);
 
-const struct pin *pin_facts_find(const struct pin_facts *facts, const char *path, bool foreign);
+/* For commands that have no config: the pin of a path, or of what it leads to, that is not another machine's. */
+const struct pin *pin_facts_find(const struct pin_facts *facts, const char *path, const char *real_path);
+
+/* When `kwarden accept` was last told of a path or a TOPIC-N, in ms since 1970, or 0. */
+int64_t pin_facts_accepted(const struct pin_facts *facts, const char *name);
 
 /* Why the pins could not be read, or NULL. A state dir that does not exist simply has none. */
 const char *pin_facts_problem(const struct pin_facts *facts);
@@ -184,3 +218,31 @@ bool snapshot_is_dynamic_voter(const struct snapshot *snapshot, size_t dir);
 
 /* Whether such a dir has another id than its pin. The rules then want the history. */
 bool snapshot_voter_id_changed(const struct snapshot *snapshot, size_t dir);
+
+/* Whether the rules need to know what the metadata log says of this node's partitions. */
+bool snapshot_wants_standings(const struct snapshot *snapshot);
+
+/* Whether the node may be the only voter, so that nobody can give it its metadata log back. */
+bool snapshot_may_be_sole_voter(const struct snapshot *snapshot);
+
+/* What the log says of a partition, by the name of its directory or a path in it. NULL if the log is no witness. */
+const struct standing_fact *snapshot_standing(const struct snapshot *snapshot, const char *path);
+
+/* By topic, number, and then the current log before a future one. */
+int partition_facts_compare(const struct partition_fact *a, const struct partition_fact *b);
+
+struct replica_place {
+    const struct partition_fact *partition;
+    size_t dir;
+};
+
+/* The partitions in the dirs of the config, in that order. */
+struct replica_index {
+    ARRAY(struct replica_place) all;
+};
+
+void replica_index_make(const struct snapshot *snapshot, struct replica_index *out);
+
+/* Returns how many copies there are of the partition that a path starts with, and the first of them. */
+size_t replica_index_find(const struct replica_index *index, const char *path, const struct replica_place **first);
+void replica_index_done(struct replica_index *index);

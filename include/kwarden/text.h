@@ -39,6 +39,7 @@ void words_sort(struct words *words);
 void words_done(struct words *words);
 
 bool span_is(struct span span, const char *text);
+int span_compare(struct span a, struct span b);
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 bool text_is_ascii(const char *text);

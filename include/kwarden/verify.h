@@ -78,6 +78,8 @@ void verify_facts_done(struct verify_facts *facts);
 struct read_budget {
     uint64_t bytes_per_second; /* 0 for no limit. */
     _Atomic uint64_t spent_until_ns;
+    uint64_t until_ms; /* By clock_now_ms(), or 0. Reads after that fail with ETIME. */
+    bool fills_cache;  /* Kafka is about to read the same, so it is read through the page cache and left there. */
 };
 
 struct verify_job {

@@ -104,11 +104,14 @@ class Baselines:
         """Return the records that were produced, to compare with `Node.read_records`."""
         return self._facts(flavour, layout)["records"]
 
+    def all_records(self, node: Node) -> set[custody.Batch]:
+        """Return the records that were acknowledged in the baseline of which the node is a copy."""
+        return custody.acknowledged(self.path(node.flavour, node.layout) / STOPPED,
+                                    self.records(node.flavour, node.layout))
+
     def sound_records(self, node: Node) -> set[custody.Batch]:
-        """Return the acknowledged records that still lie sound on a copy's disks, and that nobody has purged."""
-        written = custody.acknowledged(self.path(node.flavour, node.layout) / STOPPED,
-                                       self.records(node.flavour, node.layout))
-        return {batch for batch in custody.on_disk(node.root, written)
+        """Return those that still lie sound on its disks, and that nobody has purged."""
+        return {batch for batch in custody.on_disk(node.root, self.all_records(node))
                 if batch.offset >= node.purged.get(f"{batch.topic}-{batch.partition}", 0)}
 
     @contextmanager

@@ -1,5 +1,6 @@
 """What became of the acknowledged records in a start: which were sound on disk before it, and which are read after."""
 
+import os
 import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,9 +11,10 @@ from sample import records
 from . import wire
 from .node import TOPICS, Node
 
-# Every record can be read. Some cannot, because their partition is offline, and they still lie in it. Some are gone
-# from the disk, or from a partition that is served without them.
-KEPT, WITHHELD, LOST = "kept", "withheld", "lost"
+# From best to worst. Every record can be read. Some cannot, because their partition is offline, and they still lie in
+# it. So they do, but Kafka has made that partition anew in another dir, and will fail on the two. Some are gone from the
+# disk, or from a partition that is served without them.
+FATES = KEPT, WITHHELD, DOUBLED, LOST = "kept", "withheld", "doubled", "lost"
 
 # No segment of a baseline comes near this, and one scenario pads a segment to 2 GiB.
 MOST_BYTES_READ = 1 << 20
@@ -73,6 +75,12 @@ def on_disk(root: Path, batches: set[Batch]) -> set[Batch]:
     return {batch for batch in batches if any(batch.body in data for data in contents[batch.topic, batch.partition])}
 
 
+def doubled_partitions(node: Node) -> set[tuple[str, int]]:
+    """Return the partitions that lie in more than one of the node's dirs."""
+    return {(topic, partition) for topic, partition in _partitions()
+            if sum(os.path.isdir(log_dir / f"{topic}-{partition}") for log_dir in node.dirs) > 1}
+
+
 def append(node: Node) -> set[Batch]:
     """Write one more record to each partition, and return those that the broker acknowledges."""
     written = set()
@@ -85,26 +93,21 @@ def append(node: Node) -> set[Batch]:
     return written
 
 
-def _unreadable(node: Node, batches: set[Batch]) -> set[Batch]:
-    """A consumer may seek past a damaged batch, so each record is asked for by its own offset if need be."""
-    left = set(batches)
-    for batch in sorted(batches):
-        if batch not in left:
-            continue
-        try:
-            data = wire.uncommitted_from(node.port, batch.topic, batch.partition, batch.offset)
-        except OSError:
-            continue
-        left -= {Batch(batch.topic, batch.partition, offset, body) for offset, body in frames(data)}
-    return left
+def _is_readable(node: Node, batch: Batch) -> bool:
+    """A consumer may stand at any offset. It takes the first batch that it is given for that one."""
+    try:
+        data = wire.uncommitted_from(node.port, batch.topic, batch.partition, batch.offset)
+    except OSError:
+        return False
+    return next((frame for frame in frames(data) if frame[0] >= batch.offset), None) == (batch.offset, batch.body)
 
 
 def fate(node: Node, batches: set[Batch]) -> str:
     """Ask the running broker for these records."""
-    unreadable = _unreadable(node, batches)
+    unreadable = {batch for batch in batches if not _is_readable(node, batch)}
     if not unreadable:
         return KEPT
-    served = wire.end_offsets(node.port, TOPICS)
+    served = wire.end_offsets(node.port, TOPICS, wire.CONSUMER)
     if any(f"{batch.topic}-{batch.partition}" in served for batch in unreadable):
         return LOST
     return fate_on_disk(node, unreadable)
@@ -117,4 +120,4 @@ def fate_on_disk(node: Node, batches: set[Batch]) -> str:
 
 def worst(fates: list[str]) -> str:
     """Return the worst of some fates."""
-    return max(fates, key=(KEPT, WITHHELD, LOST).index)
+    return max(fates, key=FATES.index)

@@ -18,7 +18,7 @@ LETS_THROUGH, BLOCKS = 0, 2
 TIMEOUT_S = 90
 # These speak of where the tests keep their files, not of what Kafka wrote there.
 ABOUT_THIS_MACHINE = {"config.temporary_dir", "space.low", "inodes.low", "fsck.lost_found", "fsck.kernel_messages",
-                      "disk.slow"}
+                      "fsck.journal_unread", "disk.slow"}
 
 
 @dataclass(frozen=True)

@@ -76,6 +76,11 @@ class Node:
         path.chmod(mode)
         self._root_owned.add(path)
 
+    def take_from_root(self) -> None:
+        """Undo `give_to_root`, as far as the owner goes."""
+        self._root_owned.clear()
+        self.hand_over()
+
     def hand_over(self) -> None:
         """Give the broker's user the files that the caller has made under the node's root."""
         for parent, dirs, files in os.walk(self.root):

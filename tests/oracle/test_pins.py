@@ -7,11 +7,11 @@ import time
 
 import pytest
 
-from . import gate, host, layouts, verdict
+from . import gate, host, layouts, remedies, verdict
 from .flavours import Flavour
 from .node import Node
 from .scenarios import files
-from .steps import assert_gate_passes, assert_starts_with_its_records, found
+from .steps import assert_gate_passes, assert_keeps, assert_starts_with_its_records, found
 
 NEWEST = Flavour.named("4.4.0-kraft")
 
@@ -48,8 +48,9 @@ def test_a_controller_that_a_shorter_log_dirs_leaves_without_its_log_is_unsafe(k
         finding = found(kwarden, node, "pin.metadata_lost")
         assert finding["effect"] == "unsafe"
 
-        node.set(*re.search(r"Set (\S+)=(\S+)\. ", finding["remedy"]).groups())
-        assert_gate_passes(kwarden, node)
+        node.set(*re.search(r"Set (\S+)=(\S+), and see that log.dirs names", finding["remedy"]).groups())
+        remedies.follow(node, found(kwarden, node, "pin.dropped"))
+        assert_keeps(kwarden, node, baselines.all_records(node))
 
 
 def test_a_dynamic_voter_whose_id_was_changed_gets_the_one_in_the_voter_set_back(kwarden, baselines):

@@ -1,11 +1,12 @@
 """kwarden's gate against every recorded row, on storage that Kafka writes during this run."""
 
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import astuple
 from pathlib import Path
 
 import pytest
 
-from . import extent, gate, score, table
+from . import custody, extent, gate, score, table
 from .flavours import MAIN_FLAVOURS, Flavour
 from .scenarios import SCENARIOS
 
@@ -26,17 +27,28 @@ def written(baselines, kwarden, request):
     return baselines
 
 
+def assert_all_behind_the_damage_is_saved(baselines, node):
+    sound = baselines.sound_records(node)
+    first_bad = min(baselines.all_records(node) - sound)
+    behind = {batch.body for batch in sound if batch > first_bad and astuple(batch)[:2] == astuple(first_bad)[:2]}
+    saved = {body for path in node.dirs[-1].glob("*.saved.log") for _, body in custody.frames(path.read_bytes())}
+    assert behind and behind <= saved
+
+
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: f"{row.scenario}:{row.flavour}")
 def test_gate_agrees(row, written, runnable, kwarden, kwarden_sanitized):
     with runnable(row.scenario).prepare(written, Flavour.named(row.flavour), kwarden) as node:
         answer = gate.ask(kwarden, node)
         twice = kwarden_sanitized and extent.is_sanitized(row.flavour)
         sanitized = gate.ask(kwarden_sanitized, node) if twice else answer
+        if SCENARIOS[row.scenario].crash:
+            assert_all_behind_the_damage_is_saved(written, node)
 
     story = f"\nkwarden: {answer}\nKafka: {row.first}, {row.second}, {row.records}: {row.log_line}"
     assert answer.report, "The gate printed no report." + story
     assert answer.status == (gate.BLOCKS if answer.outcome in ("fails", "unsafe") else gate.LETS_THROUGH), story
-    assert not score.blocks_wrongly(row, answer), "The gate blocks a Kafka that starts." + story
+    assert not score.blocks_wrongly(row, answer), "The gate blocks a start that is harmless." + story
+    assert not score.passes_wrongly(row, answer), "The gate lets a start through that is unsafe." + story
     assert (sanitized.outcome, sanitized.status) == (answer.outcome, answer.status), sanitized.stderr
     assert "Sanitizer" not in sanitized.stderr and "runtime error" not in sanitized.stderr, sanitized.stderr
     if row.key in KNOWN:

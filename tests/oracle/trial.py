@@ -40,7 +40,7 @@ def start_twice(node: Node, sound: set[custody.Batch]) -> Trial:
 
     `sound` are the acknowledged records that lie on the disks before the first start.
     """
-    verdicts, fates = [], []
+    verdicts, fates, doubled = [], [], custody.doubled_partitions(node)
     for _ in range(2):
         with node.start() as broker:
             seen = verdict.watch(node, broker)
@@ -54,4 +54,6 @@ def start_twice(node: Node, sound: set[custody.Batch]) -> Trial:
                 fates.append(_ask(node, sound))
             if len(verdicts) == 1:
                 broker.stop(STOP_TIMEOUT_S)
+    if fates and custody.doubled_partitions(node) - doubled:
+        fates.append(custody.DOUBLED)
     return Trial(verdicts, custody.worst(fates) if fates else None)

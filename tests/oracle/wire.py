@@ -14,7 +14,7 @@ from .host import LOOPBACK
 PRODUCE, FETCH, LIST_OFFSETS, METADATA, DESCRIBE_LOG_DIRS, DESCRIBE_QUORUM = 0, 1, 2, 3, 35, 55
 READ_UNCOMMITTED, READ_COMMITTED = 0, 1
 ALL_REPLICAS = -1
-DEBUGGING_REPLICA = -2
+CONSUMER, DEBUGGING_REPLICA = -1, -2
 FETCH_BYTES = 1 << 24
 TRANSACTIONAL, CONTROL = 0x10, 0x20
 TIMEOUT_S = 2
@@ -67,23 +67,12 @@ def live_brokers(port: int) -> list[int]:
 
 def unserved_partitions(port: int, topics: dict[str, int]) -> int:
     """Count the partitions of `topics` (name to partition count) whose end offset the broker does not give."""
-    body = struct.pack(">ibi", -1, 0, len(topics))
-    for topic, count in topics.items():
-        body += _string(topic) + struct.pack(">i", count) + b"".join(struct.pack(">iq", p, -1) for p in range(count))
-    reply = _ask(port, LIST_OFFSETS, 2, body)
-    reply.number("i")
-    unserved = 0
-    for _ in reply.array():
-        reply.string()
-        for _ in reply.array():
-            _, error, _, _ = struct.unpack(">ihqq", reply.read(22))
-            unserved += error != 0
-    return unserved
+    return sum(topics.values()) - len(end_offsets(port, topics, CONSUMER))
 
 
-def end_offsets(port: int, topics: dict[str, int]) -> dict[str, int]:
+def end_offsets(port: int, topics: dict[str, int], replica: int = DEBUGGING_REPLICA) -> dict[str, int]:
     """Return the log end offset of each partition that the broker gives one for, by the name of its directory."""
-    body = struct.pack(">ibi", DEBUGGING_REPLICA, 0, len(topics))
+    body = struct.pack(">ibi", replica, 0, len(topics))
     for topic, count in topics.items():
         body += _string(topic) + struct.pack(">i", count) + b"".join(struct.pack(">iq", p, -1) for p in range(count))
     reply = _ask(port, LIST_OFFSETS, 2, body)

@@ -17,6 +17,7 @@
 #include <unistd.h>
 
 #define SLOW_CALL_US 20000
+#define SLOW_READ_US 400000
 
 /* Names of their own keep these apart from the C library's declarations. */
 int faulty_openat(int dir_fd, const char *name, int flags, ...) __asm__("openat64");
@@ -109,6 +110,8 @@ ssize_t faulty_pread(int fd, void *buffer, size_t size, off_t position)
         return fail_with(EIO);
     if (strikes("no_direct", fd) && fcntl(fd, F_GETFL) & O_DIRECT)
         return fail_with(EINVAL);
+    if (strikes("read_slow", fd))
+        usleep(SLOW_READ_US);
     while (strikes("read_stall", fd))
         pause();
 

@@ -18,7 +18,8 @@ from .result import Result
 KRAFT_VERSION, ZOOKEEPER_VERSION = "4.1.0", "3.9.1"
 
 # A loaded machine must not look like a hung disk, and all scratch directories are temporary ones.
-SETTINGS = "[agent]\nio_timeout = 20s\n[findings]\nconfig.temporary_dir = off\nlimit.memory_maps = off\n"
+SETTINGS = "[agent]\nio_timeout = 20s\n[findings]\nconfig.temporary_dir = off\nlimit.memory_maps = off\n" \
+           "fsck.journal_unread = off\n"
 
 COMMANDS = ("check", "gate", "explain", "meta", "accept", "run", "status", "mute", "bypass", "cluster", "can-stop",
             "fleet", "connect", "verify")

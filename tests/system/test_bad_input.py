@@ -109,12 +109,12 @@ def test_an_absurd_file_of_a_provider_is_blamed_on_the_line_that_refers_to_it(no
 
 
 @pytest.mark.parametrize("absurdity", ABSURDITIES)
-def test_an_absurd_fstab_is_passed_over(node, absurdity):
+def test_an_absurd_fstab_is_said_to_be_unread(node, absurdity):
     replace(node.fstab, absurdity)
     if absurdity == "huge":
         os.truncate(node.fstab, MEMORY_BOUND)  # libmount would hold all of it, in each worker.
 
-    assert bounded_gate(node).ids == []
+    assert bounded_gate(node).ids == ([] if absurdity == "junk" else ["mount.unchecked"])
 
 
 @pytest.mark.parametrize("absurdity", ["FIFO", "device", "loop", "junk"])

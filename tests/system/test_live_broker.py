@@ -6,9 +6,11 @@ import shutil
 import socket
 import threading
 
+import pytest
+
 from sample import records, storage
 
-from . import host
+from . import host, identity
 from .holder import hold_locks
 
 
@@ -119,3 +121,19 @@ def test_files_that_come_and_go_during_a_scan_are_no_findings(node):
         findings = [finding for _ in range(20) for finding in node.check().findings]
 
     assert findings == []
+
+
+@pytest.mark.parametrize("was_pinned, severity", [(True, "critical"), (False, "warning")])
+def test_a_disk_that_was_replaced_beside_the_running_broker_is_still_offline(node, was_pinned, severity):
+    first, second = node.dirs
+    if was_pinned:
+        identity.pin(node)
+    node.dirs = [first]
+    hold_locks(node)
+    identity.format_anew(second)
+    if was_pinned:
+        assert "restart it if it runs" in node.run("accept", second).stdout
+
+    result = node.check()
+
+    assert (result.status > 0, result.only("dir.offline").severity) == (True, severity)

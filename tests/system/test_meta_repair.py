@@ -257,7 +257,8 @@ def test_a_dead_data_disk_does_not_keep_the_others_from_being_repaired(lab, moun
 
 
 def test_corrupt_pins_are_said_to_be_no_source(pinned):
-    (pinned.state / "pins.json").write_text("{")
+    for name in ("pins.json", "pins.copy.json"):
+        (pinned.state / name).write_text("{")
     damage(pinned.dirs[1])
 
     result = pinned.repair()

@@ -1,10 +1,15 @@
 """Where a log dir really lies: on a volume that is not mounted, in memory, or on another log dir."""
 
+import os
 import shutil
+import time
+from pathlib import Path
 
 import pytest
 
-from . import host
+from . import host, identity
+from .daemon import Daemon
+from .holder import hold_locks
 
 
 def list_in_fstab(lab, target, options="defaults"):
@@ -54,6 +59,86 @@ def test_a_log_dir_that_was_formatted_beneath_its_volume_is_unsafe(node):
     result = node.gate()
 
     assert (result.status, result.only("mount.missing").effect) == (2, "unsafe")
+
+
+def age(path, seconds):
+    os.utime(path, (time.time() - seconds,) * 2)
+
+
+@identity.both_modes
+def test_a_line_that_the_broker_has_run_beneath_only_warns_and_the_dir_is_pinned(lab, kraft):
+    lab.write_node(kraft)
+    list_in_fstab(lab, lab.data / "2")
+    age(lab.fstab, 86400)
+
+    result = lab.gate()
+
+    assert (result.status, result.outcome, result.only("mount.missing").severity) == (0, "starts", "warning")
+    lab.fstab.touch()
+    assert lab.gate().status == 0
+
+
+def test_a_copy_beneath_that_is_older_than_the_other_dirs_is_unsafe(node):
+    list_in_fstab(node, node.data / "2")
+    age(node.fstab, 86400)
+    for path in node.dirs[1].glob("*-checkpoint"):
+        age(path, 3600)
+
+    assert node.gate().only("mount.missing").effect == "unsafe"
+
+
+def test_the_daemon_pins_a_dir_that_the_broker_is_running_on_beneath_a_line(node):
+    list_in_fstab(node, node.data / "2")
+    broker = hold_locks(node)
+
+    Daemon(node)
+    host.wait_until(lambda: node.dirs[1] in identity.pins(node), "the dir is pinned")
+    host.stop(broker)
+
+    assert node.gate().status == 0
+
+
+def test_an_fstab_that_may_not_be_read_is_said(node):
+    node.fstab.chmod(0)
+
+    finding = node.gate().only("mount.unchecked")
+
+    assert (finding.subject, finding.severity) == (str(node.fstab), "warning") and "denied" in finding.message
+
+
+def test_a_mount_table_that_cannot_be_read_is_said(node):
+    node.sanitizer_options += ":detect_leaks=0"  # LeakSanitizer cannot work under a tracer.
+
+    result = node.gate(under=[host.tool("strace"), "-fqq", "-o", "/dev/null", "-P", "/proc/self/mountinfo",
+                              "-e", "inject=openat:error=EACCES"])
+
+    assert (result.status, result.only("mount.unchecked").subject) == (0, "/proc/self/mountinfo")
+
+
+def test_a_journal_that_may_not_be_read_is_said(node, mounts):
+    mounts.set_machine_id("1" * 32)
+    mounts.tmpfs(Path("/run"))
+    Path("/run/log/journal", "1" * 32).mkdir(parents=True)
+    Path("/run/log/journal", "1" * 32, "system.journal").touch(0o640)
+    node.settings.write_text(node.settings.read_text().replace("fsck.journal_unread = off\n", ""))
+
+    result = node.gate()
+
+    assert (result.status, result.report["status"], result.ids) == (0, "ok", ["fsck.journal_unread"])
+
+
+@pytest.mark.parametrize("listed", [1, 2], ids=["the only dir", "beside another"])
+def test_check_and_gate_agree_on_a_dir_that_cannot_be_made(lab, listed):
+    host.need_root()
+    lab.write_node(kraft=False)
+    (lab.root / "closed").mkdir()
+    lab.kept_by_root.add(lab.root / "closed")
+    identity.use_dirs(lab, *[lab.dirs[0], lab.root / "closed/kafka"][-listed:])
+
+    checked, gated = lab.check(), lab.gate()
+
+    assert checked.findings == gated.findings and gated.outcome == ("fails" if listed == 1 else "degraded")
+    assert lab.check(uid=0).outcome == ("unknown" if listed == 1 else "degraded")
 
 
 def test_data_beneath_a_noauto_line_only_warns(node):

@@ -39,28 +39,31 @@ def assert_stays_text(node):
 
 
 @pytest.mark.parametrize("name", NAMES.values(), ids=NAMES)
-def test_the_remedy_moves_exactly_the_oddly_named_directory(node, name):
-    before = sorted(os.listdir(node.dirs[1]))
+def test_an_oddly_named_directory_is_shown_as_text(node, name):
     (node.dirs[1] / name).mkdir()
 
-    node.follow(assert_stays_text(node).only("dir.foreign").command)
+    finding = assert_stays_text(node).only("dir.foreign")
 
-    assert sorted(os.listdir(node.dirs[1])) == before
-    assert os.listdir(f"{node.dirs[1]}.aside") == [name]
-
-
-def test_the_remedy_moves_exactly_the_oddly_named_file_of_a_partition(node):
-    partition, name = node.dirs[1] / "orders-1", "-'\n\x1b\udcff $x.log"
-    before = sorted(os.listdir(partition))
-    (partition / name).touch()
-
-    node.follow(assert_stays_text(node).only("partition.bad_file_name").command)
-
-    assert sorted(os.listdir(partition)) == before
-    assert os.listdir(f"{node.dirs[1]}.aside/orders-1") == [name]
+    assert finding.subject.startswith(f"{node.dirs[1]}/") and finding.command is None
 
 
-def test_remedies_work_in_an_oddly_named_log_dir(node):
+def test_an_oddly_named_file_of_a_partition_is_shown_as_text(node):
+    (node.dirs[1] / "orders-1" / "-'\n\x1b\udcff $x.log").touch()
+
+    assert assert_stays_text(node).only("partition.bad_file_name").subject.endswith("/-'\\x0a\\x1b\\xff $x.log")
+
+
+def test_the_command_in_a_remedy_works_for_an_oddly_named_config(lab):
+    lab.config = lab.root / "it's\n\x1b\udcff $x.properties"
+    lab.write_node()
+    (lab.dirs[1] / "meta.properties").write_text("")
+
+    assert lab.follow_kwarden(assert_stays_text(lab).only("meta.empty").command).status == 0
+
+    assert lab.gate().ids == []
+
+
+def test_findings_in_an_oddly_named_log_dir_stay_text(node):
     odd = node.dirs[1].rename(node.data / "it's\n\x1b$x")
     node.configure(f"log.dirs={node.dirs[0]},{node.data}/it's\\n\\u001b$x", without="log.dirs")
     (odd / "replication-offset-checkpoint").write_bytes(bytes(20))
@@ -69,10 +72,6 @@ def test_remedies_work_in_an_oddly_named_log_dir(node):
 
     result = assert_stays_text(node)
     assert sorted(result.ids) == ["access.denied", "checkpoint.damaged", "partition.topic_id_damaged"]
-    for finding in result.findings:
-        node.follow(finding.command)
-
-    assert node.gate().ids == []
 
 
 def test_an_oddly_named_config_is_read_and_shown_as_text(lab):
@@ -80,7 +79,8 @@ def test_an_oddly_named_config_is_read_and_shown_as_text(lab):
     lab.write_node()
     lab.config.write_bytes(b"\xef\xbb\xbf# a comment\n" + lab.config.read_bytes())
 
-    lab.follow(assert_stays_text(lab).only("config.byte_order_mark").command)
+    assert_stays_text(lab).only("config.byte_order_mark")
+    lab.config.write_bytes(lab.config.read_bytes()[3:])
 
     assert lab.run("check", "--json", "--kafka-version", lab.version, "--", lab.config.name).ids == []
 

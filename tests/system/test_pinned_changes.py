@@ -161,9 +161,10 @@ def test_a_voter_whose_log_dirs_were_shortened_is_unsafe_until_that_is_accepted(
 
     result = node.gate()
 
-    finding = result.only("pin.metadata_lost")
-    assert (result.status, result.outcome) == (2, "unsafe") and f"metadata.log.dir={first}" in finding.remedy
-    assert_passes(node, "--override", f"metadata.log.dir={first}")
+    finding = result.finding("pin.metadata_lost")
+    assert (result.status, result.outcome, result.ids) == (2, "unsafe", ["pin.metadata_lost", "pin.dropped"])
+    assert f"metadata.log.dir={first}" in finding.remedy
+    assert_passes(node, "--override", f"metadata.log.dir={first}", "--override", f"log.dirs={second},{first}")
     assert node.gate().status == 2
     assert node.follow_kwarden(identity.accept_command(finding)).status == 0
     assert_passes(node)

@@ -158,6 +158,7 @@ def test_another_machines_pins_only_warn_and_are_replaced_by_this_ones(clone):
     assert {entry["cluster_id"] for entry in pins(clone).values()} == {identity.OTHER_CLUSTER_ID}
 
 
+@pytest.mark.parametrize("clone", ["machine id"], indirect=True)
 def test_another_machines_pins_never_repair(clone):
     before = [identity.damage(log_dir) for log_dir in clone.dirs]
 
@@ -214,6 +215,8 @@ def test_a_new_controller_is_not_held_to_the_pin_of_another_clusters_controller_
     other = neighbour(node, storage.NODE_ID, identity.OTHER_CLUSTER_ID)
     identity.make_voter(other)
     shutil.rmtree(other.dirs[0] / storage.METADATA_LOG)
+    for log_dir in other.dirs:
+        identity.drain(log_dir)
 
     assert_passes(other)
 

@@ -1,12 +1,13 @@
 """Advice that must not be given, and doubts that must not block."""
 
+import os
 import shutil
 
 import pytest
 
 from sample import storage
 
-from . import host, identity
+from . import damage, host, identity
 from .holder import hold_locks
 
 
@@ -16,7 +17,7 @@ def test_a_directory_that_is_not_plainly_kafkas_is_never_changed_throughout(node
     stranger.chmod(0o555)
     identity.use_dirs(node, *node.dirs, stranger)
 
-    assert "-R" not in node.gate().finding("access.denied").command
+    assert "give that one directory" in node.gate().finding("access.denied").remedy
 
 
 def test_a_controllers_only_snapshot_is_not_set_aside(node):
@@ -86,3 +87,84 @@ def test_a_command_that_moves_files_under_a_running_broker_comes_with_a_stop(nod
     hold_locks(node)
 
     assert node.check().only("dir.foreign").remedy.startswith("Stop the broker first.")
+
+
+def test_no_command_is_given_beside_a_running_broker(node):
+    identity.damage(node.dirs[1])
+    assert node.check().only("meta.empty").command
+    hold_locks(node)
+
+    finding = node.check().only("meta.empty")
+
+    assert finding.command is None and finding.remedy.startswith("Stop the broker first.")
+
+
+def test_no_command_for_root_names_a_path_that_the_brokers_user_can_turn_into_a_link(node):
+    log = node.dirs[0] / storage.METADATA_LOG
+    for path in (log / "quorum-state", node.dirs[0] / "bootstrap.checkpoint", node.dirs[0] / "orders-0/notes.log",
+                 node.dirs[0] / "orders-2/partition.metadata", node.dirs[0] / "orders-4/leader-epoch-checkpoint",
+                 node.dirs[1] / "replication-offset-checkpoint", next(log.glob("*.checkpoint"))):
+        path.write_bytes(bytes(20))
+    (node.dirs[0] / "backup").mkdir()
+    os.mkfifo(node.dirs[1] / ".lock")
+    damage.segment(node).chmod(0o400)
+    storage.write_meta(node.dirs[1], cluster_id=storage.CLUSTER_ID + " ")
+
+    result = node.gate()
+
+    assert len(result.findings) == 11 and [finding.id for finding in result.findings if finding.command] == []
+
+
+@pytest.mark.parametrize("fault", ["torn", "zeros"])
+def test_a_bad_tail_is_mended_without_a_recovery_of_the_whole_dir(lab, fault):
+    lab.write_node(kraft=False)
+    os.truncate(damage.segment(lab), damage.segment(lab).stat().st_size + (10 if fault == "torn" else 4096))
+
+    remedy = lab.gate().findings[0].remedy
+
+    assert remedy.startswith(f"Move {damage.ACTIVE:020}.index out") and storage.MARKER not in remedy
+
+
+@identity.both_modes
+@pytest.mark.parametrize("name", ["kafka", "kafka-1"])
+def test_a_config_that_is_one_level_too_high_is_not_mended_by_moving_the_log_dir(lab, kraft, name):
+    lab.dirs[1] = lab.data / "2" / name
+    lab.write_node(kraft)
+    real = lab.dirs[1]
+    identity.use_dirs(lab, lab.dirs[0], real.parent)
+
+    result = lab.gate()
+
+    remedy = result.finding("dir.foreign").remedy
+    assert result.status == 2 and f"such as {real}," in remedy and remedy.endswith("Move nothing.")
+    assert not [finding.id for finding in result.findings if finding.command or "--ignore-formatted" in finding.remedy]
+
+
+def second_copy(node, segments, epochs="0\n1\n0 0\n"):
+    """Write orders-0 once more, later than the first, which has offsets 0 to 7 and only leader epoch 0."""
+    copy = storage.write_partition(node.dirs[1], "orders", 0, segments)
+    (copy / "leader-epoch-checkpoint").write_text(epochs)
+    return copy
+
+
+@pytest.mark.parametrize("killed", [False, True], ids=["stopped", "killed"])
+@pytest.mark.parametrize("segments, keeps_first", [(0, True), (1, True), (3, False)])
+def test_of_two_copies_the_one_with_all_the_records_is_kept(node, segments, keeps_first, killed):
+    copies = [node.dirs[0] / "orders-0", second_copy(node, segments)]
+    if killed:
+        damage.kill(node)
+
+    finding = node.gate().finding("partition.duplicate")
+
+    kept, moved = copies if keeps_first else reversed(copies)
+    assert finding.remedy.startswith(f"Keep {kept}, which has every offset of the other. Move {moved} out")
+    assert "That copy has offsets 0 to 7 (" in finding.message
+    assert f"this one has {f'offsets 0 to {4 * segments - 1}' if segments else 'no records'} (" in finding.message
+
+
+def test_a_longer_copy_that_was_made_anew_does_not_displace_the_old_one(node):
+    second_copy(node, 3, epochs="0\n1\n5 0\n")
+
+    finding = node.gate().only("partition.duplicate")
+
+    assert finding.remedy.startswith("Each may have records that the other lacks") and "epochs 5 to 5" in finding.message

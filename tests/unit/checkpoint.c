@@ -63,9 +63,9 @@ TEST(test_a_bad_number_in_a_checkpoint_is_a_bad_value)
 
 TEST(test_a_negative_epoch_counts_only_in_a_file_of_the_right_shape)
 {
-    assert_verdict(checkpoint_parse_epochs(BYTES("0\n2\n0 0\n4 90\n")), TEXT_SOUND, 0);
-    assert_verdict(checkpoint_parse_epochs(BYTES("0\n1\n-1 0\n")), TEXT_BAD_VALUE, 3);
-    assert_verdict(checkpoint_parse_epochs(BYTES("0\n2\n-1 0\n")), TEXT_MALFORMED, 2);
+    assert_verdict(checkpoint_parse_epochs(BYTES("0\n2\n0 0\n4 90\n"), NULL), TEXT_SOUND, 0);
+    assert_verdict(checkpoint_parse_epochs(BYTES("0\n1\n-1 0\n"), NULL), TEXT_BAD_VALUE, 3);
+    assert_verdict(checkpoint_parse_epochs(BYTES("0\n2\n-1 0\n"), NULL), TEXT_MALFORMED, 2);
 }
 
 TEST(test_partition_metadata_yields_its_topic_id_whatever_the_keys_are_called)

@@ -35,7 +35,7 @@ static bool await_progress(struct scan *scan, pthread_t thread)
     do {
         if (clock_join_within(thread, PROGRESS_INTERVAL_US))
             return false;
-    } while (atomic_exchange(&scan->progress, 0) == 0);
+    } while (atomic_exchange(&scan->progress, 0) + atomic_exchange(&scan->reads.steps, 0) == 0);
 
     scan_send_totals(scan);
     probe_step(scan->sink, SCANNING);

@@ -2,6 +2,7 @@
 
 #include <kwarden/io.h>
 #include <kwarden/probe.h>
+#include <kwarden/salvage.h>
 #include <kwarden/snapshot.h>
 
 #include <stdlib.h>
@@ -23,7 +24,8 @@ struct entry_kind entry_classify(int dir_fd, const struct dirent *entry)
 {
     struct partition_name name;
     if (!is_directory(dir_fd, entry))
-        return (struct entry_kind){0};
+        return (struct entry_kind){.is_anomaly = text_ends_with(entry->d_name, SAVED_SUFFIX),
+                                   .anomaly = ANOMALY_SAVED_RECORDS};
     if (text_equal(entry->d_name, REMOTE_CACHE_DIR))
         return (struct entry_kind){.is_anomaly = true, .anomaly = ANOMALY_REMOTE_CACHE};
     if (!partition_name_parse(entry->d_name, &name))
@@ -42,7 +44,7 @@ static void count_anomaly(struct entries_fact *fact, enum anomaly_kind kind, con
 
 static uint64_t key_of(const struct partition_name *name)
 {
-    return span_digest(name->topic) + 2 * (uint64_t)name->partition + (name->state == LOG_FUTURE);
+    return partition_key(name->topic, name->partition) + (name->state == LOG_FUTURE);
 }
 
 void probe_entries(int dir_fd, struct fact_sink *sink)

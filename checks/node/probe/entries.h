@@ -7,7 +7,7 @@
 
 #include <dirent.h>
 
-/* All zeros is an entry that Kafka passes over. */
+/* One that is neither a log nor an anomaly is passed over. */
 struct entry_kind {
     bool is_log; /* Kafka loads it as a partition. */
     bool is_anomaly;

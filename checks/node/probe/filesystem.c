@@ -57,6 +57,7 @@ struct space_fact filesystem_space(int dir_fd, const struct place_fact *place)
         .total_bytes = (used_blocks + fs.f_bavail) * fs.f_frsize,
         .free_inodes = fs.f_favail,
         .total_inodes = fs.f_files,
+        .block_bytes = fs.f_frsize,
     };
     identify(dir_fd, place, &fs, space.fs_id);
     return space;

@@ -2,13 +2,14 @@
 #include "node/probe/mounts.h"
 #include "node/probe/resolve.h"
 
+#include <kwarden/clock.h>
 #include <kwarden/io.h>
 #include <kwarden/path.h>
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
-#define FSTAB_MAX_BYTES ((size_t)4 << 20)
 #define MAX_BINDS 4
 
 struct search {
@@ -87,12 +88,26 @@ static const char *fstab_path(void)
     return path ? path : mnt_get_fstab_path();
 }
 
+static int read_fstab(struct libmnt_table *fstab, struct place_fact *place)
+{
+    struct stat status;
+    cleanup(close_fd) int fd = open_regular(AT_FDCWD, fstab_path());
+    if (fd < 0 || fstat(fd, &status) < 0)
+        return fd < 0 ? fd : -errno;
+    if ((uint64_t)status.st_size > FSTAB_MAX_BYTES)
+        return -EFBIG;
+
+    place->fstab_written_ms = clock_ms_of(status.st_mtim);
+    return fstab ? mnt_table_parse_fstab(fstab, fstab_path()) : -ENOMEM;
+}
+
 void find_missing_mount(struct libmnt_table *table, const char *path, struct place_fact *place)
 {
     cleanup(table_free) struct libmnt_table *fstab = mnt_new_table();
-    uint64_t size = 0;
-    cleanup(close_fd) int fd = open_with_size(AT_FDCWD, fstab_path(), &size);
-    if (fd < 0 || size > FSTAB_MAX_BYTES || !fstab || mnt_table_parse_fstab(fstab, fstab_path()) < 0)
+    int r = read_fstab(fstab, place);
+    TEXT_COPY(place->fstab_path, fstab_path());
+    place->fstab = reading_of(r == -ENOENT ? 0 : r);
+    if (r < 0)
         return;
 
     struct search search = {table, fstab, .place = place};

@@ -1,12 +1,15 @@
 /* Storage errors that the kernel has logged since each filesystem was mounted. */
 #include "format/kernel_message.h"
 
+#include <kwarden/io.h>
 #include <kwarden/probe.h>
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <systemd/sd-id128.h>
 #include <systemd/sd-journal.h>
+#include <unistd.h>
 
 #define MAX_MESSAGES 20000
 #define MESSAGE_PREFIX "MESSAGE="
@@ -78,12 +81,32 @@ static void read_messages(sd_journal *journal, struct devices *devices)
     }
 }
 
+/* libsystemd passes over the files that it may not open, and says nothing. A host without a journal has nothing to read. */
+static int check_journal_files(void)
+{
+    static const char *const places[] = {"/run/log/journal", "/var/log/journal"};
+    sd_id128_t machine;
+    char id[SD_ID128_STRING_MAX];
+    for (size_t i = 0; i < ARRAY_SIZE(places) && sd_id128_get_machine(&machine) >= 0; i++) {
+        cleanup(free_pointer) char *path = xasprintf("%s/%s/system.journal", places[i], sd_id128_to_string(machine, id));
+        int r = check_access(AT_FDCWD, path, R_OK);
+        if (r < 0 && r != -ENOENT)
+            return r;
+    }
+    return 0;
+}
+
 void probe_kernel(struct fact_sink *sink)
 {
     cleanup(sd_journal_closep) sd_journal *journal = NULL;
     probe_step(sink, "reading the journal");
-    if (sd_journal_open(&journal, SD_JOURNAL_LOCAL_ONLY | SD_JOURNAL_SYSTEM) < 0 ||
-        seek_to_newest_kernel_message(journal) < 0)
+    int r = sd_journal_open(&journal, SD_JOURNAL_LOCAL_ONLY | SD_JOURNAL_SYSTEM);
+    if (r >= 0)
+        r = seek_to_newest_kernel_message(journal);
+
+    struct reading reading = reading_of(r < 0 ? r : check_journal_files());
+    FACT_SEND(sink, FACT_JOURNAL, &reading);
+    if (r < 0)
         return;
 
     cleanup(free_pointer) struct devices *devices = xcalloc(1, sizeof(*devices));

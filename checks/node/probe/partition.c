@@ -67,6 +67,13 @@ static void keep_segment_file(struct visit *visit, const char *name, struct file
     ARRAY_PUSH(visit->files, file);
 }
 
+static void note_unpadded(struct visit *visit, const char *name, int64_t offset)
+{
+    visit_note(visit, ANOMALY_UNPADDED_NAME, name, "%s", file_name_format(FILE_LOG, offset).text);
+    if (visit->unpadded.count < MAX_SEGMENT_FILES)
+        ARRAY_PUSH(visit->unpadded, offset);
+}
+
 static void examine_name(struct visit *visit, const char *name, struct file_name parsed, const struct statx *status)
 {
     if (parsed.kind == FILE_DELETED || parsed.kind == FILE_CLEANED) {
@@ -74,13 +81,14 @@ static void examine_name(struct visit *visit, const char *name, struct file_name
         visit->found.reclaimable_files++;
     }
     visit->has_swap |= parsed.kind == FILE_SWAP;
+    visit->has_meta_file |= parsed.kind == FILE_OTHER && text_equal(name, META_FILE);
 
     if (file_kind_needs_offset(parsed.kind) && !parsed.has_offset)
         visit_note(visit, ANOMALY_BAD_FILE_NAME, name, "%s", strrchr(name, '.'));
     else if (parsed.kind <= FILE_PRODUCER_SNAPSHOT && parsed.canonical)
         keep_segment_file(visit, name, parsed, status);
     else if (parsed.kind == FILE_LOG)
-        visit_note(visit, ANOMALY_UNPADDED_NAME, name, "%s", file_name_format(FILE_LOG, parsed.offset).text);
+        note_unpadded(visit, name, parsed.offset);
 }
 
 static void examine_file(struct visit *visit, const char *name, struct small_files *small)
@@ -153,7 +161,7 @@ static void examine_epochs(struct visit *visit, int64_t seen)
     if (!read_small_file(visit, EPOCHS_FILE, seen, EPOCHS_MAX_BYTES, &text))
         return;
 
-    struct text_verdict verdict = checkpoint_parse_epochs(text);
+    struct text_verdict verdict = checkpoint_parse_epochs(text, &visit->epochs);
     if (verdict.damage != TEXT_SOUND)
         visit_note(visit, verdict.damage == TEXT_MALFORMED ? ANOMALY_EPOCHS_MALFORMED : ANOMALY_EPOCHS_BAD_VALUE,
                    EPOCHS_FILE, "line %u %s", verdict.line, verdict.reason);
@@ -164,8 +172,10 @@ static bool examine_topic_id(struct visit *visit, int64_t seen, struct uuid *top
 {
     /* A live broker writes the file some time after it has made the directory. */
     bool in_use = visit->partition.state == LOG_CURRENT || visit->partition.state == LOG_FUTURE;
-    if (seen == 0 && in_use && !visit->is_metadata && !visit->scan->live)
-        visit_note(visit, ANOMALY_TOPIC_ID_MISSING, TOPIC_ID_FILE, "%s", "");
+    if (seen == 0 && in_use && !visit->is_metadata && !visit->scan->live) {
+        struct stake stake = visit->partition.state == LOG_CURRENT ? visit_whole_log(visit) : (struct stake){0, -1, 0};
+        visit_note_loss(visit, ANOMALY_TOPIC_ID_MISSING, stake, TOPIC_ID_FILE, "%s", "");
+    }
 
     struct span text;
     if (!read_small_file(visit, TOPIC_ID_FILE, seen, TOPIC_ID_MAX_BYTES, &text))
@@ -180,17 +190,36 @@ static bool examine_topic_id(struct visit *visit, int64_t seen, struct uuid *top
     return verdict.damage == TEXT_SOUND;
 }
 
-static void send_partition(const struct visit *visit, const struct uuid *topic_id, bool loads)
+/* Its segments are read once every partition has had the quick look, which matters more. */
+static void queue_for_reading(struct visit *visit, uint32_t index)
 {
+    struct recovered_log log = visit->recovered;
+    log.name = xstrdup(visit->name);
+    log.index = index;
+    ARRAY_PUSH(visit->scan->recovered, log);
+    visit->recovered = (struct recovered_log){0};
+}
+
+static void send_partition(struct visit *visit, const struct uuid *topic_id, bool loads)
+{
+    struct scan *scan = visit->scan;
+    visit->extent.first_epoch = visit->epochs.first;
+    visit->extent.last_epoch = visit->epochs.last;
     union {
         struct partition_fact fact;
         char room[sizeof(struct partition_fact) + NAME_MAX + 1];
-    } message = {.fact = {*topic_id, visit->partition.partition, visit->partition.state == LOG_FUTURE, loads,
-                          (uint8_t)visit->partition.topic.size}};
+    } message = {.fact = {visit->extent, *topic_id, visit->partition.partition, visit->partition.state == LOG_FUTURE,
+                          loads, (uint8_t)visit->partition.topic.size}};
 
     size_t header_size = offsetof(struct partition_fact, name), name_size = strlen(visit->name) + 1;
     memcpy(message.room + header_size, visit->name, name_size);
-    visit->scan->sink->send(visit->scan->sink, FACT_PARTITION, &message, header_size + name_size);
+
+    pthread_mutex_lock(&scan->mutex);
+    scan->sink->send(scan->sink, FACT_PARTITION, &message, header_size + name_size);
+    if (scan->job->read_until_ms && visit->recovered.segments.count > 0)
+        queue_for_reading(visit, scan->partitions_sent);
+    scan->partitions_sent++;
+    pthread_mutex_unlock(&scan->mutex);
 }
 
 static int open_partition(struct visit *visit)
@@ -220,6 +249,8 @@ void visit_partition(struct visit *visit)
         r = examine_files(visit, &small);
     if (r == -ENOENT)
         return;
+    if (visit->has_meta_file && small.topic_id == 0 && small.epochs == 0 && !visit->is_metadata)
+        visit_note(visit, ANOMALY_NESTED_LOG_DIR, "", "%s", "");
 
     bool loads = false;
     if (r < 0) {

@@ -56,8 +56,11 @@ static int count_lost_found(const char *path, uint32_t *count)
 
 static int locate(struct pool *pool, const char *path, struct place_fact *place)
 {
-    cleanup(table_free) struct libmnt_table *table = mnt_new_table_from_file("/proc/self/mountinfo");
-    struct mounts mounts = table ? find_mounts(table, place->real_path) : (struct mounts){0};
+    cleanup(table_free) struct libmnt_table *table = mnt_new_table_from_file(MOUNT_TABLE);
+    if (!table)
+        return errno ? -errno : -EIO;
+
+    struct mounts mounts = find_mounts(table, place->real_path);
     if (!mounts.top)
         return -ENOENT;
 

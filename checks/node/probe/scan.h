@@ -8,11 +8,27 @@
 #include "format/checkpoint.h"
 #include "format/names.h"
 #include "node/probe/batch_file.h"
+#include "verify/probe/reader.h"
 
 #include <kwarden/buffer.h>
 #include <kwarden/probe.h>
 
 #include <pthread.h>
+
+/* A segment that Kafka checks batch by batch at the start, and cuts at the first bad one. */
+struct recovered_segment {
+    int64_t offset, next_offset; /* The next segment's, or INT64_MAX. */
+    uint32_t size;
+    bool lacks_index; /* Kafka then cuts it by itself, and keeps the later ones. */
+    bool is_unflushed; /* It is at or above the recovery point, after an unclean stop. */
+};
+
+struct recovered_log {
+    char *name;
+    uint32_t index;         /* Among the partitions that were sent. */
+    int64_t flushed_offset; /* What lies below it had reached the disk. */
+    ARRAY(struct recovered_segment) segments;
+};
 
 struct scan {
     const struct dir_job *job;
@@ -22,11 +38,18 @@ struct scan {
     bool clean; /* The shutdown marker is there. */
     bool live;  /* Somebody holds the lock, so files come and go. */
     struct offset_table recovery_points, log_starts;
+    struct offset_table high_watermarks; /* Only after an unclean stop. */
+
+    /* Where the recovery points are lost: how many of each log's newest segments may not have been flushed. */
+    unsigned doubtful_segments;
 
     atomic_ulong progress; /* Since it was last reported. */
+    struct reader_counts reads;
     pthread_mutex_t mutex; /* Guards what follows. */
     struct totals_fact totals;
-    uint8_t examples_sent[SCOPE_COUNT][ANOMALY_KIND_COUNT];
+    uint32_t examples_sent[SCOPE_COUNT][ANOMALY_KIND_COUNT];
+    uint32_t partitions_sent;
+    ARRAY(struct recovered_log) recovered;
 };
 
 struct segment_file {
@@ -44,7 +67,11 @@ struct visit {
     struct partition_name partition;
 
     ARRAY(struct segment_file) files;
-    bool has_swap;
+    ARRAY(int64_t) unpadded; /* The offsets of .log files without their leading zeros. */
+    bool has_swap, has_meta_file;
+    struct epoch_range epochs;
+    struct extent extent;
+    struct recovered_log recovered;
 
     struct totals_fact found; /* Its anomalies are all counted under SCOPE_DATA. */
     struct anomaly_fact examples[ANOMALY_KIND_COUNT];
@@ -69,6 +96,14 @@ void visit_begin(struct visit *visit, const char *name);
 /* Notes an anomaly in `file`, which is empty for the directory itself. */
 PRINTF_LIKE(4) void visit_note(struct visit *visit, enum anomaly_kind kind, const char *file, const char *format, ...);
 
+/* The same for one of the kinds that lose records. Returns the example if it is this partition's first, or NULL. */
+PRINTF_LIKE(5)
+struct anomaly_fact *visit_note_loss(struct visit *visit, enum anomaly_kind kind, struct stake stake, const char *file,
+                                     const char *format, ...);
+
+/* All that the partition holds. */
+struct stake visit_whole_log(const struct visit *visit);
+
 /* Notes a failed call as the anomaly that its errno stands for. A file that has gone is none. */
 void visit_note_error(struct visit *visit, const char *file, int error);
 
@@ -83,6 +118,9 @@ void visit_partition(struct visit *visit);
 
 /* The part of that which concerns segments and their indexes. */
 void visit_segments(struct visit *visit);
+
+/* Reads the segments that a start recovers, until job->read_until_ms, and notes where it will cut them. */
+void visit_recovery(struct visit *visit, struct reader *reader, const struct recovered_log *log);
 
 /* Examines bootstrap.checkpoint and the metadata log. */
 void scan_metadata(struct visit *visit);

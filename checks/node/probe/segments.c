@@ -16,6 +16,7 @@
 /* The files that share a base offset. */
 struct segment {
     int64_t offset;
+    int64_t next_offset; /* Of the next .log file, or INT64_MAX. */
     const struct segment_file *files[FILE_PRODUCER_SNAPSHOT + 1];
 };
 
@@ -37,9 +38,12 @@ static bool next_segment(const struct visit *visit, size_t *at, struct segment *
     if (*at == visit->files.count)
         return false;
 
-    *out = (struct segment){.offset = visit->files.items[*at].offset};
+    *out = (struct segment){.offset = visit->files.items[*at].offset, .next_offset = INT64_MAX};
     for (; *at < visit->files.count && visit->files.items[*at].offset == out->offset; ++*at)
         out->files[visit->files.items[*at].kind] = &visit->files.items[*at];
+    for (size_t i = *at; out->files[FILE_LOG] && i < visit->files.count && out->next_offset == INT64_MAX; i++)
+        if (visit->files.items[i].kind == FILE_LOG)
+            out->next_offset = visit->files.items[i].offset;
     return true;
 }
 
@@ -52,15 +56,35 @@ static int64_t floor_offset(const struct visit *visit, enum file_kind kind, int6
     return 0;
 }
 
+static int64_t checkpointed(const struct visit *visit, const struct offset_table *table)
+{
+    return offset_table_find(table, visit->partition.topic, visit->partition.partition);
+}
+
+static bool is_served(const struct visit *visit)
+{
+    return visit->partition.state == LOG_CURRENT && !visit->is_metadata;
+}
+
+/* Kafka flushes a segment as it rolls it, so without a recovery point only the newest ones are in doubt. */
+static int64_t flushed_offset(const struct visit *visit)
+{
+    if (visit->scan->doubtful_segments == 0)
+        return checkpointed(visit, &visit->scan->recovery_points);
+
+    int64_t offset = floor_offset(visit, FILE_LOG, INT64_MAX);
+    for (unsigned i = 1; i < visit->scan->doubtful_segments; i++)
+        offset = floor_offset(visit, FILE_LOG, offset - 1);
+    return offset;
+}
+
 static struct bounds find_bounds(const struct visit *visit)
 {
     struct bounds bounds = {floor_offset(visit, FILE_LOG, INT64_MAX), INT64_MAX, INT64_MAX};
     if (visit->is_metadata) {
         bounds.first_recovered = bounds.first_replayed = 0;
     } else if (!visit->scan->clean && !visit->scan->live && visit->partition.state != LOG_DELETE) {
-        int64_t point =
-            offset_table_find(&visit->scan->recovery_points, visit->partition.topic, visit->partition.partition);
-        bounds.first_recovered = floor_offset(visit, FILE_LOG, point);
+        bounds.first_recovered = floor_offset(visit, FILE_LOG, checkpointed(visit, &visit->scan->recovery_points));
         int64_t snapshot = floor_offset(visit, FILE_PRODUCER_SNAPSHOT, bounds.first_recovered);
         bounds.first_replayed = floor_offset(visit, FILE_LOG, snapshot);
     }
@@ -114,16 +138,37 @@ static void examine_txn_index(struct visit *visit, const struct segment_file *fi
     }
 }
 
-/* An entry takes 12 bytes for each 4 KiB of log, so only a file of ten times that share is worth a read. */
-static void examine_time_index(struct visit *visit, const struct segment_file *file, uint32_t log_size)
+static struct stake stake_of(const struct visit *visit, const struct segment *segment)
+{
+    int64_t end = segment->next_offset;
+    if (end == INT64_MAX)
+        end = visit->extent.end_is_exact ? visit->extent.end_offset : 0;
+    return (struct stake){segment->offset, end - 1, segment->files[FILE_LOG]->size};
+}
+
+/* A producer may really stamp its records with 0, and the one entry of the index is then all zeros. */
+static bool starts_in_1970(struct visit *visit, const struct segment *segment)
+{
+    char header[BATCH_HEADER_BYTES];
+    if (!read_part(visit, segment->files[FILE_LOG], 0, header, sizeof(header)))
+        return false;
+    return big_endian64(header + (header[BATCH_MAGIC_AT] < 2 ? LEGACY_TIMESTAMP_AT : BATCH_MAX_TIMESTAMP_AT)) == 0;
+}
+
+/* Retention takes a segment's age from the last entry. */
+static void examine_time_index(struct visit *visit, const struct segment *segment)
 {
     static const char zeros[TIME_INDEX_ENTRY_BYTES];
     char last[TIME_INDEX_ENTRY_BYTES];
-    uint32_t entries = file->size / TIME_INDEX_ENTRY_BYTES;
-    bool preallocated = file->size >= (1U << 20) || (entries > 8 && entries > log_size / 400);
-    if (preallocated && read_part(visit, file, (uint64_t)(entries - 1) * sizeof(last), last, sizeof(last)) &&
-        memcmp(last, zeros, sizeof(last)) == 0)
-        visit_note(visit, ANOMALY_TIME_INDEX_PADDED, file_name_format(FILE_TIME_INDEX, file->offset).text, "%s", "");
+    const struct segment_file *file = segment->files[FILE_TIME_INDEX];
+    uint32_t entries = file ? file->size / TIME_INDEX_ENTRY_BYTES : 0;
+    if (entries == 0 || segment->files[FILE_LOG]->size == 0 ||
+        !read_part(visit, file, (uint64_t)(entries - 1) * sizeof(last), last, sizeof(last)) ||
+        memcmp(last, zeros, sizeof(last)) != 0 || (entries == 1 && starts_in_1970(visit, segment)))
+        return;
+
+    visit_note_loss(visit, ANOMALY_TIME_INDEX_PADDED, stake_of(visit, segment),
+                    file_name_format(FILE_TIME_INDEX, file->offset).text, "%s", "");
 }
 
 /* Returns the status that ended the walk, or a negative errno. */
@@ -151,12 +196,34 @@ static bool last_indexed_position(struct visit *visit, const struct segment_file
 static void note_tail(struct visit *visit, const struct segment *segment, int status, bool index_misleads)
 {
     const struct batch_file *file = &visit->batches;
-    if (status == BATCH_END && index_misleads)
-        visit_note(visit, ANOMALY_INDEX_DAMAGED, file_name_format(FILE_INDEX, segment->offset).text, "%s", "");
-    else if (status != BATCH_END)
-        visit_note(visit, status == BATCH_TORN ? ANOMALY_TAIL_TORN : ANOMALY_TAIL_CORRUPT,
-                   file_name_format(FILE_LOG, segment->offset).text, "at byte %" PRIu64 " of %" PRIu64, file->position,
+    struct file_name_text name = file_name_format(FILE_LOG, segment->offset);
+    int64_t end = visit->extent.end_offset, flushed = checkpointed(visit, &visit->scan->recovery_points);
+    if (status == BATCH_CORRUPT)
+        visit_note(visit, ANOMALY_TAIL_CORRUPT, name.text, "at byte %" PRIu64 " of %" PRIu64, file->position,
                    file->size);
+    if (!is_served(visit))
+        return;
+
+    if (status == BATCH_TORN)
+        visit_note_loss(visit, ANOMALY_TAIL_TORN, (struct stake){end, -1, 0}, name.text,
+                        "at byte %" PRIu64 " of %" PRIu64, file->position, file->size);
+    if (status == BATCH_END && index_misleads)
+        visit_note_loss(visit, ANOMALY_INDEX_DAMAGED, stake_of(visit, segment),
+                        file_name_format(FILE_INDEX, segment->offset).text, "%s", "");
+
+    /* A clean stop flushes the whole log, and then writes its end down. */
+    if (status == BATCH_END && end < flushed)
+        visit_note_loss(visit, ANOMALY_END_GONE, (struct stake){end, flushed - 1, 0}, "", "%s", "");
+}
+
+/*
+ * DeleteRecords moves a log's start at once, and flushes none of its records, so a power cut can take the end to below
+ * it. Kafka moves the start only up to the high watermark, and cuts the leader epochs to it. Either is its witness.
+ */
+static bool start_was_moved_by_kafka(const struct visit *visit, int64_t start)
+{
+    return !visit->scan->clean &&
+           (checkpointed(visit, &visit->scan->high_watermarks) >= start || visit->epochs.first_offset >= start);
 }
 
 /* Does what Kafka does to find the end of a log: it walks the batch headers from the last index entry on. */
@@ -164,7 +231,7 @@ static void examine_tail(struct visit *visit, const struct segment *segment, boo
 {
     const struct segment_file *log = segment->files[FILE_LOG];
     int64_t end = segment->offset;
-    int64_t start = offset_table_find(&visit->scan->log_starts, visit->partition.topic, visit->partition.partition);
+    int64_t start = checkpointed(visit, &visit->scan->log_starts);
     uint32_t position = 0;
     if ((recovered && start <= end) ||
         (!recovered && !last_indexed_position(visit, segment->files[FILE_INDEX], &position)))
@@ -184,13 +251,29 @@ static void examine_tail(struct visit *visit, const struct segment *segment, boo
             status = walk_to_end(&visit->batches, 0, &end);
     }
 
-    if (status < 0)
+    if (status < 0) {
         visit_note_error(visit, name.text, -status);
-    else if (!recovered)
+        return;
+    }
+
+    visit->extent.end_offset = end;
+    visit->extent.end_is_exact = true;
+    if (!recovered)
         note_tail(visit, segment, status, index_misleads);
-    if (status >= 0 && start > end)
-        visit_note(visit, ANOMALY_START_BEYOND_END, "", "starts at offset %" PRId64 ", but ends at %" PRId64, start,
-                   end);
+    if (start > end && is_served(visit) && !start_was_moved_by_kafka(visit, start))
+        visit_note_loss(visit, ANOMALY_START_BEYOND_END, visit_whole_log(visit), "", "%" PRId64, start);
+}
+
+/* Kafka makes an empty segment under the padded name, and looks there for every offset from its own on. */
+static void examine_phantoms(struct visit *visit, const struct segment *segment)
+{
+    struct stake stake = stake_of(visit, segment);
+    for (size_t i = 0; i < visit->unpadded.count; i++) {
+        int64_t offset = visit->unpadded.items[i];
+        if (offset > segment->offset && (offset <= stake.last_offset || stake.last_offset < stake.first_offset))
+            visit_note_loss(visit, ANOMALY_PHANTOM_SEGMENT, (struct stake){offset, stake.last_offset, stake.bytes}, "",
+                            "%" PRId64, offset);
+    }
 }
 
 static void count_segment(struct visit *visit, const struct segment *segment, bool read_at_start)
@@ -202,7 +285,10 @@ static void count_segment(struct visit *visit, const struct segment *segment, bo
         return;
     }
 
-    visit->found.segments++;
+    if (visit->found.segments++ == 0)
+        visit->extent.start_offset = segment->offset;
+    visit->extent.end_offset = segment->offset;
+    visit->extent.bytes += size;
     visit->found.txn_indexes += segment->files[FILE_TXN_INDEX] != NULL;
     visit->found.recovery_bytes += read_at_start ? size : 0;
     if (visit->partition.state == LOG_DELETE) {
@@ -235,10 +321,36 @@ static void examine_segment(struct visit *visit, const struct segment *segment, 
     /* An index is made when it is first written to, so an empty segment need not have one. */
     if (lacks_index && segment->offset < bounds->first_recovered && log->size > 0 && !visit_is_blocked(visit))
         visit_note(visit, ANOMALY_INDEX_MISSING, file_name_format(FILE_INDEX, segment->offset).text, "%s", "");
-    if (!active && !recovered && segment->files[FILE_TIME_INDEX] && !visit_is_blocked(visit))
-        examine_time_index(visit, segment->files[FILE_TIME_INDEX], log->size);
     if (active && !visit_is_blocked(visit))
         examine_tail(visit, segment, recovered);
+    if (!is_served(visit) || visit_is_blocked(visit))
+        return;
+
+    /* Recovery first deletes the snapshots that lie beyond the segment's start, and so can use their room again. */
+    if (active && recovered && log->size > 0)
+        visit->found.new_snapshots = floor_offset(visit, FILE_PRODUCER_SNAPSHOT, INT64_MAX) <= segment->offset;
+
+    examine_phantoms(visit, segment);
+    if (recovered)
+        ARRAY_PUSH(visit->recovered.segments,
+                   (struct recovered_segment){segment->offset, segment->next_offset, log->size, lacks_index,
+                                              segment->offset >= bounds->first_recovered});
+    else
+        examine_time_index(visit, segment);
+}
+
+/* Kafka never leaves a partition without a segment. One that it stopped on with no record has lost none. */
+static void examine_empty_partition(struct visit *visit)
+{
+    const struct scan *scan = visit->scan;
+    const struct offset_entry *flushed =
+        offset_table_entry(&scan->recovery_points, visit->partition.topic, visit->partition.partition);
+    if (scan->live || visit->has_swap || !is_served(visit) || visit_is_blocked(visit))
+        return;
+
+    visit->extent.end_is_exact = true;
+    if (flushed && (flushed->offset > 0 || !scan->clean))
+        visit_note_loss(visit, ANOMALY_END_GONE, (struct stake){0, flushed->offset - 1, 0}, "", "It has no segment");
 }
 
 void visit_segments(struct visit *visit)
@@ -251,4 +363,9 @@ void visit_segments(struct visit *visit)
     for (size_t at = 0; next_segment(visit, &at, &segment); scan_advance(visit->scan))
         if (segment.files[FILE_LOG])
             examine_segment(visit, &segment, &bounds);
+
+    if (visit->found.segments == 0)
+        examine_empty_partition(visit);
+    visit->recovered.flushed_offset = flushed_offset(visit);
+    visit->found.recovered_logs = visit->recovered.segments.count > 0;
 }

@@ -24,6 +24,8 @@ struct visit *visit_new(struct scan *scan)
 void visit_free(struct visit **visit)
 {
     free((*visit)->files.items);
+    free((*visit)->unpadded.items);
+    free((*visit)->recovered.segments.items);
     buffer_done(&(*visit)->text);
     free(*visit);
 }
@@ -31,25 +33,52 @@ void visit_free(struct visit **visit)
 void visit_begin(struct visit *visit, const char *name)
 {
     visit->name = name;
-    visit->is_metadata = visit->has_swap = false;
-    visit->files.count = 0;
+    visit->is_metadata = visit->has_swap = visit->has_meta_file = false;
+    visit->files.count = visit->unpadded.count = visit->recovered.segments.count = 0;
+    visit->epochs = (struct epoch_range){-1, -1, 0};
+    visit->extent = (struct extent){0};
     memset(&visit->found, 0, sizeof(visit->found));
+}
+
+__attribute__((format(printf, 4, 0))) static struct anomaly_fact *note(struct visit *visit, enum anomaly_kind kind,
+                                                                       const char *file, const char *format,
+                                                                       va_list arguments)
+{
+    if (visit->found.anomalies[SCOPE_DATA][kind]++ > 0)
+        return NULL;
+
+    cleanup(pool_done) struct pool pool = {0};
+    struct anomaly_fact *example = &visit->examples[kind];
+    *example = (struct anomaly_fact){.kind = kind};
+    snprintf(example->path, sizeof(example->path), "%s%s%s", visit->name, *visit->name && *file ? "/" : "", file);
+    TEXT_COPY(example->detail, pool_vprintf(&pool, format, arguments));
+    return example;
 }
 
 void visit_note(struct visit *visit, enum anomaly_kind kind, const char *file, const char *format, ...)
 {
-    if (visit->found.anomalies[SCOPE_DATA][kind]++ > 0)
-        return;
-
-    struct anomaly_fact *example = &visit->examples[kind];
-    *example = (struct anomaly_fact){.kind = kind};
-    snprintf(example->path, sizeof(example->path), "%s%s%s", visit->name, *visit->name && *file ? "/" : "", file);
-
-    cleanup(pool_done) struct pool pool = {0};
     va_list arguments;
     va_start(arguments, format);
-    TEXT_COPY(example->detail, pool_vprintf(&pool, format, arguments));
+    note(visit, kind, file, format, arguments);
     va_end(arguments);
+}
+
+struct anomaly_fact *visit_note_loss(struct visit *visit, enum anomaly_kind kind, struct stake stake, const char *file,
+                                     const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    struct anomaly_fact *example = note(visit, kind, file, format, arguments);
+    va_end(arguments);
+    if (example)
+        example->stake = stake;
+    return example;
+}
+
+struct stake visit_whole_log(const struct visit *visit)
+{
+    const struct extent *extent = &visit->extent;
+    return (struct stake){extent->start_offset, extent->end_is_exact ? extent->end_offset - 1 : -1, extent->bytes};
 }
 
 static void note_denied(struct visit *visit, const char *file)
@@ -109,6 +138,10 @@ static void add_counts(struct totals_fact *totals, const struct totals_fact *fou
     totals->metadata_snapshots += found->metadata_snapshots;
     totals->spare_snapshots += found->spare_snapshots;
     totals->recovery_bytes += found->recovery_bytes;
+    totals->recovered_logs += found->recovered_logs;
+    totals->new_snapshots += found->new_snapshots;
+    totals->unread_logs += found->unread_logs;
+    totals->unread_bytes += found->unread_bytes;
     totals->reclaimable_bytes += found->reclaimable_bytes;
     totals->reclaimable_files += found->reclaimable_files;
 }
@@ -128,7 +161,7 @@ void visit_end(struct visit *visit)
         struct anomaly_fact *example = &visit->examples[kind];
         example->scope = scope_of(visit, kind);
         scan->totals.anomalies[example->scope][kind] += count;
-        if (scan->examples_sent[example->scope][kind] < MAX_EXAMPLES) {
+        if (scan->examples_sent[example->scope][kind] < most_examples(kind)) {
             scan->examples_sent[example->scope][kind]++;
             FACT_SEND(scan->sink, FACT_ANOMALY, example);
         }

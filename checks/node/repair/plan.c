@@ -143,6 +143,10 @@ static void note_pins(struct planner *planner)
     if (problem)
         ARRAY_PUSH(planner->plan->notes,
                    (struct repair_remark){"pins", pool_printf(planner->pool, "They are no source: %s.", problem)});
+    if (planner->snapshot->pins.state.used_copy)
+        ARRAY_PUSH(planner->plan->notes,
+                   (struct repair_remark){"pins", pool_printf(planner->pool, "Their copy is the source: %s.",
+                                                              planner->snapshot->pins.state.problem)});
     if (snapshot_foreign_pin(planner->snapshot))
         ARRAY_PUSH(planner->plan->notes,
                    (struct repair_remark){"pins", "Those made on another machine are no source."});

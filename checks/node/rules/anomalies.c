@@ -13,6 +13,7 @@ enum reaction {
     BAD_NUMBER,    /* Unchecked, except in the oldest releases. */
     UNCHECKED,
     UNCHECKED_AT_LISTING, /* Before any partition is opened. */
+    MISTAKES_THE_STORAGE,
     CANNOT_TELL,
 };
 
@@ -27,13 +28,11 @@ static const struct anomaly_rule {
     [ANOMALY_NOT_A_FILE] = {FINDING_FILE_NOT_REGULAR, CANNOT_TELL, "", ".", advise_moving_out, NULL},
     [ANOMALY_NOT_EXAMINED] = {FINDING_PROBE_FAILED, CANNOT_TELL, "kwarden could not examine it: ", ".", NULL, NULL},
     [ANOMALY_EPOCHS_MALFORMED] = {FINDING_PARTITION_EPOCHS_DAMAGED, STORAGE_ERROR, "The file is damaged: ", ".",
-                                  advise_renaming, NULL},
+                                  advise_moving_out, NULL},
     [ANOMALY_EPOCHS_BAD_VALUE] = {FINDING_PARTITION_EPOCHS_DAMAGED, BAD_NUMBER, "The file is damaged: ", ".",
-                                  advise_renaming, NULL},
-    [ANOMALY_TOPIC_ID_MISSING] =
-        {FINDING_PARTITION_TOPIC_ID_MISSING, CARRIES_ON,
-         "The file is missing, so Kafka cannot tell the partition from a stray, and does not serve its records.", "",
-         advise_writing_topic_id, "does not have a topic ID"},
+                                  advise_moving_out, NULL},
+    [ANOMALY_TOPIC_ID_MISSING] = {FINDING_PARTITION_TOPIC_ID_MISSING, UNCHECKED, "The file is missing.", "",
+                                  advise_writing_topic_id, "does not have a topic ID"},
     [ANOMALY_TOPIC_ID_MALFORMED] = {FINDING_PARTITION_TOPIC_ID_DAMAGED, STORAGE_ERROR, "The file is damaged: ", ".",
                                     advise_writing_topic_id, NULL},
     [ANOMALY_TOPIC_ID_BAD_VALUE] = {FINDING_PARTITION_TOPIC_ID_DAMAGED, UNCHECKED, "The file is damaged: ", ".",
@@ -46,26 +45,21 @@ static const struct anomaly_rule {
                                    "It is larger than the 2 GiB that a segment can have.", "", NULL, NULL},
     [ANOMALY_INDEX_MISSING] = {FINDING_SEGMENT_INDEX_MISSING, CARRIES_ON,
                                "It is missing, so Kafka reads the segment to make it again.", "", NULL, NULL},
-    [ANOMALY_INDEX_DAMAGED] = {FINDING_SEGMENT_INDEX_DAMAGED, CARRIES_ON,
-                               "Its last entry points at no batch of the segment.", "", advise_renaming, NULL},
-    [ANOMALY_TIME_INDEX_PADDED] =
-        {FINDING_SEGMENT_TIME_INDEX_PADDED, CARRIES_ON,
-         "It ends in zeros, so retention takes the segment to be from 1970 and deletes it early.", "",
-         advise_reindexing, NULL},
     [ANOMALY_TXN_INDEX_DAMAGED] = {FINDING_SEGMENT_TXN_INDEX_DAMAGED, UNCHECKED, "The file is damaged: ", ".",
                                    advise_reindexing, NULL},
     [ANOMALY_TXN_INDEX_ODD] = {FINDING_SEGMENT_TXN_INDEX_DAMAGED, CARRIES_ON, "The file is damaged: ", ".",
                                advise_reindexing, NULL},
     [ANOMALY_TAIL_CORRUPT] = {FINDING_SEGMENT_TAIL_CORRUPT, CARRIES_ON,
                               "The stop was clean, but no valid batch starts ",
-                              ". Kafka fails on that until it is made to recover the log.", advise_recovery,
+                              ". Kafka fails on that until it is made to recover the log.", advise_reindexing,
                               "less than the minimum record overhead"},
-    [ANOMALY_TAIL_TORN] = {FINDING_SEGMENT_TAIL_TORN, CARRIES_ON, "The stop was clean, but the batch ",
-                           " is incomplete. Kafka would append behind it, where nobody can read.", advise_recovery,
-                           NULL},
-    [ANOMALY_START_BEYOND_END] = {FINDING_CHECKPOINT_START_BEYOND_END, CARRIES_ON,
-                                  "By log-start-offset-checkpoint this log ",
-                                  ". Kafka starts, and deletes all its segments.", NULL, NULL},
+    [ANOMALY_NESTED_LOG_DIR] = {FINDING_DIR_FOREIGN, MISTAKES_THE_STORAGE,
+                                "This is a log dir, which Kafka takes for a partition. It would start without the "
+                                "partitions in it.",
+                                "", advise_on_foreign_dir, NULL},
+    [ANOMALY_SAVED_RECORDS] = {FINDING_RECOVERY_RECORDS_SAVED, CARRIES_ON,
+                               "It holds records that the gate saved before a recovery cut them from the log.", "", NULL,
+                               NULL},
     [ANOMALY_FOREIGN_DIR] = {FINDING_DIR_FOREIGN, UNCHECKED_AT_LISTING, "This directory is no partition.", "",
                              advise_on_foreign_dir, "not in the form of topic-partition"},
     [ANOMALY_STRAY_DIR] = {FINDING_PARTITION_STRAY, CARRIES_ON,
@@ -127,8 +121,6 @@ static const char *others(const struct dir_view *view, const struct anomalies *a
 
 static enum reaction reaction_to(const struct judge *judge, enum anomaly_kind kind, enum reaction usual)
 {
-    if (kind == ANOMALY_TOPIC_ID_MISSING && kafka_has(judge, KAFKA_NO_TOPIC_ID_IS_FATAL))
-        return UNCHECKED;
     if (kind == ANOMALY_TXN_INDEX_ODD && kafka_has(judge, KAFKA_READS_WHOLE_TXN_VERSION))
         return UNCHECKED;
     if (kind == ANOMALY_TAIL_CORRUPT && !judge->node->kraft)
@@ -151,6 +143,8 @@ static enum outcome effect_of(const struct dir_view *view, enum reaction reactio
         return reaction == CANNOT_TELL ? OUTCOME_UNKNOWN : OUTCOME_FAILS;
     if (scope == SCOPE_UNREACHED || (reaction == UNCHECKED_AT_LISTING ? view->not_listed : view->not_opened))
         return OUTCOME_STARTS;
+    if (reaction == MISTAKES_THE_STORAGE)
+        return OUTCOME_UNSAFE;
     return reaction == CANNOT_TELL ? OUTCOME_UNKNOWN : reaction == IO_ERROR ? OUTCOME_DEGRADED : OUTCOME_FAILS;
 }
 
@@ -168,8 +162,18 @@ static void report(struct dir_view *view, const struct anomaly_rule *rule, const
         found_in(view, rule->id, effect, subject, "%s%s%s%s%s", rule->before, first->detail, rule->after,
                  others(view, anomalies), postponed ? " Kafka meets this once the dir is back online." : "");
     finding->kafka_says = rule->kafka_says;
-    if (rule->advise)
-        rule->advise(view, anomalies, finding);
+    if (rule->advise) {
+        finding->remedy = rule->advise(view, anomalies);
+        finding->needs_stop = true;
+    }
+}
+
+static bool are_leftover_checkpoints(const struct anomalies *anomalies)
+{
+    for (size_t i = 0; i < anomalies->example_count; i++)
+        if (strchr(anomalies->examples[i]->path, '/') || !text_ends_with(anomalies->examples[i]->path, ".tmp"))
+            return false;
+    return anomalies->count == anomalies->example_count;
 }
 
 static void report_denied(struct dir_view *view, const struct anomalies *anomalies)
@@ -188,11 +192,15 @@ static void report_denied(struct dir_view *view, const struct anomalies *anomali
     if (may_pass && first->scope == SCOPE_METADATA && !view->judge->node->controller)
         reaction = CANNOT_TELL;
 
-    struct finding *finding = found_denied(view, effect_of(view, reaction, first->scope), subject, what);
+    enum outcome effect = effect_of(view, reaction, first->scope);
+    view->late_offline_causes += effect == OUTCOME_DEGRADED && are_leftover_checkpoints(anomalies);
+    struct finding *finding = found_denied(view, effect, subject, what);
     if (finding && text_equal(finding->subject, subject)) {
         finding->message = words(view->judge, "%s%s", finding->message, others(view, anomalies));
         finding->may_pass = may_pass;
     }
+    if (finding && may_pass && effect == OUTCOME_DEGRADED)
+        foresee_emptied_segment(view, first->path, finding);
 }
 
 /* Returns NULL where this release takes no notice. */
@@ -203,9 +211,9 @@ static const struct anomaly_rule *rule_for(const struct dir_view *view, enum ano
         return kafka_has(judge, KAFKA_SKIPS_REMOTE_CACHE) ? NULL : &rules[ANOMALY_FOREIGN_DIR];
     if (kind == ANOMALY_STRAY_DIR && !kafka_has(judge, KAFKA_KNOWS_STRAY_SUFFIX))
         return &rules[ANOMALY_FOREIGN_DIR];
-    bool needs_topic_ids =
-        kafka_has(judge, KAFKA_RENAMES_STRAYS_WHILE_LOADING) || kafka_has(judge, KAFKA_NO_TOPIC_ID_IS_FATAL);
-    if (kind == ANOMALY_TOPIC_ID_MISSING && !(judge->node->kraft && needs_topic_ids))
+    if (kind == ANOMALY_TOPIC_ID_MISSING && judge->node->kraft && kafka_has(judge, KAFKA_NO_TOPIC_ID_IS_FATAL))
+        return &rules[kind];
+    if (kind >= FIRST_LOSS_KIND || (kind == ANOMALY_NESTED_LOG_DIR && !view->is_above_log_dir))
         return NULL;
     if (kind == ANOMALY_READ_ERROR && view->disk_failed)
         return NULL;

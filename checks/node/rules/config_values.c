@@ -97,10 +97,19 @@ static bool is_listed_dir(const struct node_config *node, struct span text)
     return false;
 }
 
+/* Kafka drops the repeats from a list before it looks at it. */
+static bool cordons_all(const char *value)
+{
+    for (struct span rest = span_of(value), item; java_next_item(&rest, &item);)
+        if (!span_is(item, "*"))
+            return false;
+    return true;
+}
+
 static void rule_cordoned_dirs(struct judge *judge)
 {
     const struct setting *cordoned = setting_of(judge, SETTING_CORDONED_DIRS);
-    if (!cordoned->value || cordoned->unresolved || text_equal(cordoned->value, "*") ||
+    if (!cordoned->value || cordoned->unresolved || cordons_all(cordoned->value) ||
         !kafka_has(judge, KAFKA_HAS_CORDONED_DIRS) || !judge->node->broker)
         return;
 

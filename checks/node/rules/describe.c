@@ -96,7 +96,7 @@ void describe_node(struct judge *judge)
     describe_identity(judge);
     if (judge->node->mode_known && judge->mode_is_valid)
         judge->report->role = role_of(judge->node);
-    for (size_t i = 0; i < judge->node->dir_count + judge->snapshot->former_count; i++)
+    for (size_t i = 0; i < judge->node->dir_count + (judge->input->watch ? judge->snapshot->former_count : 0); i++)
         if (!judge->dirs[i].is_alias)
             ARRAY_PUSH(judge->report->dirs, describe_dir(&judge->dirs[i]));
 

@@ -5,6 +5,10 @@
 
 #include <errno.h>
 #include <sys/param.h>
+#include <sys/stat.h>
+
+/* A broker closes its dirs one after the other. */
+#define LONGEST_STOP_MS ((int64_t)10 * 60 * 1000)
 
 static enum outcome alias_effect(const struct dir_view *first, const struct dir_view *alias)
 {
@@ -36,6 +40,24 @@ void rule_aliases(struct judge *judge)
     }
 }
 
+static bool only_root_can_make(const struct dir_fact *dir)
+{
+    return dir->uid == 0 && !(dir->mode & (S_IWGRP | S_IWOTH));
+}
+
+/* Root can make any dir. That says something of the broker only if a dir that exists shows it to be root's. */
+static bool is_root_standing_in(const struct dir_view *view)
+{
+    const struct user_facts *user = &view->judge->snapshot->user;
+    if (user->viewpoint != VIEW_CALLER || user->user.uid != 0 || !only_root_can_make(&view->facts->dir))
+        return false;
+
+    FOR_EACH_DIR (other, view->judge)
+        if (reading_is_known(other->facts->dir.reading))
+            return false;
+    return true;
+}
+
 static void rule_missing(struct dir_view *view)
 {
     const struct judge *judge = view->judge;
@@ -53,10 +75,10 @@ static void rule_missing(struct dir_view *view)
     } else if (judge->node->kraft) {
         found_in(view, FINDING_DIR_MISSING, OUTCOME_FAILS, view->dir->path, "It does not exist.")->kafka_says =
             "No `meta.properties` found";
-    } else if (dir->creatable) {
+    } else if (dir->creatable && !is_root_standing_in(view)) {
         found_in(view, FINDING_DIR_MISSING, OUTCOME_STARTS, view->dir->path,
                  "It does not exist. Kafka makes it, empty, on the filesystem of %s.", mount_of(view));
-    } else if (judge->as_broker) {
+    } else if (!dir->creatable && (judge->as_broker || only_root_can_make(dir))) {
         enum outcome effect = leave_out(view);
         found_in(view, FINDING_DIR_MISSING, effect, view->dir->path,
                  "It does not exist, and user %s cannot make it in %s.", judge->snapshot->user.user.name,
@@ -76,8 +98,8 @@ static void rule_closed(struct dir_view *view)
 
     struct finding *finding = found_denied(view, leave_out(view), is_above ? dir->closed_dir : view->dir->path, what);
     if (finding && is_above) {
-        finding->remedy = words(judge, "Let the broker's user reach %s through it.", view->dir->path);
-        finding->command = words(judge, "chmod a+x %s", shell(judge, dir->closed_dir));
+        finding->remedy = words(judge, "Let the broker's user reach %s through it: that takes leave to search it.",
+                                view->dir->path);
     }
 }
 
@@ -114,6 +136,28 @@ static void set_aside(struct dir_view *view, size_t first)
     view->not_opened = true;
 }
 
+static int64_t last_run_ms(const struct dir_facts *facts)
+{
+    return MAX(facts->checkpoints[CHECKPOINT_RECOVERY_POINT].written_ms,
+               facts->checkpoints[CHECKPOINT_REPLICATION].written_ms);
+}
+
+/*
+ * A copy that was left beneath a new volume is older than the volume's line, and one from a start without the volume is
+ * older than the other dirs. Data that the broker ran on last, with the line as it is, is neither.
+ */
+static bool has_run_beneath(const struct dir_view *view)
+{
+    const struct dir_facts *facts = view->facts;
+    if (facts->lock.held && !facts->lock.holder_is_not_kafka)
+        return true;
+
+    FOR_EACH_DIR (other, view->judge)
+        if (last_run_ms(other->facts) > last_run_ms(facts) + LONGEST_STOP_MS)
+            return false;
+    return last_run_ms(facts) > facts->place.fstab_written_ms;
+}
+
 /* Whether the data has been in use where it lies, so that it is the line in fstab that is wrong. */
 static bool is_in_use_beneath(const struct dir_view *view, const struct pin *pin)
 {
@@ -121,7 +165,7 @@ static bool is_in_use_beneath(const struct dir_view *view, const struct pin *pin
     if (!place->missing_mount[0] || !view->meta || !holds_data(view))
         return false;
     if (!pin)
-        return place->missing_mount_is_manual;
+        return place->missing_mount_is_manual || has_run_beneath(view);
     return keeps_identity(view, pin) && text_equal(pin->mount, place->mount) &&
            dir_facts_on_pinned_filesystem(view->facts, pin);
 }
@@ -134,6 +178,21 @@ static enum outcome unmounted_effect(const struct dir_view *view)
         return OUTCOME_STARTS;
     return view->facts->dir.creatable || reading_is_known(view->facts->write.reading) ? OUTCOME_UNSAFE
                                                                                       : OUTCOME_UNKNOWN;
+}
+
+static void rule_mounts_unread(struct dir_view *view)
+{
+    struct judge *judge = view->judge;
+    const struct place_fact *place = &view->facts->place;
+    int error = place->reading.error ? place->reading.error : place->fstab.error;
+    const char *subject = place->reading.error ? MOUNT_TABLE : place->fstab_path;
+    if (!error || error == ENAMETOOLONG || report_find(judge->report, FINDING_MOUNT_UNCHECKED, subject))
+        return;
+
+    const char *why = error == EFBIG ? words(judge, "It is larger than %s", text_bytes(judge->pool, FSTAB_MAX_BYTES))
+                                     : words(judge, "It cannot be read: %s", error_text(error));
+    found(judge, FINDING_MOUNT_UNCHECKED, OUTCOME_NONE, subject, "%s. A volume that is not mounted is %s.", why,
+          place->reading.error ? "not noticed" : "noticed only by a pin");
 }
 
 void rule_mounted(struct dir_view *view, size_t first)
@@ -173,4 +232,10 @@ void rule_mounted(struct dir_view *view, size_t first)
     if (!place->missing_mount[0])
         finding->remedy =
             words(judge, "Mount the volume. If it is gone for good: %s", command_accepting(judge, pin, true));
+}
+
+void rule_mount_tables(struct judge *judge)
+{
+    FOR_EACH_DIR (view, judge)
+        rule_mounts_unread(view);
 }

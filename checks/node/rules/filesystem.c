@@ -40,6 +40,7 @@ static enum outcome unwritable_effect(struct dir_view *view, bool whole_filesyst
     /* Loading starts with removing the marker, and goes on to open each segment for writing. */
     view->not_listed |= facts->dir.has_marker;
     view->not_opened |= facts->dir.has_marker || whole_filesystem;
+    view->late_offline_causes += view->loaded && !view->not_opened && !is_absent(facts->lock.reading);
     return offline_effect(view);
 }
 
@@ -97,13 +98,15 @@ static void rule_no_room(struct dir_view *view, int error)
     const struct dir_facts *facts = view->facts;
     bool no_inodes = error == ENOSPC && is_out_of_inodes(facts);
 
-    /* Kafka makes its lock before it deletes anything. Later on, the marker or a rebuilt index may free just enough. */
+    /* Kafka makes its lock before it deletes anything. Later on, files that await deletion may free enough. */
     bool cannot_lock = no_inodes && is_absent(facts->lock.reading) && !view->left_out;
+    bool is_hopeless = !no_inodes && facts->totals.complete && facts->totals.reclaimable_files == 0;
     enum outcome effect = offline_effect(view);
     if (no_inodes && !cannot_lock && facts->dir.has_marker)
         effect = OUTCOME_STARTS;
     else if (view->dir->is_metadata && !(cannot_lock && view->loaded))
-        effect = OUTCOME_UNKNOWN;
+        effect = is_hopeless ? OUTCOME_FAILS : OUTCOME_UNKNOWN;
+    view->late_offline_causes += effect == OUTCOME_DEGRADED && !cannot_lock && !lacks_room_to_recover(view);
 
     const char *reclaim = facts->totals.reclaimable_files == 0
                               ? ""
@@ -119,11 +122,12 @@ static void rule_no_room(struct dir_view *view, int error)
             found_in(view, FINDING_SPACE_QUOTA, effect, mount_of(view), "A quota keeps user %s from writing in %s.%s",
                      judge->snapshot->user.user.name, view->dir->path, reclaim);
     else
-        finding = found_in(
-            view, FINDING_SPACE_FULL, effect, mount_of(view), "A test write in %s found no space, of %s in all.%s%s",
-            view->dir->path, text_bytes(judge->pool, facts->space.total_bytes), reclaim,
-            facts->dir.has_marker || judge->running ? "" : " A recovery that runs out of space can cost records.");
-    finding->may_pass |= !cannot_lock;
+        finding = found_in(view, FINDING_SPACE_FULL, effect, mount_of(view),
+                           "A test write in %s found no space, of %s in all.%s", view->dir->path,
+                           text_bytes(judge->pool, facts->space.total_bytes), reclaim);
+    finding->may_pass |= !cannot_lock && !is_hopeless;
+    if (lacks_room_to_recover(view))
+        foresee_recovery_without_room(view, finding);
 }
 
 void rule_writable(struct dir_view *view)

@@ -120,9 +120,8 @@ static bool rule_cluster_ids(struct judge *judge, struct sides *sides)
         finding->remedy = "Compare both with the cluster.id on another node of this cluster. Then mount the right "
                           "disk, or take the odd dir out of log.dirs. Leave meta.properties as it is.";
     } else if (has_trailing_blank(odd->id)) {
-        finding->remedy = "Remove the blank.";
-        finding->command =
-            words(judge, "sed -i --follow-symlinks '/^cluster\\.id/s/[[:blank:]]*$//' %s", shell(judge, path));
+        finding->remedy = "As the broker's user, remove the blank from the end of that line.";
+        finding->needs_stop = true;
     } else {
         advise_on_odd_disk(odd->first, finding);
     }

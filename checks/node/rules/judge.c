@@ -67,6 +67,7 @@ struct finding *found_in(struct dir_view *view, enum finding_id id, enum outcome
         ARRAY_PUSH(finding->paths, words(view->judge, "%s", view->dir->path));
     finding->dirs[view->index] = true;
     view->worst = MAX(view->worst, effect);
+    view->offline_causes += effect == OUTCOME_DEGRADED;
     return finding;
 }
 
@@ -89,24 +90,26 @@ struct finding *found_denied(struct dir_view *view, enum outcome effect, const c
         return NULL;
     }
 
-    /* One command mends them all, so a dir has one such finding: the first, with the effect of the worst. */
+    /* One change of owner mends them all, so a dir has one such finding: the first, with the effect of the worst. */
     for (size_t i = 0; i < judge->report->findings.count; i++) {
         const struct finding *earlier = judge->report->findings.items[i];
         if (earlier->id == FINDING_ACCESS_DENIED && earlier->dirs[view->index])
             return found_in(view, earlier->id, effect, earlier->subject, "%s", earlier->message);
     }
 
-    const char *user = judge->snapshot->user.user.name, *real_path = view->facts->place.real_path;
-    const char *dir = shell(judge, *real_path ? real_path : view->dir->path);
+    const char *user = judge->snapshot->user.user.name;
     struct finding *finding = found_in(view, FINDING_ACCESS_DENIED, effect, subject, "User %s cannot %s.", user, what);
     const struct reading *meta = &view->facts->meta.reading;
 
-    /* A mistake in log.dirs can name any directory of the host, so only one that is plainly Kafka's is changed
-     * throughout. */
-    const char *depth = (meta->reached && meta->error != ENOENT) || holds_data(view) ? "-R " : "";
-    if (!text_equal(dir, "/"))
-        finding->command =
-            words(judge, "chown %s%s %s && chmod %su+rwX %s", depth, shell(judge, user), dir, depth, dir);
+    /* A mistake in log.dirs can name any directory of the host. */
+    if ((meta->reached && meta->error != ENOENT) || holds_data(view))
+        finding->remedy = words(judge,
+                                "Give %s and all in it to user %s, with leave to read and write. Follow no symbolic "
+                                "link in doing so.",
+                                view->dir->path, user);
+    else
+        finding->remedy = words(judge, "If %s is really the log dir, give that one directory to user %s.",
+                                view->dir->path, user);
     return finding;
 }
 
@@ -141,18 +144,10 @@ bool stands(const struct judge *judge, enum finding_id id, const char *subject, 
     return finding && finding->severity >= least;
 }
 
-const char *command_rename(const struct judge *judge, const char *path)
+const struct replica_index *replicas_of(struct judge *judge)
 {
-    return words(judge, "mv -T --backup=numbered %s %s", shell(judge, path),
-                 shell(judge, words(judge, "%s.damaged", path)));
-}
-
-const char *command_move_out(const struct dir_view *view, const char *name)
-{
-    const struct judge *judge = view->judge;
-    const char *aside = words(judge, "%s.aside", view->dir->path);
-    const char *slash = strchr(name, '/');
-    const char *target = shell(judge, slash ? words(judge, "%s/%.*s", aside, (int)(slash - name), name) : aside);
-    return words(judge, "mkdir -p %s && mv --backup=numbered -t %s %s", target, target,
-                 shell(judge, path_in(view, name)));
+    if (!judge->has_replicas)
+        replica_index_make(judge->snapshot, &judge->replicas);
+    judge->has_replicas = true;
+    return &judge->replicas;
 }

@@ -19,6 +19,7 @@ struct dir_view {
     bool loaded;   /* The node is a broker that looks for partitions here. */
     bool is_alias; /* An earlier entry leads to the same directory, and has its findings. */
     bool is_unmounted;
+    bool is_above_log_dir;   /* It has no partitions of its own, and holds what may be the real log dir. */
     bool is_unused;          /* The broker is running without it. */
     bool disk_failed;        /* One finding already explains every I/O error here. */
     bool left_out;           /* It is offline before Kafka locks it. */
@@ -27,6 +28,9 @@ struct dir_view {
     bool denied_to_caller;   /* Whether the broker would be denied too is not known. */
     const struct meta *meta; /* If Kafka accepts the file. */
     enum outcome worst;
+
+    /* How many things take it offline, and how many of them only once the broker has taken up its partitions. */
+    unsigned offline_causes, late_offline_causes;
 };
 
 struct judge {
@@ -41,6 +45,9 @@ struct judge {
     bool as_broker;                  /* What is denied to the workers is denied to the broker. */
     const struct lock_fact *running; /* The lock of this node's own broker, unless that is about to be started. */
     struct dir_view dirs[MAX_DIRS];
+
+    bool has_replicas; /* See replicas_of(). */
+    struct replica_index replicas;
 };
 
 #define FOR_EACH_DIR(view, judge)                                                                                      \
@@ -88,9 +95,9 @@ bool seen_twice(struct judge *judge, enum finding_id id, const char *subject);
 /* Whether the daemon's latest report has this finding. */
 bool stands(const struct judge *judge, enum finding_id id, const char *subject, enum severity least);
 
-/* Commands that set something aside without deleting it. */
-const char *command_rename(const struct judge *judge, const char *path);
-const char *command_move_out(const struct dir_view *view, const char *name);
+/* The node's partitions in order. They are sorted only if a rule asks. */
+const struct replica_index *replicas_of(struct judge *judge);
+
 const char *command_accepting(const struct judge *judge, const struct pin *pin, bool force);
 
 /* The behaviours of each release that could be meant, oldest first. */
@@ -117,9 +124,15 @@ void rule_offline(struct dir_view *view);
 void rule_shutdown(struct dir_view *view);
 void rule_checkpoints(struct dir_view *view);
 void rule_anomalies(struct dir_view *view);
+void rule_losses(struct dir_view *view);
+void rule_recovery(struct dir_view *view);
+void rule_room_to_recover(struct dir_view *view);
 void rule_metadata_log(struct dir_view *view);
 void rule_identity(struct judge *judge);
 void rule_duplicate_partitions(struct judge *judge);
+void rule_mount_tables(struct judge *judge);
+void rule_strays(struct judge *judge);
+void rule_dropped_dirs(struct judge *judge);
 void rule_limits(struct judge *judge);
 void rule_stop(struct judge *judge);
 void rule_pins(struct judge *judge);
@@ -135,6 +148,7 @@ void rule_mounted(struct dir_view *view, size_t first);
 
 /* The same for a dir that is not what its pin remembers. */
 void rule_pin(struct dir_view *view, size_t first);
+bool has_other_owner(const struct meta *meta, const struct pin *pin);
 bool keeps_identity(const struct dir_view *view, const struct pin *pin);
 const struct pin *missing_disk(const struct dir_view *view, const struct pin *pin);
 
@@ -144,6 +158,9 @@ void propose_pins(struct judge *judge);
 /* The one place where an offline dir becomes a failed start. */
 void fold_offline_dirs(struct judge *judge);
 
+/* Of the dirs that are still only offline after that, the ones whose partitions Kafka makes anew are unsafe. */
+void rule_remade_partitions(struct judge *judge);
+
 /* Fills in the report's header and its table of dirs. */
 void describe_node(struct judge *judge);
 const char *shutdown_state(const struct dir_view *view);
@@ -152,6 +169,9 @@ const char *shutdown_state(const struct dir_view *view);
 void found_xfs_shutdown(struct dir_view *view, enum outcome effect);
 void advise_fsck(const struct dir_view *view, struct finding *finding);
 void advise_restoring_meta(const struct dir_view *view, struct finding *finding);
+void foresee_emptied_segment(struct dir_view *view, const char *partition, struct finding *finding);
+bool lacks_room_to_recover(const struct dir_view *view);
+void foresee_recovery_without_room(struct dir_view *view, struct finding *finding);
 bool has_recorded_errors(const struct dir_view *view);
 
 static inline bool holds_data(const struct dir_view *view)

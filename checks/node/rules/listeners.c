@@ -58,7 +58,8 @@ static void rule_controller_listeners(struct judge *judge)
         return;
     }
     if (!node->kraft) {
-        if (!node->migrating && !setting_of(judge, SETTING_MIGRATION)->unresolved)
+        if (kafka_has(judge, KAFKA_ZOOKEEPER_REFUSES_CONTROLLER_LISTENERS) && !node->migrating &&
+            !setting_of(judge, SETTING_MIGRATION)->unresolved)
             refuse_setting(judge, SETTING_CONTROLLER_LISTENERS,
                            "controller.listener.names must be empty in ZooKeeper mode.");
         return;

@@ -24,7 +24,7 @@ void advise_restoring_meta(const struct dir_view *view, struct finding *finding)
             "with kwarden meta write --force.";
         return;
     }
-    finding->remedy = "Restore it with its old ids. Without --apply, this only shows the plan.";
+    finding->remedy = "Restore it with its old ids. Without --apply, kwarden meta repair only shows the plan.";
     finding->command =
         words(judge, "kwarden meta repair %s%s%s --apply", shell(judge, input->config_path),
               input->node_options ? input->node_options : "", input->state_options ? input->state_options : "");
@@ -54,7 +54,7 @@ static void rule_missing(struct dir_view *view)
     const char *path = path_in(view, META_FILE);
     bool has_data = holds_data(view) || !view->facts->totals.complete;
     if (!view->judge->node->kraft) {
-        if (holds_data(view))
+        if (holds_data(view) && !view->is_above_log_dir)
             found_in(view, FINDING_META_MISSING, OUTCOME_STARTS, path,
                      "The file is missing, and Kafka writes a new one.%s", what_is_beside(view))
                 ->remedy = "Make sure that this disk belongs to this broker.";
@@ -64,7 +64,10 @@ static void rule_missing(struct dir_view *view)
     struct finding *finding = found_in(view, FINDING_META_MISSING, OUTCOME_FAILS, path, "The file is missing%s%s",
                                        has_data ? "." : ", and the dir holds no data.", what_is_beside(view));
     finding->kafka_says = "No `meta.properties` found";
-    if (has_data)
+    if (view->is_above_log_dir || (!has_data && view->facts->totals.anomalies[SCOPE_DATA][ANOMALY_FOREIGN_DIR] > 0))
+        finding->remedy = "Make sure that the right volume is mounted, and that the config names the log dir itself and "
+                          "not a directory above it. Format only a disk that is new.";
+    else if (has_data)
         advise_restoring_meta(view, finding);
     else if (any_data_lacks_its_file(view->judge))
         finding->remedy = "Make sure that the right volume is mounted. Only if the disk is new, give it a file with "

@@ -56,10 +56,11 @@ static void rule_quorum_state(struct dir_view *view)
                                : words(judge, "Its data_version is %d, not 0 or 1", fact->state.version);
         struct finding *finding = found_in(view, FINDING_METADATA_QUORUM_STATE_DAMAGED,
                                            strict ? OUTCOME_FAILS : OUTCOME_STARTS, path, "%s.", flaw);
-        finding->remedy = judge->node->controller
-                              ? "Set it aside. If there are other controllers, wait until they have a leader."
-                              : "Set it aside. A broker has no vote to lose.";
-        finding->command = command_rename(judge, path);
+        finding->remedy =
+            judge->node->controller
+                ? "Move the file out of the log dir. If there are other controllers, wait until they have a leader."
+                : "Move the file out of the log dir. A broker has no vote to lose.";
+        finding->needs_stop = true;
     } else if (kafka_has(judge, KAFKA_COMPARES_STORED_VOTERS) && judge->node->voters_known &&
                fact->state.voters.count > 0 && judge->node->voters.count > 0 &&
                !voter_ids_equal(&fact->state.voters, &judge->node->voters)) {

@@ -1,39 +1,14 @@
 /* One partition in two places. */
 #include "node/rules/judge.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
-#include <sys/param.h>
 
 #define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15) /* Spreads neighbouring keys over a hash table. */
 
-struct replica {
-    const struct partition_fact *partition;
-    struct dir_view *view;
-};
-
-static int compare_partitions(const struct partition_fact *a, const struct partition_fact *b)
+static bool is_fatal(const struct judge *judge, const struct replica_place *a, const struct replica_place *b)
 {
-    if (a->number != b->number)
-        return COMPARE(a->number, b->number);
-    if (a->is_future != b->is_future)
-        return COMPARE(a->is_future, b->is_future);
-
-    int order = memcmp(a->name, b->name, MIN(a->topic_size, b->topic_size));
-    return order ? order : COMPARE(a->topic_size, b->topic_size);
-}
-
-static int compare_replicas(const void *left, const void *right)
-{
-    const struct replica *a = left, *b = right;
-    int order = compare_partitions(a->partition, b->partition);
-    if (order == 0)
-        order = COMPARE(a->view->index, b->view->index);
-    return order ? order : strcmp(a->partition->name, b->partition->name);
-}
-
-static bool is_fatal(const struct judge *judge, const struct replica *a, const struct replica *b)
-{
-    if (a->view->not_opened || b->view->not_opened || !a->partition->loads || !b->partition->loads)
+    if (judge->dirs[a->dir].not_opened || judge->dirs[b->dir].not_opened || !a->partition->loads || !b->partition->loads)
         return false;
 
     /* At most one topic id is the current one, and a copy with any other is set aside before it can clash. */
@@ -43,23 +18,78 @@ static bool is_fatal(const struct judge *judge, const struct replica *a, const s
 }
 
 struct clash {
-    const struct replica *first, *second;
+    const struct replica_place *first, *second;
     bool fatal;
     size_t count;
 };
 
+static const char *path_of(struct judge *judge, const struct replica_place *copy)
+{
+    return path_in(&judge->dirs[copy->dir], copy->partition->name);
+}
+
+static const char *describe_copy(const struct judge *judge, const struct partition_fact *partition)
+{
+    const struct extent *extent = &partition->extent;
+    const char *id = uuid_is_zero(&partition->topic_id)
+                         ? "no topic id"
+                         : words(judge, "topic id %s", uuid_to_text(&partition->topic_id).text);
+    if (extent->bytes == 0)
+        return words(judge, "no records (%s)", id);
+
+    const char *epochs = extent->last_epoch < 0
+                             ? ""
+                             : words(judge, ", leader epochs %d to %d", extent->first_epoch, extent->last_epoch);
+    return words(judge, "offsets %" PRId64 " to %s%" PRId64 " (%s%s, %s)", extent->start_offset,
+                 extent->end_is_exact ? "" : "at least ", extent->end_offset - extent->end_is_exact,
+                 text_bytes(judge->pool, extent->bytes), epochs, id);
+}
+
+/* A copy that was made anew starts with a later epoch, and may have other records under the same offsets. */
+static bool has_all_of(const struct extent *a, const struct extent *b)
+{
+    if (b->bytes == 0 || a->bytes == 0)
+        return b->bytes == 0;
+    return b->end_is_exact && a->start_offset <= b->start_offset && a->end_offset >= b->end_offset &&
+           a->first_epoch <= b->first_epoch && a->last_epoch >= b->last_epoch;
+}
+
+static const char *advise_on_copies(struct judge *judge, const struct clash *clash)
+{
+    const struct partition_fact *first = clash->first->partition, *second = clash->second->partition;
+    if (!uuid_is_zero(&first->topic_id) && !uuid_is_zero(&second->topic_id) &&
+        !uuid_equal(&first->topic_id, &second->topic_id))
+        return "They are of two topics with one name. Keep the one whose topic id kafka-topics --describe shows, and "
+               "move the other out of the log dirs. Do not delete it.";
+
+    bool keeps_first = has_all_of(&first->extent, &second->extent);
+    if (!keeps_first && !has_all_of(&second->extent, &first->extent))
+        return "Each may have records that the other lacks, so delete neither. If another broker leads the partition, "
+               "keep the one with the later leader epoch. If not, read both with kafka-dump-log, and choose. Move the "
+               "other out of the log dirs.";
+    return words(judge,
+                 "Keep %s, which has every offset of the other. Move %s out of the log dirs, and do not delete it before "
+                 "the broker is back in sync.",
+                 path_of(judge, keeps_first ? clash->first : clash->second),
+                 path_of(judge, keeps_first ? clash->second : clash->first));
+}
+
 static void report_clash(struct judge *judge, const struct clash *clash)
 {
-    const char *subject = path_in(clash->second->view, clash->second->partition->name);
-    const char *more = clash->count > 1 ? words(judge, " In all, %zu partitions are there twice.", clash->count) : "";
-    struct finding *finding = found_in(
-        clash->second->view, FINDING_PARTITION_DUPLICATE, clash->fatal ? OUTCOME_FAILS : OUTCOME_STARTS, subject,
-        "The same partition is also at %s.%s%s", path_in(clash->first->view, clash->first->partition->name), more,
-        clash->fatal ? "" : " This start uses only one of the two.");
+    const char *more = "";
+    if (clash->count > 1)
+        more = words(judge, " In all, %zu partitions are there twice, and each must be judged by itself.", clash->count);
+
+    struct finding *finding =
+        found_in(&judge->dirs[clash->second->dir], FINDING_PARTITION_DUPLICATE,
+                 clash->fatal ? OUTCOME_FAILS : OUTCOME_STARTS, path_of(judge, clash->second),
+                 "The same partition is also at %s. That copy has %s, and this one has %s.%s%s",
+                 path_of(judge, clash->first), describe_copy(judge, clash->first->partition),
+                 describe_copy(judge, clash->second->partition), more,
+                 clash->fatal ? "" : " This start uses only one of the two.");
     finding->kafka_says = "Duplicate log directories";
-    finding->remedy =
-        "Compare the two with ls -lt, and move the one that was last written earlier out of the log dirs. "
-        "Keep it until the broker is back in sync.";
+    finding->remedy = advise_on_copies(judge, clash);
+    finding->needs_stop = true;
 }
 
 /* A digest of the keys that the daemon's latest listings have more than once, or 0. */
@@ -100,29 +130,23 @@ void rule_duplicate_partitions(struct judge *judge)
     if (judge->input->watch && !listings_show_a_copy(judge))
         return;
 
-    ARRAY(struct replica) replicas = {0};
-    FOR_EACH_DIR (view, judge)
-        for (size_t i = 0; !view->is_alias && i < view->facts->partitions.count; i++)
-            ARRAY_PUSH(replicas, (struct replica){view->facts->partitions.items[i], view});
-    array_sort(replicas.items, replicas.count, sizeof(struct replica), compare_replicas);
-
+    const struct replica_index *replicas = replicas_of(judge);
     struct clash clash = {0};
-    for (size_t start = 0, i = 1; i < replicas.count; i++) {
-        const struct replica *second = &replicas.items[i];
-        if (compare_partitions(replicas.items[start].partition, second->partition) != 0) {
+    for (size_t start = 0, i = 1; i < replicas->all.count; i++) {
+        const struct replica_place *second = &replicas->all.items[i];
+        if (partition_facts_compare(replicas->all.items[start].partition, second->partition) != 0) {
             start = i;
             continue;
         }
 
-        if (!seen_twice(judge, FINDING_PARTITION_DUPLICATE, path_in(second->view, second->partition->name)))
+        if (!seen_twice(judge, FINDING_PARTITION_DUPLICATE, path_of(judge, second)))
             continue;
 
         clash.count += i == start + 1;
-        for (const struct replica *first = &replicas.items[start]; first < second && !clash.fatal; first++)
+        for (const struct replica_place *first = &replicas->all.items[start]; first < second && !clash.fatal; first++)
             if (!clash.first || is_fatal(judge, first, second))
                 clash = (struct clash){first, second, is_fatal(judge, first, second), clash.count};
     }
     if (clash.first)
         report_clash(judge, &clash);
-    free(replicas.items);
 }

@@ -22,6 +22,7 @@ static void propose_pin(const struct dir_view *view)
 
     struct pin *pin = &judge->report->pins.items[judge->report->pins.count - 1];
     TEXT_COPY(pin->path, view->dir->path);
+    TEXT_COPY(pin->real_path, facts->place.real_path);
     TEXT_COPY(pin->mount, facts->place.mount);
     TEXT_COPY(pin->beneath, facts->place.beneath);
     TEXT_COPY(pin->fs_type, facts->place.fs_type);

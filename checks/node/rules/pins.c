@@ -54,7 +54,7 @@ const struct pin *missing_disk(const struct dir_view *view, const struct pin *pi
     return NULL;
 }
 
-static bool has_other_owner(const struct meta *meta, const struct pin *pin)
+bool has_other_owner(const struct meta *meta, const struct pin *pin)
 {
     return meta && ((meta->has_cluster_id && !text_equal(meta->cluster_id, pin->identity.cluster_id)) ||
                     (meta->has_node_id && meta->node_id != pin->identity.node_id));
@@ -90,6 +90,13 @@ static bool is_known_to_be_empty(const struct dir_view *view)
     return is_fully_seen(view) && !holds_data(view);
 }
 
+static const char *what_is_left(const struct dir_view *view, const struct pin *pin)
+{
+    if (same_directory_id(view->meta, pin))
+        return "so are Kafka's checkpoints";
+    return view->meta && view->meta->has_node_id ? "it is formatted anew" : "so is its identity";
+}
+
 static void report_wiped(struct dir_view *view, const struct pin *pin, size_t first)
 {
     struct judge *judge = view->judge;
@@ -114,7 +121,7 @@ static void report_wiped(struct dir_view *view, const struct pin *pin, size_t fi
     struct finding *finding =
         found_in(view, FINDING_PIN_WIPED, effect, view->dir->path, "%s held %s on %s. Now its data is gone, and %s.%s",
                  which, what_it_held(judge, pin), pinned_on(judge, pin),
-                 view->meta && view->meta->has_node_id ? "it is formatted anew" : "so is its identity",
+                 what_is_left(view, pin),
                  effect != OUTCOME_UNSAFE ? ""
                  : pin->is_voter          ? " The controller would start and vote, knowing nothing."
                                           : " Kafka would start on it, empty.");
@@ -152,13 +159,30 @@ static void report_voter_changed(struct dir_view *view, const struct pin *pin)
                  "%s directory id %s, and the file now has %s. With that it would not be the same voter.",
                  confirmed ? "The quorum knows this controller by" : "At its last start this controller had", old.text,
                  uuid_to_text(&view->meta->directory_id).text);
-    finding->remedy = words(judge, "If the disk was replaced: %s. If not, put the old id back%s.",
-                            command_accepting(judge, pin, true), confirmed ? "" : " with kwarden meta write");
+    finding->remedy = words(judge, "If the disk was replaced: %s. If not, put the old id back with kwarden meta write.",
+                            command_accepting(judge, pin, true));
     if (confirmed)
         finding->command =
             words(judge, "kwarden meta write %s --cluster-id=%s --node-id=%d --directory-id=%s --force%s",
                   shell(judge, view->dir->path), shell(judge, view->meta->cluster_id), view->meta->node_id, old.text,
                   judge->input->state_options ? judge->input->state_options : "");
+}
+
+/* Kafka leaves its checkpoints in a dir that it has drained, and those are what tells of a partition that is gone. */
+static bool is_emptied_by_hand(struct dir_view *view, const struct pin *pin)
+{
+    const struct dir_facts *facts = view->facts;
+    if (!view->loaded || pin->partitions == 0 || facts->totals.partitions_listed > 0 || !is_fully_seen(view) ||
+        facts->checkpoints[CHECKPOINT_RECOVERY_POINT].reading.error != ENOENT || !same_directory_id(view->meta, pin))
+        return false;
+
+    const struct replica_index *replicas = replicas_of(view->judge);
+    for (size_t i = 0; i < replicas->all.count; i++) {
+        const struct partition_fact *partition = replicas->all.items[i].partition;
+        if (pin_has_fingerprint(pin, pin_fingerprint(partition->name, &partition->topic_id)))
+            return false;
+    }
+    return true;
 }
 
 void rule_pin(struct dir_view *view, size_t first)
@@ -175,6 +199,8 @@ void rule_pin(struct dir_view *view, size_t first)
         report_swapped(view, pin);
     else if (missing && pin_held_data(missing) && is_known_to_be_empty(view) && !keeps_identity(view, pin))
         report_wiped(view, missing, first);
+    else if (is_emptied_by_hand(view, pin))
+        report_wiped(view, pin, first);
     else if (view->meta && snapshot_voter_id_changed(view->judge->snapshot, view->index))
         report_voter_changed(view, pin);
 }
@@ -184,7 +210,7 @@ static const struct pin *voters_pin(const struct dir_view *view)
     const struct judge *judge = view->judge;
     for (size_t i = 0; judge->node->has_node_id && i < judge->snapshot->pins.all.count; i++) {
         const struct pin *pin = &judge->snapshot->pins.all.items[i];
-        if (!pin->is_foreign && pin->is_voter && pin->held_metadata && pin->identity.node_id == judge->node->node_id &&
+        if (snapshot_pin_counts(judge->snapshot, pin) && pin->is_voter && pin->held_metadata && pin->identity.node_id == judge->node->node_id &&
             !has_other_owner(view->meta, pin))
             return pin;
     }
@@ -201,7 +227,8 @@ static void rule_voters_log(struct dir_view *view)
     if (!pin || !is_fully_seen(view) || dir_facts_hold_metadata(view->facts) || is_explained)
         return;
 
-    bool moved = !text_equal(pin->path, view->dir->path);
+    bool moved = pin != snapshot_pin_of(judge->snapshot, view->index);
+    const char *too = moved && pin->partitions > 0 ? ", and see that log.dirs names that dir too" : "";
     struct finding *finding =
         found_in(view, FINDING_PIN_METADATA_LOST, OUTCOME_UNSAFE, view->dir->path,
                  "This controller had its metadata log in %s on %s. %s, so it would vote as if it had "
@@ -210,7 +237,7 @@ static void rule_voters_log(struct dir_view *view)
                  moved ? "The metadata dir is now this one, which has none" : "Now it has none");
     finding->remedy =
         words(judge, "%s. If the log is lost for good, and a majority of the other controllers has a leader: %s",
-              moved ? words(judge, "Set metadata.log.dir=%s", pin->path) : "Bring the log back",
+              moved ? words(judge, "Set metadata.log.dir=%s%s", pin->path, too) : "Bring the log back",
               command_accepting(judge, pin, true));
 }
 
@@ -225,14 +252,29 @@ static void rule_state(struct judge *judge)
         found(judge, FINDING_PIN_UNAVAILABLE, OUTCOME_NONE, subject,
               "It does not exist, so nothing is remembered of the disks. The gate makes it.")
             ->severity = judge->input->state_options ? SEVERITY_WARNING : SEVERITY_INFO;
-    if (pin_facts_problem(pins))
+    if (pins->state.are_lost) {
+        struct finding *finding = found(judge, FINDING_PIN_UNAVAILABLE, OUTCOME_NONE, subject,
+                                        "The pins are lost: %s, and its copy is gone or damaged too. A disk that was "
+                                        "wiped, swapped or left out of the config is NOT noticed at this start.",
+                                        pins->state.problem);
+        finding->severity = SEVERITY_CRITICAL;
+        finding->remedy = "See for yourself that each log dir holds its data, and that the config names them all. The "
+                          "gate and the daemon then pin them anew. Find out what emptied the state dir.";
+    } else if (pins->state.used_copy) {
+        struct finding *finding = found(judge, FINDING_PIN_UNAVAILABLE, OUTCOME_NONE, subject,
+                                        "%s. Its copy is used instead.", pins->state.problem);
+        finding->severity = SEVERITY_WARNING;
+        finding->remedy = "Find out what damaged the file. The gate and the daemon write it again from the copy.";
+    } else if (pin_facts_problem(pins))
         found(judge, FINDING_PIN_UNAVAILABLE, OUTCOME_NONE, subject, "The disks were not compared with their pins: %s.",
               pin_facts_problem(pins))
             ->severity = SEVERITY_WARNING;
 
     if (foreign)
         found(judge, FINDING_PIN_FOREIGN, OUTCOME_NONE, subject,
-              "The pin of %s was made on another machine, %s, and is not used.", foreign->path, foreign->host);
+              "The pin of %s was made on %s, %s, and is not used.", foreign->path,
+              foreign->is_foreign ? "another machine" : "a host of another name, for another node or cluster",
+              foreign->host);
 }
 
 void rule_pins(struct judge *judge)
@@ -244,6 +286,4 @@ void rule_pins(struct judge *judge)
     FOR_EACH_DIR (view, judge)
         if (view->dir->is_metadata && judge->node->controller)
             rule_voters_log(view);
-    if (!judge->input->watch || judge->input->watch->wants_pins)
-        propose_pins(judge);
 }

@@ -1,4 +1,7 @@
-/* Remedies for what the scan finds. Each command sets files aside or rebuilds them, and none deletes data. */
+/*
+ * Remedies for what the scan finds. None deletes data, and none makes Kafka recover more than the segment at fault.
+ * They are words and not commands: the broker's user can turn any path in a log dir into a link, which root would follow.
+ */
 #pragma once
 
 #include "node/rules/judge.h"
@@ -11,13 +14,15 @@ struct anomalies {
     const struct anomaly_fact *examples[MAX_EXAMPLES];
 };
 
-typedef void (*advisor)(const struct dir_view *view, const struct anomalies *anomalies, struct finding *finding);
+/* `path` is that of the file at fault, relative to the log dir. */
+const char *advice_on_reindexing(const struct dir_view *view, const char *path);
+const char *advice_on_topic_id(const struct dir_view *view, const char *path);
 
-void advise_renaming(const struct dir_view *view, const struct anomalies *anomalies, struct finding *finding);
-void advise_moving_out(const struct dir_view *view, const struct anomalies *anomalies, struct finding *finding);
-void advise_reindexing(const struct dir_view *view, const struct anomalies *anomalies, struct finding *finding);
-void advise_recovery(const struct dir_view *view, const struct anomalies *anomalies, struct finding *finding);
-void advise_writing_topic_id(const struct dir_view *view, const struct anomalies *anomalies, struct finding *finding);
-void advise_on_foreign_dir(const struct dir_view *view, const struct anomalies *anomalies, struct finding *finding);
-void advise_on_bootstrap(const struct dir_view *view, const struct anomalies *anomalies, struct finding *finding);
-void advise_on_metadata_log(const struct dir_view *view, const struct anomalies *anomalies, struct finding *finding);
+typedef const char *(*advisor)(const struct dir_view *view, const struct anomalies *anomalies);
+
+const char *advise_moving_out(const struct dir_view *view, const struct anomalies *anomalies);
+const char *advise_reindexing(const struct dir_view *view, const struct anomalies *anomalies);
+const char *advise_writing_topic_id(const struct dir_view *view, const struct anomalies *anomalies);
+const char *advise_on_foreign_dir(const struct dir_view *view, const struct anomalies *anomalies);
+const char *advise_on_bootstrap(const struct dir_view *view, const struct anomalies *anomalies);
+const char *advise_on_metadata_log(const struct dir_view *view, const struct anomalies *anomalies);

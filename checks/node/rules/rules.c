@@ -14,13 +14,22 @@ static bool looks_as_broker(const struct snapshot *snapshot)
     return snapshot->user.user.uid == 0;
 }
 
+/* A log dir one level down may have a name that Kafka takes for a partition's, such as kafka-1. */
+static bool is_above_log_dir(const struct dir_facts *facts)
+{
+    uint64_t nested = facts->totals.anomalies[SCOPE_DATA][ANOMALY_NESTED_LOG_DIR];
+    return nested > 0 && nested >= facts->totals.partitions_listed && !dir_facts_hold_metadata(facts);
+}
+
 static void judge_dir(struct dir_view *view)
 {
     size_t first = view->judge->report->findings.count;
+    view->is_above_log_dir = is_above_log_dir(view->facts);
     rule_dir(view);
     if (reading_is_known(view->facts->dir.reading)) {
         rule_meta_file(view);
         rule_writable(view);
+        rule_room_to_recover(view);
         rule_capacity(view);
         rule_trends(view);
         rule_lock(view);
@@ -28,6 +37,8 @@ static void judge_dir(struct dir_view *view)
         rule_shutdown(view);
         rule_checkpoints(view);
         rule_anomalies(view);
+        rule_losses(view);
+        rule_recovery(view);
         rule_metadata_log(view);
     }
     rule_fsck(view);
@@ -37,13 +48,16 @@ static void judge_dir(struct dir_view *view)
     rule_muted(view);
 }
 
-/* Every command that concerns a log dir moves or rewrites files, except the one that gives them back to their owner. */
+/* A command that concerns a log dir changes its files or its mount, and a script would run it without reading on. */
 static void warn_of_running_broker(struct judge *judge)
 {
     for (size_t i = 0; judge->report->broker_running && i < judge->report->findings.count; i++) {
         struct finding *finding = judge->report->findings.items[i];
-        if (finding->command && finding->id != FINDING_ACCESS_DENIED &&
-            memchr(finding->dirs, true, sizeof(finding->dirs)) && !text_starts_with(finding->remedy, "Stop the broker"))
+        if (!finding->needs_stop && !(finding->command && finding->paths.count > 0))
+            continue;
+
+        finding->command = NULL;
+        if (!text_starts_with(finding->remedy, "Stop the broker"))
             finding->remedy = words(judge, "Stop the broker first. %s", finding->remedy);
     }
 }
@@ -61,17 +75,24 @@ static void apply_rules(struct judge *judge)
     FOR_EACH_DIR (view, judge)
         if (!view->is_alias)
             judge_dir(view);
+    rule_mount_tables(judge);
     rule_identity(judge);
     rule_duplicate_partitions(judge);
     rule_limits(judge);
     rule_stop(judge);
     rule_user(judge);
     rule_pins(judge);
-    rule_former_dirs(judge);
+    rule_strays(judge);
+    rule_dropped_dirs(judge);
+    if (judge->input->watch)
+        rule_former_dirs(judge);
+    if (judge->node->dir_count > 0 && judge->mode_is_valid && (!judge->input->watch || judge->input->watch->wants_pins))
+        propose_pins(judge);
     rule_crash_loop(judge);
 
     report_drop_hidden(judge->report, judge->input->policies);
     fold_offline_dirs(judge);
+    rule_remade_partitions(judge);
     warn_of_running_broker(judge);
     describe_node(judge);
 }
@@ -98,6 +119,7 @@ static void judge_as(const struct snapshot *snapshot, const struct rules_input *
             (struct dir_view){judge, i, dir, &snapshot->dirs[i], .loaded = node_loads_dir(judge->node, dir)};
     }
     apply_rules(judge);
+    replica_index_done(&judge->replicas);
 }
 
 /* An effect holds only if every release has it, or a worse one that would block as well. */
@@ -158,7 +180,10 @@ static void add_consequence(struct pool *pool, struct finding *finding, unsigned
                        : finding->effect != OUTCOME_FAILS  ? NULL
                        : finding->kafka_says               ? pool_printf(pool, "stops with \"%s\"", finding->kafka_says)
                                                            : "will not start";
-    if (!(agreed & OUTCOME_BIT(finding->effect))) {
+    if (finding->takes_offline && !(agreed & OUTCOME_BIT(OUTCOME_UNSAFE)) && agreed & OUTCOME_BIT(OUTCOME_DEGRADED)) {
+        finding->message = pool_printf(pool, "%s Not every release does that.", finding->message);
+        finding->effect = OUTCOME_DEGRADED;
+    } else if (!(agreed & OUTCOME_BIT(finding->effect))) {
         finding->message =
             pool_printf(pool, "%s In some releases Kafka %s.", finding->message, does ? does : "starts on it");
         finding->effect = finding->effect == OUTCOME_FAILS && !(agreed & OUTCOME_BIT(OUTCOME_FAILS)) &&

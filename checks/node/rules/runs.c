@@ -1,6 +1,8 @@
 /* How the look itself went: workers that hung, failed or ran out of time, and whose eyes they had. */
 #include "node/rules/judge.h"
 
+#include <kwarden/io.h>
+
 #include <inttypes.h>
 
 static const char *stall(const struct judge *judge, const struct run *run)
@@ -34,6 +36,16 @@ void rule_runs(struct judge *judge)
     /* The journal gives only hints, and is not waited for as long as a disk is. */
     if (snapshot->kernel.run.state == RUN_FAILED)
         report_failure(judge, &snapshot->kernel.run, OUTCOME_NONE, "the journal");
+    else if (snapshot->kernel.journal.error || snapshot->kernel.run.state > RUN_DONE)
+        found(judge, FINDING_FSCK_JOURNAL_UNREAD, OUTCOME_NONE, "the journal",
+              "kwarden could not read it: %s. Errors that the kernel has logged about the disks are not seen.",
+              snapshot->kernel.journal.error ? error_text(snapshot->kernel.journal.error) : "it did not answer in time");
+
+    const struct metadata_log_fact *log = &snapshot->standings.log;
+    report_failure(judge, &snapshot->standings.run, OUTCOME_UNKNOWN, "the metadata log");
+    if (log->reading.error == EPROTO)
+        found(judge, FINDING_PROBE_FAILED, OUTCOME_NONE, "the metadata log",
+              "It holds a record that kwarden cannot read, so it is not known which partitions this node may lead.");
 }
 
 static const char *how_far(const struct dir_view *view)

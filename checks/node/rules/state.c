@@ -46,8 +46,7 @@ void rule_lock(struct dir_view *view)
     if (lock->denied)
         found_denied(view, unusable, path, "open it for writing");
     else if (error == ERROR_IS_FIFO || error == ERROR_IS_DEVICE)
-        found_in(view, FINDING_FILE_NOT_REGULAR, OUTCOME_UNKNOWN, path, "%s.", error_text(error))->command =
-            command_move_out(view, ".lock");
+        found_in(view, FINDING_FILE_NOT_REGULAR, OUTCOME_UNKNOWN, path, "%s.", error_text(error));
     else if (error_blames_storage(error) && !view->disk_failed)
         found_in(view, FINDING_FILE_READ_ERROR, unusable, path, "It cannot be opened: %s.", error_text(error));
 }
@@ -63,16 +62,23 @@ void rule_offline(struct dir_view *view)
 
     bool is_unlocked =
         facts->lock.reading.error == ENOENT || (reading_is_known(facts->lock.reading) && !facts->lock.held);
-    bool has_partitions = facts->totals.partitions_listed > 0;
-    view->is_unused =
-        judge->running && others_in_use && view->loaded && is_unlocked && (has_partitions || facts->history.was_locked);
+    view->is_unused = judge->running && others_in_use && view->loaded && is_unlocked;
     if (!view->is_unused || facts->run.state != RUN_DONE || !seen_twice(judge, FINDING_DIR_OFFLINE, view->dir->path))
         return;
 
-    found_in(view, FINDING_DIR_OFFLINE, OUTCOME_NONE, view->dir->path,
-             "The broker is running without it: Kafka has taken it offline%s. It serves nothing of the %s here.",
-             facts->history.was_locked ? "" : ", or it was added to the config since the start",
-             text_count(judge->pool, facts->totals.partitions, "partition"));
+    /* A disk that was replaced is as empty as one that is new in the config, but it had a pin. */
+    bool was_used = facts->totals.partitions_listed > 0 || facts->history.was_locked ||
+                    snapshot_pin_of(judge->snapshot, view->index) ||
+                    pin_facts_accepted(&judge->snapshot->pins, view->dir->path) > 0;
+    struct finding *finding =
+        found_in(view, FINDING_DIR_OFFLINE, OUTCOME_NONE, view->dir->path,
+                 "The broker is running without it: Kafka has taken it offline%s. It serves nothing of %s.",
+                 facts->history.was_locked ? "" : ", or it was added to the config since the start",
+                 facts->totals.partitions == 0
+                     ? "what was assigned to it until it is restarted"
+                     : words(judge, "the %s here", text_count(judge->pool, facts->totals.partitions, "partition")));
+    if (!was_used)
+        finding->severity = SEVERITY_WARNING;
 }
 
 const char *shutdown_state(const struct dir_view *view)
@@ -104,8 +110,8 @@ void rule_shutdown(struct dir_view *view)
              text_count(view->judge->pool, totals->partitions, "partition"));
 }
 
-static const char *const cost_of_renaming[CHECKPOINT_KIND_COUNT] = {
-    [CHECKPOINT_RECOVERY_POINT] = "After an unclean stop, Kafka then checks all segments once.",
+static const char *const cost_of_removal[CHECKPOINT_KIND_COUNT] = {
+    [CHECKPOINT_RECOVERY_POINT] = "After a clean stop that costs nothing, and Kafka writes it anew.",
     [CHECKPOINT_LOG_START] = "Records that were removed with DeleteRecords may then reappear.",
     [CHECKPOINT_REPLICATION] = "Kafka works the high watermarks out again.",
     [CHECKPOINT_CLEANER] = "Compaction then starts over.",
@@ -127,6 +133,8 @@ static void rule_checkpoint(struct dir_view *view, const struct checkpoint_fact 
     bool offline = checkpoint->malformed || !kafka_has(judge, KAFKA_BAD_NUMBER_IS_UNCHECKED);
     struct finding *finding;
 
+    /* Kafka reads this one as it takes up each partition. */
+    view->late_offline_causes += checkpoint->kind == CHECKPOINT_REPLICATION && (offline || error);
     if (error_is_denial(error)) {
         found_denied(view, OUTCOME_DEGRADED, path, "read it");
         return;
@@ -146,8 +154,12 @@ static void rule_checkpoint(struct dir_view *view, const struct checkpoint_fact 
         if (checkpoint->kind == CHECKPOINT_REPLICATION)
             finding->severity = SEVERITY_CRITICAL;
     }
-    finding->remedy = words(judge, "Set the file aside. %s", cost_of_renaming[checkpoint->kind]);
-    finding->command = error == EISDIR ? command_move_out(view, name) : command_rename(judge, path);
+    finding->remedy = words(judge, "Move the file out of the log dir. %s", cost_of_removal[checkpoint->kind]);
+    finding->needs_stop = true;
+    if (checkpoint->kind == CHECKPOINT_RECOVERY_POINT && !view->facts->dir.has_marker && !judge->running)
+        finding->remedy = "First run kwarden verify --all, and mend what it finds in this dir: without the file, Kafka "
+                          "recovers every segment, and cuts each log at its first bad batch. Then move the file out "
+                          "of the log dir.";
 }
 
 void rule_checkpoints(struct dir_view *view)

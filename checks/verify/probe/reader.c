@@ -1,5 +1,7 @@
 #include "verify/probe/reader.h"
 
+#include <kwarden/clock.h>
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -49,6 +51,9 @@ void reader_start(struct reader *reader, int fd, uint64_t size)
     struct stat status;
     uid_t uid = geteuid();
     *reader = (struct reader){reader->budget, reader->counts, reader->window, fd, .size = size};
+    if (reader->budget->fills_cache)
+        return;
+
     reader->sees_cache = uid == 0 || (fstat(fd, &status) == 0 && status.st_uid == uid);
     posix_fadvise(fd, 0, 0, POSIX_FADV_RANDOM);
     posix_fadvise(fd, 0, 0, POSIX_FADV_NOREUSE);
@@ -146,9 +151,15 @@ uint64_t reader_skip_hole(struct reader *reader)
 
 bool reader_fill(struct reader *reader, uint64_t position, size_t wanted)
 {
-    bool is_cached;
+    if (reader->budget->until_ms && clock_now_ms() >= reader->budget->until_ms) {
+        reader->error = ETIME;
+        return false;
+    }
+
+    bool is_cached = true;
     uint64_t start = position - position % (uint64_t)getpagesize();
-    choose_way(reader, start, &is_cached);
+    if (!reader->budget->fills_cache)
+        choose_way(reader, start, &is_cached);
 
     uint64_t size = is_cached ? CACHED_READ_BYTES : WINDOW_BYTES;
     if (reader->budget->bytes_per_second)

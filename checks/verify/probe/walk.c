@@ -6,9 +6,7 @@
 
 #define LEAST_BYTES (BATCH_PREFIX_BYTES + BATCH_SMALLEST_LENGTH)
 #define LEGACY_CRC_AT 12
-#define LEGACY_TIMESTAMP_AT 18
 #define LEGACY_V1_LEAST_BYTES 34
-#define MAX_TIMESTAMP_AT 35
 #define CONTROL_FLAG 0x20
 #define NO_TIMESTAMP (-1)
 #define NO_LEAP INT64_MIN
@@ -59,7 +57,7 @@ static inline enum flaw read_batch(struct reader *reader, uint64_t byte, struct 
 
     out->last_offset =
         (int64_t)(offset + (uint64_t)(int64_t)(int32_t)big_endian32(header + BATCH_LAST_OFFSET_DELTA_AT));
-    out->max_timestamp = (int64_t)big_endian64(header + MAX_TIMESTAMP_AT);
+    out->max_timestamp = (int64_t)big_endian64(header + BATCH_MAX_TIMESTAMP_AT);
     uint32_t expected = big_endian32(header + BATCH_CRC_AT);
     bool matches = byte + size <= reader->end
                        ? crc32c(0, header + BATCH_CRC_START, size - BATCH_CRC_START) == expected
@@ -102,32 +100,49 @@ static uint64_t find_frame(struct reader *reader, uint64_t byte, int64_t base_of
     return reader->size;
 }
 
+bool walk_next_sound(struct reader *reader, struct search *search)
+{
+    struct batch_mark *batch = &search->batch;
+    uint64_t byte = batch->byte, next = byte + batch->size;
+    if (search->is_at_sound_batch && next == reader->size)
+        return false;
+
+    /* The length may be what is damaged, so it is trusted only if a sound batch follows. */
+    bool is_found = batch->size > 0 && next < reader->size && read_batch(reader, next, batch) == FLAW_NONE;
+    for (next = byte; !is_found; search->false_starts_left -= !is_found) {
+        if (search->false_starts_left == 0 || reader->error)
+            return false;
+        next = find_frame(reader, next + 1, search->base_offset, search->last_offset, search->least_magic);
+        if (next >= reader->size)
+            return false;
+        is_found = read_batch(reader, next, batch) == FLAW_NONE;
+    }
+
+    search->is_at_sound_batch = true;
+    if (fits_segment(batch->last_offset, search->base_offset))
+        search->last_offset = MAX(search->last_offset, batch->last_offset);
+    return true;
+}
+
+struct search walk_search_from(struct reader *reader, int64_t base_offset, uint64_t byte, int64_t last_offset)
+{
+    struct search search = {.base_offset = base_offset, .last_offset = last_offset, .false_starts_left = UINT64_MAX};
+    search.is_at_sound_batch = byte < reader->size && read_batch(reader, byte, &search.batch) == FLAW_NONE;
+    search.batch.byte = byte;
+    if (search.is_at_sound_batch && fits_segment(search.batch.last_offset, base_offset))
+        search.last_offset = MAX(last_offset, search.batch.last_offset);
+    return search;
+}
+
 /* What lies behind the cut tells a torn tail from a loss. `batch` is the one that failed. */
 static void look_beyond(struct reader *reader, int64_t base_offset, struct batch_mark batch, unsigned least_magic,
                         struct walk *walk)
 {
-    uint64_t byte = walk->cut.byte, searched = byte;
-    for (unsigned false_starts = 0; false_starts < MOST_FALSE_STARTS && !reader->error;) {
-        /* The length may be what is damaged, so it is trusted only if a sound batch follows. */
-        uint64_t next = byte + batch.size;
-        if (batch.size == 0 || next >= reader->size || read_batch(reader, next, &batch) != FLAW_NONE) {
-            next = searched = find_frame(reader, MAX(searched, byte) + 1, base_offset, walk->last_offset, least_magic);
-            if (next >= reader->size)
-                return;
-            if (read_batch(reader, next, &batch) != FLAW_NONE) {
-                false_starts++;
-                batch.size = 0;
-                continue;
-            }
-        }
-
-        byte = next;
+    struct search search = {base_offset, walk->last_offset, least_magic, MOST_FALSE_STARTS, batch, false};
+    search.batch.byte = walk->cut.byte;
+    while (walk_next_sound(reader, &search))
         walk->has_sound_batch_after_cut = true;
-        if (fits_segment(batch.last_offset, base_offset))
-            walk->last_offset = MAX(walk->last_offset, batch.last_offset);
-        if (byte + batch.size == reader->size)
-            return;
-    }
+    walk->last_offset = search.last_offset;
 }
 
 /* Recovery builds both indexes anew, and gives the whole segment up if either refuses an entry. */

@@ -1,16 +1,15 @@
 """Log dirs as a whole: absent, not mounted, read-only, full, locked or reached twice."""
 
-import errno
 import fcntl
-import itertools
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from .. import host, mounts
 from ..baseline import FORMATTED, KILLED
 from ..layouts import CONTROLLER_ONLY, METADATA_DIR
 from ..node import Node
-from .registry import MOUNTS, ROOT, in_each_dir, scenario
+from .registry import MOUNTS, ROOT, SCENARIOS, in_each_dir, scenario
 
 
 def _unmount(node: Node, log_dir: Path) -> Path:
@@ -27,18 +26,6 @@ def _hold_lock(node: Node, log_dir: Path) -> None:
     """Take the POSIX lock that a JVM takes. Closing any descriptor of the file in this process would drop it."""
     lock = node.cleanup.enter_context(open(log_dir / ".lock", "w"))
     fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-
-
-def _fill(disk: Path) -> None:
-    """Take every free block, which large writes alone do not."""
-    with open(disk / "ballast", "wb") as ballast:
-        for step in (1 << 20, 4096):
-            try:
-                while True:
-                    os.posix_fallocate(ballast.fileno(), os.fstat(ballast.fileno()).st_size, step)
-            except OSError as error:
-                if error.errno != errno.ENOSPC:
-                    raise
 
 
 @scenario()
@@ -79,6 +66,26 @@ def log_dir_twice_by_bind_mount(node: Node) -> None:
 def unmounted_writable(node: Node) -> None:
     """A volume is not mounted, and the broker may write to its mount point."""
     _unmount(node, node.dirs[1])
+
+
+def _leave_line_in_fstab(node: Node, age_s: int) -> None:
+    fstab = node.root / "fstab"
+    fstab.write_text(f"LABEL=long-gone {node.dirs[1].parent} ext4 defaults,nofail 0 2\n")
+    written = (node.dirs[1] / "replication-offset-checkpoint").stat().st_mtime - age_s
+    os.utime(fstab, (written, written))
+    node.surroundings.env["LIBMOUNT_FSTAB"] = str(fstab)
+
+
+@scenario()
+def fstab_line_left_over(node: Node) -> None:
+    """fstab has long listed a volume that is gone, and the broker has been running on the dir beneath."""
+    _leave_line_in_fstab(node, 3600)
+
+
+@scenario(unsafe=True)
+def unmounted_above_old_copy(node: Node) -> None:
+    """The data was copied to a new volume, which is not mounted, and the old copy lies beneath."""
+    _leave_line_in_fstab(node, -3600)
 
 
 @scenario(needs=ROOT)
@@ -135,29 +142,24 @@ def disk_read_only(node: Node, log_dir: Path) -> None:
 @in_each_dir(needs=MOUNTS)
 def disk_full(node: Node, log_dir: Path) -> None:
     """A filesystem has no free block."""
-    _fill(mounts.move_to_own_disk(node, log_dir))
+    mounts.fill(mounts.move_to_own_disk(node, log_dir))
+
+
+# Kafka 4 sometimes gets through here, with the room that it gains by emptying a segment of its metadata log.
+for _name in ("disk-full-in-metadata-dir", "disk-full-in-only-dir"):
+    SCENARIOS[_name] = replace(SCENARIOS[_name], unsafe=True)
 
 
 @scenario(needs=MOUNTS)
 def disk_nearly_full(node: Node) -> None:
     """A filesystem has 1 MiB free."""
-    disk = mounts.move_to_own_disk(node, node.dirs[1])
-    _fill(disk)
-    os.truncate(disk / "ballast", (disk / "ballast").stat().st_size - (1 << 20))
-    with open(disk / "ballast", "rb") as ballast:
-        os.fsync(ballast.fileno())
+    mounts.fill(mounts.move_to_own_disk(node, node.dirs[1]), 1 << 20)
 
 
 @scenario(needs=MOUNTS)
 def disk_out_of_inodes(node: Node) -> None:
     """A filesystem has no free inode."""
-    disk = mounts.move_to_own_disk(node, node.dirs[1], inodes=128)
-    try:
-        for n in itertools.count():
-            (disk / f"ballast-{n}").touch()
-    except OSError as error:
-        if error.errno != errno.ENOSPC:
-            raise
+    mounts.use_inodes(mounts.move_to_own_disk(node, node.dirs[1], inodes=128))
 
 
 @scenario()

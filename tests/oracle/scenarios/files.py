@@ -96,7 +96,7 @@ def id_key(node: Node) -> str:
 def remove_markers(node: Node) -> None:
     """Make a clean stop look like a crash."""
     for log_dir in node.dirs:
-        (log_dir / ".kafka_cleanshutdown").unlink()
+        (log_dir / ".kafka_cleanshutdown").unlink(missing_ok=True)
 
 
 def batch_starts(segment: Path) -> list[int]:

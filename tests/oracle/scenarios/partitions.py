@@ -29,6 +29,13 @@ add("tail-zeroed-after-kill", "The active segment ends in zeros, after a kill.",
 
 
 @scenario()
+def tail_torn_behind_old_flaw(node: Node) -> None:
+    """The active segment has a bad batch at its start and ends in half a batch, after a clean stop."""
+    flip_byte(segments(victim(node))[ACTIVE])
+    _tear_tail(node)
+
+
+@scenario()
 def tail_garbage(node: Node) -> None:
     """The active segment ends in text, after a clean stop."""
     append(segments(victim(node))[ACTIVE], GARBAGE)

@@ -103,3 +103,10 @@ def pinned_dir_dead_and_dropped(node: Node) -> None:
     """The second log dir is gone, and was taken out of log.dirs."""
     host.remove_tree(node.dirs[1])
     _drop(node)
+
+
+@scenario(pinned=True, needs=MOUNTS, before=lambda node: mounts.move_to_own_disk(node, node.dirs[1]), given_up=True)
+def pinned_dir_read_only_and_dropped(node: Node) -> None:
+    """The second log dir's filesystem has gone read-only, and it was taken out of log.dirs."""
+    mounts.remount_read_only(node.dirs[1].parent)
+    _drop(node)

@@ -1,13 +1,16 @@
 """What a crash leaves, what was flushed long before it, and what recovery then cuts."""
 
 import os
+from functools import partial
 from pathlib import Path
 
+from .. import mounts
 from ..baseline import KILLED
+from ..layouts import ONE_DIR
 from ..node import Node
-from .files import (batch_starts, flip_byte, overwrite, remove_markers, segments, set_checkpoint, victim,
-                    FIRST_RECORD_AT)
-from .registry import scenario
+from .files import (FIRST_RECORD_AT, batch_starts, fill_with_nul, flip_byte, overwrite, remove_markers, segments,
+                    set_checkpoint, victim)
+from .registry import MOUNTS, add, scenario
 
 OLD, MIDDLE, ACTIVE = 0, 1, -1
 
@@ -86,3 +89,55 @@ def records_deleted_then_power_cut_before_high_watermark(node: Node) -> None:
     start = _purge_and_lose_the_end(node)
     set_checkpoint(victim(node), "replication", start - 5)
     (victim(node) / "leader-epoch-checkpoint").write_text(f"0\n1\n0 {start}\n")
+
+
+def _leave_free(kib: int, node: Node) -> None:
+    mounts.fill(mounts.move_to_own_disk(node, node.dirs[-1]), kib << 10)
+
+
+for _kib in (0, 4, 16, 256):
+    add(f"killed-with-{_kib}-kib-free", f"After a kill, the second log dir's filesystem has {_kib} KiB free.",
+        partial(_leave_free, _kib), stage=KILLED, needs=MOUNTS)
+    add(f"killed-with-{_kib}-kib-free-in-only-dir", f"After a kill, the only log dir's filesystem has {_kib} KiB free.",
+        partial(_leave_free, _kib), stage=KILLED, needs=MOUNTS, layout=ONE_DIR)
+
+
+@scenario(stage=KILLED, needs=MOUNTS)
+def killed_with_no_inodes(node: Node) -> None:
+    """After a kill, a filesystem has no free inode."""
+    mounts.use_inodes(mounts.move_to_own_disk(node, node.dirs[1], inodes=128))
+
+
+@scenario(stage=KILLED)
+def killed_with_partition_dir_mode_555(node: Node) -> None:
+    """After a kill, a partition's directory may not be written to."""
+    victim(node).chmod(0o555)
+
+
+@scenario(stage=KILLED)
+def killed_with_active_index_read_only(node: Node) -> None:
+    """After a kill, the .index of an active segment has mode 0444."""
+    segments(victim(node), ".index")[ACTIVE].chmod(0o444)
+
+
+@scenario(stage=KILLED)
+def killed_with_recovery_point_checkpoint_nul_filled(node: Node) -> None:
+    """After a kill, recovery-point-offset-checkpoint is all NUL, and the oldest segment has a bad batch."""
+    fill_with_nul(node.dirs[1] / "recovery-point-offset-checkpoint")
+    flip_byte(segments(victim(node))[OLD])
+
+
+def _lock_read_only(node: Node) -> None:
+    (node.dirs[1] / ".lock").chmod(0o444)
+
+
+# The dir goes offline before Kafka reads it, as it locks it, as it begins to load it, and in the middle of that.
+for _name, _text, _damage in (
+    ("meta-unreadable", "a meta.properties has mode 0000", lambda node: (node.dirs[1] / "meta.properties").chmod(0o000)),
+    ("lock-unwritable", "a .lock has mode 0444", _lock_read_only),
+    ("log-start-checkpoint-nul-filled", "a log-start-offset-checkpoint is all NUL",
+     lambda node: fill_with_nul(node.dirs[1] / "log-start-offset-checkpoint")),
+    ("leader-epochs-nul-filled", "a leader-epoch-checkpoint is all NUL",
+     lambda node: fill_with_nul(victim(node) / "leader-epoch-checkpoint")),
+):
+    add(f"killed-with-{_name}", f"After a kill, {_text}.", _damage, stage=KILLED)

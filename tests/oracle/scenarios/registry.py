@@ -39,6 +39,8 @@ class Scenario:
     afterwards: Callable[[Path, Node], None] | None = None
     # The damage is what a crash does to unflushed data. The gate saves what recovery cuts, and lets the start through.
     crash: bool = False
+    # The operator has given up a failed disk, with whatever can still be read on it.
+    given_up: bool = False
 
     def applies_to(self, flavour: Flavour) -> bool:
         """Whether the scenario means anything to that Kafka."""

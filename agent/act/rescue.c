@@ -1,0 +1,171 @@
+#include "act/rescue.h"
+#include "host/user.h"
+
+#include <kwarden/atomic_file.h>
+#include <kwarden/io.h>
+#include <kwarden/path.h>
+#include <kwarden/salvage.h>
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+/* Written back piece by piece, so that the final fsync of a large file does not look like a hung disk. */
+#define PIECE_BYTES ((uint64_t)8 << 20)
+
+/* With the offset, the digest and the marks of a temporary file, a name then stays within 255 bytes. */
+#define MOST_PARTITION_BYTES 190
+
+struct dir_rescue {
+    const struct snapshot *snapshot;
+    const struct report *report;
+    size_t dir;
+    uint64_t until_ms;
+};
+
+/* One partition's. */
+struct saving {
+    const struct dir_rescue *job;
+    struct fact_sink *sink;
+    int dir_fd;
+    const char *partition;
+    struct rescued_fact result;
+
+    int segment_fd;
+    const struct salvage *salvage;
+};
+
+static int copy_ranges(int fd, void *context)
+{
+    const struct saving *saving = context;
+    for (size_t i = 0; i < saving->salvage->ranges.count; i++) {
+        struct byte_range range = saving->salvage->ranges.items[i];
+        for (off_t from = (off_t)range.from; (uint64_t)from < range.to;) {
+            ssize_t n = sendfile(fd, saving->segment_fd, &from, MIN(range.to - (uint64_t)from, PIECE_BYTES));
+            if (n <= 0)
+                return n < 0 ? -errno : -ESTALE;
+            if (sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE) < 0)
+                return -errno;
+            probe_step(saving->sink, "saving records");
+        }
+    }
+    return 0;
+}
+
+/* What is saved must not take the room that the recovery itself needs. */
+static int require_room(const struct saving *saving, uint64_t bytes)
+{
+    struct statvfs fs;
+    if (fstatvfs(saving->dir_fd, &fs) < 0)
+        return -errno;
+
+    uint64_t needed = bytes + dir_facts_ample_room(&saving->job->snapshot->dirs[saving->job->dir]);
+    return (uint64_t)fs.f_bavail * fs.f_frsize < needed ? -ENOSPC : 0;
+}
+
+/* kafka-dump-log wants the first offset before the first dot. The digest makes a second try find the first one's file. */
+static const char *name_for(struct pool *pool, const char *partition, const struct salvage *salvage)
+{
+    size_t size = strlen(partition), skipped = size - MIN(size, MOST_PARTITION_BYTES);
+    return pool_printf(pool, "%020" PRId64 ".%s.%08" PRIx32 SAVED_SUFFIX, MAX(salvage->records.first_offset, 0),
+                       partition + skipped, salvage->digest);
+}
+
+static int write_file(struct saving *saving, const char *name)
+{
+    struct stat segment, existing;
+    if (fstatat(saving->dir_fd, name, &existing, AT_SYMLINK_NOFOLLOW) == 0)
+        return S_ISREG(existing.st_mode) && (uint64_t)existing.st_size == saving->salvage->records.bytes ? 0 : -EEXIST;
+    if (fstat(saving->segment_fd, &segment) < 0)
+        return -errno;
+
+    int r = require_room(saving, saving->salvage->records.bytes);
+    if (r < 0)
+        return r;
+
+    struct atomic_file file = {saving->dir_fd, name, span_of(""), segment.st_mode & 0666, (uid_t)-1, (gid_t)-1, {0}, false};
+    return atomic_file_write_more(&file, (struct more_contents){copy_ranges, saving});
+}
+
+static int save_segment(struct saving *saving, int partition_fd, int64_t offset, uint64_t byte)
+{
+    cleanup(pool_done) struct pool pool = {0};
+    cleanup(salvage_done) struct salvage salvage = {0};
+    cleanup(close_fd) int fd = open_regular(partition_fd, salvage_segment_name(&pool, offset));
+    int r = fd < 0 ? fd : salvage_find(fd, offset, byte, saving->job->until_ms, saving->sink, &salvage);
+    if (r < 0 || salvage.ranges.count == 0)
+        return r;
+
+    const char *name = name_for(&pool, saving->partition, &salvage);
+    saving->segment_fd = fd;
+    saving->salvage = &salvage;
+    r = write_file(saving, name);
+    saving->salvage = NULL;
+    if (r < 0)
+        return r;
+
+    struct rescued_fact *result = &saving->result;
+    if (result->files++ == 0 || salvage.records.first_offset < result->saved.first_offset) {
+        result->saved.first_offset = salvage.records.first_offset;
+        TEXT_COPY(result->first_file, name);
+    }
+    result->saved.last_offset = MAX(result->saved.last_offset, salvage.records.last_offset);
+    result->saved.bytes += salvage.records.bytes;
+    return 0;
+}
+
+static int save_partition(struct saving *saving, const struct cut *cut)
+{
+    cleanup(close_dir) DIR *dir = open_dir(saving->dir_fd, saving->partition);
+    if (!dir)
+        return -errno;
+
+    int r = save_segment(saving, dirfd(dir), cut->segment, cut->byte);
+    while (r == 0 && cut->takes_later_segments) {
+        const struct dirent *entry = next_entry(dir);
+        int64_t offset;
+        if (!entry)
+            return -errno;
+        if (salvage_segment_offset(entry->d_name, &offset) && offset > cut->segment)
+            r = save_segment(saving, dirfd(dir), offset, 0);
+    }
+    return r;
+}
+
+static void work(const void *argument, struct fact_sink *sink)
+{
+    const struct dir_rescue *job = argument;
+    user_assume(&job->snapshot->user.user);
+    cleanup(close_dir) DIR *dir = open_dir(AT_FDCWD, job->snapshot->node.dirs[job->dir].path);
+    int error = errno;
+
+    for (size_t i = 0; i < job->report->rescues.count; i++) {
+        struct rescue rescue = job->report->rescues.items[i];
+        if (rescue.dir != job->dir)
+            continue;
+
+        const struct anomaly_fact *example = &job->snapshot->dirs[job->dir].examples.items[rescue.example];
+        cleanup(free_pointer) char *partition = xstrndup(example->path, strcspn(example->path, "/"));
+        struct saving saving = {job, sink, dir ? dirfd(dir) : -1, partition, .result.example = (uint32_t)rescue.example};
+        probe_step(sink, "saving records");
+        saving.result.reading = reading_of(dir ? save_partition(&saving, &example->cut) : -error);
+        FACT_SEND(sink, FACT_RESCUED, &saving.result);
+    }
+}
+
+void rescue_all(struct survey *survey, struct snapshot *snapshot, const struct report *report)
+{
+    for (size_t i = 0; i < report->rescues.count; i++) {
+        struct dir_rescue job = {snapshot, report, report->rescues.items[i].dir, survey->reading_ends_ms};
+        struct dir_facts *facts = &snapshot->dirs[job.dir];
+        if (i == 0 || job.dir != report->rescues.items[i - 1].dir)
+            crew_start(&survey->crew,
+                       &(struct task){work, &job, dir_facts_add, facts, &facts->rescue_run, survey->stall_ms});
+    }
+    crew_wait(&survey->crew);
+}

@@ -1,0 +1,137 @@
+#include "node/probe/replay.h"
+#include "format/metadata_record.h"
+#include "format/names.h"
+#include "node/probe/batch_file.h"
+
+#include <kwarden/io.h>
+#include <kwarden/path.h>
+#include <kwarden/probe.h>
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+
+#define BATCH_MAX_BYTES ((size_t)64 << 20) /* Kafka writes up to 8 MiB. */
+#define BATCHES_TO_A_STEP 256
+#define MAX_SEGMENTS 100000
+
+struct player {
+    struct replay *replay;
+    int dir_fd;
+    int64_t next_offset;
+    bool saw_footer;
+
+    char snapshot[NAME_MAX + 1];
+    struct snapshot_id snapshot_id;
+    ARRAY(int64_t) segments;
+
+    struct buffer bytes;
+    atomic_ulong reads;
+    struct batch_file file;
+};
+
+static int apply_batch(struct player *player, const struct batch *batch)
+{
+    size_t size = batch->size - BATCH_HEADER_BYTES;
+    if (batch->is_compressed || size > BATCH_MAX_BYTES)
+        return -EPROTO;
+
+    buffer_clear(&player->bytes);
+    ssize_t n =
+        read_at(player->file.fd, buffer_reserve(&player->bytes, size), size, (off_t)(player->file.position - size));
+    int r = n < 0 ? (int)n : 0;
+    for (struct span rest = {player->bytes.data, n < 0 ? 0 : (size_t)n}, key, value; r == 0 && rest.size > 0;) {
+        if (!record_next(&rest, &key, &value))
+            return -EPROTO;
+        r = player->replay->on_record(player->replay->context, key, value, batch->is_control);
+    }
+    player->saw_footer |= batch->control_type == CONTROL_SNAPSHOT_FOOTER;
+    return r;
+}
+
+/* Returns 1 if the file is sound to its end, and 0 if it stops at a damaged batch, as Kafka's recovery would. */
+static int play_file(struct player *player, const char *name, bool is_snapshot)
+{
+    cleanup(close_fd) int fd = batch_file_open(&player->file, player->dir_fd, name, &player->reads);
+    struct batch batch;
+    int status = fd;
+    for (size_t count = 0; fd >= 0 && (status = batch_file_next(&player->file, &batch)) == BATCH_COMPLETE; count++) {
+        if (count % BATCHES_TO_A_STEP == 0)
+            probe_step(player->replay->sink, "reading the metadata log");
+
+        bool is_replaced = !is_snapshot && batch.last_offset < player->next_offset;
+        if (is_replaced && !player->replay->checks_all)
+            continue;
+
+        int r = batch_file_checksum_matches(&player->file, &batch);
+        if (r <= 0)
+            return r;
+        r = is_replaced ? 0 : apply_batch(player, &batch);
+        if (r < 0)
+            return r;
+    }
+    return status < 0 ? status : status == BATCH_END;
+}
+
+static int compare_offsets(const void *left, const void *right)
+{
+    return COMPARE(*(const int64_t *)left, *(const int64_t *)right);
+}
+
+static void list_files(DIR *dir, struct player *player)
+{
+    for (const struct dirent *entry; (entry = next_entry(dir)) && player->segments.count < MAX_SEGMENTS;) {
+        struct snapshot_id id;
+        struct file_name name = file_name_parse(entry->d_name);
+        if (name.kind == FILE_LOG && name.canonical)
+            ARRAY_PUSH(player->segments, name.offset);
+        if (snapshot_name_parse(entry->d_name, &id) == SNAPSHOT_NAME_VALID &&
+            (!player->snapshot[0] || snapshot_id_is_newer(id, player->snapshot_id))) {
+            TEXT_COPY(player->snapshot, entry->d_name);
+            player->snapshot_id = id;
+        }
+    }
+    array_sort(player->segments.items, player->segments.count, sizeof(int64_t), compare_offsets);
+}
+
+static int play_log(struct player *player, const char *path)
+{
+    cleanup(close_dir) DIR *dir = open_dir(AT_FDCWD, path);
+    if (!dir)
+        return -errno;
+
+    player->dir_fd = dirfd(dir);
+    list_files(dir, player);
+    int r = player->snapshot[0] ? play_file(player, player->snapshot, true) : 1;
+    if (r < 0)
+        return r;
+
+    /* After a damaged snapshot, whatever the log still has is applied on top of what could be read. */
+    const int64_t *segments = player->segments.items;
+    size_t count = player->segments.count;
+    player->next_offset = r == 1 ? player->snapshot_id.end_offset : 0;
+    bool starts_whole =
+        r == 1 && (player->next_offset == 0 || player->saw_footer) && count > 0 && segments[0] <= player->next_offset;
+
+    r = 1;
+    for (size_t i = 0; r == 1 && i < count; i++)
+        if (player->replay->checks_all || i + 1 == count || segments[i + 1] > player->next_offset)
+            r = play_file(player, file_name_format(FILE_LOG, segments[i]).text, false);
+    player->replay->is_whole = starts_whole && r == 1;
+    return r < 0 ? r : 0;
+}
+
+int replay_metadata_log(const struct snapshot *snapshot, struct replay *replay)
+{
+    cleanup(pool_done) struct pool pool = {0};
+    cleanup(free_pointer) struct player *player = xcalloc(1, sizeof(*player));
+    player->replay = replay;
+
+    int r = -ENOENT;
+    for (size_t dir = 0; dir < snapshot->node.dir_count; dir++)
+        if (snapshot->node.dirs[dir].is_metadata)
+            r = play_log(player, path_join(&pool, snapshot->node.dirs[dir].path, METADATA_LOG_NAME));
+    free(player->segments.items);
+    buffer_done(&player->bytes);
+    return r;
+}

@@ -1,0 +1,20 @@
+/* Replays the local metadata log as Kafka does at a start: the newest snapshot, then the records after it. */
+#pragma once
+
+#include <kwarden/snapshot.h>
+
+struct replay {
+    struct fact_sink *sink;
+
+    /* Returns 0 to go on, or a negative errno. */
+    int (*on_record)(void *context, struct span key, struct span value, bool is_control);
+    void *context;
+
+    /* Also checks the batches that the snapshot has replaced. Kafka does, and a bad one costs it all that follows. */
+    bool checks_all;
+
+    bool is_whole; /* Set by the replay: no file was damaged or cut short, and the log goes on from the snapshot. */
+};
+
+/* Returns 0, also after a damaged batch, at which it stops. -EPROTO is a sound batch that cannot be read. */
+int replay_metadata_log(const struct snapshot *snapshot, struct replay *replay);

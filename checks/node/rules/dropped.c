@@ -1,0 +1,95 @@
+/* A pinned dir that the config no longer names, and whose partitions Kafka would therefore start empty. */
+#include "node/rules/losses.h"
+
+#include <errno.h>
+
+/* A dir that is dead, read-only or unmounted may be taken out: that is how a broker is brought back without it. */
+static bool is_usable(const struct dir_view *view, const struct pin *pin)
+{
+    const struct dir_facts *facts = view->facts;
+    int error = facts->write.reading.error;
+    bool takes_writes = reading_is_known(facts->write.reading) || error == ENOSPC || error == EDQUOT;
+    bool is_failing = facts->health.error_count > 0 || facts->totals.anomalies[SCOPE_DATA][ANOMALY_READ_ERROR] > 0;
+    bool is_unmounted = dir_facts_missing_mount(facts, pin) && !text_equal(pin->mount, facts->place.mount);
+    return takes_writes && !is_failing && !is_unmounted;
+}
+
+static bool is_still_loaded(const struct dir_view *view)
+{
+    FOR_EACH_DIR (other, view->judge)
+        if (other->loaded && snapshot_is_same_dir(view->judge->snapshot, other->index, view->index))
+            return true;
+    return false;
+}
+
+/* A copy that Kafka has made anew, or that was taken before the last records came, is shorter. */
+static bool has_copy(struct judge *judge, const struct partition_fact *partition)
+{
+    const struct replica_place *copies;
+    for (size_t i = replica_index_find(replicas_of(judge), partition->name, &copies); i-- > 0;) {
+        const struct partition_fact *copy = copies[i].partition;
+        bool is_newer_topic = !uuid_is_zero(&copy->topic_id) && !uuid_is_zero(&partition->topic_id) &&
+                              !uuid_equal(&copy->topic_id, &partition->topic_id);
+        bool is_shorter = copy->extent.end_is_exact && copy->extent.end_offset < partition->extent.end_offset;
+        if (is_newer_topic || !(is_shorter || (copy->extent.bytes == 0 && partition->extent.bytes > 0)))
+            return true;
+    }
+    return false;
+}
+
+static bool all_dirs_were_listed(struct judge *judge)
+{
+    FOR_EACH_DIR (view, judge)
+        if (view->loaded && (view->facts->run.state != RUN_DONE ||
+                             (reading_is_known(view->facts->dir.reading) && !view->facts->totals.complete)))
+            return false;
+    return true;
+}
+
+static void rule_dropped_dir(struct dir_view *view, const struct pin *pin)
+{
+    struct judge *judge = view->judge;
+    const struct dir_facts *facts = view->facts;
+    if (facts->run.state != RUN_DONE && !judge->input->watch)
+        found(judge, FINDING_PROBE_FAILED, OUTCOME_NONE, view->dir->path,
+              "This pinned dir has left the config. It did not answer in time, so what it holds is not known.");
+    if (facts->run.state != RUN_DONE || facts->totals.partitions == 0 || !is_usable(view, pin) ||
+        is_still_loaded(view) || has_other_owner(&facts->meta.meta, pin))
+        return;
+
+    struct loss_count tally = {0};
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < facts->partitions.count; i++) {
+        const struct partition_fact *partition = facts->partitions.items[i];
+        if (partition->is_future || has_copy(judge, partition))
+            continue;
+        count_loss(&tally, DANGER_OF_LOSS, partition->name, partition);
+        bytes += partition->extent.bytes;
+    }
+    if (!tally.worst)
+        return;
+
+    const char *key = setting_name(judge->node->dirs_source), *place = setting_place(judge, judge->node->dirs_source);
+    struct finding *finding =
+        found(judge, FINDING_PIN_DROPPED, all_dirs_were_listed(judge) ? OUTCOME_UNSAFE : OUTCOME_UNKNOWN,
+              view->dir->path,
+              "It was one of this node's log dirs, and %s no longer names it. It holds %s with %s that no other dir "
+              "has, among them %s. Kafka would start them empty.",
+              place, text_count(judge->pool, tally.count, "partition"), text_bytes(judge->pool, bytes),
+              stake_text(judge, tally.path, stake_of_partition(tally.worst)));
+    finding->remedy = words(judge,
+                            "Put it back in %s, or move its partitions to a dir that is there. If it was taken out on "
+                            "purpose, and its records are not needed here: %s",
+                            judge->snapshot->config.settings[judge->node->dirs_source].value ? key : "log.dirs",
+                            command_accepting(judge, pin, false));
+}
+
+void rule_dropped_dirs(struct judge *judge)
+{
+    for (size_t i = 0; judge->node->broker && judge->node->dir_count > 0 && i < judge->snapshot->former_count; i++) {
+        struct dir_view *view = &judge->dirs[judge->node->dir_count + i];
+        const struct pin *pin = snapshot_pin_of(judge->snapshot, view->index);
+        if (pin)
+            rule_dropped_dir(view, pin);
+    }
+}

@@ -1,0 +1,336 @@
+/*
+ * Damage on which Kafka starts, and loses records. Another replica is not enough: a damaged one that becomes leader
+ * makes the others cut theirs. It passes only where Kafka fetches the records again, and must do so before it can lead.
+ */
+#include "format/names.h"
+#include "node/rules/losses.h"
+#include "node/rules/remedies.h"
+
+#include <inttypes.h>
+
+static const char *describe_topic_id(const struct dir_view *view, const struct anomaly_fact *loss)
+{
+    if (loss->stake.bytes == 0)
+        return "The file is missing, so Kafka sets the directory aside. It holds no record that is served.";
+    return words(view->judge, "The file is missing, so Kafka sets the partition aside and starts it empty, without %s.",
+                 stake_text(view->judge, loss->path, loss->stake));
+}
+
+static const char *describe_phantom(const struct dir_view *view, const struct anomaly_fact *loss)
+{
+    return words(view->judge, "A file named %s.log makes Kafka start an empty segment there, which hides %s.",
+                 loss->detail, stake_text(view->judge, loss->path, loss->stake));
+}
+
+static const char *describe_index(const struct dir_view *view, const struct anomaly_fact *loss)
+{
+    return words(view->judge,
+                 "Its last entry points at no batch, so Kafka misjudges where the log ends. That hides %s.",
+                 stake_text(view->judge, loss->path, loss->stake));
+}
+
+static const char *describe_time_index(const struct dir_view *view, const struct anomaly_fact *loss)
+{
+    return words(view->judge, "It ends in zeros, so retention takes the segment to be from 1970, and deletes %s.",
+                 stake_text(view->judge, loss->path, loss->stake));
+}
+
+static const char *describe_torn_tail(const struct dir_view *view, const struct anomaly_fact *loss)
+{
+    return words(view->judge,
+                 "The stop was clean, but the batch %s is incomplete. Kafka appends behind it, where nobody can read "
+                 "%s.",
+                 loss->detail, stake_text(view->judge, loss->path, loss->stake));
+}
+
+static const char *describe_start(const struct dir_view *view, const struct anomaly_fact *loss)
+{
+    return words(view->judge,
+                 "By log-start-offset-checkpoint this log starts at offset %s, beyond its end. Kafka deletes all its "
+                 "segments, with %s.",
+                 loss->detail, stake_text(view->judge, loss->path, loss->stake));
+}
+
+static const char *describe_gone(const struct dir_view *view, const struct anomaly_fact *loss)
+{
+    return words(view->judge,
+                 "The directory is gone, though Kafka has not deleted it. Kafka starts it empty, without %s.",
+                 stake_text(view->judge, loss->path, loss->stake));
+}
+
+static const char *describe_short(const struct dir_view *view, const struct anomaly_fact *loss)
+{
+    return words(view->judge, "%s. Kafka starts it without %s, and gives those offsets to new records.",
+                 loss->detail[0] ? loss->detail : "The log ends below what had been flushed",
+                 stake_text(view->judge, loss->path, loss->stake));
+}
+
+static const char *describe_cut(const struct dir_view *view, const struct anomaly_fact *loss)
+{
+    return words(view->judge,
+                 "The batch at byte %" PRIu64 " is damaged, in data that had been flushed. Kafka recovers the segment, "
+                 "because %s, and deletes %s.",
+                 loss->cut.byte, loss->detail, stake_text(view->judge, loss->path, loss->stake));
+}
+
+static const char *keep_topic_id(const struct dir_view *view, const struct anomaly_fact *loss)
+{
+    return words(view->judge, "%s If it is no partition, move it out of the log dir.",
+                 advice_on_topic_id(view, loss->path));
+}
+
+static const char *keep_phantom(const struct dir_view *view, const struct anomaly_fact *loss)
+{
+    return words(view->judge, "Move %s.log out of the log dir.", loss->detail);
+}
+
+static const char *keep_by_reindexing(const struct dir_view *view, const struct anomaly_fact *loss)
+{
+    return advice_on_reindexing(view, loss->path);
+}
+
+static const char *keep_time_index(const struct dir_view *view, const struct anomaly_fact *loss)
+{
+    (void)view, (void)loss;
+    return "Move the .timeindex out of the log dir, and leave the .index. Retention then goes by the time of the .log "
+           "file.";
+}
+
+static const char *keep_start(const struct dir_view *view, const struct anomaly_fact *loss)
+{
+    return words(view->judge,
+                 "In %s, change the partition's offset from %s to %" PRId64
+                 ". Records that DeleteRecords had removed may then reappear.",
+                 path_in(view, checkpoint_file_name(CHECKPOINT_LOG_START)), loss->detail, loss->stake.first_offset);
+}
+
+static const char *keep_gone(const struct dir_view *view, const struct anomaly_fact *loss)
+{
+    const struct judge *judge = view->judge;
+    return words(judge,
+                 "Put the files back. If they are gone for good, first start a broker that has the partition, wait "
+                 "until it leads, and then run: kwarden accept %s%s",
+                 shell(judge, partition_of(judge, loss->path)),
+                 judge->input->state_options ? judge->input->state_options : "");
+}
+
+static const char *keep_cut(const struct dir_view *view, const struct anomaly_fact *loss)
+{
+    const struct cut *cut = &loss->cut;
+    if (cut->next_sound_byte == cut->byte)
+        return "Its offsets are out of order. Move the segment's files out of the log dir, and keep them. The later "
+               "segments then stay.";
+    return words(view->judge,
+                 "Copy the file out of the log dir, and then take bytes %" PRIu64 " to %" PRIu64
+                 " out of it. They hold no sound record, and Kafka keeps all that follows.",
+                 cut->byte, cut->next_sound_byte - 1);
+}
+
+typedef const char *(*wording)(const struct dir_view *view, const struct anomaly_fact *loss);
+
+/*
+ * A follower fetches only what lies beyond its log's end. So it gets back a log that is gone or cut short, but it keeps
+ * a bad index, a torn batch or a wrong start while it rejoins the replicas in sync, and later leads with them.
+ */
+static const struct loss_rule {
+    enum finding_id id;
+    wording describe, keep;
+    bool is_fetched_again;
+    bool is_removal; /* The records are gone already, which `kwarden accept` can own up to. */
+} rules[ANOMALY_KIND_COUNT] = {
+    [ANOMALY_TOPIC_ID_MISSING] = {FINDING_PARTITION_TOPIC_ID_MISSING, describe_topic_id, keep_topic_id, true, false},
+    [ANOMALY_PHANTOM_SEGMENT] = {FINDING_PARTITION_BAD_FILE_NAME, describe_phantom, keep_phantom, false, false},
+    [ANOMALY_INDEX_DAMAGED] = {FINDING_SEGMENT_INDEX_DAMAGED, describe_index, keep_by_reindexing, false, false},
+    [ANOMALY_TIME_INDEX_PADDED] = {FINDING_SEGMENT_TIME_INDEX_PADDED, describe_time_index, keep_time_index, false,
+                                   false},
+    [ANOMALY_TAIL_TORN] = {FINDING_SEGMENT_TAIL_TORN, describe_torn_tail, keep_by_reindexing, false, false},
+    [ANOMALY_START_BEYOND_END] = {FINDING_CHECKPOINT_START_BEYOND_END, describe_start, keep_start, false, false},
+    [ANOMALY_PARTITION_GONE] = {FINDING_PARTITION_MISSING, describe_gone, keep_gone, true, true},
+    [ANOMALY_END_GONE] = {FINDING_PARTITION_MISSING, describe_short, keep_gone, true, true},
+    [ANOMALY_FLUSHED_CUT] = {FINDING_RECOVERY_CUTS_RECORDS, describe_cut, keep_cut, true, false},
+};
+
+const char *partition_of(const struct judge *judge, const char *path)
+{
+    return words(judge, "%.*s", (int)strcspn(path, "/"), path);
+}
+
+const char *stake_text(const struct judge *judge, const char *path, struct stake stake)
+{
+    const char *partition = partition_of(judge, path);
+    const char *bytes = stake.bytes ? words(judge, " (%s)", text_bytes(judge->pool, stake.bytes)) : "";
+    if (stake.last_offset < stake.first_offset)
+        return words(judge, "the records of %s from offset %" PRId64 " on%s", partition, stake.first_offset, bytes);
+    return words(judge, "offsets %" PRId64 " to %" PRId64 " of %s%s", stake.first_offset, stake.last_offset, partition,
+                 bytes);
+}
+
+enum danger danger_by_standing(const struct dir_view *view, const char *path, bool is_fetched_again)
+{
+    const struct judge *judge = view->judge;
+    const struct standing_fact *fact = snapshot_standing(judge->snapshot, path);
+    if (judge->node->kraft && judge->input->watch && is_fetched_again)
+        return DANGER_NOT_JUDGED;
+    if (!fact || !judge->snapshot->standings.log.is_whole)
+        return DANGER_OF_LOSS;
+
+    /* A broker does not flush its copy of the log, so after a crash that may not have heard of a new topic. */
+    if (fact->standing == REPLICA_NONE || (fact->standing == REPLICA_UNKNOWN && view->facts->dir.has_marker))
+        return DANGER_NOT_SERVED;
+    return fact->standing == REPLICA_FOLLOWER && is_fetched_again ? DANGER_FETCHED_AGAIN : DANGER_OF_LOSS;
+}
+
+/* Kafka writes the recovery points anew whenever it runs, so an acceptance holds for one removal, and not the next. */
+static bool is_accepted(const struct dir_view *view, const struct anomaly_fact *loss)
+{
+    int64_t accepted_ms = pin_facts_accepted(&view->judge->snapshot->pins, partition_of(view->judge, loss->path));
+    return accepted_ms > 0 && accepted_ms >= view->facts->checkpoints[CHECKPOINT_RECOVERY_POINT].written_ms;
+}
+
+static bool some_dir_is_unseen(struct judge *judge)
+{
+    FOR_EACH_DIR (view, judge)
+        if (view->loaded && view->facts->run.state != RUN_DONE)
+            return true;
+    return false;
+}
+
+static enum danger danger_of_removal(const struct dir_view *view, const struct anomaly_fact *loss)
+{
+    const struct replica_place *copy;
+    const struct standing_fact *fact = snapshot_standing(view->judge->snapshot, loss->path);
+    bool is_gone = loss->kind == ANOMALY_PARTITION_GONE;
+    if (is_accepted(view, loss) || (is_gone && replica_index_find(replicas_of(view->judge), loss->path, &copy) > 0))
+        return DANGER_NONE;
+
+    /* The log must agree that the partition belongs here. Kafka may have been killed as it deleted it. */
+    bool never_heard = fact && fact->standing == REPLICA_UNKNOWN && view->judge->snapshot->standings.log.is_whole;
+    if (is_gone && (never_heard || (fact && fact->standing == REPLICA_NONE)))
+        return DANGER_NONE;
+    if (is_gone && some_dir_is_unseen(view->judge))
+        return DANGER_NOT_JUDGED;
+    return danger_by_standing(view, loss->path, true);
+}
+
+static enum danger danger_of(const struct dir_view *view, const struct anomaly_fact *loss)
+{
+    const struct loss_rule *rule = &rules[loss->kind];
+    enum danger danger = DANGER_NOT_SERVED;
+    if (rule->is_removal)
+        danger = danger_of_removal(view, loss);
+    else if (loss->kind != ANOMALY_TOPIC_ID_MISSING || loss->stake.bytes > 0)
+        danger = danger_by_standing(view, loss->path,
+                                    rule->is_fetched_again &&
+                                        (loss->kind != ANOMALY_FLUSHED_CUT || loss->cut.takes_later_segments));
+
+    bool is_reached = loss->scope != SCOPE_UNREACHED && !view->not_opened;
+    return danger > DANGER_NOT_SERVED && !is_reached ? DANGER_POSTPONED : danger;
+}
+
+static const char *explain_danger(const struct dir_view *view, enum danger danger, const char *path)
+{
+    const struct judge *judge = view->judge;
+    const struct standing_fact *fact = snapshot_standing(judge->snapshot, path);
+    if (danger == DANGER_POSTPONED)
+        return " Kafka meets this once the dir is back online.";
+    if (danger == DANGER_FETCHED_AGAIN)
+        return " By its metadata log this node is neither in sync nor an eligible leader, so it fetches them again.";
+    if (danger == DANGER_NOT_JUDGED)
+        return judge->input->watch ? " kwarden check tells whether the gate will block for this."
+                                   : " It may lie in a log dir that kwarden could not examine.";
+    if (danger == DANGER_NOT_SERVED)
+        return fact ? " By its metadata log this node no longer serves that partition." : "";
+    if (fact && fact->standing == REPLICA_FOLLOWER && judge->snapshot->standings.log.is_whole)
+        return " Catching up with a leader does not mend this, and the node may lead later.";
+    if (fact && fact->standing >= REPLICA_MAY_LEAD)
+        return " By its metadata log this node may become the leader, and any other replica would follow it.";
+    return " If this node becomes the leader, any other replica follows it.";
+}
+
+void count_loss(struct loss_count *tally, enum danger danger, const char *path, const void *item)
+{
+    if (danger == DANGER_NONE)
+        return;
+
+    /* Threads find them in any order, and a report should not change for that. */
+    if (!tally->worst || danger > tally->danger || (danger == tally->danger && strverscmp(path, tally->path) < 0)) {
+        tally->worst = item;
+        tally->path = path;
+        tally->danger = danger;
+    }
+    tally->count++;
+    tally->endangered += danger == DANGER_OF_LOSS;
+}
+
+struct finding *found_loss(struct dir_view *view, enum finding_id id, const struct loss_count *tally, const char *what,
+                           const char *remedy)
+{
+    static const enum outcome effects[] = {
+        [DANGER_NOT_SERVED] = OUTCOME_STARTS,  [DANGER_POSTPONED] = OUTCOME_STARTS,
+        [DANGER_FETCHED_AGAIN] = OUTCOME_STARTS, [DANGER_NOT_JUDGED] = OUTCOME_UNKNOWN,
+        [DANGER_OF_LOSS] = OUTCOME_UNSAFE,
+    };
+    const struct judge *judge = view->judge;
+    const char *more = "";
+    if (tally->count > 1)
+        more = words(judge, " In all, %zu partitions in this log dir are alike%s.", tally->count,
+                     tally->endangered > 0 && tally->endangered < tally->count
+                         ? words(judge, ", %zu of them in danger", tally->endangered)
+                         : "");
+
+    struct finding *finding = found_in(view, id, effects[tally->danger], path_in(view, tally->path), "%s%s%s", what,
+                                       explain_danger(view, tally->danger, tally->path), more);
+    finding->severity = tally->danger > DANGER_NOT_SERVED ? SEVERITY_CRITICAL : SEVERITY_WARNING;
+    finding->remedy = tally->danger == DANGER_FETCHED_AGAIN
+                          ? "Start the node only while the partition has a leader, and let it catch up before you stop "
+                            "another."
+                          : remedy;
+    finding->needs_stop = true;
+    return finding;
+}
+
+const char *or_go_on(const struct judge *judge, const char *remedy)
+{
+    return words(judge, "%s To start regardless, and lose them here: kwarden bypass%s", remedy,
+                 judge->input->state_options ? judge->input->state_options : "");
+}
+
+static void rule_loss(struct dir_view *view, enum anomaly_kind kind)
+{
+    const struct loss_rule *rule = &rules[kind];
+    struct loss_count tally = {0};
+    size_t examples = 0;
+    for (size_t i = 0; i < view->facts->examples.count; i++) {
+        const struct anomaly_fact *loss = &view->facts->examples.items[i];
+        if (loss->kind == kind) {
+            count_loss(&tally, danger_of(view, loss), loss->path, loss);
+            examples++;
+        }
+    }
+    if (examples >= MAX_LOSS_EXAMPLES)
+        found_in(view, FINDING_PROBE_FAILED, OUTCOME_UNKNOWN, view->dir->path,
+                 "kwarden judges up to %d partitions with one kind of damage, and this dir may have more.",
+                 MAX_LOSS_EXAMPLES);
+    if (!tally.worst)
+        return;
+
+    const char *remedy = rule->keep(view, tally.worst);
+    if (tally.danger == DANGER_OF_LOSS && !rule->is_removal)
+        remedy = or_go_on(view->judge, remedy);
+    found_loss(view, rule->id, &tally, rule->describe(view, tally.worst), remedy);
+}
+
+void rule_losses(struct dir_view *view)
+{
+    const struct judge *judge = view->judge;
+    bool needs_topic_ids = judge->node->kraft && kafka_has(judge, KAFKA_RENAMES_STRAYS_WHILE_LOADING);
+    for (enum anomaly_kind kind = FIRST_LOSS_KIND; kind < ANOMALY_KIND_COUNT && !view->disk_failed; kind++)
+        if (rules[kind].describe && (kind != ANOMALY_TOPIC_ID_MISSING || needs_topic_ids))
+            rule_loss(view, kind);
+}
+
+struct stake stake_of_partition(const struct partition_fact *partition)
+{
+    const struct extent *extent = &partition->extent;
+    return (struct stake){extent->start_offset, extent->end_is_exact ? extent->end_offset - 1 : -1, extent->bytes};
+}
