@@ -67,8 +67,7 @@ struct task task_for_publishing(const struct cluster_argument *argument, struct 
 const char *fleet_problem(struct pool *pool, const struct cluster_facts *facts)
 {
     if (facts->client.reading.error)
-        return pool_printf(pool, "%s%s%s", facts->client.problem, facts->client.command[0] ? ". Run: " : "",
-                           facts->client.command);
+        return facts->client.problem;
     if (facts->fleet.reading.error == ENOENT)
         return "the topic does not exist";
     if (facts->fleet.reading.error)

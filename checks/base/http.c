@@ -68,12 +68,12 @@ static void aim(CURL *curl, const struct http_request *request)
 }
 
 /* libcurl's longer messages can quote the URL. */
-static const char *explain(struct pool *pool, CURL *curl, CURLcode code)
+static const char *explain(struct pool *pool, CURL *curl, CURLcode code, size_t max_bytes)
 {
     long error = 0;
     libcurl.curl_easy_getinfo(curl, CURLINFO_OS_ERRNO, &error);
     if (code == CURLE_WRITE_ERROR)
-        return "its answer is far too long";
+        return pool_printf(pool, "its answer is far too long: the limit is %s", text_bytes(pool, max_bytes));
     if (code == CURLE_UNSUPPORTED_PROTOCOL || code == CURLE_WEIRD_SERVER_REPLY)
         return "its answer is not HTTP";
     if (code == CURLE_COULDNT_CONNECT && error)
@@ -102,7 +102,7 @@ const char *http_perform(struct pool *pool, const struct http_request *request, 
 
     CURLcode code = libcurl.curl_easy_perform(curl);
     libcurl.curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &out->status);
-    problem = code == CURLE_OK ? NULL : explain(pool, curl, code);
+    problem = code == CURLE_OK ? NULL : explain(pool, curl, code, request->max_bytes);
     libcurl.curl_easy_cleanup(curl);
     libcurl.curl_slist_free_all(headers);
     return problem;

@@ -64,7 +64,7 @@ static bool add_member_dir(struct cluster_facts *facts, const void *data, size_t
 
 static void end_texts(struct cluster_facts *facts)
 {
-    TEXT_END(facts->client.source), TEXT_END(facts->client.problem), TEXT_END(facts->client.command);
+    TEXT_END(facts->client.source), TEXT_END(facts->client.problem);
     TEXT_END(facts->worker.problem);
     TEXT_END(facts->client.protocol), TEXT_END(facts->client.mechanism), TEXT_END(facts->client.library);
     TEXT_END(facts->cluster.problem), TEXT_END(facts->cluster.id), TEXT_END(facts->cluster.version.text),

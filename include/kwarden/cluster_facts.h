@@ -14,7 +14,6 @@ struct client_fact {
     struct reading reading;
     char source[PATH_MAX]; /* The file that the settings came from, if any. */
     char problem[DETAIL_SIZE];
-    char command[3 * PATH_MAX]; /* That mends the problem, or empty. */
     char protocol[16], mechanism[32];
     char library[32];
     bool has_scram_flaw;

@@ -114,6 +114,12 @@ class Cluster:
         """Run one of Kafka's tools against the cluster."""
         return self.client.tool(name, "--bootstrap-server", self.servers, *arguments)
 
+    def reassign(self, remedy: str) -> str:
+        """Do what a remedy says with the plan at its end."""
+        plan = self.client.root / "plan.json"
+        plan.write_text(remedy.rpartition("The plan: ")[2])
+        return self.tool("kafka-reassign-partitions.sh", "--execute", "--reassignment-json-file", plan)
+
     def topics(self) -> set[str]:
         """The names of all topics."""
         return set(self.client.ask("list", self.servers).split())

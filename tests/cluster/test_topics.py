@@ -75,7 +75,7 @@ def test_a_sink_whose_topic_is_hidden_is_not_taken_for_one_without_lag(cluster, 
     assert (denied.status, "authorization failed" in denied.only("sink.unseen").message) == (3, True), denied
 
 
-def test_the_reassignment_for_a_minimum_above_the_factor_works_with_kafkas_tool(cluster, client, outsider):
+def test_the_reassignment_for_a_minimum_above_the_factor_works_with_kafkas_tool(cluster, outsider):
     with cluster.topic("thin", "1,2"):
         found = cluster[1].run("cluster", "--client-config", outsider.file(login())).only("cluster.min_above_factor")
         assert (found.severity, cluster.write("thin")) == ("warning", "written")
@@ -83,7 +83,7 @@ def test_the_reassignment_for_a_minimum_above_the_factor_works_with_kafkas_tool(
         assert (stop.status, stop.finding("stop.no_margin").message[-9:]) == (1, ": thin-0.")
         assert cluster[3].run("can-stop").status == 0
 
-        assert "Successfully started" in client.follow(found.command)
+        assert "Successfully started" in cluster.reassign(found.remedy)
 
         eventually(lambda: cluster[1].run("cluster"), lambda seen: seen.ids == [])
         eventually(lambda: cluster.tool("kafka-topics.sh", "--describe", "--topic", "thin"),

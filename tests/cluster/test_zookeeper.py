@@ -37,7 +37,7 @@ def test_a_cluster_with_zookeeper(make_lab, client):
     found = cluster[2].run("cluster").only("cluster.min_above_factor")
     assert (found.severity, cluster.write("thin")) == (
         ("warning", "written") if CAPS_THE_MINIMUM else ("critical", "NotEnoughReplicasException"))
-    client.follow(found.command)
+    cluster.reassign(found.remedy)
     eventually(lambda: cluster[1].run("cluster"), lambda seen: seen.ids == ["cluster.no_margin"])
 
     with reporting(cluster, "reports", 1):

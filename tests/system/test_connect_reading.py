@@ -34,7 +34,7 @@ def hundred_megabytes(exchange):
     (body(b'{"version": "4.4.0"}'), "no list of connectors"),
     (body(b'{"data": {"orders": {}}}'), "no list of connectors"),
     (body(b"[1]"), "no list of connectors"),
-    (hundred_megabytes, "far too long"),
+    (hundred_megabytes, "the limit is 64 MiB"),
 ])
 def test_a_bad_answer_is_never_taken_for_health(lab, worker, answer, words):
     worker.instead["list"] = answer
