@@ -143,7 +143,7 @@ static void record_pins(struct inspection *inspection)
 }
 
 /* A start that needs no bypass uses it up too, so that it does not wait for some later one. */
-static const char *take_bypass(struct options *options, struct pool *pool)
+static const char *take_bypass(struct options *options, bool is_needed, struct pool *pool)
 {
     const char *dirs[] = {options_state_dir(options), options_run_dir(options)}, *who = NULL;
     for (size_t i = 0; i < ARRAY_SIZE(dirs); i++) {
@@ -155,6 +155,8 @@ static const char *take_bypass(struct options *options, struct pool *pool)
         if (errand.text.size > 0 && errand_problem(&errand))
             log_error("the bypass in %s cannot be removed, so it holds until it expires: %s", dirs[i],
                       errand_problem(&errand));
+        else if (is_needed && errand_problem(&errand))
+            log_error("no bypass can be read from %s: %s", dirs[i], errand_problem(&errand));
     }
     return who;
 }
@@ -185,8 +187,9 @@ int command_gate(struct options *options)
     /* A gate that is run by hand for a unit is not that unit's start. */
     cleanup(pool_done) struct pool pool = {0};
     bool is_start = !options->unit || options->unit->is_own;
-    struct gate_verdict said = {report_blocker(&inspection.report, settings->gate_block, settings->policies),
-                                is_start ? take_bypass(options, &pool) : NULL, options->observe};
+    const struct finding *blocker = report_blocker(&inspection.report, settings->gate_block, settings->policies);
+    struct gate_verdict said = {blocker, is_start ? take_bypass(options, blocker != NULL, &pool) : NULL,
+                                options->observe};
     if (!gate_verdict_blocks(&said) && !options->observe) {
         rescue_records(&inspection);
         said.blocker = report_blocker(&inspection.report, settings->gate_block, settings->policies);

@@ -59,11 +59,8 @@ static struct entry describe(struct pool *pool, const struct snapshot *snapshot,
     entry.is_pinned = entry.pin != NULL;
     if (!entry.pin)
         entry.pin = snapshot_foreign_pin_of(snapshot, dir);
-    if (!entry.problem && error == EFBIG)
-        entry.problem =
-            pool_printf(pool, "cannot be read: it is larger than the limit of %zu MiB", META_MAX_BYTES >> 20);
     if (!entry.problem && !reading_is_known(facts->meta.reading))
-        entry.problem = error ? pool_printf(pool, "cannot be read: %s", error_text(error)) : "could not be examined";
+        entry.problem = error ? pool_printf(pool, "cannot be read: %s", read_error_text(pool, error, META_MAX_BYTES)) : "could not be examined";
     return entry;
 }
 

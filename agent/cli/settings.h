@@ -89,6 +89,5 @@ PRINTF_LIKE(3) void settings_add_error(struct settings *settings, const char *wh
 /* In settings_file.c. */
 void settings_parse(struct settings *settings, struct span text, const char *path);
 void settings_read(struct settings *settings, const char *path, bool must_exist);
-const char *settings_read_error(struct pool *pool, int error);
 
 void settings_done(struct settings *settings);

@@ -179,13 +179,6 @@ void settings_parse(struct settings *settings, struct span text, const char *pat
     pool_done(&feeder.pool);
 }
 
-const char *settings_read_error(struct pool *pool, int error)
-{
-    if (error == EFBIG)
-        return pool_printf(pool, "It is larger than the limit of %zu MiB", SETTINGS_MAX_BYTES >> 20);
-    return error_text(error);
-}
-
 void settings_read(struct settings *settings, const char *path, bool must_exist)
 {
     cleanup(buffer_done) struct buffer text = {0};
@@ -195,6 +188,6 @@ void settings_read(struct settings *settings, const char *path, bool must_exist)
     if (r == 0 || (r == -ENOENT && !must_exist))
         return;
 
-    settings_add_error(settings, path, "It cannot be read: %s.", settings_read_error(&settings->pool, -r));
+    settings_add_error(settings, path, "It cannot be read: %s.", read_error_text(&settings->pool, -r, SETTINGS_MAX_BYTES));
     settings->is_unusable = true;
 }

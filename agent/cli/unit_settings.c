@@ -66,7 +66,7 @@ const char *unit_settings_text(struct pool *pool, struct options *options)
                       "# Settings for %s" UNIT_SUFFIX " alone. They win over kwarden.conf: see kwarden.conf(5).\n",
                       options->unit_name);
     } else if (r < 0) {
-        log_error("not set up: %s cannot be read: %s", path, settings_read_error(pool, -r));
+        log_error("not set up: %s cannot be read: %s", path, read_error_text(pool, -r, SETTINGS_MAX_BYTES));
         return NULL;
     }
 

@@ -40,8 +40,10 @@ static bool parse_limits(const struct options *options, struct verify_job *job, 
 static bool knows_dirs(const struct snapshot *snapshot, const char *path)
 {
     const struct reading *file = &snapshot->config.file.reading;
+    cleanup(pool_done) struct pool pool = {0};
     if (!reading_is_known(*file))
-        log_error("%s cannot be read: %s", path, file->reached ? error_text(file->error) : "no answer came in time");
+        log_error("%s cannot be read: %s", path,
+                  file->reached ? read_error_text(&pool, file->error, PROPERTIES_MAX_BYTES) : "no answer came in time");
     else if (snapshot->node.dir_count == 0)
         log_error("%s does not tell where the log dirs are: see kwarden check", path);
     return reading_is_known(*file) && snapshot->node.dir_count > 0;

@@ -38,8 +38,7 @@ int state_dir_make(const char *path, const struct user_fact *owner)
 
 static bool is_own_file(const char *name)
 {
-    return strstr(name, ".json") || text_starts_with(name, OWN_FILE_PREFIX) || text_equal(name, "saved") ||
-           text_equal(name, "lost+found");
+    return strstr(name, ".json") || text_starts_with(name, OWN_FILE_PREFIX) || text_equal(name, "lost+found");
 }
 
 static int require_own_files(int dir_fd)

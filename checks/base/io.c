@@ -1,5 +1,6 @@
 #include <kwarden/io.h>
 #include <kwarden/memory.h>
+#include <kwarden/text.h>
 
 #include <errno.h>
 #include <fcntl.h>
@@ -196,6 +197,13 @@ const char *error_text(int error)
     default:
         return strerror(error);
     }
+}
+
+const char *read_error_text(struct pool *pool, int error, size_t max_bytes)
+{
+    if (error != EFBIG)
+        return error_text(error);
+    return pool_printf(pool, "It is larger than kwarden's limit of %s", text_bytes(pool, max_bytes));
 }
 
 bool error_blames_storage(int error)

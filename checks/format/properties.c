@@ -2,7 +2,6 @@
 #include "format/java.h"
 
 #include <kwarden/buffer.h>
-#include <kwarden/io.h>
 
 #include <errno.h>
 #include <limits.h>
@@ -12,13 +11,6 @@ struct reader {
     struct span rest;
     unsigned line;
 };
-
-const char *read_error_text(struct pool *pool, int error, size_t max_bytes)
-{
-    if (error != EFBIG)
-        return error_text(error);
-    return pool_printf(pool, "It is larger than kwarden's limit of %s", text_bytes(pool, max_bytes));
-}
 
 static bool is_blank(char c)
 {

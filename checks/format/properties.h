@@ -3,12 +3,6 @@
 
 #include <kwarden/text.h>
 
-/* The largest that kwarden reads of a broker's, a client's or a provider's. */
-#define PROPERTIES_MAX_BYTES ((size_t)1 << 20)
-
-/* As error_text(), but for EFBIG it gives the limit. */
-const char *read_error_text(struct pool *pool, int error, size_t max_bytes);
-
 enum properties_encoding {
     PROPERTIES_LATIN1, /* What Java assumes of a byte stream, and so of server.properties and meta.properties. */
     PROPERTIES_UTF8,

@@ -274,6 +274,8 @@ enum checkpoint_kind {
     CHECKPOINT_KIND_COUNT,
 };
 
+#define CHECKPOINT_MAX_BYTES ((size_t)32 << 20)
+
 const char *checkpoint_file_name(enum checkpoint_kind kind);
 
 struct checkpoint_fact {

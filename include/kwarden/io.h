@@ -2,6 +2,7 @@
 #pragma once
 
 #include <kwarden/buffer.h>
+#include <kwarden/memory.h>
 
 #include <dirent.h>
 #include <errno.h>
@@ -12,6 +13,9 @@
 /* What the readers return, negated, in place of opening something that could block or act when opened. */
 #define ERROR_IS_FIFO ESPIPE
 #define ERROR_IS_DEVICE ENODEV
+
+/* The largest that kwarden reads of a broker's, a client's or a provider's. */
+#define PROPERTIES_MAX_BYTES ((size_t)1 << 20)
 
 /* For cleanup(). */
 void close_fd(int *fd);
@@ -59,6 +63,9 @@ int write_all(int fd, const void *data, size_t size);
 
 /* strerror() for a positive errno, with plain words for what the readers above report. */
 const char *error_text(int error);
+
+/* The same for a bounded read. For EFBIG it gives the limit. */
+const char *read_error_text(struct pool *pool, int error, size_t max_bytes);
 
 /* Whether an errno speaks of the file or the disk, and so would meet Kafka too, and not of this process. */
 bool error_blames_storage(int error);

@@ -8,7 +8,6 @@
 #include <stdatomic.h>
 
 #define VERIFY_MAX_FILES 2000000 /* Of one partition. */
-#define VERIFY_CHECKPOINT_MAX_BYTES ((size_t)32 << 20)
 
 enum flaw {
     FLAW_NONE,

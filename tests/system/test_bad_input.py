@@ -64,6 +64,7 @@ def test_an_absurd_file_in_a_log_dir_is_named(node, name, absurdity):
         subjects.remove(result.finding("dir.foreign").subject)
     assert subjects == ([] if (name, absurdity) in UNNOTICED else [str(path)])
     assert result.dir(node.dirs[1])["partitions"] == 3
+    assert not any("far larger" in finding.message for finding in result.findings), "The limit is not given."
 
 
 @pytest.mark.parametrize("absurdity", sorted(set(ABSURDITIES) - {"junk"}))
@@ -73,6 +74,14 @@ def test_an_absurd_config_is_unreadable_and_does_not_block(node, absurdity):
     result = bounded_gate(node)
 
     assert (result.status, result.only("config.unreadable").subject) == (0, str(node.config))
+
+
+def test_verify_gives_the_limit_of_a_configs_size(node):
+    replace(node.config, "huge")
+
+    result = node.run("verify", node.config)
+
+    assert (result.status, "limit of 1.0 MiB" in result.stderr) == (3, True)
 
 
 def test_a_config_of_junk_is_one_that_kafka_refuses(node):

@@ -51,7 +51,8 @@ def test_a_bypass_that_is_dated_further_ahead_than_it_can_be_granted_is_dropped(
 def test_a_bypass_of_a_newer_format_is_left_alone_and_another_can_be_granted_and_withdrawn(blocked):
     file, text = blocked.state / "bypass.json", json.dumps({"format": 2, "until": int(time.time()) + 600, "who": "me"})
     file.write_text(text)
-    assert blocked.gate().status == 2
+    refused = blocked.gate()
+    assert (refused.status, "a newer kwarden wrote it" in refused.stderr) == (2, True)
 
     assert (bypass(blocked).status, blocked.gate().status) == (0, 0)
     assert (bypass(blocked).status, bypass(blocked, "--undo").status, blocked.gate().status) == (0, 2, 2)

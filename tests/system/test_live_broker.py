@@ -48,8 +48,9 @@ def test_the_gate_blocks_a_second_broker_and_names_the_first_once(node):
     assert f"Process {broker.pid} " in finding.message
 
 
-def test_a_holder_that_is_no_broker_is_a_finding_of_a_check_too(node):
-    holder = hold_locks(node, main_class="backup")
+@pytest.mark.parametrize("how", [{"main_class": "backup"}, {"kind": "LOCK_SH"}], ids=["its name", "a shared lock"])
+def test_a_holder_that_is_no_broker_is_a_finding_of_a_check_too(node, how):
+    holder = hold_locks(node, **how)
 
     result = node.check()
 

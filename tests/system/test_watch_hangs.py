@@ -190,7 +190,10 @@ def test_a_scan_that_hangs_each_time_is_one_finding_though_the_surface_answers(n
 
 
 def test_a_frozen_state_disk_does_not_stop_the_watch(node, mounts):
-    mounts.disk(node.state).freeze()
+    disk = mounts.disk(node.state)
+    (node.state / ".kwarden-state.lock").touch(0o600)
+    node.hand_over()
+    disk.freeze()
     daemon = SteppedDaemon(node)
     stuck = the_stuck_worker(daemon)
 

@@ -257,7 +257,7 @@ TEST(test_a_file_that_is_too_large_names_the_limit)
     struct settings *settings = parsed("");
     scratch_file("large", span_of(repeated("#", SETTINGS_MAX_BYTES + 1)));
     settings_read(settings, scratch_path("large"), true);
-    assert_contains(errors_of(settings), "limit of 1 MiB");
+    assert_contains(errors_of(settings), "limit of 1.0 MiB");
 }
 
 TEST(test_a_no_break_space_is_a_blank)

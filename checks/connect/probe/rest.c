@@ -1,6 +1,5 @@
 #include "connect/probe/rest.h"
 #include "format/java.h"
-#include "format/properties.h"
 
 #include <kwarden/io.h>
 

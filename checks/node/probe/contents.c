@@ -14,7 +14,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define CHECKPOINT_MAX_BYTES ((size_t)32 << 20)
 #define MAX_THREADS 16
 #define PARTITIONS_WORTH_A_THREAD 32
 #define SHORTEST_CUT_TOPIC 200 /* 255, less a number, a unique id and a suffix. */
@@ -126,8 +125,10 @@ static void sort_entry(struct work *work, struct visit *visit, const struct dire
 {
     struct entry_kind kind = entry_classify(work->scan->dir_fd, dirent);
     if (kind.is_log && work->partitions.count == MAX_PARTITIONS_PER_DIR) {
-        note_entry(visit, ANOMALY_NOT_EXAMINED, dirent->d_name,
-                   "The log dir has more partitions than kwarden examines");
+        char why[128];
+        snprintf(why, sizeof(why), "The log dir has more than the %d partitions that kwarden examines",
+                 MAX_PARTITIONS_PER_DIR);
+        note_entry(visit, ANOMALY_NOT_EXAMINED, dirent->d_name, why);
         return;
     }
     if (kind.is_anomaly)

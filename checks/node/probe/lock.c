@@ -62,10 +62,13 @@ struct lock_fact lock_examine(int dir_fd)
         return lock;
 
     lock.held = true;
-    lock.held_for_repair = query.l_len == REPAIR_LOCK_BYTES;
     lock.pid = query.l_pid > 0 ? query.l_pid : 0;
     if (lock.pid > 0)
         describe_holder(&lock);
+
+    /* Whoever may read the file can take a shared lock. That stops Kafka too, but is neither Kafka's nor a repair's. */
+    lock.held_for_repair = query.l_type == F_WRLCK && query.l_len == REPAIR_LOCK_BYTES;
+    lock.holder_is_not_kafka |= query.l_type != F_WRLCK;
     return lock;
 }
 

@@ -115,7 +115,7 @@ static void examine_quorum_state(struct visit *visit)
     if (fact.reading.error == 0)
         quorum_state_parse((struct span){visit->text.data, visit->text.size}, &fact.state);
     else if (fact.reading.error != EACCES)
-        visit_note_error(visit, QUORUM_STATE_FILE, fact.reading.error);
+        visit_note_read_error(visit, QUORUM_STATE_FILE, fact.reading.error, QUORUM_STATE_MAX_BYTES);
     FACT_SEND(visit->scan->sink, FACT_QUORUM_STATE, &fact);
 }
 
@@ -125,7 +125,7 @@ void scan_metadata(struct visit *visit)
     visit->is_metadata = true;
     int r = examine_bootstrap(visit);
     if (r < 0)
-        visit_note_error(visit, BOOTSTRAP_FILE, -r);
+        visit_note_read_error(visit, BOOTSTRAP_FILE, -r, BOOTSTRAP_MAX_BYTES);
     visit_end(visit);
 
     visit_begin(visit, METADATA_LOG_NAME);

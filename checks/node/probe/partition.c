@@ -60,7 +60,7 @@ static void keep_segment_file(struct visit *visit, const char *name, struct file
     }
 
     if (parsed.kind != FILE_LOG && status->stx_size > INT32_MAX)
-        visit_note_error(visit, name, EFBIG);
+        visit_note_read_error(visit, name, EFBIG, INT32_MAX);
 
     struct segment_file file = {parsed.offset, (uint32_t)MIN(status->stx_size, UINT32_MAX), parsed.kind, false};
     file.unwritable = parsed.kind != FILE_PRODUCER_SNAPSHOT && !may_use(visit, name, status, W_OK);
@@ -149,7 +149,7 @@ static bool read_small_file(struct visit *visit, const char *name, int64_t seen,
     int r = visit->scan->live ? read_bounded(visit->fd, name, max_bytes, &visit->text)
                               : read_seen(visit->fd, name, (uint64_t)seen - 1, max_bytes, &visit->text);
     if (r < 0)
-        visit_note_error(visit, name, -r);
+        visit_note_read_error(visit, name, -r, max_bytes);
     else
         *out = (struct span){visit->text.data, visit->text.size};
     return r == 0;

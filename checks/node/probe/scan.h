@@ -106,6 +106,7 @@ struct stake visit_whole_log(const struct visit *visit);
 
 /* Notes a failed call as the anomaly that its errno stands for. A file that has gone is none. */
 void visit_note_error(struct visit *visit, const char *file, int error);
+void visit_note_read_error(struct visit *visit, const char *file, int error, size_t max_bytes);
 
 /* Whether Kafka gives up on this directory with an I/O error. */
 bool visit_is_blocked(const struct visit *visit);

@@ -99,11 +99,20 @@ void visit_note_error(struct visit *visit, const char *file, int error)
 
     if (error_is_denial(error))
         note_denied(visit, file);
-    else if (error == ERROR_IS_FIFO || error == ERROR_IS_DEVICE || error == ELOOP || error == EFBIG)
+    else if (error == ERROR_IS_FIFO || error == ERROR_IS_DEVICE || error == ELOOP)
         visit_note(visit, ANOMALY_NOT_A_FILE, file, "%s", error_text(error));
     else
         visit_note(visit, error_blames_storage(error) ? ANOMALY_READ_ERROR : ANOMALY_NOT_EXAMINED, file, "%s",
                    error_text(error));
+}
+
+void visit_note_read_error(struct visit *visit, const char *file, int error, size_t max_bytes)
+{
+    cleanup(pool_done) struct pool pool = {0};
+    if (error == EFBIG)
+        visit_note(visit, ANOMALY_NOT_A_FILE, file, "%s", read_error_text(&pool, error, max_bytes));
+    else
+        visit_note_error(visit, file, error);
 }
 
 bool visit_is_blocked(const struct visit *visit)

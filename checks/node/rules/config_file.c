@@ -1,6 +1,7 @@
 /* server.properties as a text: whether it can be read, and what Kafka takes silently but nobody means. */
-#include "format/properties.h"
 #include "node/rules/judge.h"
+
+#include <kwarden/io.h>
 
 /* Without these, kwarden does not know which dirs or which identity to check. */
 static bool is_essential(const struct judge *judge, const char *key)

@@ -189,9 +189,9 @@ static void rule_mounts_unread(struct dir_view *view)
     if (!error || error == ENAMETOOLONG || report_find(judge->report, FINDING_MOUNT_UNCHECKED, subject))
         return;
 
-    const char *why = error == EFBIG ? words(judge, "It is larger than %s", text_bytes(judge->pool, FSTAB_MAX_BYTES))
-                                     : words(judge, "It cannot be read: %s", error_text(error));
-    found(judge, FINDING_MOUNT_UNCHECKED, OUTCOME_NONE, subject, "%s. A volume that is not mounted is %s.", why,
+    found(judge, FINDING_MOUNT_UNCHECKED, OUTCOME_NONE, subject,
+          "It cannot be read: %s. A volume that is not mounted is %s.",
+          read_error_text(judge->pool, error, FSTAB_MAX_BYTES),
           place->reading.error ? "not noticed" : "noticed only by a pin");
 }
 

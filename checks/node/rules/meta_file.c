@@ -94,7 +94,8 @@ static void rule_unreadable(struct dir_view *view, int error)
     } else if (error == ERROR_IS_FIFO) {
         found_in(view, FINDING_META_UNREADABLE, OUTCOME_FAILS, path, "It is a FIFO, on which a reader waits for ever.");
     } else if (error == ERROR_IS_DEVICE || error == EFBIG) {
-        found_in(view, FINDING_META_UNREADABLE, OUTCOME_UNKNOWN, path, "%s.", error_text(error));
+        found_in(view, FINDING_META_UNREADABLE, OUTCOME_UNKNOWN, path, "%s.",
+                 read_error_text(view->judge->pool, error, META_MAX_BYTES));
     } else {
         found_trouble(view, path, error);
     }

@@ -140,7 +140,8 @@ static void rule_checkpoint(struct dir_view *view, const struct checkpoint_fact 
         return;
     }
     if (error == ERROR_IS_FIFO || error == ERROR_IS_DEVICE || error == EFBIG) {
-        finding = found_in(view, FINDING_FILE_NOT_REGULAR, OUTCOME_UNKNOWN, path, "%s.", error_text(error));
+        finding = found_in(view, FINDING_FILE_NOT_REGULAR, OUTCOME_UNKNOWN, path, "%s.",
+                           read_error_text(view->judge->pool, error, CHECKPOINT_MAX_BYTES));
     } else if (error_blames_storage(error)) {
         finding = found_in(view, FINDING_CHECKPOINT_DAMAGED, OUTCOME_DEGRADED, path, "It cannot be read: %s.",
                            error_text(error));

@@ -139,7 +139,7 @@ static void list_log(const struct lister *lister, const char *name, struct listi
 static int read_checkpoint(struct lister *lister, enum checkpoint_kind kind)
 {
     struct buffer *text = &lister->texts[kind];
-    int r = read_bounded(lister->dir_fd, checkpoint_file_name(kind), VERIFY_CHECKPOINT_MAX_BYTES, text);
+    int r = read_bounded(lister->dir_fd, checkpoint_file_name(kind), CHECKPOINT_MAX_BYTES, text);
     if (r < 0)
         return r == -ENOENT ? 0 : r;
 

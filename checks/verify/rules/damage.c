@@ -2,7 +2,6 @@
 #include <kwarden/verify.h>
 
 #include "format/names.h"
-#include "format/properties.h"
 
 #include <kwarden/io.h>
 #include <kwarden/path.h>
@@ -211,7 +210,7 @@ static const char *describe_error(struct pool *pool, int error)
     case E2BIG:
         return pool_printf(pool, "It has more than kwarden's limit of %d segments and indexes", VERIFY_MAX_FILES);
     default:
-        return read_error_text(pool, error, VERIFY_CHECKPOINT_MAX_BYTES);
+        return read_error_text(pool, error, CHECKPOINT_MAX_BYTES);
     }
 }
 
