@@ -35,7 +35,7 @@ static const struct command {
      LOOKS_AT_NODE | TAKES_CLIENT | TAKES_FROM_CLUSTER | TAKES_APPLY | TAKES_CLUSTER_ID | TAKES_FORCE | USES_STATE_DIR},
     {"meta write", "DIR", "Write one from --cluster-id and --node-id", command_meta_write,
      GUESSES_UNIT | TAKES_JSON | TAKES_FORCE | TAKES_CLUSTER_ID | TAKES_IDS | USES_NODE | USES_STATE_DIR},
-    {"accept", "DIR | --all", "Record that a disk was replaced or wiped on purpose", command_accept,
+    {"accept", "DIR | TOPIC-N", "Record that a disk was replaced, or a partition removed, on purpose", command_accept,
      GUESSES_UNIT | TAKES_FORCE | TAKES_ALL | USES_STATE_DIR},
     {"verify", "[PROPERTIES]", "Checksum the segments, and show what recovery would cut", command_verify,
      LOOKS_AT_NODE | TAKES_ALL | TAKES_TOPIC | TAKES_EXTENT},

@@ -10,10 +10,9 @@ from .replicas.record import found_in, observe
 from .replicas.scenarios import SCENARIOS, UNDAMAGED, UNFLUSHED_FLIP, UNFLUSHED_FLIP_HITS
 
 ROWS = table.load()
-# The rule: this damage passes, unless the broker may become leader. In ZooKeeper mode it cannot tell.
-LEFT_TO_REPLICATION = (scenarios.REMOVED, scenarios.FLUSHED_FLIP, scenarios.TIME_INDEX, scenarios.TORN_TAIL,
-                       scenarios.START_BEYOND_END)
-MAY_LEAD = (standing.ISR, standing.ELR, standing.NO_LOG)
+# The rule: a follower fetches this again, so it passes unless the broker may lead. In ZooKeeper mode it cannot tell.
+LEFT_TO_REPLICATION = (scenarios.REMOVED, scenarios.FLUSHED_FLIP)
+MAY_LEAD = (standing.ISR, standing.ELR, standing.LAST_KNOWN_ELR, standing.NO_LOG)
 
 each_scenario = pytest.mark.parametrize("scenario", SCENARIOS, ids=str)
 
@@ -29,9 +28,8 @@ def test_the_gate_follows_the_rule(scenario, baselines, kwarden):
         damage.do(node)
         node.hand_over()
         answer = gate.ask(kwarden, node)
-        log_dir = node.dirs[0]
         records = moment.records[partition_of(scenario.victim)]
-        saved = found_in(list(log_dir.with_name(f"{log_dir.name}.saved").rglob("*.log")), records)
+        saved = found_in(list(node.dirs[0].glob("*.saved.log")), records)
 
     shown_in = moment.standing(scenario.victim)
     story = f"\nkwarden: {answer}\nits own log shows it in: {shown_in}\nKafka: {ROWS[scenario.key]}"
