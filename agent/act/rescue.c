@@ -68,7 +68,8 @@ static int require_room(const struct saving *saving, uint64_t bytes)
     return (uint64_t)fs.f_bavail * fs.f_frsize < needed ? -ENOSPC : 0;
 }
 
-/* kafka-dump-log wants the first offset before the first dot. The digest makes a second try find the first one's file. */
+/* kafka-dump-log wants the first offset before the first dot. The digest makes a second try find the first one's file.
+ */
 static const char *name_for(struct pool *pool, const char *partition, const struct salvage *salvage)
 {
     size_t size = strlen(partition), skipped = size - MIN(size, MOST_PARTITION_BYTES);
@@ -88,7 +89,8 @@ static int write_file(struct saving *saving, const char *name)
     if (r < 0)
         return r;
 
-    struct atomic_file file = {saving->dir_fd, name, span_of(""), segment.st_mode & 0666, (uid_t)-1, (gid_t)-1, {0}, false};
+    struct atomic_file file = {saving->dir_fd, name,      span_of(""), segment.st_mode & 0666,
+                               (uid_t)-1,      (gid_t)-1, {0},         false};
     return atomic_file_write_more(&file, (struct more_contents){copy_ranges, saving});
 }
 
@@ -126,7 +128,7 @@ static int save_partition(struct saving *saving, const struct cut *cut)
         return -errno;
 
     int r = save_segment(saving, dirfd(dir), cut->segment, cut->byte);
-    while (r == 0 && cut->takes_later_segments) {
+    while (r == 0 && cut->risks_later_segments) {
         const struct dirent *entry = next_entry(dir);
         int64_t offset;
         if (!entry)
@@ -151,7 +153,8 @@ static void work(const void *argument, struct fact_sink *sink)
 
         const struct anomaly_fact *example = &job->snapshot->dirs[job->dir].examples.items[rescue.example];
         cleanup(free_pointer) char *partition = xstrndup(example->path, strcspn(example->path, "/"));
-        struct saving saving = {job, sink, dir ? dirfd(dir) : -1, partition, .result.example = (uint32_t)rescue.example};
+        struct saving saving = {job, sink, dir ? dirfd(dir) : -1, partition,
+                                .result.example = (uint32_t)rescue.example};
         probe_step(sink, "saving records");
         saving.result.reading = reading_of(dir ? save_partition(&saving, &example->cut) : -error);
         FACT_SEND(sink, FACT_RESCUED, &saving.result);

@@ -1,4 +1,5 @@
-/* kwarden accept: records that a disk was replaced or wiped on purpose, by retiring its pin, or that a partition was removed. */
+/* kwarden accept: records that a disk was replaced or wiped on purpose, by retiring its pin, or that a partition was
+ * removed. */
 #include "act/pin.h"
 #include "cli/commands.h"
 #include "cli/which_unit.h"
@@ -129,8 +130,8 @@ static int accept_removal(struct survey *survey, const char *partition)
         log_error("nothing was accepted: %s: %s", change.state_dir, problem);
         return STATUS_CRITICAL;
     }
-    terminal_print_line("", pool_printf(&pool, "Accepted that %s has lost records here. That holds until Kafka has run.",
-                                        partition));
+    terminal_print_line(
+        "", pool_printf(&pool, "Accepted that %s has lost records here. That holds until Kafka has run.", partition));
     terminal_print_line("", "If the partition has other replicas, start this node only while one of them leads: "
                             "as the leader, it would make them cut theirs too.");
     return STATUS_OK;

@@ -60,7 +60,8 @@ static struct entry describe(struct pool *pool, const struct snapshot *snapshot,
     if (!entry.pin)
         entry.pin = snapshot_foreign_pin_of(snapshot, dir);
     if (!entry.problem && !reading_is_known(facts->meta.reading))
-        entry.problem = error ? pool_printf(pool, "cannot be read: %s", read_error_text(pool, error, META_MAX_BYTES)) : "could not be examined";
+        entry.problem = error ? pool_printf(pool, "cannot be read: %s", read_error_text(pool, error, META_MAX_BYTES))
+                              : "could not be examined";
     return entry;
 }
 
@@ -149,8 +150,8 @@ static void print_json(const struct node_config *node, const struct entry *entri
                 json_array_append_new(differences, json_string(field_names[field]));
         json_array_append_new(dirs, json_pack("{s:o, s:o, s:o, s:o, s:o}", "path", json_of_text(entry->path), "problem",
                                               json_of_text(entry->problem), "file", file, "pin",
-                                              entry->pin ? json_of_pin(entry->pin, entry->is_pinned) : json_null(), "differences",
-                                              differences));
+                                              entry->pin ? json_of_pin(entry->pin, entry->is_pinned) : json_null(),
+                                              "differences", differences));
     }
     struct identity config = identity_of_config(node);
     json_print(

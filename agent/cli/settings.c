@@ -280,6 +280,13 @@ static bool may_hold_secret(const char *name)
            strstr(name, "password");
 }
 
+/* Base64 on a line of its own reads as a key, followed by its padding. */
+static bool may_be_part_of_a_value(const char *name, const char *value)
+{
+    const char *dot = strchr(name, '.');
+    return value[strspn(value, "=")] == '\0' && !strpbrk(dot ? dot + 1 : name, "_.");
+}
+
 bool settings_set(struct settings *settings, const char *name, const char *value, const char *where)
 {
     char lower[NAME_SIZE];
@@ -298,6 +305,8 @@ bool settings_set(struct settings *settings, const char *name, const char *value
         settings_add_error(settings, where, "%s must be %s.", lower, expected);
     } else if (exists) {
         settings_add_error(settings, where, "%s is \"%.80s\", and must be %s.", lower, value, expected);
+    } else if (may_be_part_of_a_value(name, value)) {
+        settings_add_error(settings, where, "There is no such setting. A value cannot go on over several lines.");
     } else if (text_starts_with(lower, FINDINGS_PREFIX)) {
         const char *id = lower + strlen(FINDINGS_PREFIX);
         settings_add_error(settings, where, "There is no finding %s. Did you mean %s?", id, catalogue_nearest(id));

@@ -96,10 +96,11 @@ static void refuse_line(struct feeder *feeder, const char *text)
 static const char *check_line(struct feeder *feeder, const char *line)
 {
     if (*line != '[') {
-        /* In "controller_url http://host", the colon separates nothing. */
+        /* In "controller_url http://host" or "password c2VjcmV0==", the sign separates nothing. */
         size_t key_size = strcspn(line, "=:"), word_size = strcspn(line, BLANKS);
         bool has_second_word = word_size + strspn(line + word_size, BLANKS) < key_size;
-        if (!*line || (line[key_size] && !(has_second_word && line[key_size] == ':')))
+        bool is_signature = line[key_size] == '=' && strcasecmp(feeder->section, "signatures") == 0;
+        if (!*line || (line[key_size] && (!has_second_word || is_signature)))
             return line;
         refuse_line(feeder, line);
         return "";
@@ -188,6 +189,7 @@ void settings_read(struct settings *settings, const char *path, bool must_exist)
     if (r == 0 || (r == -ENOENT && !must_exist))
         return;
 
-    settings_add_error(settings, path, "It cannot be read: %s.", read_error_text(&settings->pool, -r, SETTINGS_MAX_BYTES));
+    settings_add_error(settings, path, "It cannot be read: %s.",
+                       read_error_text(&settings->pool, -r, SETTINGS_MAX_BYTES));
     settings->is_unusable = true;
 }

@@ -78,6 +78,8 @@ static bool read_finding(const json_t *object, struct report *out)
     if (!text_equal(remedy, finding->remedy))
         finding->remedy = pool_printf(&out->pool, "%s kwarden %s gives the steps for this case.", finding->remedy,
                                       command_that_finds(name));
+    if (text_starts_with(remedy, STOP_THE_BROKER) && !text_starts_with(finding->remedy, STOP_THE_BROKER))
+        finding->remedy = pool_printf(&out->pool, STOP_THE_BROKER " first. %s", finding->remedy);
     return true;
 }
 

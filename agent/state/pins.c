@@ -82,7 +82,8 @@ static bool is_gone(int result)
 /* kwarden never takes a pin out without a trace, so a file that has neither pins nor history was emptied by hand. */
 static bool is_blank(const json_t *document)
 {
-    return json_array_size(json_object_get(document, "pins")) + json_array_size(json_object_get(document, "retired")) == 0;
+    return json_array_size(json_object_get(document, "pins")) + json_array_size(json_object_get(document, "retired")) ==
+           0;
 }
 
 /* Returns an error only if a file may still hold the pins, and cannot be read. */
@@ -90,11 +91,11 @@ static int load(int dir_fd, struct stored *out)
 {
     cleanup(json_decrefp) json_t *copy = NULL;
     int r = load_file(dir_fd, PINS_FILE, &out->document), copy_result = load_file(dir_fd, COPY_FILE, &copy);
-    if (r == 0 && is_blank(out->document) && !is_blank(copy)) {
-        json_decref(out->document);
-        out->document = NULL;
+    bool had_pins = !is_blank(copy) || fgetxattr(dir_fd, HAD_PINS_XATTR, NULL, 0) >= 0;
+    if (r == 0 && had_pins && is_blank(out->document))
         r = -ERROR_DAMAGED;
-    }
+    if (copy_result == 0 && had_pins && is_blank(copy))
+        copy_result = -ERROR_DAMAGED;
     out->main_error = -r;
     out->copy_is_current = json_equal(copy, out->document);
     out->copy_is_newer = copy_result == -ERROR_NEWER;
@@ -103,14 +104,16 @@ static int load(int dir_fd, struct stored *out)
 
     out->used_copy = copy_result == 0;
     if (out->used_copy) {
+        json_decref(out->document);
         out->document = json_incref(copy);
         return 0;
     }
     if (!is_gone(r) || !is_gone(copy_result))
         return is_gone(r) ? copy_result : r;
 
-    out->document = empty_document();
-    out->are_lost = r != -ENOENT || copy_result != -ENOENT || fgetxattr(dir_fd, HAD_PINS_XATTR, NULL, 0) >= 0;
+    if (!out->document)
+        out->document = empty_document();
+    out->are_lost = r != -ENOENT || copy_result != -ENOENT || had_pins;
     return 0;
 }
 
@@ -123,7 +126,10 @@ static void send_accepted(struct fact_sink *sink, const char *name, int64_t time
 {
     struct accepted_fact accepted = {.time_ms = time_ms};
     TEXT_COPY(accepted.name, name);
-    FACT_SEND(sink, FACT_ACCEPTED, &accepted);
+
+    /* One that is dated ahead would cover every loss until then. */
+    if (time_ms <= clock_wall_ms())
+        FACT_SEND(sink, FACT_ACCEPTED, &accepted);
 }
 
 static bool is_retired_as_accepted(const json_t *entry)
@@ -238,7 +244,8 @@ static bool loses_nothing(const json_t *document, const struct pin *pin, const s
     const json_t *pins = json_object_get(document, "pins");
     struct pin old;
     for (size_t i = 0; i < json_array_size(pins); i++)
-        if (pin_from_json(json_array_get(pins, i), &old) && text_equal(old.path, pin->path) && !is_of_another_machine(&old, machine))
+        if (pin_from_json(json_array_get(pins, i), &old) && text_equal(old.path, pin->path) &&
+            !is_of_another_machine(&old, machine))
             return is_same_disk(&old, pin) && text_equal(old.mount, pin->mount) && pin->partitions >= old.partitions &&
                    pin->held_metadata >= old.held_metadata && pin->is_voter >= old.is_voter;
     return !was_accepted(document, pin->path);
@@ -306,7 +313,7 @@ static int save(int dir_fd, const struct stored *stored, bool has_changed)
         r = state_save(dir_fd, PINS_FILE, stored->document);
 
     /* On a filesystem without such attributes, only the loss of both files at once goes unnoticed. */
-    if (r == 0 && fgetxattr(dir_fd, HAD_PINS_XATTR, NULL, 0) < 0)
+    if (r == 0 && !is_blank(stored->document) && fgetxattr(dir_fd, HAD_PINS_XATTR, NULL, 0) < 0)
         (void)fsetxattr(dir_fd, HAD_PINS_XATTR, "", 0, 0);
     return r;
 }

@@ -1,6 +1,6 @@
 /*
- * pins.json in the state dir, and its copy. These run in a worker. If that is root's, it becomes the owner of the state dir first,
- * since the owner can put anything there.
+ * pins.json in the state dir, and its copy. These run in a worker. If that is root's, it becomes the owner of the state
+ * dir first, since the owner can put anything there.
  */
 #pragma once
 

@@ -110,7 +110,7 @@ static void start_dirs(struct survey *survey, struct snapshot *snapshot, size_t 
                               .holds_partitions = i >= node->dir_count || node_loads_dir(node, dir),
                               .holds_metadata = dir->is_metadata,
                               .threads = survey_threads_for_each_dir(count),
-                              .read_until_ms = i < node->dir_count ? read_until_ms(survey) : 0};
+                              .read_until_ms = read_until_ms(survey)};
         start(survey, task_for_dir(&(struct dir_argument){&snapshot->user.user, job}, &snapshot->dirs[i]));
     }
 }

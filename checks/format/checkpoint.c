@@ -129,13 +129,14 @@ static bool read_epoch_entry(const struct span *fields, void *context)
     if (epochs->range.first < 0)
         epochs->range = (struct epoch_range){.first = epoch, .first_offset = offset};
     epochs->range.last = epoch;
+    epochs->range.last_offset = offset;
     return true;
 }
 
 struct text_verdict checkpoint_parse_epochs(struct span text, struct epoch_range *out)
 {
     /* Kafka objects to a negative entry only after it has read the whole file. */
-    struct epochs epochs = {{-1, -1, 0}, false};
+    struct epochs epochs = {{-1, -1, 0, 0}, false};
     struct text_verdict verdict = parse_checkpoint(text, 2, read_epoch_entry, &epochs);
     if (verdict.damage == TEXT_SOUND && epochs.has_negative)
         return (struct text_verdict){TEXT_BAD_VALUE, 3, "or a later one holds a negative number"};

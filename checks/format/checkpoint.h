@@ -39,7 +39,7 @@ void offset_table_done(struct offset_table *table);
 /* The epochs are -1 for a file without entries. */
 struct epoch_range {
     int32_t first, last;
-    int64_t first_offset;
+    int64_t first_offset, last_offset; /* At which those two began. */
 };
 
 /* `out` may be NULL. It is set only if the file is sound. */

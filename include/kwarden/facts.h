@@ -208,6 +208,7 @@ struct place_fact {
     struct reading fstab;         /* Known also where there is none. */
     char fstab_path[128];
     int64_t fstab_written_ms;
+    int32_t fstab_bad_line; /* The first that names such a mount point and cannot be parsed, or 0. */
 
     struct reading lost_found;
     uint32_t lost_found_count;
@@ -296,7 +297,8 @@ struct extent {
     int64_t start_offset, end_offset; /* The end is the offset that the next record gets. */
     uint64_t bytes;
     int32_t first_epoch, last_epoch; /* Of its leaders, or -1. */
-    bool end_is_exact;               /* If not, the log reaches at least that far. */
+    int64_t last_epoch_offset;
+    bool end_is_exact; /* If not, the log reaches at least that far. */
 };
 
 struct partition_fact {
@@ -388,8 +390,9 @@ struct stake {
 struct cut {
     int64_t segment;
     uint64_t byte;
-    uint64_t next_sound_byte; /* Or the size of the file. */
-    bool takes_later_segments; /* The log then ends there. If not, it is left with a gap. */
+    uint64_t next_sound_byte;  /* Or the size of the file. */
+    bool risks_later_segments; /* They are recovered too. */
+    bool ends_log;             /* Nothing is left behind it. If not, the log is left with a gap. */
 };
 
 /* One example. The totals count them all. */
@@ -421,9 +424,9 @@ struct totals_fact {
     uint64_t metadata_snapshots; /* 1 if there is one other than that which formatting writes. */
     uint64_t spare_snapshots;    /* 1 if the metadata log would be whole without its newest snapshot. */
     uint64_t recovery_bytes;
-    uint64_t recovered_logs;            /* Those with a segment that Kafka checks and indexes anew. */
-    uint64_t new_snapshots;             /* Those of them that then need one more producer snapshot. */
-    uint64_t unread_logs, unread_bytes; /* What kwarden has not read of them. */
+    uint64_t recovered_logs;                       /* Those with a segment that Kafka checks and indexes anew. */
+    uint64_t new_snapshots;                        /* Those of them that then need one more producer snapshot. */
+    uint64_t unread_logs, unread_bytes;            /* What kwarden has not read of them. */
     uint64_t reclaimable_bytes, reclaimable_files; /* What Kafka deletes by itself while it loads. */
     uint64_t anomalies[SCOPE_COUNT][ANOMALY_KIND_COUNT];
 };
@@ -505,5 +508,6 @@ struct metadata_log_fact {
     struct reading reading; /* EPROTO for a record that cannot be read. */
     bool is_whole;          /* Nothing of it is damaged, cut short or missing. */
     bool knows_node;        /* If not, it says nothing of what this node holds. */
+    bool leads_unlisted;    /* A dir shows no partition, and the node leads one that is in no other. */
     uint32_t voter_count;   /* 0 unless the quorum is dynamic. */
 };

@@ -79,12 +79,16 @@ struct log_place {
 };
 
 /* Its strings belong to the report's pool. They hold outside text as it was found, so each output escapes them. */
+/* How a remedy starts that must not be followed beside a running broker. */
+#define STOP_THE_BROKER "Stop the broker"
+
 struct finding {
     enum finding_id id;
     enum severity severity;
     enum outcome effect;
     const char *subject, *message, *remedy;
-    /* One line for a root shell that carries the remedy out, or NULL. It follows no link that another user can plant. */
+    /* One line for a root shell that carries the remedy out, or NULL. It follows no link that another user can plant.
+     */
     const char *command;
     const char *kafka_says; /* Words from the error with which Kafka stops, or NULL. */
 

@@ -3,7 +3,8 @@
 
 #include <kwarden/facts.h>
 
-/* Of the files in which they are saved. Kafka passes over a plain file in a log dir, and kafka-dump-log reads a .log. */
+/* Of the files in which they are saved. Kafka passes over a plain file in a log dir, and kafka-dump-log reads a .log.
+ */
 #define SAVED_SUFFIX ".saved.log"
 
 struct byte_range {

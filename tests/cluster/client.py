@@ -1,7 +1,6 @@
 """Client.java, which stands in for every Java client and tool that the tests need."""
 
 import socket
-import subprocess
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -10,6 +9,7 @@ from typing import TypeVar
 
 from oracle import host, jars
 from oracle.jvm import Jvm, Program, Surroundings
+from support import printed
 
 VERSION = "4.4.0"
 PATIENCE_S = 90
@@ -72,7 +72,5 @@ class Client:
 
     def follow(self, command: str) -> str:
         """Run a remedy's command: the shell reads it, and Kafka's tool gets the words that the shell made of it."""
-        stubs = "".join(f'{name}() {{ printf "%s\\n" {name} "$@"; }}; ' for name in TOOLS)
-        words = subprocess.run(["bash", "-c", stubs + command], cwd=self.root, check=True, capture_output=True,
-                               text=True).stdout.splitlines()
+        words, = printed.calls(command, list(TOOLS), self.root)
         return self.tool(*words)

@@ -7,7 +7,8 @@ static void fuzz(struct span input, const char *text, struct pool *pool)
     (void)pool;
 
     cleanup(offset_table_done) struct offset_table table = {0};
-    struct text_verdict verdict = checkpoint_parse_offsets(input, &table), epochs = checkpoint_parse_epochs(input, NULL);
+    struct text_verdict verdict = checkpoint_parse_offsets(input, &table),
+                        epochs = checkpoint_parse_epochs(input, NULL);
     REQUIRE((verdict.damage == TEXT_SOUND) == (verdict.line == 0));
     REQUIRE((epochs.damage == TEXT_SOUND) == (epochs.line == 0));
     REQUIRE(verdict.damage == checkpoint_parse_offsets(input, NULL).damage);

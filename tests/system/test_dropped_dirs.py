@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from sample import storage
+from sample import records, storage
 
 from . import damage, identity
 from .daemon import Daemon
@@ -49,15 +49,24 @@ def copy_partitions(lab):
 
 
 @pytest.mark.parametrize("change", [
-    lambda lab: shutil.rmtree(lab.dirs[1]), lambda lab: lab.dirs[1].chmod(0), lambda lab: lab.dirs[1].chmod(0o555),
+    lambda lab: shutil.rmtree(lab.dirs[1]), lambda lab: lab.dirs[1].chmod(0o555),
     lambda lab: identity.drain(lab.dirs[1]), copy_partitions, lambda lab: storage.write_meta(lab.dirs[1], node_id=9),
-], ids=["gone", "unreadable", "read-only", "drained", "copied", "another node's now"])
+], ids=["gone", "read-only", "drained", "copied", "another node's now"])
 def test_a_dir_with_nothing_to_lose_is_taken_out_freely(pinned, change):
     change(pinned)
     use_dirs(pinned, pinned.dirs[0])
 
     passes(pinned)
     assert set(pins(pinned)) == {pinned.dirs[0]}
+
+
+def test_one_that_may_not_be_read_passes_and_is_said(pinned):
+    pinned.dirs[1].chmod(0)
+    use_dirs(pinned, pinned.dirs[0])
+
+    result = pinned.gate(troubled=True)
+
+    assert result.status == 0 and "held 3 partitions" in result.only("probe.failed").message
 
 
 @pytest.mark.parametrize("fault", ["remount_read_only", "unmount"])
@@ -71,13 +80,24 @@ def test_so_is_one_whose_disk_is_out_of_use(lab, mounts, fault):
     passes(lab)
 
 
-def test_a_copy_that_lacks_the_newest_records_is_none(pinned):
+@pytest.mark.parametrize("offset", [damage.OLD, damage.ACTIVE])
+def test_a_copy_that_lacks_a_segment_is_none(pinned, offset):
     copy_partitions(pinned)
-    for path in (pinned.dirs[0] / "orders-3").glob(f"{damage.ACTIVE:020}.*"):
+    for path in (pinned.dirs[0] / "orders-3").glob(f"{offset:020}.*"):
         path.unlink()
     use_dirs(pinned, pinned.dirs[0])
 
     assert "1 partition with" in blocked(pinned, "pin.dropped").message
+
+
+def test_nor_is_one_that_was_taken_before_the_last_records_of_a_killed_broker(pinned):
+    copy_partitions(pinned)
+    with damage.segment(pinned).open("ab") as file:
+        file.write(records.batch(8, [b"later"]))
+    damage.kill(pinned)
+    use_dirs(pinned, pinned.dirs[0])
+
+    assert "offsets 0 to 8 of orders-1" in blocked(pinned, "pin.dropped").message
 
 
 def test_a_dir_that_is_left_only_as_the_metadata_dir_has_dropped_out(pinned):
@@ -182,10 +202,11 @@ def test_the_copy_stands_in_for_the_pins_and_restores_them(pinned, lose):
     blocked(pinned, "pin.wiped")
 
 
-@pytest.mark.parametrize("loss", ["emptied", "removed"])
+@pytest.mark.parametrize("loss", LOSSES)
 def test_the_loss_of_both_is_critical_until_the_dirs_are_pinned_anew(pinned, loss):
     for name in ("pins.json", "pins.copy.json"):
         LOSSES[loss](pinned.state / name)
+    assert pinned.run("accept", "other-1").status == 0
 
     finding, = passes(pinned, "pin.unavailable")
 

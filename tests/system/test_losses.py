@@ -1,5 +1,6 @@
 """Damage on which Kafka would start and lose records, and when the other replicas make up for it."""
 
+import json
 import os
 import shutil
 import time
@@ -32,6 +33,27 @@ def spoil_flushed_batch(lab):
     damage.spoil_batch(lab, 1)
 
 
+def spoil_batch_of_unlisted_partition(lab):
+    damage.kill(lab)
+    storage.write_checkpoint(lab.dirs[1] / RECOVERY_POINTS, {("orders", 3): 8})
+    segment(lab, 8).write_bytes(records.batch(8, [b"newer"]))
+    segment(lab, 8, "index").touch()
+    damage.spoil_batch(lab, 1)
+
+
+def remove_flushed_end_after_kill(lab):
+    damage.kill(lab, flushed=8)
+    damage.set_offset(lab, "replication-offset-checkpoint", 8)
+    remove_segment(lab, ACTIVE)
+
+
+def move_half_way(name):
+    def spoil(lab):
+        remove_segment(lab, ACTIVE)
+        victim(lab).rename(lab.dirs[0] / name)
+    return spoil
+
+
 def spoil_segment_without_index(lab):
     damage.spoil_batch(lab, 1)
     segment(lab, OLD, "index").unlink()
@@ -56,6 +78,18 @@ LOSSES = {
                                 "recovery.cuts_records", "offsets 1 to 3 of orders-1 (750 B)", False),
     "bad batch and no recovery points": (spoil_flushed_batch, "recovery.cuts_records",
                                          "the records of orders-1 from offset 1 on (1.7 KiB)", True),
+    "bad batch and no line in the recovery points": (spoil_batch_of_unlisted_partition, "recovery.cuts_records",
+                                                     "the records of orders-1 from offset 1 on", True),
+    "bad batch without index or recovery points": (
+        lambda lab: (spoil_flushed_batch(lab), segment(lab, OLD, "index").unlink()),
+        "recovery.cuts_records", "offsets 1 to 3 of orders-1", False),
+    "flushed end removed after a kill": (remove_flushed_end_after_kill,
+                                         "partition.missing", "offsets 4 to 7 of orders-1", True),
+    "moved half way": (move_half_way("orders-1"), "partition.missing", "orders-1 ends before offset 4", True),
+    "only a short future is left": (move_half_way(f"orders-1.{'0' * 32}-future"),
+                                    "partition.missing", "future ends before offset 4", True),
+    "only an old stray is left": (lambda lab: victim(lab).rename(f"{victim(lab)}.{'0' * 32}-stray"),
+                                  "partition.missing", "offsets 0 to 7 of orders-1", True),
     "partition removed": (damage.remove, "partition.missing", "offsets 0 to 7 of orders-1", True),
     "segments removed": (lambda lab: [path.unlink() for path in victim(lab).glob("*.log")],
                          "partition.missing", "offsets 0 to 7 of orders-1", True),
@@ -135,6 +169,31 @@ def test_the_one_partition_in_danger_is_named_among_many_that_are_not(lab):
     assert finding.subject.endswith("/orders-37") and "20 partitions in this log dir are alike, 1 of" in finding.message
 
 
+def test_the_first_ten_in_danger_are_named(lab):
+    lab.write_node(partitions=40)
+    for path in lab.dirs[1].glob("orders-*"):
+        shutil.rmtree(path)
+
+    names = ", ".join(f"orders-{number}" for number in range(1, 20, 2))
+    assert blocked(lab, "partition.missing").message.endswith(f"are alike: {names} and more.")
+
+
+@pytest.mark.parametrize("witness, offset", [("replication-offset-checkpoint", 4), ("log-start-offset-checkpoint", 8)],
+                         ids=["killed as it truncated", "purged"])
+def test_an_end_below_the_recovery_point_passes_if_no_committed_record_is_gone(node, witness, offset):
+    remove_flushed_end_after_kill(node)
+    damage.set_offset(node, witness, offset)
+
+    passes(node)
+
+
+def test_a_segment_that_is_a_link_to_nothing_is_said(node):
+    segment(node, OLD).unlink()
+    segment(node, OLD).symlink_to(node.root / "archive/segment")
+
+    assert "link to nothing" in node.gate().only("file.not_regular").message
+
+
 def rename_victim(suffix):
     return lambda lab: victim(lab).rename(f"{victim(lab)}.{'0' * 32}-{suffix}")
 
@@ -193,6 +252,20 @@ def test_a_removal_is_accepted_once(lab, kraft):
     time.sleep(0.02)
     damage.set_offset(lab, RECOVERY_POINTS, 20)
     blocked(lab, "partition.missing")
+
+
+@pytest.mark.parametrize("ahead", ["acceptance", "checkpoint"])
+def test_a_clock_that_was_ahead_makes_no_acceptance_last(node, ahead):
+    assert node.run("accept", "orders-1").status == 0
+    damage.remove(node)
+    tomorrow = int(time.time()) + 86400
+    if ahead == "checkpoint":
+        os.utime(node.dirs[1] / RECOVERY_POINTS, (tomorrow, tomorrow))
+    else:
+        document = {**identity.state(node), "removals": [{"partition": "orders-1", "time_ms": tomorrow * 1000}]}
+        (node.state / "pins.json").write_text(json.dumps(document))
+
+    blocked(node, "partition.missing")
 
 
 def test_accepting_one_partition_does_not_cover_another(node):
@@ -276,6 +349,14 @@ def test_the_only_voter_is_blocked_if_its_damaged_log_has_lost_topics(node):
     assert "6 partitions" in blocked(node, "metadata.topics_lost").message
 
 
+@pytest.mark.parametrize("witness", ["snapshot", "log"], ids=["its end", "its middle"])
+def test_so_is_one_whose_log_lacks_whole_batches(node, witness):
+    identity.make_voter(node)
+    (node.dirs[0] / storage.METADATA_LOG / storage.segment_name(5000, witness)).touch()
+
+    assert "6 partitions" in blocked(node, "metadata.topics_lost").message
+
+
 def test_a_running_broker_may_have_all_of_this(node):
     hold_locks(node)
     tear_tail(node)
@@ -302,3 +383,16 @@ def test_later_releases_do_so_only_if_the_node_was_killed_as_a_leader(node, lead
     finding = node.gate().finding("partition.epochs_damaged")
 
     assert (finding.effect, "3 partitions" in finding.message) == (outcome, outcome == "unsafe")
+
+
+@pytest.mark.parametrize("leaders, outcome", [
+    ({0: [THIS_NODE]}, "degraded"), ({1: [THIS_NODE]}, "unsafe"), ({1: [THIS_NODE, PEERS[0]]}, "degraded"),
+], ids=["leads in the other dir", "leads in that dir", "has handed over"])
+def test_for_a_dir_that_cannot_be_listed_the_metadata_log_tells(pinned, leaders, outcome):
+    metadata.describe_orders(pinned.dirs[0])
+    metadata.append(pinned.dirs[0], *(metadata.change("orders", number, leader=leader)
+                                      for number, in_turn in leaders.items() for leader in in_turn))
+    damage.kill(pinned)
+    pinned.dirs[1].chmod(0)
+
+    assert pinned.gate().finding("access.denied").effect == outcome

@@ -58,7 +58,8 @@ def test_a_log_dir_that_was_formatted_beneath_its_volume_is_unsafe(node):
 
     result = node.gate()
 
-    assert (result.status, result.only("mount.missing").effect) == (2, "unsafe")
+    finding = result.only("mount.missing")
+    assert (result.status, finding.effect, finding.command) == (2, "unsafe", None)
 
 
 def age(path, seconds):
@@ -104,6 +105,13 @@ def test_an_fstab_that_may_not_be_read_is_said(node):
     finding = node.gate().only("mount.unchecked")
 
     assert (finding.subject, finding.severity) == (str(node.fstab), "warning") and "denied" in finding.message
+
+
+@pytest.mark.parametrize("options", ["defaults, noatime", "defaults # kafka"])
+def test_so_is_a_line_that_mount_would_refuse(node, options):
+    list_in_fstab(node, node.data / "2", options)
+
+    assert node.gate().only("mount.unchecked").message.startswith("Line 2 cannot be parsed")
 
 
 def test_a_mount_table_that_cannot_be_read_is_said(node):

@@ -69,6 +69,14 @@ def test_every_batch_that_lost_pages_have_left_whole_is_saved(node, seed):
     assert [path.read_bytes() for path in saved_files(node)] == [b"".join(b for b in sound[first_bad:] if b in data)]
 
 
+def test_they_are_saved_also_in_the_middle_of_a_compaction(node):
+    damage.kill(node)
+    damage.spoil_batch(node, 5)
+    segment(node, OLD).rename(segment(node, OLD, "log.swap"))
+
+    passes(node, "recovery.records_saved")
+
+
 def test_a_second_try_finds_the_first_ones_file_and_a_finding_reminds_of_it(node):
     damage.kill(node)
     damage.spoil_batch(node, 5)

@@ -8,6 +8,7 @@ import pytest
 from sample import storage
 
 from . import damage, host, identity
+from .daemon import Daemon
 from .holder import hold_locks
 
 
@@ -126,11 +127,13 @@ def test_a_bad_tail_is_mended_without_a_recovery_of_the_whole_dir(lab, fault):
 
 
 @identity.both_modes
-@pytest.mark.parametrize("name", ["kafka", "kafka-1"])
-def test_a_config_that_is_one_level_too_high_is_not_mended_by_moving_the_log_dir(lab, kraft, name):
+@pytest.mark.parametrize("name, beside", [("kafka", None), ("kafka-1", None), ("kafka", "backup-2024")])
+def test_a_config_that_is_one_level_too_high_is_not_mended_by_moving_the_log_dir(lab, kraft, name, beside):
     lab.dirs[1] = lab.data / "2" / name
     lab.write_node(kraft)
     real = lab.dirs[1]
+    if beside:
+        (real.parent / beside).mkdir()
     identity.use_dirs(lab, lab.dirs[0], real.parent)
 
     result = lab.gate()
@@ -168,3 +171,21 @@ def test_a_longer_copy_that_was_made_anew_does_not_displace_the_old_one(node):
     finding = node.gate().only("partition.duplicate")
 
     assert finding.remedy.startswith("Each may have records that the other lacks") and "epochs 5 to 5" in finding.message
+
+
+@pytest.mark.parametrize("flaw", ["has diverged", "lacks its middle"])
+def test_nor_does_one_that_only_spans_its_offsets(node, flaw):
+    copy = second_copy(node, 3, epochs="0\n2\n0 0\n5 2\n" if flaw == "has diverged" else "0\n1\n0 0\n")
+    if flaw == "lacks its middle":
+        os.truncate(copy / storage.segment_name(4), 0)
+        os.truncate(copy / storage.segment_name(0), damage.batch_size(node))
+
+    assert node.gate().only("partition.duplicate").remedy.startswith("Each may have records that the other lacks")
+
+
+def test_status_too_says_to_stop_the_broker_first(node):
+    (node.dirs[1] / "backup").mkdir()
+    hold_locks(node)
+    Daemon(node).wait_for(lambda report: "dir.foreign" in report.ids)
+
+    assert "Fix: Stop the broker first. Move it out." in node.run("status").stdout

@@ -58,14 +58,10 @@ static struct checkpoint_fact read_checkpoint(struct scan *scan, enum checkpoint
     return fact;
 }
 
-/* A crash never costs the file. It is empty for the first 30 s of a dir's use, in which a segment may have rolled. */
 static void read_recovery_points(struct scan *scan, struct buffer *text)
 {
     struct checkpoint_fact fact = read_checkpoint(scan, CHECKPOINT_RECOVERY_POINT, text, &scan->recovery_points);
-    if (fact.reading.error || fact.malformed || fact.bad_value)
-        scan->doubtful_segments = 1;
-    else if (text->size == 0)
-        scan->doubtful_segments = 2;
+    scan->lacks_recovery_points = fact.reading.error || fact.malformed || fact.bad_value;
 }
 
 /* Kafka replaces a checkpoint by way of this file, and truncates one that was left behind. */
@@ -112,7 +108,8 @@ static void note_absent_partitions(struct work *work, struct visit *visit)
             offset_table_entry(&scan->recovery_points, entry->topic, entry->partition) != entry)
             continue;
 
-        cleanup(free_pointer) char *name = xasprintf("%.*s-%d", (int)entry->topic.size, entry->topic.data, entry->partition);
+        cleanup(free_pointer) char *name =
+            xasprintf("%.*s-%d", (int)entry->topic.size, entry->topic.data, entry->partition);
         int64_t start = offset_table_find(&scan->log_starts, entry->topic, entry->partition);
         visit_begin(visit, "");
         if (!strchr(name, '/') && check_access(scan->dir_fd, name, F_OK) == -ENOENT)
@@ -133,7 +130,9 @@ static void sort_entry(struct work *work, struct visit *visit, const struct dire
     }
     if (kind.is_anomaly)
         note_entry(visit, kind.anomaly, dirent->d_name, "");
-    if (kind.is_log)
+
+    /* The recovery points of a clean stop list no log that Kafka has set aside, so such a one is an older namesake. */
+    if (kind.is_log && !(kind.name.state == LOG_STRAY && work->scan->clean))
         tick_off(work, &kind.name);
     if (kind.is_log)
         ARRAY_PUSH(work->partitions, (struct entry){xstrdup(dirent->d_name), dirent->d_ino});

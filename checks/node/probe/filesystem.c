@@ -12,6 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -57,7 +58,7 @@ struct space_fact filesystem_space(int dir_fd, const struct place_fact *place)
         .total_bytes = (used_blocks + fs.f_bavail) * fs.f_frsize,
         .free_inodes = fs.f_favail,
         .total_inodes = fs.f_files,
-        .block_bytes = fs.f_frsize,
+        .block_bytes = MIN(fs.f_frsize, 4096), /* NFS and CephFS give their size of a transfer. */
     };
     identify(dir_fd, place, &fs, space.fs_id);
     return space;

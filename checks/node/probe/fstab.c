@@ -11,10 +11,15 @@
 #include <sys/stat.h>
 
 #define MAX_BINDS 4
+#define MAX_BAD_LINES 100
+#define SEPARATORS " \t\r\xc2\xa0" /* With the bytes of a no-break space. */
 
 struct search {
     struct libmnt_table *mounts, *fstab;
+    const char *path;
     struct place_fact *place;
+    struct buffer text;
+    unsigned bad_lines;
     struct pool pool;
 };
 
@@ -88,31 +93,66 @@ static const char *fstab_path(void)
     return path ? path : mnt_get_fstab_path();
 }
 
-static int read_fstab(struct libmnt_table *fstab, struct place_fact *place)
+/* Whether a word of the line is a directory between the dir's mount point and the dir. */
+static bool concerns_dir(struct search *search, int number)
+{
+    const char *start = search->text.data;
+    for (int i = 1; i < number && strchr(start, '\n'); i++)
+        start = strchr(start, '\n') + 1;
+
+    char *line = pool_printf(&search->pool, "%.*s", (int)strcspn(start, "\n"), start), *rest;
+    for (const char *word; (word = strtok_r(line, SEPARATORS, &rest)); line = NULL) {
+        const char *target = path_absolute(&search->pool, "/", word);
+        if (word[0] == '/' && strlen(target) > strlen(search->place->mount) &&
+            (path_is_within(search->path, target) || path_is_within(search->place->real_path, target)))
+            return true;
+    }
+    return false;
+}
+
+static int on_bad_line(struct libmnt_table *fstab, const char *file, int number)
+{
+    struct search *search = mnt_table_get_userdata(fstab);
+    (void)file;
+    if (search->bad_lines++ < MAX_BAD_LINES && !search->place->fstab_bad_line && concerns_dir(search, number))
+        search->place->fstab_bad_line = number;
+    return 1; /* Go on with the next. */
+}
+
+static int read_fstab(struct search *search)
 {
     struct stat status;
     cleanup(close_fd) int fd = open_regular(AT_FDCWD, fstab_path());
     if (fd < 0 || fstat(fd, &status) < 0)
         return fd < 0 ? fd : -errno;
-    if ((uint64_t)status.st_size > FSTAB_MAX_BYTES)
-        return -EFBIG;
 
-    place->fstab_written_ms = clock_ms_of(status.st_mtim);
-    return fstab ? mnt_table_parse_fstab(fstab, fstab_path()) : -ENOMEM;
+    int r = read_open(fd, (uint64_t)status.st_size, FSTAB_MAX_BYTES, &search->text);
+    if (r < 0 || !search->fstab)
+        return r < 0 ? r : -ENOMEM;
+
+    search->place->fstab_written_ms = clock_ms_of(status.st_mtim);
+    mnt_table_set_userdata(search->fstab, search);
+    mnt_table_set_parser_errcb(search->fstab, on_bad_line);
+    return mnt_table_parse_fstab(search->fstab, fstab_path());
+}
+
+static void search_done(struct search *search)
+{
+    buffer_done(&search->text);
+    pool_done(&search->pool);
 }
 
 void find_missing_mount(struct libmnt_table *table, const char *path, struct place_fact *place)
 {
     cleanup(table_free) struct libmnt_table *fstab = mnt_new_table();
-    int r = read_fstab(fstab, place);
+    cleanup(search_done) struct search search = {table, fstab, path, .place = place};
+    int r = read_fstab(&search);
     TEXT_COPY(place->fstab_path, fstab_path());
     place->fstab = reading_of(r == -ENOENT ? 0 : r);
     if (r < 0)
         return;
 
-    struct search search = {table, fstab, .place = place};
     path = search_above(&search, path, place->real_path);
     for (int binds = 0; path && !place->missing_mount[0] && binds < MAX_BINDS; binds++)
         path = search_above(&search, path, resolve_links(&search.pool, path));
-    pool_done(&search.pool);
 }

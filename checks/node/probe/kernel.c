@@ -81,14 +81,16 @@ static void read_messages(sd_journal *journal, struct devices *devices)
     }
 }
 
-/* libsystemd passes over the files that it may not open, and says nothing. A host without a journal has nothing to read. */
+/* libsystemd passes over the files that it may not open, and says nothing. A host without a journal has nothing to
+ * read. */
 static int check_journal_files(void)
 {
     static const char *const places[] = {"/run/log/journal", "/var/log/journal"};
     sd_id128_t machine;
     char id[SD_ID128_STRING_MAX];
     for (size_t i = 0; i < ARRAY_SIZE(places) && sd_id128_get_machine(&machine) >= 0; i++) {
-        cleanup(free_pointer) char *path = xasprintf("%s/%s/system.journal", places[i], sd_id128_to_string(machine, id));
+        cleanup(free_pointer) char *path =
+            xasprintf("%s/%s/system.journal", places[i], sd_id128_to_string(machine, id));
         int r = check_access(AT_FDCWD, path, R_OK);
         if (r < 0 && r != -ENOENT)
             return r;

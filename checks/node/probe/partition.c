@@ -91,6 +91,12 @@ static void examine_name(struct visit *visit, const char *name, struct file_name
         note_unpadded(visit, name, parsed.offset);
 }
 
+static bool is_link(int dir_fd, const char *name)
+{
+    char target;
+    return readlinkat(dir_fd, name, &target, 1) >= 0;
+}
+
 static void examine_file(struct visit *visit, const char *name, struct small_files *small)
 {
     struct file_name parsed = file_name_parse(name);
@@ -107,9 +113,13 @@ static void examine_file(struct visit *visit, const char *name, struct small_fil
         r = require_regular(status.stx_mode);
     bool is_no_file = r == -EISDIR || r == -ERROR_IS_FIFO || r == -ERROR_IS_DEVICE || r == -ELOOP || r == -ENOTDIR;
 
+    bool is_of_segment = parsed.kind <= FILE_TXN_INDEX && parsed.canonical;
+
     /* Kafka passes over what is not a regular file, unless it opens that name by itself. */
-    if (is_no_file && !seen && parsed.kind <= FILE_TXN_INDEX && parsed.canonical)
+    if (is_no_file && is_of_segment)
         visit_note(visit, ANOMALY_NOT_A_FILE, name, "%s", error_text(-r));
+    else if (r == -ENOENT && is_of_segment && is_link(visit->fd, name))
+        visit_note(visit, ANOMALY_NOT_A_FILE, name, "It is a link to nothing");
     else if (r < 0 && (seen || !is_no_file))
         visit_note_error(visit, name, -r);
     if (r < 0)
@@ -205,6 +215,7 @@ static void send_partition(struct visit *visit, const struct uuid *topic_id, boo
     struct scan *scan = visit->scan;
     visit->extent.first_epoch = visit->epochs.first;
     visit->extent.last_epoch = visit->epochs.last;
+    visit->extent.last_epoch_offset = visit->epochs.last_offset;
     union {
         struct partition_fact fact;
         char room[sizeof(struct partition_fact) + NAME_MAX + 1];

@@ -26,7 +26,8 @@ static void note_unread(const struct reading_log *reading, int error)
 {
     struct visit *visit = reading->visit;
     if (error != ETIME)
-        visit_note_error(visit, file_name_format(FILE_LOG, reading->log->segments.items[reading->at].offset).text, error);
+        visit_note_error(visit, file_name_format(FILE_LOG, reading->log->segments.items[reading->at].offset).text,
+                         error);
     visit->found.unread_logs = 1;
     visit->found.unread_bytes = bytes_from(reading->log, reading->at);
 }
@@ -39,9 +40,12 @@ static bool note_cut(const struct reading_log *reading, const struct walk *walk)
     const struct recovered_segment *segment = &log->segments.items[reading->at];
     struct file_name_text name = file_name_format(FILE_LOG, segment->offset);
 
+    /* A segment without an index is cut by itself, as it is loaded, and the later ones then stay. */
+    bool takes_later_segments = segment->is_unflushed && !segment->lacks_index;
+
     /* An offset that goes back where an index entry is due makes Kafka give the whole segment up. */
-    struct cut cut = {segment->offset, walk->breaks_indexing ? 0 : walk->cut.byte, walk->size,
-                      segment->is_unflushed || segment->next_offset == INT64_MAX};
+    struct cut cut = {segment->offset, walk->breaks_indexing ? 0 : walk->cut.byte, walk->size, segment->is_unflushed,
+                      takes_later_segments || segment->next_offset == INT64_MAX};
     int64_t first_lost = walk->breaks_indexing ? segment->offset : walk->cut.last_good_offset + 1;
     struct search search = walk_search_from(reading->reader, segment->offset, cut.byte, first_lost - 1);
     if (search.is_at_sound_batch || walk_next_sound(reading->reader, &search))
@@ -51,7 +55,7 @@ static bool note_cut(const struct reading_log *reading, const struct walk *walk)
         return true;
     }
 
-    uint64_t later_bytes = segment->is_unflushed && !segment->lacks_index ? bytes_from(log, reading->at + 1) : 0;
+    uint64_t later_bytes = takes_later_segments ? bytes_from(log, reading->at + 1) : 0;
     struct stake stake = {first_lost, later_bytes ? -1 : walk->last_offset, walk->size - cut.byte + later_bytes};
     bool has_sound_records = cut.next_sound_byte < walk->size || later_bytes > 0;
     bool was_flushed = first_lost < log->flushed_offset || (visit->scan->clean && has_sound_records);
@@ -103,9 +107,9 @@ void visit_recovery(struct visit *visit, struct reader *reader, const struct rec
         if (segment->next_offset == INT64_MAX) {
             struct partition_end_fact end = {log->index, walk.last_offset + (walk.last_offset < INT64_MAX)};
             FACT_SEND(visit->scan->sink, FACT_PARTITION_END, &end);
-            if (!is_cut && visit->scan->clean && end.end_offset < log->flushed_offset)
-                visit_note_loss(visit, ANOMALY_END_GONE, (struct stake){end.end_offset, log->flushed_offset - 1, 0}, "",
-                                "%s", "");
+            if (!is_cut && end.end_offset < log->least_end_offset)
+                visit_note_loss(visit, ANOMALY_END_GONE, (struct stake){end.end_offset, log->least_end_offset - 1, 0},
+                                "", "%s", "");
         }
         if (is_cut && note_cut(&reading, &walk) && segment->is_unflushed)
             return;

@@ -19,6 +19,8 @@ struct player {
     struct replay *replay;
     int dir_fd;
     int64_t next_offset;
+    int64_t end_offset;     /* Of what has been read. */
+    int64_t reached_offset; /* By the newest producer snapshot, which Kafka writes at each roll and at a clean stop. */
     bool saw_footer;
 
     char snapshot[NAME_MAX + 1];
@@ -59,6 +61,9 @@ static int play_file(struct player *player, const char *name, bool is_snapshot)
         if (count % BATCHES_TO_A_STEP == 0)
             probe_step(player->replay->sink, "reading the metadata log");
 
+        if (!is_snapshot && batch.last_offset >= player->end_offset && batch.last_offset < INT64_MAX)
+            player->end_offset = batch.last_offset + 1;
+
         bool is_replaced = !is_snapshot && batch.last_offset < player->next_offset;
         if (is_replaced && !player->replay->checks_all)
             continue;
@@ -85,6 +90,8 @@ static void list_files(DIR *dir, struct player *player)
         struct file_name name = file_name_parse(entry->d_name);
         if (name.kind == FILE_LOG && name.canonical)
             ARRAY_PUSH(player->segments, name.offset);
+        if (name.kind == FILE_PRODUCER_SNAPSHOT && name.canonical && name.offset > player->reached_offset)
+            player->reached_offset = name.offset;
         if (snapshot_name_parse(entry->d_name, &id) == SNAPSHOT_NAME_VALID &&
             (!player->snapshot[0] || snapshot_id_is_newer(id, player->snapshot_id))) {
             TEXT_COPY(player->snapshot, entry->d_name);
@@ -114,10 +121,14 @@ static int play_log(struct player *player, const char *path)
         r == 1 && (player->next_offset == 0 || player->saw_footer) && count > 0 && segments[0] <= player->next_offset;
 
     r = 1;
-    for (size_t i = 0; r == 1 && i < count; i++)
+    bool has_gap = false;
+    player->end_offset = player->next_offset;
+    for (size_t i = 0; r == 1 && i < count; i++) {
+        has_gap |= segments[i] > player->end_offset;
         if (player->replay->checks_all || i + 1 == count || segments[i + 1] > player->next_offset)
             r = play_file(player, file_name_format(FILE_LOG, segments[i]).text, false);
-    player->replay->is_whole = starts_whole && r == 1;
+    }
+    player->replay->is_whole = starts_whole && r == 1 && !has_gap && player->end_offset >= player->reached_offset;
     return r < 0 ? r : 0;
 }
 

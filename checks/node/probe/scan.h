@@ -19,14 +19,15 @@
 struct recovered_segment {
     int64_t offset, next_offset; /* The next segment's, or INT64_MAX. */
     uint32_t size;
-    bool lacks_index; /* Kafka then cuts it by itself, and keeps the later ones. */
+    bool lacks_index;  /* Kafka then cuts it by itself, and keeps the later ones. */
     bool is_unflushed; /* It is at or above the recovery point, after an unclean stop. */
 };
 
 struct recovered_log {
     char *name;
-    uint32_t index;         /* Among the partitions that were sent. */
-    int64_t flushed_offset; /* What lies below it had reached the disk. */
+    uint32_t index;           /* Among the partitions that were sent. */
+    int64_t flushed_offset;   /* What lies below it had reached the disk. */
+    int64_t least_end_offset; /* Neither a crash nor Kafka leaves the log shorter. */
     ARRAY(struct recovered_segment) segments;
 };
 
@@ -40,8 +41,7 @@ struct scan {
     struct offset_table recovery_points, log_starts;
     struct offset_table high_watermarks; /* Only after an unclean stop. */
 
-    /* Where the recovery points are lost: how many of each log's newest segments may not have been flushed. */
-    unsigned doubtful_segments;
+    bool lacks_recovery_points; /* Their file is gone or damaged, which a crash never does. */
 
     atomic_ulong progress; /* Since it was last reported. */
     struct reader_counts reads;

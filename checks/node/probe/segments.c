@@ -69,13 +69,28 @@ static bool is_served(const struct visit *visit)
 /* Kafka flushes a segment as it rolls it, so without a recovery point only the newest ones are in doubt. */
 static int64_t flushed_offset(const struct visit *visit)
 {
-    if (visit->scan->doubtful_segments == 0)
-        return checkpointed(visit, &visit->scan->recovery_points);
+    const struct offset_entry *entry =
+        offset_table_entry(&visit->scan->recovery_points, visit->partition.topic, visit->partition.partition);
+    if (entry && !visit->scan->lacks_recovery_points)
+        return entry->offset;
 
-    int64_t offset = floor_offset(visit, FILE_LOG, INT64_MAX);
-    for (unsigned i = 1; i < visit->scan->doubtful_segments; i++)
-        offset = floor_offset(visit, FILE_LOG, offset - 1);
-    return offset;
+    /* A file that does not list the partition may be older than it, and a segment may just have rolled. */
+    int64_t active = floor_offset(visit, FILE_LOG, INT64_MAX);
+    return visit->scan->lacks_recovery_points ? active : floor_offset(visit, FILE_LOG, active - 1);
+}
+
+/*
+ * A follower that is killed as it truncates its log leaves a recovery point beyond the end, but it cuts no committed
+ * record. Those below the start had been purged.
+ */
+static int64_t least_end_offset(const struct visit *visit)
+{
+    int64_t end = flushed_offset(visit);
+    if (visit->scan->clean)
+        return end;
+
+    end = MIN(end, checkpointed(visit, &visit->scan->high_watermarks));
+    return end > checkpointed(visit, &visit->scan->log_starts) ? end : 0;
 }
 
 static struct bounds find_bounds(const struct visit *visit)
@@ -233,7 +248,7 @@ static void examine_tail(struct visit *visit, const struct segment *segment, boo
     int64_t end = segment->offset;
     int64_t start = checkpointed(visit, &visit->scan->log_starts);
     uint32_t position = 0;
-    if ((recovered && start <= end) ||
+    if ((recovered && (start <= end || start_was_moved_by_kafka(visit, start))) ||
         (!recovered && !last_indexed_position(visit, segment->files[FILE_INDEX], &position)))
         return;
 
@@ -302,9 +317,11 @@ static void examine_segment(struct visit *visit, const struct segment *segment, 
     const struct segment_file *log = segment->files[FILE_LOG];
     bool active = segment->offset == bounds->active && visit->partition.state != LOG_DELETE;
 
-    /* A live broker, or one that stopped in the middle of a swap, has segments that are not whole yet. */
-    bool settled = !visit->scan->live && !visit->has_swap;
-    bool lacks_index = settled && !segment->files[FILE_INDEX];
+    /* A live broker has segments that are not whole yet. So has a swap, but the cleaner leaves the newest ones alone.
+     */
+    bool may_be_swapped = visit->has_swap && segment->offset < MIN(bounds->active, bounds->first_recovered);
+    bool settled = !visit->scan->live && !may_be_swapped;
+    bool lacks_index = settled && !visit->has_swap && !segment->files[FILE_INDEX];
     bool recovered = lacks_index || segment->offset >= bounds->first_recovered;
 
     count_segment(visit, segment, lacks_index || segment->offset >= bounds->first_replayed);
@@ -366,6 +383,9 @@ void visit_segments(struct visit *visit)
 
     if (visit->found.segments == 0)
         examine_empty_partition(visit);
-    visit->recovered.flushed_offset = flushed_offset(visit);
     visit->found.recovered_logs = visit->recovered.segments.count > 0;
+    if (visit->found.recovered_logs) {
+        visit->recovered.flushed_offset = flushed_offset(visit);
+        visit->recovered.least_end_offset = least_end_offset(visit);
+    }
 }

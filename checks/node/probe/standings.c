@@ -1,4 +1,5 @@
-/* What the local metadata log says of this node and its partitions: whether it is a replica, and whether it may lead. */
+/* What the local metadata log says of this node and its partitions: whether it is a replica, and whether it may lead.
+ */
 #include "format/metadata_record.h"
 #include "format/names.h"
 #include "node/probe/replay.h"
@@ -22,10 +23,22 @@ struct topic {
     struct replica *first, *end;
 };
 
+/* A partition got a leader, or with the number TOPIC_REMOVED its topic was deleted. */
+struct election {
+    struct uuid topic_id;
+    int32_t number;
+    bool is_won;
+    size_t order;
+};
+
+#define TOPIC_REMOVED (-1)
+
 struct standings {
     int32_t node_id;
-    ARRAY(struct replica) replicas; /* By topic and number. */
-    ARRAY(struct topic) topics;     /* By id. */
+    ARRAY(struct replica) replicas;   /* By topic and number. */
+    ARRAY(struct topic) topics;       /* By id. */
+    ARRAY(struct election) elections; /* Of partitions that are in no dir that could be listed. */
+    bool has_unlisted_dir;
     struct metadata_log_fact log;
 };
 
@@ -58,6 +71,7 @@ static void list_replicas(const struct snapshot *snapshot, struct standings *sta
     for (const struct dir_facts *dir = snapshot->dirs; dir < snapshot->dirs + snapshot->node.dir_count; dir++) {
         for (size_t i = 0; i < dir->partitions.count; i++)
             want(standings, dir->partitions.items[i]->name);
+        standings->has_unlisted_dir |= dir->partitions.count == 0;
         for (size_t i = 0; i < dir->examples.count; i++)
             if (dir->examples.items[i].kind == ANOMALY_PARTITION_GONE)
                 want(standings, dir->examples.items[i].path);
@@ -118,14 +132,50 @@ static void update(bool *is_listed, struct span list, int32_t node_id)
         *is_listed = broker_list_find(list, node_id) >= 0;
 }
 
-static void change_partition(const struct topic *topic, const struct metadata_record *record, int32_t node_id)
+static struct replica *find_replica(const struct topic *topic, int32_t number)
 {
-    struct replica key = {.topic = topic->first->topic, .number = record->id};
-    struct replica *replica =
-        bsearch(&key, topic->first, (size_t)(topic->end - topic->first), sizeof(key), compare_replicas);
-    if (!replica)
-        return;
+    struct replica key = {.topic = topic->first->topic, .number = number};
+    return bsearch(&key, topic->first, (size_t)(topic->end - topic->first), sizeof(key), compare_replicas);
+}
 
+static void note_election(struct standings *standings, const struct metadata_record *record)
+{
+    struct election election = {record->topic_id, TOPIC_REMOVED, false, standings->elections.count};
+    if (record->kind == METADATA_PARTITION) {
+        election.number = record->id;
+        update(&election.is_won, record->leader, standings->node_id);
+    }
+    if (standings->has_unlisted_dir)
+        ARRAY_PUSH(standings->elections, election);
+}
+
+static int compare_elections(const void *left, const void *right)
+{
+    const struct election *a = left, *b = right;
+    int order = memcmp(&a->topic_id, &b->topic_id, sizeof(a->topic_id));
+    if (order == 0)
+        order = COMPARE(a->number, b->number);
+    return order ? order : COMPARE(b->order, a->order);
+}
+
+static bool leads_unlisted_partition(struct standings *standings)
+{
+    struct election *all = standings->elections.items;
+    const struct uuid *removed = NULL;
+    array_sort(all, standings->elections.count, sizeof(*all), compare_elections);
+    for (size_t i = 0; i < standings->elections.count; i++) {
+        bool is_latest =
+            i == 0 || all[i].number != all[i - 1].number || !uuid_equal(&all[i].topic_id, &all[i - 1].topic_id);
+        if (all[i].number == TOPIC_REMOVED)
+            removed = &all[i].topic_id;
+        if (is_latest && all[i].is_won && !(removed && uuid_equal(removed, &all[i].topic_id)))
+            return true;
+    }
+    return false;
+}
+
+static void change_partition(struct replica *replica, const struct metadata_record *record, int32_t node_id)
+{
     replica->is_known = true;
     update(&replica->is_replica, record->replicas, node_id);
     update(&replica->is_leader, record->leader, node_id);
@@ -152,8 +202,12 @@ static int on_record(void *context, struct span key, struct span value, bool is_
         add_topic(standings, &record);
     if (record.kind == METADATA_TOPIC_REMOVED && topic)
         remove_topic(topic);
-    if (record.kind == METADATA_PARTITION && topic)
-        change_partition(topic, &record, standings->node_id);
+
+    struct replica *replica = record.kind == METADATA_PARTITION && topic ? find_replica(topic, record.id) : NULL;
+    if (replica)
+        change_partition(replica, &record, standings->node_id);
+    else if (record.kind == METADATA_TOPIC_REMOVED || (record.kind == METADATA_PARTITION && record.leader.data))
+        note_election(standings, &record);
     return record.kind == METADATA_UNREADABLE ? -EPROTO : 0;
 }
 
@@ -201,7 +255,9 @@ void probe_standings(const struct snapshot *snapshot, struct fact_sink *sink)
         send_standings(&standings, sink);
     standings.log.reading = reading_of(r);
     standings.log.is_whole = r == 0 && replay.is_whole;
+    standings.log.leads_unlisted = r == 0 && leads_unlisted_partition(&standings);
     FACT_SEND(sink, FACT_METADATA_LOG, &standings.log);
+    free(standings.elections.items);
     free(standings.replicas.items);
     free(standings.topics.items);
 }

@@ -35,14 +35,13 @@ void visit_begin(struct visit *visit, const char *name)
     visit->name = name;
     visit->is_metadata = visit->has_swap = visit->has_meta_file = false;
     visit->files.count = visit->unpadded.count = visit->recovered.segments.count = 0;
-    visit->epochs = (struct epoch_range){-1, -1, 0};
+    visit->epochs = (struct epoch_range){-1, -1, 0, 0};
     visit->extent = (struct extent){0};
     memset(&visit->found, 0, sizeof(visit->found));
 }
 
-__attribute__((format(printf, 4, 0))) static struct anomaly_fact *note(struct visit *visit, enum anomaly_kind kind,
-                                                                       const char *file, const char *format,
-                                                                       va_list arguments)
+__attribute__((format(printf, 4, 0))) static struct anomaly_fact *
+note(struct visit *visit, enum anomaly_kind kind, const char *file, const char *format, va_list arguments)
 {
     if (visit->found.anomalies[SCOPE_DATA][kind]++ > 0)
         return NULL;

@@ -27,7 +27,8 @@ static bool is_this_nodes(const struct planner *planner, const struct pin *pin)
     for (size_t dir = 0; dir < planner->node->dir_count; dir++)
         if (pin == snapshot_pin_of(planner->snapshot, dir))
             return true;
-    return snapshot_pin_counts(planner->snapshot, pin) && planner->node->has_node_id && pin->identity.node_id == planner->node->node_id;
+    return snapshot_pin_counts(planner->snapshot, pin) && planner->node->has_node_id &&
+           pin->identity.node_id == planner->node->node_id;
 }
 
 /* Disks may have traded places, so the data picks the pin, and the path only where the data cannot. */

@@ -98,8 +98,8 @@ static void rule_closed(struct dir_view *view)
 
     struct finding *finding = found_denied(view, leave_out(view), is_above ? dir->closed_dir : view->dir->path, what);
     if (finding && is_above) {
-        finding->remedy = words(judge, "Let the broker's user reach %s through it: that takes leave to search it.",
-                                view->dir->path);
+        finding->remedy =
+            words(judge, "Let the broker's user reach %s through it: that takes leave to search it.", view->dir->path);
     }
 }
 
@@ -186,13 +186,19 @@ static void rule_mounts_unread(struct dir_view *view)
     const struct place_fact *place = &view->facts->place;
     int error = place->reading.error ? place->reading.error : place->fstab.error;
     const char *subject = place->reading.error ? MOUNT_TABLE : place->fstab_path;
-    if (!error || error == ENAMETOOLONG || report_find(judge->report, FINDING_MOUNT_UNCHECKED, subject))
+    if (error == ENAMETOOLONG || report_find(judge->report, FINDING_MOUNT_UNCHECKED, subject))
         return;
 
-    found(judge, FINDING_MOUNT_UNCHECKED, OUTCOME_NONE, subject,
-          "It cannot be read: %s. A volume that is not mounted is %s.",
-          read_error_text(judge->pool, error, FSTAB_MAX_BYTES),
-          place->reading.error ? "not noticed" : "noticed only by a pin");
+    if (!error && place->fstab_bad_line)
+        found(judge, FINDING_MOUNT_UNCHECKED, OUTCOME_NONE, subject,
+              "Line %d cannot be parsed, so its volume is not mounted at boot. That is noticed only by a pin.",
+              place->fstab_bad_line)
+            ->remedy = "Correct the line. findmnt --verify checks the file.";
+    if (error)
+        found(judge, FINDING_MOUNT_UNCHECKED, OUTCOME_NONE, subject,
+              "It cannot be read: %s. A volume that is not mounted is %s.",
+              read_error_text(judge->pool, error, FSTAB_MAX_BYTES),
+              place->reading.error ? "not noticed" : "noticed only by a pin");
 }
 
 void rule_mounted(struct dir_view *view, size_t first)
@@ -227,7 +233,9 @@ void rule_mounted(struct dir_view *view, size_t first)
             holds_data(view)
                 ? "If the data belongs where it lies, take the line out of fstab. If not, mount the volume."
                 : "Mount the volume. If it is gone for good, take its line out of fstab.";
-    if (place->missing_mount[0] && effect != OUTCOME_STARTS)
+
+    /* Only a pin shows that data which lies there is not the real data, which the volume would hide. */
+    if (place->missing_mount[0] && effect != OUTCOME_STARTS && (pin || !holds_data(view)))
         finding->command = words(judge, "mount %s", shell(judge, mount));
     if (!place->missing_mount[0])
         finding->remedy =

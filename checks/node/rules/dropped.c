@@ -1,6 +1,8 @@
 /* A pinned dir that the config no longer names, and whose partitions Kafka would therefore start empty. */
 #include "node/rules/losses.h"
 
+#include <kwarden/io.h>
+
 #include <errno.h>
 
 /* A dir that is dead, read-only or unmounted may be taken out: that is how a broker is brought back without it. */
@@ -22,7 +24,16 @@ static bool is_still_loaded(const struct dir_view *view)
     return false;
 }
 
-/* A copy that Kafka has made anew, or that was taken before the last records came, is shorter. */
+/* It was made anew, taken before the last records came, or interrupted. One that Kafka has added to is in use. */
+static bool is_short_of(const struct extent *copy, const struct extent *original)
+{
+    if (copy->bytes == 0)
+        return original->bytes > 0;
+    if (copy->end_is_exact && copy->end_offset < original->end_offset)
+        return true;
+    return copy->end_offset == original->end_offset && copy->bytes < original->bytes;
+}
+
 static bool has_copy(struct judge *judge, const struct partition_fact *partition)
 {
     const struct replica_place *copies;
@@ -30,8 +41,7 @@ static bool has_copy(struct judge *judge, const struct partition_fact *partition
         const struct partition_fact *copy = copies[i].partition;
         bool is_newer_topic = !uuid_is_zero(&copy->topic_id) && !uuid_is_zero(&partition->topic_id) &&
                               !uuid_equal(&copy->topic_id, &partition->topic_id);
-        bool is_shorter = copy->extent.end_is_exact && copy->extent.end_offset < partition->extent.end_offset;
-        if (is_newer_topic || !(is_shorter || (copy->extent.bytes == 0 && partition->extent.bytes > 0)))
+        if (is_newer_topic || !is_short_of(&copy->extent, &partition->extent))
             return true;
     }
     return false;
@@ -53,6 +63,10 @@ static void rule_dropped_dir(struct dir_view *view, const struct pin *pin)
     if (facts->run.state != RUN_DONE && !judge->input->watch)
         found(judge, FINDING_PROBE_FAILED, OUTCOME_NONE, view->dir->path,
               "This pinned dir has left the config. It did not answer in time, so what it holds is not known.");
+    if (facts->run.state == RUN_DONE && pin->partitions > 0 && error_is_denial(facts->dir.reading.error))
+        found(judge, FINDING_PROBE_FAILED, OUTCOME_NONE, view->dir->path,
+              "This dir held %s, and has left the config. It may not be read, so what it holds now is not known.",
+              text_count(judge->pool, pin->partitions, "partition"));
     if (facts->run.state != RUN_DONE || facts->totals.partitions == 0 || !is_usable(view, pin) ||
         is_still_loaded(view) || has_other_owner(&facts->meta.meta, pin))
         return;
@@ -70,15 +84,15 @@ static void rule_dropped_dir(struct dir_view *view, const struct pin *pin)
         return;
 
     const char *key = setting_name(judge->node->dirs_source), *place = setting_place(judge, judge->node->dirs_source);
-    struct finding *finding =
-        found(judge, FINDING_PIN_DROPPED, all_dirs_were_listed(judge) ? OUTCOME_UNSAFE : OUTCOME_UNKNOWN,
-              view->dir->path,
-              "It was one of this node's log dirs, and %s no longer names it. It holds %s with %s that no other dir "
-              "has, among them %s. Kafka would start them empty.",
-              place, text_count(judge->pool, tally.count, "partition"), text_bytes(judge->pool, bytes),
-              stake_text(judge, tally.path, stake_of_partition(tally.worst)));
+    struct finding *finding = found(
+        judge, FINDING_PIN_DROPPED, all_dirs_were_listed(judge) ? OUTCOME_UNSAFE : OUTCOME_UNKNOWN, view->dir->path,
+        "It was one of this node's log dirs, and %s no longer names it. It holds %s with %s that no other dir "
+        "has, among them %s. Kafka would start them empty.",
+        place, text_count(judge->pool, tally.count, "partition"), text_bytes(judge->pool, bytes),
+        stake_text(judge, tally.path, stake_of_partition(tally.worst)));
     finding->remedy = words(judge,
-                            "Put it back in %s, or move its partitions to a dir that is there. If it was taken out on "
+                            "Put it back in %s, or with the broker stopped move its partitions to a dir that is there. "
+                            "If it was taken out on "
                             "purpose, and its records are not needed here: %s",
                             judge->snapshot->config.settings[judge->node->dirs_source].value ? key : "log.dirs",
                             command_accepting(judge, pin, false));

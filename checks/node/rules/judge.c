@@ -108,8 +108,8 @@ struct finding *found_denied(struct dir_view *view, enum outcome effect, const c
                                 "link in doing so.",
                                 view->dir->path, user);
     else
-        finding->remedy = words(judge, "If %s is really the log dir, give that one directory to user %s.",
-                                view->dir->path, user);
+        finding->remedy =
+            words(judge, "If %s is really the log dir, give that one directory to user %s.", view->dir->path, user);
     return finding;
 }
 

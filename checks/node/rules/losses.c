@@ -2,11 +2,12 @@
  * Damage on which Kafka starts, and loses records. Another replica is not enough: a damaged one that becomes leader
  * makes the others cut theirs. It passes only where Kafka fetches the records again, and must do so before it can lead.
  */
-#include "format/names.h"
 #include "node/rules/losses.h"
+#include "format/names.h"
 #include "node/rules/remedies.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 
 static const char *describe_topic_id(const struct dir_view *view, const struct anomaly_fact *loss)
 {
@@ -53,6 +54,11 @@ static const char *describe_start(const struct dir_view *view, const struct anom
 
 static const char *describe_gone(const struct dir_view *view, const struct anomaly_fact *loss)
 {
+    const struct replica_place *copy;
+    if (replica_index_find(replicas_of(view->judge), loss->path, &copy) > 0)
+        return words(view->judge, "The directory is gone, with %s. The copy at %s ends before offset %" PRId64 ".",
+                     stake_text(view->judge, loss->path, loss->stake),
+                     path_in(&view->judge->dirs[copy->dir], copy->partition->name), copy->partition->extent.end_offset);
     return words(view->judge,
                  "The directory is gone, though Kafka has not deleted it. Kafka starts it empty, without %s.",
                  stake_text(view->judge, loss->path, loss->stake));
@@ -184,7 +190,8 @@ enum danger danger_by_standing(const struct dir_view *view, const char *path, bo
 static bool is_accepted(const struct dir_view *view, const struct anomaly_fact *loss)
 {
     int64_t accepted_ms = pin_facts_accepted(&view->judge->snapshot->pins, partition_of(view->judge, loss->path));
-    return accepted_ms > 0 && accepted_ms >= view->facts->checkpoints[CHECKPOINT_RECOVERY_POINT].written_ms;
+    int64_t written_ms = view->facts->checkpoints[CHECKPOINT_RECOVERY_POINT].written_ms;
+    return written_ms > 0 && accepted_ms >= written_ms;
 }
 
 static bool some_dir_is_unseen(struct judge *judge)
@@ -195,12 +202,23 @@ static bool some_dir_is_unseen(struct judge *judge)
     return false;
 }
 
+/* A copy that was interrupted, or that Kafka had only begun, ends sooner than the partition did. */
+static bool has_whole_copy(const struct dir_view *view, const struct anomaly_fact *loss)
+{
+    const struct replica_place *copies;
+    for (size_t i = replica_index_find(replicas_of(view->judge), loss->path, &copies); i-- > 0;) {
+        const struct extent *extent = &copies[i].partition->extent;
+        if (!extent->end_is_exact || extent->end_offset > loss->stake.last_offset)
+            return true;
+    }
+    return false;
+}
+
 static enum danger danger_of_removal(const struct dir_view *view, const struct anomaly_fact *loss)
 {
-    const struct replica_place *copy;
     const struct standing_fact *fact = snapshot_standing(view->judge->snapshot, loss->path);
     bool is_gone = loss->kind == ANOMALY_PARTITION_GONE;
-    if (is_accepted(view, loss) || (is_gone && replica_index_find(replicas_of(view->judge), loss->path, &copy) > 0))
+    if (is_accepted(view, loss) || (is_gone && has_whole_copy(view, loss)))
         return DANGER_NONE;
 
     /* The log must agree that the partition belongs here. Kafka may have been killed as it deleted it. */
@@ -219,9 +237,8 @@ static enum danger danger_of(const struct dir_view *view, const struct anomaly_f
     if (rule->is_removal)
         danger = danger_of_removal(view, loss);
     else if (loss->kind != ANOMALY_TOPIC_ID_MISSING || loss->stake.bytes > 0)
-        danger = danger_by_standing(view, loss->path,
-                                    rule->is_fetched_again &&
-                                        (loss->kind != ANOMALY_FLUSHED_CUT || loss->cut.takes_later_segments));
+        danger = danger_by_standing(
+            view, loss->path, rule->is_fetched_again && (loss->kind != ANOMALY_FLUSHED_CUT || loss->cut.ends_log));
 
     bool is_reached = loss->scope != SCOPE_UNREACHED && !view->not_opened;
     return danger > DANGER_NOT_SERVED && !is_reached ? DANGER_POSTPONED : danger;
@@ -247,6 +264,18 @@ static const char *explain_danger(const struct dir_view *view, enum danger dange
     return " If this node becomes the leader, any other replica follows it.";
 }
 
+/* Keeps the first few by name. */
+static void note_endangered(struct loss_count *tally, const char *path)
+{
+    size_t at = MIN(tally->endangered, MOST_NAMED);
+    for (; at > 0 && strverscmp(path, tally->named[at - 1]) < 0; at--)
+        if (at < MOST_NAMED)
+            tally->named[at] = tally->named[at - 1];
+    if (at < MOST_NAMED)
+        tally->named[at] = path;
+    tally->endangered++;
+}
+
 void count_loss(struct loss_count *tally, enum danger danger, const char *path, const void *item)
 {
     if (danger == DANGER_NONE)
@@ -259,27 +288,34 @@ void count_loss(struct loss_count *tally, enum danger danger, const char *path, 
         tally->danger = danger;
     }
     tally->count++;
-    tally->endangered += danger == DANGER_OF_LOSS;
+    if (danger == DANGER_OF_LOSS)
+        note_endangered(tally, path);
+}
+
+static const char *describe_the_others(const struct judge *judge, const struct loss_count *tally)
+{
+    if (tally->count < 2)
+        return "";
+
+    const char *text = words(judge, " In all, %zu partitions in this log dir are alike", tally->count);
+    if (tally->endangered > 0 && tally->endangered < tally->count)
+        text = words(judge, "%s, %zu of them in danger", text, tally->endangered);
+    for (size_t i = 0; tally->endangered > 1 && i < MIN(tally->endangered, MOST_NAMED); i++)
+        text = words(judge, "%s%s %s", text, i == 0 ? ":" : ",", partition_of(judge, tally->named[i]));
+    return words(judge, "%s%s.", text, tally->endangered > MOST_NAMED ? " and more" : "");
 }
 
 struct finding *found_loss(struct dir_view *view, enum finding_id id, const struct loss_count *tally, const char *what,
                            const char *remedy)
 {
     static const enum outcome effects[] = {
-        [DANGER_NOT_SERVED] = OUTCOME_STARTS,  [DANGER_POSTPONED] = OUTCOME_STARTS,
+        [DANGER_NOT_SERVED] = OUTCOME_STARTS,    [DANGER_POSTPONED] = OUTCOME_STARTS,
         [DANGER_FETCHED_AGAIN] = OUTCOME_STARTS, [DANGER_NOT_JUDGED] = OUTCOME_UNKNOWN,
         [DANGER_OF_LOSS] = OUTCOME_UNSAFE,
     };
-    const struct judge *judge = view->judge;
-    const char *more = "";
-    if (tally->count > 1)
-        more = words(judge, " In all, %zu partitions in this log dir are alike%s.", tally->count,
-                     tally->endangered > 0 && tally->endangered < tally->count
-                         ? words(judge, ", %zu of them in danger", tally->endangered)
-                         : "");
-
-    struct finding *finding = found_in(view, id, effects[tally->danger], path_in(view, tally->path), "%s%s%s", what,
-                                       explain_danger(view, tally->danger, tally->path), more);
+    struct finding *finding =
+        found_in(view, id, effects[tally->danger], path_in(view, tally->path), "%s%s%s", what,
+                 explain_danger(view, tally->danger, tally->path), describe_the_others(view->judge, tally));
     finding->severity = tally->danger > DANGER_NOT_SERVED ? SEVERITY_CRITICAL : SEVERITY_WARNING;
     finding->remedy = tally->danger == DANGER_FETCHED_AGAIN
                           ? "Start the node only while the partition has a leader, and let it catch up before you stop "

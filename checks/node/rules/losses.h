@@ -16,12 +16,15 @@ enum danger {
 /* A `path` starts with a partition's directory. `is_fetched_again` if a follower would get the records back. */
 enum danger danger_by_standing(const struct dir_view *view, const char *path, bool is_fetched_again);
 
+#define MOST_NAMED 10
+
 /* The partitions of one dir that have one kind of damage. The finding speaks of the worst. */
 struct loss_count {
     const void *worst; /* NULL if there is none. */
     const char *path;
     enum danger danger;
     size_t count, endangered;
+    const char *named[MOST_NAMED]; /* The paths of the first that are endangered. */
 };
 
 void count_loss(struct loss_count *tally, enum danger danger, const char *path, const void *item);

@@ -65,8 +65,9 @@ static void rule_missing(struct dir_view *view)
                                        has_data ? "." : ", and the dir holds no data.", what_is_beside(view));
     finding->kafka_says = "No `meta.properties` found";
     if (view->is_above_log_dir || (!has_data && view->facts->totals.anomalies[SCOPE_DATA][ANOMALY_FOREIGN_DIR] > 0))
-        finding->remedy = "Make sure that the right volume is mounted, and that the config names the log dir itself and "
-                          "not a directory above it. Format only a disk that is new.";
+        finding->remedy =
+            "Make sure that the right volume is mounted, and that the config names the log dir itself and "
+            "not a directory above it. Format only a disk that is new.";
     else if (has_data)
         advise_restoring_meta(view, finding);
     else if (any_data_lacks_its_file(view->judge))

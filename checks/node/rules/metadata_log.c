@@ -27,6 +27,7 @@ static void rule_misplaced(struct dir_view *view)
                           ? "Read both with kafka-dump-log --cluster-metadata-decoder. The one that knows this "
                             "cluster's topics is the real one, whatever its age. Move the other out of the log dirs."
                           : words(judge, "Set metadata.log.dir=%s in %s.", view->dir->text, judge->input->config_path);
+    finding->needs_stop = home->facts->dir.has_metadata_log;
 }
 
 static const char *show_voters(const struct judge *judge, const struct voter_ids *voters)

@@ -23,7 +23,8 @@ static bool may_hold_partitions(const struct dir_view *view)
 static bool leads_any_in(const struct dir_view *view)
 {
     for (size_t i = 0; i < view->facts->partitions.count; i++) {
-        const struct standing_fact *fact = snapshot_standing(view->judge->snapshot, view->facts->partitions.items[i]->name);
+        const struct standing_fact *fact =
+            snapshot_standing(view->judge->snapshot, view->facts->partitions.items[i]->name);
         if (fact && fact->standing == REPLICA_LEADS)
             return true;
     }
@@ -32,8 +33,8 @@ static bool leads_any_in(const struct dir_view *view)
 
 /*
  * With directory ids, Kafka passes over a partition whose dir is offline. But it stumbles if it is still named that
- * one's leader, as after a kill, and then makes the others without asking where they belong. A dir that failed while the
- * broker ran has handed its leaderships over.
+ * one's leader, as after a kill, and then makes the others without asking where they belong. A dir that failed while
+ * the broker ran has handed its leaderships over.
  */
 static bool is_still_named_leader(const struct dir_view *view)
 {
@@ -42,8 +43,8 @@ static bool is_still_named_leader(const struct dir_view *view)
         return !facts->dir.has_marker && leads_any_in(view);
 
     FOR_EACH_DIR (other, view->judge)
-        if (other->loaded && !other->facts->dir.has_marker && leads_any_in(other))
-            return true;
+        if (other->loaded && was_listed(other) && !other->facts->dir.has_marker)
+            return view->judge->snapshot->standings.log.leads_unlisted;
     return false;
 }
 
@@ -61,8 +62,9 @@ static const char *what_it_holds(const struct dir_view *view)
         if (strverscmp(facts->partitions.items[i]->name, first->name) < 0)
             first = facts->partitions.items[i];
     }
-    return words(judge, "this dir's %s (%s, among them %s)", text_count(judge->pool, facts->partitions.count, "partition"),
-                 text_bytes(judge->pool, bytes), stake_text(judge, first->name, stake_of_partition(first)));
+    return words(judge, "this dir's %s (%s, among them %s)",
+                 text_count(judge->pool, facts->partitions.count, "partition"), text_bytes(judge->pool, bytes),
+                 stake_text(judge, first->name, stake_of_partition(first)));
 }
 
 static void report_remade(struct dir_view *view)
@@ -75,10 +77,11 @@ static void report_remade(struct dir_view *view)
 
         finding->effect = OUTCOME_UNSAFE;
         finding->takes_offline = true;
-        finding->message = words(judge,
-                                 "%s Kafka takes this log dir offline, and can then make %s anew in another, empty. Its "
-                                 "next start would fail on the duplicates.",
-                                 finding->message, what_it_holds(view));
+        finding->message =
+            words(judge,
+                  "%s Kafka takes this log dir offline, and can then make %s anew in another, empty. Its "
+                  "next start would fail on the duplicates.",
+                  finding->message, what_it_holds(view));
         finding->remedy = words(judge,
                                 "%s If the disk is lost for good, take the dir out of log.dirs. To start regardless: "
                                 "kwarden bypass%s",

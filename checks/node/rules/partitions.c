@@ -8,7 +8,8 @@
 
 static bool is_fatal(const struct judge *judge, const struct replica_place *a, const struct replica_place *b)
 {
-    if (judge->dirs[a->dir].not_opened || judge->dirs[b->dir].not_opened || !a->partition->loads || !b->partition->loads)
+    if (judge->dirs[a->dir].not_opened || judge->dirs[b->dir].not_opened || !a->partition->loads ||
+        !b->partition->loads)
         return false;
 
     /* At most one topic id is the current one, and a copy with any other is set aside before it can clash. */
@@ -37,21 +38,23 @@ static const char *describe_copy(const struct judge *judge, const struct partiti
     if (extent->bytes == 0)
         return words(judge, "no records (%s)", id);
 
-    const char *epochs = extent->last_epoch < 0
-                             ? ""
-                             : words(judge, ", leader epochs %d to %d", extent->first_epoch, extent->last_epoch);
+    const char *epochs =
+        extent->last_epoch < 0 ? "" : words(judge, ", leader epochs %d to %d", extent->first_epoch, extent->last_epoch);
     return words(judge, "offsets %" PRId64 " to %s%" PRId64 " (%s%s, %s)", extent->start_offset,
                  extent->end_is_exact ? "" : "at least ", extent->end_offset - extent->end_is_exact,
                  text_bytes(judge->pool, extent->bytes), epochs, id);
 }
 
-/* A copy that was made anew starts with a later epoch, and may have other records under the same offsets. */
+/* A copy that was made anew, or whose last leader began within the other, may have other records under its offsets. */
 static bool has_all_of(const struct extent *a, const struct extent *b)
 {
     if (b->bytes == 0 || a->bytes == 0)
         return b->bytes == 0;
-    return b->end_is_exact && a->start_offset <= b->start_offset && a->end_offset >= b->end_offset &&
-           a->first_epoch <= b->first_epoch && a->last_epoch >= b->last_epoch;
+
+    bool spans = b->end_is_exact && a->start_offset <= b->start_offset && a->end_offset >= b->end_offset;
+    bool continues =
+        a->last_epoch == b->last_epoch || (a->last_epoch > b->last_epoch && a->last_epoch_offset >= b->end_offset);
+    return spans && a->bytes >= b->bytes && a->first_epoch <= b->first_epoch && continues;
 }
 
 static const char *advise_on_copies(struct judge *judge, const struct clash *clash)
@@ -67,26 +70,27 @@ static const char *advise_on_copies(struct judge *judge, const struct clash *cla
         return "Each may have records that the other lacks, so delete neither. If another broker leads the partition, "
                "keep the one with the later leader epoch. If not, read both with kafka-dump-log, and choose. Move the "
                "other out of the log dirs.";
-    return words(judge,
-                 "Keep %s, which has every offset of the other. Move %s out of the log dirs, and do not delete it before "
-                 "the broker is back in sync.",
-                 path_of(judge, keeps_first ? clash->first : clash->second),
-                 path_of(judge, keeps_first ? clash->second : clash->first));
+    return words(
+        judge,
+        "Keep %s, which has every offset of the other. Move %s out of the log dirs, and do not delete it before "
+        "the broker is back in sync.",
+        path_of(judge, keeps_first ? clash->first : clash->second),
+        path_of(judge, keeps_first ? clash->second : clash->first));
 }
 
 static void report_clash(struct judge *judge, const struct clash *clash)
 {
     const char *more = "";
     if (clash->count > 1)
-        more = words(judge, " In all, %zu partitions are there twice, and each must be judged by itself.", clash->count);
+        more =
+            words(judge, " In all, %zu partitions are there twice, and each must be judged by itself.", clash->count);
 
-    struct finding *finding =
-        found_in(&judge->dirs[clash->second->dir], FINDING_PARTITION_DUPLICATE,
-                 clash->fatal ? OUTCOME_FAILS : OUTCOME_STARTS, path_of(judge, clash->second),
-                 "The same partition is also at %s. That copy has %s, and this one has %s.%s%s",
-                 path_of(judge, clash->first), describe_copy(judge, clash->first->partition),
-                 describe_copy(judge, clash->second->partition), more,
-                 clash->fatal ? "" : " This start uses only one of the two.");
+    struct finding *finding = found_in(&judge->dirs[clash->second->dir], FINDING_PARTITION_DUPLICATE,
+                                       clash->fatal ? OUTCOME_FAILS : OUTCOME_STARTS, path_of(judge, clash->second),
+                                       "The same partition is also at %s. That copy has %s, and this one has %s.%s%s",
+                                       path_of(judge, clash->first), describe_copy(judge, clash->first->partition),
+                                       describe_copy(judge, clash->second->partition), more,
+                                       clash->fatal ? "" : " This start uses only one of the two.");
     finding->kafka_says = "Duplicate log directories";
     finding->remedy = advise_on_copies(judge, clash);
     finding->needs_stop = true;

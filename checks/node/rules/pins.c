@@ -120,8 +120,7 @@ static void report_wiped(struct dir_view *view, const struct pin *pin, size_t fi
                             : words(judge, "The disks have shifted, and this one is empty. The one at %s", pin->path);
     struct finding *finding =
         found_in(view, FINDING_PIN_WIPED, effect, view->dir->path, "%s held %s on %s. Now its data is gone, and %s.%s",
-                 which, what_it_held(judge, pin), pinned_on(judge, pin),
-                 what_is_left(view, pin),
+                 which, what_it_held(judge, pin), pinned_on(judge, pin), what_is_left(view, pin),
                  effect != OUTCOME_UNSAFE ? ""
                  : pin->is_voter          ? " The controller would start and vote, knowing nothing."
                                           : " Kafka would start on it, empty.");
@@ -210,8 +209,8 @@ static const struct pin *voters_pin(const struct dir_view *view)
     const struct judge *judge = view->judge;
     for (size_t i = 0; judge->node->has_node_id && i < judge->snapshot->pins.all.count; i++) {
         const struct pin *pin = &judge->snapshot->pins.all.items[i];
-        if (snapshot_pin_counts(judge->snapshot, pin) && pin->is_voter && pin->held_metadata && pin->identity.node_id == judge->node->node_id &&
-            !has_other_owner(view->meta, pin))
+        if (snapshot_pin_counts(judge->snapshot, pin) && pin->is_voter && pin->held_metadata &&
+            pin->identity.node_id == judge->node->node_id && !has_other_owner(view->meta, pin))
             return pin;
     }
     return NULL;
@@ -271,8 +270,8 @@ static void rule_state(struct judge *judge)
             ->severity = SEVERITY_WARNING;
 
     if (foreign)
-        found(judge, FINDING_PIN_FOREIGN, OUTCOME_NONE, subject,
-              "The pin of %s was made on %s, %s, and is not used.", foreign->path,
+        found(judge, FINDING_PIN_FOREIGN, OUTCOME_NONE, subject, "The pin of %s was made on %s, %s, and is not used.",
+              foreign->path,
               foreign->is_foreign ? "another machine" : "a host of another name, for another node or cluster",
               foreign->host);
 }

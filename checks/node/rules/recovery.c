@@ -56,7 +56,8 @@ static void report_saved(struct dir_view *view, const struct loss_count *tally)
              ", and Kafka's recovery cuts the sound records behind that. The gate has saved %s in this file%s.%s",
              cut->path, cut->cut.byte, stake_text(judge, cut->path, rescue->saved),
              rescue->files > 1 ? words(judge, " and %" PRIu32 " more beside it", rescue->files - 1) : "",
-             tally->count > 1 ? words(judge, " In all, it has saved records of %zu partitions here.", tally->count) : "")
+             tally->count > 1 ? words(judge, " In all, it has saved records of %zu partitions here.", tally->count)
+                              : "")
         ->severity = SEVERITY_CRITICAL;
 }
 

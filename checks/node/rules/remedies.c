@@ -14,10 +14,11 @@ const char *advice_on_reindexing(const struct dir_view *view, const char *path)
 {
     const char *name = path_last_name(path);
     const char *too = text_ends_with(name, ".txnindex") ? words(view->judge, " and %s", name) : "";
-    return words(view->judge,
-                 "Move %.*s.index%s out of the log dir, so that Kafka recovers this one segment. Then run kwarden check "
-                 "before the start: it reads the segment, and says if that would cut a sound record.",
-                 (int)strcspn(name, "."), name, too);
+    return words(
+        view->judge,
+        "Move %.*s.index%s out of the log dir, so that Kafka recovers this one segment. Then run kwarden check "
+        "before the start: it reads the segment, and says if that would cut a sound record.",
+        (int)strcspn(name, "."), name, too);
 }
 
 const char *advise_reindexing(const struct dir_view *view, const struct anomalies *anomalies)
@@ -57,7 +58,8 @@ const char *advice_on_topic_id(const struct dir_view *view, const char *path)
     const struct uuid *id = known && !uuid_is_zero(&known->topic_id) ? &known->topic_id : NULL;
     if (!id)
         id = topic_id_of_siblings(judge, partition.topic);
-    return words(judge, "As the broker's user, write the two lines \"version: 0\" and \"topic_id: %s\" into the file%s.",
+    return words(judge,
+                 "As the broker's user, write the two lines \"version: 0\" and \"topic_id: %s\" into the file%s.",
                  id ? words(judge, "%s", uuid_to_text(id).text) : "ID",
                  id ? "" : ", with the id that kafka-topics --describe shows");
 }
@@ -94,10 +96,11 @@ const char *advise_on_foreign_dir(const struct dir_view *view, const struct anom
         return advise_moving_out(view, anomalies);
 
     bool named_twice = view->dir->is_metadata && judge->snapshot->config.settings[SETTING_METADATA_LOG_DIR].value;
-    return words(judge,
-                 "Leave %s where it is. As the broker's user, move Kafka's files one level down, also those whose names "
-                 "start with a dot, and put %s in the place of %s in %s%s.",
-                 fixture, path_in(view, "kafka"), view->dir->text, place, named_twice ? " and in metadata.log.dir" : "");
+    return words(
+        judge,
+        "Leave %s where it is. As the broker's user, move Kafka's files one level down, also those whose names "
+        "start with a dot, and put %s in the place of %s in %s%s.",
+        fixture, path_in(view, "kafka"), view->dir->text, place, named_twice ? " and in metadata.log.dir" : "");
 }
 
 const char *advise_on_bootstrap(const struct dir_view *view, const struct anomalies *anomalies)
@@ -111,7 +114,8 @@ const char *advise_on_bootstrap(const struct dir_view *view, const struct anomal
 const char *advise_on_metadata_log(const struct dir_view *view, const struct anomalies *anomalies)
 {
     if (anomalies->kind != ANOMALY_SNAPSHOT_MISSING && view->facts->totals.spare_snapshots > 0)
-        return "Move the file out of the log dir. Kafka then replays the log, from its start or from an older snapshot.";
+        return "Move the file out of the log dir. Kafka then replays the log, from its start or from an older "
+               "snapshot.";
     if (view->judge->node->controller)
         return "Copy the newest snapshot from another controller into " METADATA_LOG_NAME ". Delete nothing.";
     return "Move " METADATA_LOG_NAME " out of the log dir. A broker fetches it again from the controllers.";

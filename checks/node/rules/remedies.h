@@ -1,6 +1,7 @@
 /*
  * Remedies for what the scan finds. None deletes data, and none makes Kafka recover more than the segment at fault.
- * They are words and not commands: the broker's user can turn any path in a log dir into a link, which root would follow.
+ * They are words and not commands: the broker's user can turn any path in a log dir into a link, which root would
+ * follow.
  */
 #pragma once
 

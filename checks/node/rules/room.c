@@ -58,13 +58,14 @@ void foresee_recovery_without_room(struct dir_view *view, struct finding *findin
     if (!first || !kafka_has(judge, KAFKA_EMPTIES_SEGMENT_ON_IO_ERROR) || finding->effect == OUTCOME_UNSAFE)
         return;
 
-    report_emptying(view, finding,
-                    words(judge,
-                          "Kafka empties each segment whose recovery runs out of room. At stake are the newest %s of %s, "
-                          "such as the end of %s.",
-                          text_bytes(judge->pool, facts->totals.recovery_bytes),
-                          text_count(judge->pool, facts->totals.recovered_logs, "partition"),
-                          stake_text(judge, first->name, stake_of_partition(first))));
+    report_emptying(
+        view, finding,
+        words(judge,
+              "Kafka empties each segment whose recovery runs out of room. At stake are the newest %s of %s, "
+              "such as the end of %s.",
+              text_bytes(judge->pool, facts->totals.recovery_bytes),
+              text_count(judge->pool, facts->totals.recovered_logs, "partition"),
+              stake_text(judge, first->name, stake_of_partition(first))));
 }
 
 /* Even after a clean stop: the dir goes offline at the first new file, and is then recovered at the next start. */
@@ -80,7 +81,8 @@ void foresee_emptied_segment(struct dir_view *view, const char *partition, struc
         if (copies[i].dir != view->index || copy->is_future || copy->extent.bytes == 0)
             continue;
         report_emptying(view, finding,
-                        words(judge, "Kafka empties a segment beside which its recovery can make no file: the end of %s.",
+                        words(judge,
+                              "Kafka empties a segment beside which its recovery can make no file: the end of %s.",
                               stake_text(judge, copy->name, stake_of_partition(copy))));
         return;
     }
@@ -94,11 +96,11 @@ void rule_room_to_recover(struct dir_view *view)
     if (!reading_is_known(view->facts->write.reading) || !lacks_room_to_recover(view))
         return;
 
-    struct finding *finding =
-        found_in(view, FINDING_RECOVERY_NO_ROOM, offline_effect(view), mount_of(view),
-                 "The recovery of %s must make %" PRIu64 " files, which take at least %s. Free are %s%s.",
-                 view->dir->path, new_files(view), text_bytes(judge->pool, new_files(view) * space->block_bytes),
-                 text_bytes(judge->pool, space->free_bytes),
-                 space->total_inodes ? words(judge, " and %s", text_count(judge->pool, space->free_inodes, "inode")) : "");
+    struct finding *finding = found_in(
+        view, FINDING_RECOVERY_NO_ROOM, offline_effect(view), mount_of(view),
+        "The recovery of %s must make %" PRIu64 " files, which take at least %s. Free are %s%s.", view->dir->path,
+        new_files(view), text_bytes(judge->pool, new_files(view) * space->block_bytes),
+        text_bytes(judge->pool, space->free_bytes),
+        space->total_inodes ? words(judge, " and %s", text_count(judge->pool, space->free_inodes, "inode")) : "");
     foresee_recovery_without_room(view, finding);
 }

@@ -14,11 +14,19 @@ static bool looks_as_broker(const struct snapshot *snapshot)
     return snapshot->user.user.uid == 0;
 }
 
-/* A log dir one level down may have a name that Kafka takes for a partition's, such as kafka-1. */
+/* A log dir one level down, or a directory beside it, may have a name like a partition's, such as kafka-1. */
 static bool is_above_log_dir(const struct dir_facts *facts)
 {
-    uint64_t nested = facts->totals.anomalies[SCOPE_DATA][ANOMALY_NESTED_LOG_DIR];
-    return nested > 0 && nested >= facts->totals.partitions_listed && !dir_facts_hold_metadata(facts);
+    const struct totals_fact *totals = &facts->totals;
+    uint64_t nested = totals->anomalies[SCOPE_DATA][ANOMALY_NESTED_LOG_DIR];
+    if (dir_facts_hold_metadata(facts))
+        return false;
+    if (nested > 0 && nested >= totals->partitions_listed)
+        return true;
+
+    bool has_other_dir = nested > 0 || totals->anomalies[SCOPE_DATA][ANOMALY_FOREIGN_DIR] > 0;
+    bool saw_all = totals->complete && totals->anomalies[SCOPE_DATA][ANOMALY_DENIED] == 0;
+    return has_other_dir && saw_all && totals->partitions_listed > 0 && totals->segments == 0;
 }
 
 static void judge_dir(struct dir_view *view)
@@ -57,8 +65,8 @@ static void warn_of_running_broker(struct judge *judge)
             continue;
 
         finding->command = NULL;
-        if (!text_starts_with(finding->remedy, "Stop the broker"))
-            finding->remedy = words(judge, "Stop the broker first. %s", finding->remedy);
+        if (!text_starts_with(finding->remedy, STOP_THE_BROKER))
+            finding->remedy = words(judge, STOP_THE_BROKER " first. %s", finding->remedy);
     }
 }
 

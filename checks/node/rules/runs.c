@@ -39,7 +39,8 @@ void rule_runs(struct judge *judge)
     else if (snapshot->kernel.journal.error || snapshot->kernel.run.state > RUN_DONE)
         found(judge, FINDING_FSCK_JOURNAL_UNREAD, OUTCOME_NONE, "the journal",
               "kwarden could not read it: %s. Errors that the kernel has logged about the disks are not seen.",
-              snapshot->kernel.journal.error ? error_text(snapshot->kernel.journal.error) : "it did not answer in time");
+              snapshot->kernel.journal.error ? error_text(snapshot->kernel.journal.error)
+                                             : "it did not answer in time");
 
     const struct metadata_log_fact *log = &snapshot->standings.log;
     report_failure(judge, &snapshot->standings.run, OUTCOME_UNKNOWN, "the metadata log");

@@ -1,4 +1,5 @@
-/* Partitions that the metadata log does not own. From 3.7 on Kafka renames them to -stray, and before that it deletes them. */
+/* Partitions that the metadata log does not own. From 3.7 on Kafka renames them to -stray, and before that it deletes
+ * them. */
 #include "node/rules/losses.h"
 #include "node/rules/remedies.h"
 
@@ -45,7 +46,7 @@ static void rule_wrong_ids(struct dir_view *view)
         const struct partition_fact *partition = view->facts->partitions.items[i];
         if (has_wrong_id(view, partition))
             count_loss(&tally, danger_by_standing(view, partition->name, true),
-                      words(judge, "%s/partition.metadata", partition->name), partition);
+                       words(judge, "%s/partition.metadata", partition->name), partition);
     }
     if (!tally.worst)
         return;
