@@ -1,9 +1,6 @@
 #include "format/names.h"
 #include "format/java.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-
 #define OFFSET_DIGITS 20
 #define EPOCH_DIGITS 10
 
@@ -100,7 +97,14 @@ bool file_kind_needs_offset(enum file_kind kind)
 struct file_name_text file_name_format(enum file_kind kind, int64_t offset)
 {
     struct file_name_text name;
-    snprintf(name.text, sizeof(name.text), "%020" PRId64 "%s", offset, file_suffixes[kind]);
+
+    /* Not snprintf(), which takes a fortieth of the gate's time. */
+    uint64_t rest = offset < 0 ? -(uint64_t)offset : (uint64_t)offset;
+    for (size_t i = OFFSET_DIGITS; i-- > 0; rest /= 10)
+        name.text[i] = (char)('0' + rest % 10);
+    if (offset < 0)
+        name.text[0] = '-';
+    memcpy(name.text + OFFSET_DIGITS, file_suffixes[kind], strlen(file_suffixes[kind]) + 1);
     return name;
 }
 

@@ -424,9 +424,10 @@ struct totals_fact {
     uint64_t metadata_snapshots; /* 1 if there is one other than that which formatting writes. */
     uint64_t spare_snapshots;    /* 1 if the metadata log would be whole without its newest snapshot. */
     uint64_t recovery_bytes;
-    uint64_t recovered_logs;                       /* Those with a segment that Kafka checks and indexes anew. */
-    uint64_t new_snapshots;                        /* Those of them that then need one more producer snapshot. */
-    uint64_t unread_logs, unread_bytes;            /* What kwarden has not read of them. */
+    uint64_t recovered_logs;            /* Those with a segment that Kafka checks and indexes anew. */
+    uint64_t new_snapshots;             /* Those of them that then need one more producer snapshot. */
+    uint64_t unread_logs, unread_bytes; /* What kwarden has not read of them. */
+    uint64_t unread_time_indexes;
     uint64_t reclaimable_bytes, reclaimable_files; /* What Kafka deletes by itself while it loads. */
     uint64_t anomalies[SCOPE_COUNT][ANOMALY_KIND_COUNT];
 };

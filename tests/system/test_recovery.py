@@ -180,6 +180,17 @@ def test_what_there_was_no_time_to_read_is_said_and_does_not_block(node, inject)
     assert "has not read 1 to the end, and has left up to 4.2 MiB" in finding.message
 
 
+def test_on_a_slow_disk_the_time_indexes_give_way_to_the_other_checks(lab, inject):
+    lab.write_node(segments=30)
+    (victim(lab) / "partition.metadata").write_text("")
+    inject("read_slow", victim(lab) / "0")
+
+    result = lab.gate("--set", "gate.timeout=8s", troubled=True)
+
+    assert "no time to read the time index of" in result.finding("probe.timeout").message
+    assert result.finding("partition.topic_id_damaged").subject.endswith("orders-1/partition.metadata")
+
+
 def on_nearly_full_disk(lab, mounts, free_kib, version):
     disk = mounts.disk(lab.data / "2")
     lab.write_node()

@@ -43,7 +43,7 @@ struct scan {
 
     bool lacks_recovery_points; /* Their file is gone or damaged, which a crash never does. */
 
-    atomic_ulong progress; /* Since it was last reported. */
+    atomic_ulong progress; /* Not 0 if there was any since it was last reported. */
     struct reader_counts reads;
     pthread_mutex_t mutex; /* Guards what follows. */
     struct totals_fact totals;
@@ -84,9 +84,11 @@ struct visit {
 void scan_contents(struct scan *scan);
 void scan_send_totals(struct scan *scan);
 
+/* Every thread calls this for every file. A write each time would pass the cache line from core to core. */
 static inline void scan_advance(struct scan *scan)
 {
-    atomic_fetch_add_explicit(&scan->progress, 1, memory_order_relaxed);
+    if (atomic_load_explicit(&scan->progress, memory_order_relaxed) == 0)
+        atomic_store_explicit(&scan->progress, 1, memory_order_relaxed);
 }
 
 struct visit *visit_new(struct scan *scan);

@@ -1,6 +1,7 @@
 /* A partition's segments: which of them a start reads, and what it finds at the end of the last one. */
 #include "node/probe/scan.h"
 
+#include <kwarden/clock.h>
 #include <kwarden/io.h>
 
 #include <errno.h>
@@ -177,8 +178,15 @@ static void examine_time_index(struct visit *visit, const struct segment *segmen
     char last[TIME_INDEX_ENTRY_BYTES];
     const struct segment_file *file = segment->files[FILE_TIME_INDEX];
     uint32_t entries = file ? file->size / TIME_INDEX_ENTRY_BYTES : 0;
-    if (entries == 0 || segment->files[FILE_LOG]->size == 0 ||
-        !read_part(visit, file, (uint64_t)(entries - 1) * sizeof(last), last, sizeof(last)) ||
+    if (entries == 0 || segment->files[FILE_LOG]->size == 0)
+        return;
+
+    /* On a slow disk, a read for each segment must not use up the time that the other checks need. */
+    if (visit->scan->job->read_until_ms && clock_now_ms() > visit->scan->job->read_until_ms) {
+        visit->found.unread_time_indexes++;
+        return;
+    }
+    if (!read_part(visit, file, (uint64_t)(entries - 1) * sizeof(last), last, sizeof(last)) ||
         memcmp(last, zeros, sizeof(last)) != 0 || (entries == 1 && starts_in_1970(visit, segment)))
         return;
 

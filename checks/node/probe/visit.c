@@ -150,6 +150,7 @@ static void add_counts(struct totals_fact *totals, const struct totals_fact *fou
     totals->new_snapshots += found->new_snapshots;
     totals->unread_logs += found->unread_logs;
     totals->unread_bytes += found->unread_bytes;
+    totals->unread_time_indexes += found->unread_time_indexes;
     totals->reclaimable_bytes += found->reclaimable_bytes;
     totals->reclaimable_files += found->reclaimable_files;
 }

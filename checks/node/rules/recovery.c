@@ -101,6 +101,10 @@ static void rule_unflushed_cuts(struct dir_view *view)
 static void rule_unread(struct dir_view *view)
 {
     const struct totals_fact *totals = &view->facts->totals;
+    if (totals->unread_time_indexes > 0)
+        found_in(view, FINDING_PROBE_TIMEOUT, OUTCOME_UNKNOWN, view->dir->path,
+                 "There was no time to read the time index of %s. One that ends in zeros is not noticed.",
+                 text_count(view->judge->pool, totals->unread_time_indexes, "segment"));
     if (totals->unread_logs > 0)
         found_in(view, FINDING_RECOVERY_UNREAD, OUTCOME_UNKNOWN, view->dir->path,
                  "Of the %s that Kafka recovers here, kwarden has not read %" PRIu64
