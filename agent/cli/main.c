@@ -76,6 +76,7 @@ static int print_help(void)
          "  --cluster-id ID           A source for repair; needed for write\n"
          "  --from-cluster            For repair: the live cluster's id is a source\n"
          "  --node-id N, --directory-id ID, --format-version 0|1\n"
+         "  --all                     For accept: retire every pin\n"
          "  --force                   Replace a file, or go on despite the doubt that was named\n"
          "\nFor verify:\n"
          "  --all                     Read everything, not only what the next start recovers\n"

@@ -12,8 +12,8 @@ from . import wire
 from .node import TOPICS, Node
 
 # From best to worst. Every record can be read. Some cannot, because their partition is offline, and they still lie in
-# it. So they do, but Kafka has made that partition anew in another dir, and will fail on the two. Some are gone from the
-# disk, or from a partition that is served without them.
+# it. So they do, but Kafka has made that partition anew in another dir, and will fail on the two. Some are gone from
+# the disk, or from a partition that is served without them.
 FATES = KEPT, WITHHELD, DOUBLED, LOST = "kept", "withheld", "doubled", "lost"
 
 # No segment of a baseline comes near this, and one scenario pads a segment to 2 GiB.

@@ -13,6 +13,7 @@ from .scenarios import SCENARIOS, Scenario
 from .trial import Trial, start_twice
 from .verdict import SERVES
 
+
 def as_row(scenario: str, flavour: str, trial: Trial) -> table.Row:
     """Sum up the two starts."""
     first, second = trial.verdicts

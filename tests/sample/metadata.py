@@ -19,7 +19,8 @@ def _brokers(ids: tuple[int, ...]) -> bytes:
 
 
 def _tags(fields: dict[int, bytes]) -> bytes:
-    return varint(len(fields)) + b"".join(varint(tag) + varint(len(data)) + data for tag, data in sorted(fields.items()))
+    tagged = (varint(tag) + varint(len(data)) + data for tag, data in sorted(fields.items()))
+    return varint(len(fields)) + b"".join(tagged)
 
 
 def registration() -> bytes:
@@ -40,7 +41,8 @@ def topic_removal(id_of: str) -> bytes:
 def partition(id_of: str, number: int, replicas: tuple[int, ...] = (*PEERS, storage.NODE_ID)) -> bytes:
     """Return that of a PartitionRecord with all replicas in sync, and the first as their leader."""
     lists = _brokers(replicas) * 2 + _brokers(()) * 2
-    return b"\x01\x03\x00" + struct.pack(">i", number) + _uuid(id_of) + lists + struct.pack(">iiib", replicas[0], 0, 0, 0)
+    leader_and_epochs = struct.pack(">iiib", replicas[0], 0, 0, 0)
+    return b"\x01\x03\x00" + struct.pack(">i", number) + _uuid(id_of) + lists + leader_and_epochs
 
 
 def change(id_of: str, number: int, leader: int | None = None, **lists: tuple[int, ...]) -> bytes:

@@ -170,7 +170,8 @@ def test_a_longer_copy_that_was_made_anew_does_not_displace_the_old_one(node):
 
     finding = node.gate().only("partition.duplicate")
 
-    assert finding.remedy.startswith("Each may have records that the other lacks") and "epochs 5 to 5" in finding.message
+    assert finding.remedy.startswith("Each may have records that the other lacks")
+    assert "epochs 5 to 5" in finding.message
 
 
 @pytest.mark.parametrize("flaw", ["has diverged", "lacks its middle"])

@@ -62,7 +62,8 @@ def test_an_override_without_its_equals_sign_is_not_shown_as_a_key(node, key, se
         assert result.status == 3 and SECRET not in result.stdout + result.stderr
 
 
-@pytest.mark.parametrize("line", ["override ssl.key.password hunter2==", "controller_token hunter2=", "hunter2==", "hunter2="])
+@pytest.mark.parametrize("line", ["override ssl.key.password hunter2==", "controller_token hunter2=", "hunter2==",
+                                  "hunter2="])
 def test_a_password_that_ends_in_equals_signs_is_not_shown_as_a_setting(node, line):
     node.settings.write_text(f"{node.settings.read_text()}[broker]\n{line}\n")
 

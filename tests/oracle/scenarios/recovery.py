@@ -133,7 +133,8 @@ def _lock_read_only(node: Node) -> None:
 
 # The dir goes offline before Kafka reads it, as it locks it, as it begins to load it, and in the middle of that.
 for _name, _text, _damage in (
-    ("meta-unreadable", "a meta.properties has mode 0000", lambda node: (node.dirs[1] / "meta.properties").chmod(0o000)),
+    ("meta-unreadable", "a meta.properties has mode 0000",
+     lambda node: (node.dirs[1] / "meta.properties").chmod(0o000)),
     ("lock-unwritable", "a .lock has mode 0444", _lock_read_only),
     ("log-start-checkpoint-nul-filled", "a log-start-offset-checkpoint is all NUL",
      lambda node: fill_with_nul(node.dirs[1] / "log-start-offset-checkpoint")),
