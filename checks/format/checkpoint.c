@@ -172,7 +172,7 @@ static bool value_of_line(struct span line, struct span *value)
     return false;
 }
 
-struct text_verdict partition_metadata_parse(struct span text, struct uuid *topic_id)
+struct text_verdict partition_metadata_parse(struct span text, struct partition_metadata *out)
 {
     struct span line, value = {0};
     struct uuid id;
@@ -193,6 +193,6 @@ struct text_verdict partition_metadata_parse(struct span text, struct uuid *topi
     if (uuid_is_zero(&id))
         return malformed(2, line, "holds a topic id of all zeros");
 
-    *topic_id = id;
+    *out = (struct partition_metadata){version, id};
     return sound;
 }

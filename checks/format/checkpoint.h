@@ -44,4 +44,11 @@ struct epoch_range {
 
 /* `out` may be NULL. It is set only if the file is sound. */
 struct text_verdict checkpoint_parse_epochs(struct span text, struct epoch_range *out);
-struct text_verdict partition_metadata_parse(struct span text, struct uuid *topic_id);
+
+struct partition_metadata {
+    int32_t version;
+    struct uuid topic_id;
+};
+
+/* `out` is set only if the file is sound. */
+struct text_verdict partition_metadata_parse(struct span text, struct partition_metadata *out);

@@ -328,6 +328,7 @@ enum anomaly_kind {
     ANOMALY_EPOCHS_BAD_VALUE,
     ANOMALY_TOPIC_ID_MALFORMED,
     ANOMALY_TOPIC_ID_BAD_VALUE,
+    ANOMALY_TOPIC_ID_ODD, /* Its version is one that older releases refuse. */
     ANOMALY_BAD_FILE_NAME,
     ANOMALY_UNPADDED_NAME,
     ANOMALY_SEGMENT_TOO_LARGE,

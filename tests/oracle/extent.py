@@ -11,6 +11,8 @@ WHOLE = os.environ.get("KWARDEN_ORACLE") == "whole"
 # Writing a baseline costs as much as a hundred rows. These have few rows, which are judged on a neighbour's files.
 STAND_INS: dict[tuple[Flavour, Layout], Flavour] = {} if WHOLE else {
     (Flavour.named(flavour), layout): Flavour.named(writer) for flavour, layout, writer in [
+        ("3.0.2-zk", layouts.TWO_DIRS, "3.6.2-zk"),
+        ("3.1.2-zk", layouts.TWO_DIRS, "3.6.2-zk"),
         ("3.3.2-kraft", layouts.TWO_DIRS, "3.6.2-kraft"),
         ("3.6.2-kraft", layouts.BROKER_ONLY, "3.9.2-kraft"),
         ("3.6.2-kraft", layouts.CONTROLLER_ONLY, "4.4.0-kraft"),

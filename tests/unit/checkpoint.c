@@ -17,8 +17,8 @@ static struct text_verdict offsets(const char *text)
 
 static struct text_verdict topic_id(const char *text)
 {
-    struct uuid id;
-    return partition_metadata_parse(span_of(text), &id);
+    struct partition_metadata file;
+    return partition_metadata_parse(span_of(text), &file);
 }
 
 TEST(test_offsets_are_found_by_topic_and_partition)
@@ -70,9 +70,10 @@ TEST(test_a_negative_epoch_counts_only_in_a_file_of_the_right_shape)
 
 TEST(test_partition_metadata_yields_its_topic_id_whatever_the_keys_are_called)
 {
-    struct uuid id = {0};
-    assert_verdict(partition_metadata_parse(BYTES("version: 0\ntopic_id: " TOPIC_ID), &id), TEXT_SOUND, 0);
-    assert_string_equal(uuid_to_text(&id).text, TOPIC_ID);
+    struct partition_metadata file = {0};
+    assert_verdict(partition_metadata_parse(BYTES("version: 1\ntopic_id: " TOPIC_ID), &file), TEXT_SOUND, 0);
+    assert_string_equal(uuid_to_text(&file.topic_id).text, TOPIC_ID);
+    assert_int_equal(file.version, 1);
     assert_verdict(topic_id("a:\t 0\nb: " TOPIC_ID "\nmore"), TEXT_SOUND, 0);
 }
 

@@ -63,18 +63,24 @@ TEST(test_a_dir_that_is_offline_before_loading_does_not_halt_a_migrating_broker)
     assert_findings(node, "access.denied:degraded");
 }
 
-TEST(test_a_full_metadata_dir_may_pass_and_so_does_not_block)
+TEST(test_a_full_metadata_dir_blocks_only_if_kafka_has_nothing_to_free)
 {
     struct node *node = NODE(KRAFT);
     node->dirs[0].write.reading.error = ENOSPC;
+    assert_findings(node, "space.full:fails");
+
+    node->dirs[0].totals.reclaimable_files = 1;
     assert_findings(node, "space.full:unknown");
 }
 
-TEST(test_a_full_last_dir_does_not_make_another_dirs_damage_block)
+TEST(test_a_full_last_dir_makes_another_dirs_damage_block_only_if_kafka_has_nothing_to_free)
 {
     struct node *node = NODE(ZOOKEEPER);
     node->dirs[0].write.reading.error = ENOSPC;
     dir_damage_checkpoint(&node->dirs[1]);
+    assert_findings(node, "space.full:fails checkpoint.damaged:fails");
+
+    node->dirs[0].totals.reclaimable_files = 1;
     assert_findings(node, "space.full:unknown checkpoint.damaged:unknown");
 }
 

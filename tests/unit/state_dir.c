@@ -6,7 +6,6 @@
 #include <kwarden/io.h>
 
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 TEST(test_only_a_dir_of_kwardens_own_is_handed_over)
@@ -16,7 +15,6 @@ TEST(test_only_a_dir_of_kwardens_own_is_handed_over)
     scratch_file("pins.copy.json", BYTES(""));
     scratch_file("removals.json", BYTES(""));
     scratch_file(".kwarden-write.lock", BYTES(""));
-    assert_int_equal(mkdir(scratch_path("saved"), 0755), 0);
     assert_int_equal(state_dir_hand_over(scratch_path("."), &owner), 0);
 
     scratch_file("server.properties", BYTES(""));

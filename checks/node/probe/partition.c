@@ -191,7 +191,11 @@ static bool examine_topic_id(struct visit *visit, int64_t seen, struct uuid *top
     if (!read_small_file(visit, TOPIC_ID_FILE, seen, TOPIC_ID_MAX_BYTES, &text))
         return seen == 0;
 
-    struct text_verdict verdict = partition_metadata_parse(text, topic_id);
+    struct partition_metadata file = {0};
+    struct text_verdict verdict = partition_metadata_parse(text, &file);
+    *topic_id = file.topic_id;
+    if (file.version != 0)
+        visit_note(visit, ANOMALY_TOPIC_ID_ODD, TOPIC_ID_FILE, "%d", file.version);
     if (verdict.damage == TEXT_SOUND && visit->is_metadata && !uuid_equal(topic_id, &metadata_topic_id))
         verdict = (struct text_verdict){TEXT_BAD_VALUE, 2, "holds another topic's id"};
     if (verdict.damage != TEXT_SOUND)

@@ -37,6 +37,9 @@ static const struct anomaly_rule {
                                     advise_writing_topic_id, NULL},
     [ANOMALY_TOPIC_ID_BAD_VALUE] = {FINDING_PARTITION_TOPIC_ID_DAMAGED, UNCHECKED, "The file is damaged: ", ".",
                                     advise_writing_topic_id, NULL},
+    [ANOMALY_TOPIC_ID_ODD] = {FINDING_PARTITION_TOPIC_ID_DAMAGED, STORAGE_ERROR, "The file claims to be of version ",
+                              ", and before 3.7 Kafka reads only version 0.", advise_writing_topic_id,
+                              "Unrecognized version of partition metadata file"},
     [ANOMALY_BAD_FILE_NAME] = {FINDING_PARTITION_BAD_FILE_NAME, UNCHECKED, "Its name ends in ",
                                ", but does not start with an offset.", advise_moving_out, NULL},
     [ANOMALY_UNPADDED_NAME] = {FINDING_PARTITION_BAD_FILE_NAME, CARRIES_ON,
@@ -213,6 +216,8 @@ static const struct anomaly_rule *rule_for(const struct dir_view *view, enum ano
         return &rules[ANOMALY_FOREIGN_DIR];
     if (kind == ANOMALY_TOPIC_ID_MISSING && judge->node->kraft && kafka_has(judge, KAFKA_NO_TOPIC_ID_IS_FATAL))
         return &rules[kind];
+    if (kind == ANOMALY_TOPIC_ID_ODD && kafka_has(judge, KAFKA_READS_ANY_TOPIC_ID_VERSION))
+        return NULL;
     if (kind >= FIRST_LOSS_KIND || (kind == ANOMALY_NESTED_LOG_DIR && !view->is_above_log_dir))
         return NULL;
     if (kind == ANOMALY_READ_ERROR && view->disk_failed)
