@@ -120,12 +120,6 @@ int read_bounded(int dir_fd, const char *name, size_t max_bytes, struct buffer *
     }
 }
 
-int read_seen(int dir_fd, const char *name, uint64_t size, size_t max_bytes, struct buffer *out)
-{
-    cleanup(close_fd) int fd = open_seen(dir_fd, name);
-    return fd < 0 ? fd : read_open(fd, size, max_bytes, out);
-}
-
 int read_open(int fd, uint64_t size, size_t max_bytes, struct buffer *out)
 {
     if (size > max_bytes)

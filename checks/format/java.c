@@ -7,6 +7,10 @@ bool java_parse_long(struct span text, int64_t *out)
     if (i == text.size)
         return false;
 
+    /* The names of segments are mostly zeros. */
+    while (i < text.size && text.data[i] == '0')
+        i++;
+
     /* Summed below zero, where the range is one wider. */
     int64_t value = 0;
     for (; i < text.size; i++) {

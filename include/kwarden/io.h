@@ -49,8 +49,7 @@ struct dirent *next_entry(DIR *dir);
 /* Replaces the contents of `out` with a whole regular file, or returns -EFBIG. Works on /proc and /sys too. */
 int read_bounded(int dir_fd, const char *name, size_t max_bytes, struct buffer *out);
 
-/* The same in fewer system calls, for a caller that has just seen a regular file of that size. */
-int read_seen(int dir_fd, const char *name, uint64_t size, size_t max_bytes, struct buffer *out);
+/* The same in fewer system calls, for a regular file that the caller has open, and has just seen to be of that size. */
 int read_open(int fd, uint64_t size, size_t max_bytes, struct buffer *out);
 
 /* Reads the decimal number that a file of /proc or /sys starts with. */

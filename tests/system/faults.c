@@ -38,7 +38,7 @@ static bool strikes(const char *fault, int fd)
 {
     char link[64], path[PATH_MAX] = "";
     const char *prefix = getenv("FAULT_PATH");
-    snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
+    snprintf(link, sizeof(link), "/proc/thread-self/fd/%d", fd);
     return is_armed(fault) && prefix && readlink(link, path, sizeof(path) - 1) > 0 &&
            strncmp(path, prefix, strlen(prefix)) == 0;
 }
@@ -47,7 +47,7 @@ static bool strikes(const char *fault, int fd)
 static bool is_new_meta_file(int fd)
 {
     char link[64], path[PATH_MAX] = "";
-    snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
+    snprintf(link, sizeof(link), "/proc/thread-self/fd/%d", fd);
     return readlink(link, path, sizeof(path) - 1) > 0 && strstr(path, "/.meta.properties.kwarden-new");
 }
 

@@ -21,7 +21,8 @@ TEST(test_a_read_replaces_the_buffer_with_the_whole_file)
     assert_int_equal(text.size, 3);
     assert_memory_equal(text.data, "a\0b", 4);
 
-    assert_int_equal(read_seen(AT_FDCWD, scratch_file("f", BYTES("xy")), 3, 3, &text), 0);
+    cleanup(close_fd) int fd = open_regular(AT_FDCWD, scratch_file("f", BYTES("xy")));
+    assert_int_equal(read_open(fd, 3, 3, &text), 0);
     assert_string_equal(text.data, "xy");
 }
 

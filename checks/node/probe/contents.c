@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -166,6 +167,9 @@ static void *visit_partitions(void *argument)
 {
     struct work *work = argument;
     cleanup(visit_free) struct visit *visit = visit_new(work->scan);
+
+    /* Threads that share their descriptors contend for them in every call. If this is refused, it is only slower. */
+    (void)unshare(CLONE_FILES);
     for (size_t i; (i = atomic_fetch_add(&work->next, 1)) < work->partitions.count;) {
         visit_begin(visit, work->partitions.items[i].name);
         partition_name_parse(visit->name, &visit->partition);

@@ -20,10 +20,22 @@
 
 static const struct uuid metadata_topic_id = {{[15] = 1}};
 
-/* What the listing showed of a small file: 0 if it is not there, -1 if it is and cannot be read, else its size + 1. */
-struct small_files {
-    int64_t topic_id, epochs;
+/* What the listing showed of one. */
+struct small_file {
+    bool is_there, is_readable;
+    uint64_t size;
+    int fd; /* -1 if it has not been opened. */
 };
+
+struct small_files {
+    struct small_file topic_id, epochs;
+};
+
+static void small_files_done(struct small_files *small)
+{
+    close_fd(&small->topic_id.fd);
+    close_fd(&small->epochs.fd);
+}
 
 /* Only statx tells of an immutable file. The filters of older container runtimes answer it with EPERM. */
 static int look_at(int dir_fd, const char *name, struct statx *out)
@@ -51,8 +63,27 @@ static bool may_use(const struct visit *visit, const char *name, const struct st
     return !error_is_denial(-check_access(visit->fd, name, access));
 }
 
+/*
+ * A file that will be read is opened first, and then its descriptor is asked, which saves a lookup of its name. That is
+ * only a short cut. If this returns -1, as for another user's file, the way by its name finds what is wrong.
+ */
+static int open_first(const struct visit *visit, const struct dirent64 *entry)
+{
+    if (entry->d_type != DT_REG || visit->scan->live)
+        return -1;
+    return openat(visit->fd, entry->d_name, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_NOATIME | O_CLOEXEC);
+}
+
+static bool ends_in_a_time(int fd, uint64_t size)
+{
+    char last[TIME_INDEX_ENTRY_BYTES];
+    uint64_t entries = size / sizeof(last);
+    return entries > 0 && read_at(fd, last, sizeof(last), (off_t)((entries - 1) * sizeof(last))) == sizeof(last) &&
+           big_endian64(last) != 0;
+}
+
 static void keep_segment_file(struct visit *visit, const char *name, struct file_name parsed,
-                              const struct statx *status)
+                              const struct statx *status, bool ends_well)
 {
     if (visit->files.count == MAX_SEGMENT_FILES) {
         visit_note(visit, ANOMALY_NOT_EXAMINED, "", "It has more than %d files", MAX_SEGMENT_FILES);
@@ -62,7 +93,8 @@ static void keep_segment_file(struct visit *visit, const char *name, struct file
     if (parsed.kind != FILE_LOG && status->stx_size > INT32_MAX)
         visit_note_read_error(visit, name, EFBIG, INT32_MAX);
 
-    struct segment_file file = {parsed.offset, (uint32_t)MIN(status->stx_size, UINT32_MAX), parsed.kind, false};
+    struct segment_file file = {parsed.offset, (uint32_t)MIN(status->stx_size, UINT32_MAX), parsed.kind,
+                                .ends_well = ends_well};
     file.unwritable = parsed.kind != FILE_PRODUCER_SNAPSHOT && !may_use(visit, name, status, W_OK);
     ARRAY_PUSH(visit->files, file);
 }
@@ -74,7 +106,8 @@ static void note_unpadded(struct visit *visit, const char *name, int64_t offset)
         ARRAY_PUSH(visit->unpadded, offset);
 }
 
-static void examine_name(struct visit *visit, const char *name, struct file_name parsed, const struct statx *status)
+static void examine_name(struct visit *visit, const char *name, struct file_name parsed, const struct statx *status,
+                         bool ends_well)
 {
     if (parsed.kind == FILE_DELETED || parsed.kind == FILE_CLEANED) {
         visit->found.reclaimable_bytes += status->stx_size;
@@ -86,7 +119,7 @@ static void examine_name(struct visit *visit, const char *name, struct file_name
     if (file_kind_needs_offset(parsed.kind) && !parsed.has_offset)
         visit_note(visit, ANOMALY_BAD_FILE_NAME, name, "%s", strrchr(name, '.'));
     else if (parsed.kind <= FILE_PRODUCER_SNAPSHOT && parsed.canonical)
-        keep_segment_file(visit, name, parsed, status);
+        keep_segment_file(visit, name, parsed, status, ends_well);
     else if (parsed.kind == FILE_LOG)
         note_unpadded(visit, name, parsed.offset);
 }
@@ -97,18 +130,21 @@ static bool is_link(int dir_fd, const char *name)
     return readlinkat(dir_fd, name, &target, 1) >= 0;
 }
 
-static void examine_file(struct visit *visit, const char *name, struct small_files *small)
+static void examine_file(struct visit *visit, const struct dirent64 *entry, struct small_files *small)
 {
+    const char *name = entry->d_name;
     struct file_name parsed = file_name_parse(name);
-    int64_t *seen = parsed.kind != FILE_OTHER         ? NULL
-                    : text_equal(name, TOPIC_ID_FILE) ? &small->topic_id
-                    : text_equal(name, EPOCHS_FILE)   ? &small->epochs
-                                                      : NULL;
+    struct small_file *seen = parsed.kind != FILE_OTHER         ? NULL
+                              : text_equal(name, TOPIC_ID_FILE) ? &small->topic_id
+                              : text_equal(name, EPOCHS_FILE)   ? &small->epochs
+                                                                : NULL;
     if (seen)
-        *seen = -1;
+        seen->is_there = true;
 
     struct statx status = {0};
-    int r = look_at(visit->fd, name, &status);
+    bool will_be_read = seen || (parsed.kind == FILE_TIME_INDEX && !scan_is_late(visit->scan));
+    cleanup(close_fd) int fd = will_be_read ? open_first(visit, entry) : -1;
+    int r = fd >= 0 ? look_at(fd, "", &status) : look_at(visit->fd, name, &status);
     if (r == 0)
         r = require_regular(status.stx_mode);
     bool is_no_file = r == -EISDIR || r == -ERROR_IS_FIFO || r == -ERROR_IS_DEVICE || r == -ELOOP || r == -ENOTDIR;
@@ -125,11 +161,13 @@ static void examine_file(struct visit *visit, const char *name, struct small_fil
     if (r < 0)
         return;
 
-    if (!may_use(visit, name, &status, R_OK))
+    if (!may_use(visit, name, &status, R_OK)) {
         visit_note_error(visit, name, EACCES);
-    else if (seen)
-        *seen = (int64_t)status.stx_size + 1;
-    examine_name(visit, name, parsed, &status);
+    } else if (seen && !seen->is_readable) {
+        *seen = (struct small_file){true, true, status.stx_size, fd};
+        fd = -1;
+    }
+    examine_name(visit, name, parsed, &status, fd >= 0 && ends_in_a_time(fd, status.stx_size));
 }
 
 /* Not readdir(), which costs two more system calls and an allocation for each of thousands of directories. */
@@ -141,23 +179,24 @@ static int examine_files(struct visit *visit, struct small_files *small)
         if (size <= 0)
             return size < 0 ? -errno : 0;
 
-        for (ssize_t at = 0; at < size; at += ((const struct dirent64 *)(entries + at))->d_reclen) {
-            const char *name = entries + at + offsetof(struct dirent64, d_name);
-            if (name[0] != '.' || !(text_equal(name, ".") || text_equal(name, "..")))
-                examine_file(visit, name, small);
+        for (ssize_t at = 0; at < size;) {
+            const struct dirent64 *entry = (const struct dirent64 *)(entries + at);
+            if (entry->d_name[0] != '.' || !(text_equal(entry->d_name, ".") || text_equal(entry->d_name, "..")))
+                examine_file(visit, entry, small);
+            at += entry->d_reclen;
             scan_advance(visit->scan);
         }
     }
 }
 
-static bool read_small_file(struct visit *visit, const char *name, int64_t seen, size_t max_bytes, struct span *out)
+static bool read_small_file(struct visit *visit, const char *name, const struct small_file *seen, size_t max_bytes,
+                            struct span *out)
 {
-    if (seen <= 0)
+    if (!seen->is_readable)
         return false;
 
-    /* A live broker replaces these files, so the size that was seen may belong to an earlier one. */
-    int r = visit->scan->live ? read_bounded(visit->fd, name, max_bytes, &visit->text)
-                              : read_seen(visit->fd, name, (uint64_t)seen - 1, max_bytes, &visit->text);
+    int r = seen->fd >= 0 ? read_open(seen->fd, seen->size, max_bytes, &visit->text)
+                          : read_bounded(visit->fd, name, max_bytes, &visit->text);
     if (r < 0)
         visit_note_read_error(visit, name, -r, max_bytes);
     else
@@ -165,7 +204,7 @@ static bool read_small_file(struct visit *visit, const char *name, int64_t seen,
     return r == 0;
 }
 
-static void examine_epochs(struct visit *visit, int64_t seen)
+static void examine_epochs(struct visit *visit, const struct small_file *seen)
 {
     struct span text;
     if (!read_small_file(visit, EPOCHS_FILE, seen, EPOCHS_MAX_BYTES, &text))
@@ -178,18 +217,18 @@ static void examine_epochs(struct visit *visit, int64_t seen)
 }
 
 /* Returns whether Kafka can go on with what it finds. */
-static bool examine_topic_id(struct visit *visit, int64_t seen, struct uuid *topic_id)
+static bool examine_topic_id(struct visit *visit, const struct small_file *seen, struct uuid *topic_id)
 {
     /* A live broker writes the file some time after it has made the directory. */
     bool in_use = visit->partition.state == LOG_CURRENT || visit->partition.state == LOG_FUTURE;
-    if (seen == 0 && in_use && !visit->is_metadata && !visit->scan->live) {
+    if (!seen->is_there && in_use && !visit->is_metadata && !visit->scan->live) {
         struct stake stake = visit->partition.state == LOG_CURRENT ? visit_whole_log(visit) : (struct stake){0, -1, 0};
         visit_note_loss(visit, ANOMALY_TOPIC_ID_MISSING, stake, TOPIC_ID_FILE, "%s", "");
     }
 
     struct span text;
     if (!read_small_file(visit, TOPIC_ID_FILE, seen, TOPIC_ID_MAX_BYTES, &text))
-        return seen == 0;
+        return !seen->is_there;
 
     struct partition_metadata file = {0};
     struct text_verdict verdict = partition_metadata_parse(text, &file);
@@ -256,7 +295,7 @@ static int open_partition(struct visit *visit)
 
 void visit_partition(struct visit *visit)
 {
-    struct small_files small = {0};
+    cleanup(small_files_done) struct small_files small = {.topic_id.fd = -1, .epochs.fd = -1};
     struct uuid topic_id = {0};
 
     int r = open_partition(visit);
@@ -264,16 +303,16 @@ void visit_partition(struct visit *visit)
         r = examine_files(visit, &small);
     if (r == -ENOENT)
         return;
-    if (visit->has_meta_file && small.topic_id == 0 && small.epochs == 0 && !visit->is_metadata)
+    if (visit->has_meta_file && !small.topic_id.is_there && !small.epochs.is_there && !visit->is_metadata)
         visit_note(visit, ANOMALY_NESTED_LOG_DIR, "", "%s", "");
 
     bool loads = false;
     if (r < 0) {
         visit_note_error(visit, "", -r);
     } else {
-        examine_epochs(visit, small.epochs);
+        examine_epochs(visit, &small.epochs);
         visit_segments(visit);
-        loads = examine_topic_id(visit, small.topic_id, &topic_id) && !visit_is_blocked(visit);
+        loads = examine_topic_id(visit, &small.topic_id, &topic_id) && !visit_is_blocked(visit);
     }
 
     if (visit->is_metadata || visit->partition.state == LOG_DELETE || visit->partition.state == LOG_STRAY)

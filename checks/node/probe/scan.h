@@ -11,9 +11,12 @@
 #include "verify/probe/reader.h"
 
 #include <kwarden/buffer.h>
+#include <kwarden/clock.h>
 #include <kwarden/probe.h>
 
 #include <pthread.h>
+
+#define TIME_INDEX_ENTRY_BYTES 12
 
 /* A segment that Kafka checks batch by batch at the start, and cuts at the first bad one. */
 struct recovered_segment {
@@ -57,6 +60,7 @@ struct segment_file {
     uint32_t size; /* Capped at UINT32_MAX. */
     uint8_t kind;  /* enum file_kind */
     bool unwritable;
+    bool ends_well; /* A time index whose last entry has been seen to hold a time. */
 };
 
 struct visit {
@@ -89,6 +93,12 @@ static inline void scan_advance(struct scan *scan)
 {
     if (atomic_load_explicit(&scan->progress, memory_order_relaxed) == 0)
         atomic_store_explicit(&scan->progress, 1, memory_order_relaxed);
+}
+
+/* On a slow disk, a read for each segment must not use up the time that the other checks need. */
+static inline bool scan_is_late(const struct scan *scan)
+{
+    return scan->job->read_until_ms && clock_now_ms() > scan->job->read_until_ms;
 }
 
 struct visit *visit_new(struct scan *scan);

@@ -1,7 +1,6 @@
 /* A partition's segments: which of them a start reads, and what it finds at the end of the last one. */
 #include "node/probe/scan.h"
 
-#include <kwarden/clock.h>
 #include <kwarden/io.h>
 
 #include <errno.h>
@@ -9,7 +8,6 @@
 #include <sys/param.h>
 
 #define INDEX_ENTRY_BYTES 8
-#define TIME_INDEX_ENTRY_BYTES 12
 #define TXN_ENTRY_BYTES 34
 #define TXN_LAST_OFFSET_AT 18
 #define TXN_ENTRIES_READ 256
@@ -178,11 +176,10 @@ static void examine_time_index(struct visit *visit, const struct segment *segmen
     char last[TIME_INDEX_ENTRY_BYTES];
     const struct segment_file *file = segment->files[FILE_TIME_INDEX];
     uint32_t entries = file ? file->size / TIME_INDEX_ENTRY_BYTES : 0;
-    if (entries == 0 || segment->files[FILE_LOG]->size == 0)
+    if (entries == 0 || file->ends_well || segment->files[FILE_LOG]->size == 0)
         return;
 
-    /* On a slow disk, a read for each segment must not use up the time that the other checks need. */
-    if (visit->scan->job->read_until_ms && clock_now_ms() > visit->scan->job->read_until_ms) {
+    if (scan_is_late(visit->scan)) {
         visit->found.unread_time_indexes++;
         return;
     }
