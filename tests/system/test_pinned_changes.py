@@ -167,6 +167,10 @@ def test_a_voter_whose_log_dirs_were_shortened_is_unsafe_until_that_is_accepted(
     assert_passes(node, "--override", f"metadata.log.dir={first}", "--override", f"log.dirs={second},{first}")
     assert node.gate().status == 2
     assert node.follow_kwarden(identity.accept_command(finding)).status == 0
+    if not dynamic:
+        # No other voter has the topics of the partitions that are left.
+        assert node.gate().ids == ["metadata.topics_lost"]
+        node.config.write_text(node.config.read_text().replace("quorum.voters=", "quorum.voters=4@127.0.0.1:9094,"))
     assert_passes(node)
 
 

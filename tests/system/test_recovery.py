@@ -191,6 +191,20 @@ def test_on_a_slow_disk_the_time_indexes_give_way_to_the_other_checks(lab, injec
     assert result.finding("partition.topic_id_damaged").subject.endswith("orders-1/partition.metadata")
 
 
+def test_on_a_slow_disk_the_oldest_time_index_and_a_padded_one_are_still_read(lab, inject):
+    lab.write_node(segments=30)
+    indexes = sorted(victim(lab).glob("*.timeindex"))
+    indexes[0].write_bytes(bytes(12))
+    os.truncate(sorted(victim(lab).with_name("orders-3").glob("*.timeindex"))[20], 10485756)
+    inject("read_slow", victim(lab) / "0")
+
+    result = lab.gate("--set", "gate.timeout=8s", troubled=True)
+
+    assert "no time to read the time index of" in result.finding("probe.timeout").message
+    finding = result.finding("segment.time_index_padded")
+    assert finding.subject == str(indexes[0]) and "orders-3" in finding.message
+
+
 def on_nearly_full_disk(lab, mounts, free_kib, version):
     disk = mounts.disk(lab.data / "2")
     lab.write_node()

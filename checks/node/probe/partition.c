@@ -74,16 +74,18 @@ static int open_first(const struct visit *visit, const struct dirent64 *entry)
     return openat(visit->fd, entry->d_name, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_NOATIME | O_CLOEXEC);
 }
 
-static bool ends_in_a_time(int fd, uint64_t size)
+static enum index_end peek_at_end(int fd, uint64_t size)
 {
     char last[TIME_INDEX_ENTRY_BYTES];
     uint64_t entries = size / sizeof(last);
-    return entries > 0 && read_at(fd, last, sizeof(last), (off_t)((entries - 1) * sizeof(last))) == sizeof(last) &&
-           big_endian64(last) != 0;
+    if (fd < 0 || entries == 0 ||
+        read_at(fd, last, sizeof(last), (off_t)((entries - 1) * sizeof(last))) != sizeof(last))
+        return END_UNSEEN;
+    return big_endian64(last) != 0 ? END_HAS_TIME : END_HAS_NO_TIME;
 }
 
 static void keep_segment_file(struct visit *visit, const char *name, struct file_name parsed,
-                              const struct statx *status, bool ends_well)
+                              const struct statx *status, enum index_end end)
 {
     if (visit->files.count == MAX_SEGMENT_FILES) {
         visit_note(visit, ANOMALY_NOT_EXAMINED, "", "It has more than %d files", MAX_SEGMENT_FILES);
@@ -93,8 +95,7 @@ static void keep_segment_file(struct visit *visit, const char *name, struct file
     if (parsed.kind != FILE_LOG && status->stx_size > INT32_MAX)
         visit_note_read_error(visit, name, EFBIG, INT32_MAX);
 
-    struct segment_file file = {parsed.offset, (uint32_t)MIN(status->stx_size, UINT32_MAX), parsed.kind,
-                                .ends_well = ends_well};
+    struct segment_file file = {parsed.offset, (uint32_t)MIN(status->stx_size, UINT32_MAX), parsed.kind, .end = end};
     file.unwritable = parsed.kind != FILE_PRODUCER_SNAPSHOT && !may_use(visit, name, status, W_OK);
     ARRAY_PUSH(visit->files, file);
 }
@@ -107,7 +108,7 @@ static void note_unpadded(struct visit *visit, const char *name, int64_t offset)
 }
 
 static void examine_name(struct visit *visit, const char *name, struct file_name parsed, const struct statx *status,
-                         bool ends_well)
+                         enum index_end end)
 {
     if (parsed.kind == FILE_DELETED || parsed.kind == FILE_CLEANED) {
         visit->found.reclaimable_bytes += status->stx_size;
@@ -119,7 +120,7 @@ static void examine_name(struct visit *visit, const char *name, struct file_name
     if (file_kind_needs_offset(parsed.kind) && !parsed.has_offset)
         visit_note(visit, ANOMALY_BAD_FILE_NAME, name, "%s", strrchr(name, '.'));
     else if (parsed.kind <= FILE_PRODUCER_SNAPSHOT && parsed.canonical)
-        keep_segment_file(visit, name, parsed, status, ends_well);
+        keep_segment_file(visit, name, parsed, status, end);
     else if (parsed.kind == FILE_LOG)
         note_unpadded(visit, name, parsed.offset);
 }
@@ -167,7 +168,7 @@ static void examine_file(struct visit *visit, const struct dirent64 *entry, stru
         *seen = (struct small_file){true, true, status.stx_size, fd};
         fd = -1;
     }
-    examine_name(visit, name, parsed, &status, fd >= 0 && ends_in_a_time(fd, status.stx_size));
+    examine_name(visit, name, parsed, &status, peek_at_end(fd, status.stx_size));
 }
 
 /* Not readdir(), which costs two more system calls and an allocation for each of thousands of directories. */

@@ -55,12 +55,15 @@ struct scan {
     ARRAY(struct recovered_log) recovered;
 };
 
+/* What the listing saw of a time index's last entry. */
+enum index_end { END_UNSEEN, END_HAS_TIME, END_HAS_NO_TIME };
+
 struct segment_file {
     int64_t offset;
     uint32_t size; /* Capped at UINT32_MAX. */
     uint8_t kind;  /* enum file_kind */
     bool unwritable;
-    bool ends_well; /* A time index whose last entry has been seen to hold a time. */
+    uint8_t end; /* enum index_end */
 };
 
 struct visit {

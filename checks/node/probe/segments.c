@@ -169,6 +169,18 @@ static bool starts_in_1970(struct visit *visit, const struct segment *segment)
     return big_endian64(header + (header[BATCH_MAGIC_AT] < 2 ? LEGACY_TIMESTAMP_AT : BATCH_MAX_TIMESTAMP_AT)) == 0;
 }
 
+/*
+ * Retention begins with the oldest segment. An entry stands for 4 KiB of log, so an index with ten times its share has
+ * probably kept the padding of an active one.
+ */
+static bool is_urgent(const struct visit *visit, const struct segment *segment)
+{
+    const struct segment_file *file = segment->files[FILE_TIME_INDEX];
+    uint32_t entries = file->size / TIME_INDEX_ENTRY_BYTES;
+    return segment->offset == visit->extent.start_offset || file->end == END_HAS_NO_TIME || file->size >= (1U << 20) ||
+           (entries > 8 && entries > segment->files[FILE_LOG]->size / 400);
+}
+
 /* Retention takes a segment's age from the last entry. */
 static void examine_time_index(struct visit *visit, const struct segment *segment)
 {
@@ -176,10 +188,10 @@ static void examine_time_index(struct visit *visit, const struct segment *segmen
     char last[TIME_INDEX_ENTRY_BYTES];
     const struct segment_file *file = segment->files[FILE_TIME_INDEX];
     uint32_t entries = file ? file->size / TIME_INDEX_ENTRY_BYTES : 0;
-    if (entries == 0 || file->ends_well || segment->files[FILE_LOG]->size == 0)
+    if (entries == 0 || file->end == END_HAS_TIME || segment->files[FILE_LOG]->size == 0)
         return;
 
-    if (scan_is_late(visit->scan)) {
+    if (scan_is_late(visit->scan) && !is_urgent(visit, segment)) {
         visit->found.unread_time_indexes++;
         return;
     }

@@ -101,7 +101,7 @@ static void rule_unflushed_cuts(struct dir_view *view)
 static void rule_unread(struct dir_view *view)
 {
     const struct totals_fact *totals = &view->facts->totals;
-    if (totals->unread_time_indexes > 0)
+    if (totals->unread_time_indexes > 0 && view->facts->run.state != RUN_CUT_SHORT)
         found_in(view, FINDING_PROBE_TIMEOUT, OUTCOME_UNKNOWN, view->dir->path,
                  "There was no time to read the time index of %s. One that ends in zeros is not noticed.",
                  text_count(view->judge->pool, totals->unread_time_indexes, "segment"));
