@@ -222,10 +222,17 @@ def test_a_recovery_without_room_empties_segments_from_4_0_on(lab, mounts, free_
     assert lab.gate().finding(finding_id).effect == effect
 
 
-def test_a_block_for_each_partition_and_one_more_is_enough(lab, mounts):
-    on_nearly_full_disk(lab, mounts, 16, "4.1.0")
+def test_a_block_for_each_partition_and_two_more_are_enough(lab, mounts):
+    on_nearly_full_disk(lab, mounts, 20, "4.1.0")
 
     passes(lab)
+
+
+@pytest.mark.parametrize("version, effect", [("4.1.0", "degraded"), ("3.7.0", "unsafe"), ("3.6.2", "unsafe")])
+def test_with_one_block_less_the_dir_goes_offline_once_it_is_recovered(lab, mounts, version, effect):
+    on_nearly_full_disk(lab, mounts, 16, version)
+
+    assert lab.gate().finding("recovery.no_room").effect == effect
 
 
 @pytest.mark.parametrize("awaits_deletion, outcome", [(False, "fails"), (True, "unknown")])

@@ -102,11 +102,11 @@ static void rule_no_room(struct dir_view *view, int error)
     bool cannot_lock = no_inodes && is_absent(facts->lock.reading) && !view->left_out;
     bool is_hopeless = !no_inodes && facts->totals.complete && facts->totals.reclaimable_files == 0;
     enum outcome effect = offline_effect(view);
-    if (no_inodes && !cannot_lock && facts->dir.has_marker)
+    if (no_inodes && !cannot_lock && facts->dir.has_marker && !remakes_logs_of_failing_dir(view))
         effect = OUTCOME_STARTS;
     else if (view->dir->is_metadata && !(cannot_lock && view->loaded))
         effect = is_hopeless ? OUTCOME_FAILS : OUTCOME_UNKNOWN;
-    view->late_offline_causes += effect == OUTCOME_DEGRADED && !cannot_lock && !lacks_room_to_recover(view);
+    view->is_out_of_room = true;
 
     const char *reclaim = facts->totals.reclaimable_files == 0
                               ? ""

@@ -31,6 +31,7 @@ struct dir_view {
 
     /* How many things take it offline, and how many of them only once the broker has taken up its partitions. */
     unsigned offline_causes, late_offline_causes;
+    bool is_out_of_room; /* It goes offline at one of the first writes, if not while it is loaded. */
 };
 
 struct judge {
@@ -171,6 +172,9 @@ void advise_fsck(const struct dir_view *view, struct finding *finding);
 void advise_restoring_meta(const struct dir_view *view, struct finding *finding);
 void foresee_emptied_segment(struct dir_view *view, const char *partition, struct finding *finding);
 bool lacks_room_to_recover(const struct dir_view *view);
+
+/* Whether Kafka makes the dir's partitions anew in another even if it fails only once it is loaded. */
+bool remakes_logs_of_failing_dir(const struct dir_view *view);
 void foresee_recovery_without_room(struct dir_view *view, struct finding *finding);
 bool has_recorded_errors(const struct dir_view *view);
 

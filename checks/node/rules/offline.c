@@ -89,6 +89,12 @@ static void report_remade(struct dir_view *view)
     }
 }
 
+bool remakes_logs_of_failing_dir(const struct dir_view *view)
+{
+    return view->judge->node->kraft && kafka_has(view->judge, KAFKA_REMAKES_LOGS_OF_FAILING_DIR) && view->loaded &&
+           !view->dir->is_metadata;
+}
+
 void rule_remade_partitions(struct judge *judge)
 {
     if (!judge->node->kraft)
@@ -96,8 +102,10 @@ void rule_remade_partitions(struct judge *judge)
 
     FOR_EACH_DIR (view, judge) {
         bool is_offline_at_load = view->offline_causes > view->late_offline_causes;
-        if (view->loaded && is_offline_at_load && may_hold_partitions(view) &&
-            (!kafka_has(judge, KAFKA_HAS_DIRECTORY_IDS) || is_still_named_leader(view)))
+        bool at_load =
+            is_offline_at_load && (!kafka_has(judge, KAFKA_HAS_DIRECTORY_IDS) || is_still_named_leader(view));
+        bool later = view->is_out_of_room && remakes_logs_of_failing_dir(view);
+        if (view->loaded && may_hold_partitions(view) && (at_load || later))
             report_remade(view);
     }
 }

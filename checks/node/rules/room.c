@@ -7,20 +7,22 @@
 #include <errno.h>
 #include <inttypes.h>
 
-/* The files that all dirs on this one's filesystem must make. */
-static uint64_t new_files(const struct dir_view *view)
+/* Files beside the snapshots: checkpoints are replaced one at a time while Kafka loads, and two at once just after. */
+#define SPARE_TO_LOAD 1
+#define SPARE_TO_SERVE 2
+
+/* The snapshots that all dirs on this one's filesystem must make. */
+static uint64_t new_snapshots(const struct dir_view *view)
 {
     uint64_t count = 0;
     FOR_EACH_DIR (other, view->judge)
         if (!other->is_alias && other->facts->dir.device == view->facts->dir.device)
             count += other->facts->totals.new_snapshots;
-
-    /* One more, at a time, for the checkpoints that are replaced meanwhile. */
-    return count + 1;
+    return count;
 }
 
 /* This is a floor and no estimate: a snapshot takes more than a block where there are many producers. */
-bool lacks_room_to_recover(const struct dir_view *view)
+static bool lacks_room(const struct dir_view *view, uint64_t spare_files)
 {
     const struct dir_facts *facts = view->facts;
     const struct space_fact *space = &facts->space;
@@ -33,8 +35,14 @@ bool lacks_room_to_recover(const struct dir_view *view)
     /* Root may use the reserved blocks, which the figures leave out. */
     bool figures_hold = reading_is_known(facts->write.reading) && reading_is_known(space->reading) &&
                         view->judge->snapshot->user.user.uid != 0 && space->total_bytes > 0;
-    return figures_hold && (space->free_bytes < new_files(view) * space->block_bytes ||
-                            (space->total_inodes > 0 && space->free_inodes < new_files(view)));
+    uint64_t files = new_snapshots(view) + spare_files;
+    return figures_hold &&
+           (space->free_bytes < files * space->block_bytes || (space->total_inodes > 0 && space->free_inodes < files));
+}
+
+bool lacks_room_to_recover(const struct dir_view *view)
+{
+    return lacks_room(view, SPARE_TO_LOAD);
 }
 
 static void report_emptying(struct dir_view *view, struct finding *finding, const char *what)
@@ -93,14 +101,20 @@ void rule_room_to_recover(struct dir_view *view)
 {
     const struct judge *judge = view->judge;
     const struct space_fact *space = &view->facts->space;
-    if (!reading_is_known(view->facts->write.reading) || !lacks_room_to_recover(view))
+    if (!reading_is_known(view->facts->write.reading) || !lacks_room(view, SPARE_TO_SERVE))
         return;
 
+    uint64_t files = new_snapshots(view) + SPARE_TO_SERVE;
     struct finding *finding = found_in(
         view, FINDING_RECOVERY_NO_ROOM, offline_effect(view), mount_of(view),
         "The recovery of %s must make %" PRIu64 " files, which take at least %s. Free are %s%s.", view->dir->path,
-        new_files(view), text_bytes(judge->pool, new_files(view) * space->block_bytes),
-        text_bytes(judge->pool, space->free_bytes),
+        files, text_bytes(judge->pool, files * space->block_bytes), text_bytes(judge->pool, space->free_bytes),
         space->total_inodes ? words(judge, " and %s", text_count(judge->pool, space->free_inodes, "inode")) : "");
-    foresee_recovery_without_room(view, finding);
+    view->is_out_of_room = true;
+
+    /* Before 3.7, a dir that fills up once it is loaded has its partitions made anew by the start after this one. */
+    if (lacks_room_to_recover(view))
+        foresee_recovery_without_room(view, finding);
+    else if (finding->effect == OUTCOME_DEGRADED && kafka_has(judge, KAFKA_HAS_DIRECTORY_IDS))
+        view->late_offline_causes++;
 }
