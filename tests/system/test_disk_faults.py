@@ -79,13 +79,13 @@ def test_a_read_only_metadata_dir_blocks_the_start(lab, mounts):
     assert (result.status, result.only("fs.read_only").effect) == (2, "fails")
 
 
-def test_a_full_metadata_dir_does_not_block_because_kafka_may_get_through(lab, mounts):
+def test_a_full_metadata_dir_blocks_if_kafka_has_nothing_to_free(lab, mounts):
     lab.dirs.reverse()
     mounts.node_on_disks().fill()
 
     result = lab.gate()
 
-    assert (result.status, result.only("space.full").effect) == (0, "unknown")
+    assert (result.status, result.only("space.full").effect) == (2, "fails")
 
 
 def test_a_check_by_root_does_not_count_the_blocks_reserved_for_root(lab, mounts):

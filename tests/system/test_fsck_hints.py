@@ -71,9 +71,14 @@ def test_the_remedy_for_a_log_dir_that_is_a_mount_point_keeps_lost_and_found(lab
     result = lab.gate()
     finding = result.only("dir.foreign")
     assert (result.status, finding.subject) == (2, str(disk.path / "lost+found"))
-    lab.follow(finding.command)
+    assert finding.command is None and "Leave lost+found where it is." in finding.remedy
+    assert f"put {disk.path}/kafka in the place of" in finding.remedy
 
-    assert sorted(os.listdir(disk.path)) == ["kafka", "lost+found"]
+    paths = [path for path in disk.path.iterdir() if path.name != "lost+found"]
+    (disk.path / "kafka").mkdir()
+    for path in paths:
+        path.rename(disk.path / "kafka" / path.name)
+    lab.hand_over()
     result = lab.gate("--override", f"log.dirs={lab.dirs[0]},{disk.path}/kafka")
     assert (result.ids, result.dir(disk.path / "kafka")["partitions"]) == ([], 3)
 

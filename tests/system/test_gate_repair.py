@@ -105,9 +105,19 @@ def other_partitions(lab):
     storage.write_partition(lab.dirs[1], "other", 0)
 
 
+def remove_pins(lab):
+    for path in lab.state.glob("pins*.json"):
+        path.unlink()
+
+
+def corrupt_pins(lab):
+    for path in lab.state.glob("pins*.json"):
+        path.write_text("{")
+
+
 DOUBTS = {
-    "no pin": lambda lab: (lab.state / "pins.json").unlink(),
-    "corrupt pins": lambda lab: (lab.state / "pins.json").write_text("{"),
+    "no pin": remove_pins,
+    "corrupt pins": corrupt_pins,
     "accepted pin": lambda lab: lab.run("accept", lab.dirs[1]),
     "other partitions": other_partitions,
     "other node in the config": lambda lab: lab.configure("node.id=4", without="node.id"),
@@ -152,7 +162,7 @@ def test_disks_that_have_traded_places_are_a_doubt(lab, mounts):
 
 
 def test_a_pin_from_before_the_dir_had_an_id_is_a_doubt(lab, disk):
-    (lab.state / "pins.json").unlink()
+    remove_pins(lab)
     storage.write_meta(lab.dirs[1], directory_id=None)
     pin(lab)
     damage(lab.dirs[1])

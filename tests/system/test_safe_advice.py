@@ -50,7 +50,7 @@ def test_a_full_disk_does_not_hide_that_a_controller_has_lost_its_log(lab, mount
 
     result = lab.gate()
 
-    assert (result.status, result.ids) == (2, ["pin.metadata_lost", "space.full"])
+    assert (result.status, result.ids) == (2, ["space.full", "pin.metadata_lost"])
 
 
 @pytest.mark.parametrize("call", ["faccessat2", "statx"])
