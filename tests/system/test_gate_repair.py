@@ -106,7 +106,7 @@ def other_partitions(lab):
 
 
 def remove_pins(lab):
-    for path in lab.state.glob("pins*.json"):
+    for path in lab.state.iterdir():
         path.unlink()
 
 
