@@ -140,20 +140,20 @@ typedef const char *(*wording)(const struct dir_view *view, const struct anomaly
  */
 static const struct loss_rule {
     enum finding_id id;
-    wording describe, keep;
     bool is_fetched_again;
     bool is_removal; /* The records are gone already, which `kwarden accept` can own up to. */
+    wording describe, keep;
 } rules[ANOMALY_KIND_COUNT] = {
-    [ANOMALY_TOPIC_ID_MISSING] = {FINDING_PARTITION_TOPIC_ID_MISSING, describe_topic_id, keep_topic_id, true, false},
-    [ANOMALY_PHANTOM_SEGMENT] = {FINDING_PARTITION_BAD_FILE_NAME, describe_phantom, keep_phantom, false, false},
-    [ANOMALY_INDEX_DAMAGED] = {FINDING_SEGMENT_INDEX_DAMAGED, describe_index, keep_by_reindexing, false, false},
-    [ANOMALY_TIME_INDEX_PADDED] = {FINDING_SEGMENT_TIME_INDEX_PADDED, describe_time_index, keep_time_index, false,
-                                   false},
-    [ANOMALY_TAIL_TORN] = {FINDING_SEGMENT_TAIL_TORN, describe_torn_tail, keep_by_reindexing, false, false},
-    [ANOMALY_START_BEYOND_END] = {FINDING_CHECKPOINT_START_BEYOND_END, describe_start, keep_start, false, false},
-    [ANOMALY_PARTITION_GONE] = {FINDING_PARTITION_MISSING, describe_gone, keep_gone, true, true},
-    [ANOMALY_END_GONE] = {FINDING_PARTITION_MISSING, describe_short, keep_gone, true, true},
-    [ANOMALY_FLUSHED_CUT] = {FINDING_RECOVERY_CUTS_RECORDS, describe_cut, keep_cut, true, false},
+    [ANOMALY_TOPIC_ID_MISSING] = {FINDING_PARTITION_TOPIC_ID_MISSING, true, false, describe_topic_id, keep_topic_id},
+    [ANOMALY_PHANTOM_SEGMENT] = {FINDING_PARTITION_BAD_FILE_NAME, false, false, describe_phantom, keep_phantom},
+    [ANOMALY_INDEX_DAMAGED] = {FINDING_SEGMENT_INDEX_DAMAGED, false, false, describe_index, keep_by_reindexing},
+    [ANOMALY_TIME_INDEX_PADDED] = {FINDING_SEGMENT_TIME_INDEX_PADDED, false, false, describe_time_index,
+                                   keep_time_index},
+    [ANOMALY_TAIL_TORN] = {FINDING_SEGMENT_TAIL_TORN, false, false, describe_torn_tail, keep_by_reindexing},
+    [ANOMALY_START_BEYOND_END] = {FINDING_CHECKPOINT_START_BEYOND_END, false, false, describe_start, keep_start},
+    [ANOMALY_PARTITION_GONE] = {FINDING_PARTITION_MISSING, true, true, describe_gone, keep_gone},
+    [ANOMALY_END_GONE] = {FINDING_PARTITION_MISSING, true, true, describe_short, keep_gone},
+    [ANOMALY_FLUSHED_CUT] = {FINDING_RECOVERY_CUTS_RECORDS, true, false, describe_cut, keep_cut},
 };
 
 const char *partition_of(const struct judge *judge, const char *path)
