@@ -5,20 +5,15 @@
 #include <kwarden/clock.h>
 #include <kwarden/repair.h>
 
-#include <sched.h>
 #include <sys/param.h>
 
-/* More threads than cores still help a cold disk, whose queue they keep filled. */
-#define LEAST_THREADS 2
+/* More threads than cores help a cold disk, whose queue they keep filled, and do not slow a warm one. */
 #define MOST_THREADS 8
 #define MOST_THREADS_IN_ALL 64
 
 unsigned survey_threads_for_each_dir(size_t dir_count)
 {
-    cpu_set_t set;
-    unsigned cores = sched_getaffinity(0, sizeof(set), &set) == 0 ? (unsigned)CPU_COUNT(&set) : MOST_THREADS;
-    unsigned threads = MIN(MAX(cores, LEAST_THREADS), MOST_THREADS);
-    return MAX(1, MIN(threads, MOST_THREADS_IN_ALL / (unsigned)dir_count));
+    return MAX(1, MIN(MOST_THREADS, MOST_THREADS_IN_ALL / (unsigned)dir_count));
 }
 
 void survey_begin(struct survey *survey, const struct target *target, uint64_t stall_ms, uint64_t total_ms)
@@ -90,7 +85,7 @@ void survey_pins(struct survey *survey, struct pin_facts *out)
 
 void survey_lone_dir(struct survey *survey, const struct user_fact *user, const char *path, struct dir_facts *out)
 {
-    struct dir_argument argument = {user, {.path = path, .holds_partitions = true, .threads = LEAST_THREADS}};
+    struct dir_argument argument = {user, {.path = path, .holds_partitions = true, .threads = MOST_THREADS}};
     survey_run(survey, task_for_dir(&argument, out));
 }
 

@@ -1,8 +1,10 @@
 #include "survey/verification.h"
 #include "host/user.h"
 
+#include <sched.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 
 struct part {
     struct verification *whole;
@@ -27,6 +29,14 @@ static bool add(void *context, enum fact_type type, const void *data, size_t siz
     return is_taken;
 }
 
+/* Long reads fill a disk's queue by themselves, so the cores set the pace. Two overlap reading with summing. */
+static unsigned threads_for_each_dir(size_t dir_count)
+{
+    cpu_set_t set;
+    unsigned most = survey_threads_for_each_dir(dir_count);
+    return sched_getaffinity(0, sizeof(set), &set) == 0 ? MIN(most, MAX(2, (unsigned)CPU_COUNT(&set))) : most;
+}
+
 void verification_run(struct verification *verification, struct survey *survey, const struct snapshot *snapshot,
                       struct verify_job job, uint64_t bytes_per_second)
 {
@@ -37,7 +47,7 @@ void verification_run(struct verification *verification, struct survey *survey, 
         abort();
 
     job.budget->bytes_per_second = bytes_per_second;
-    job.threads = survey_threads_for_each_dir(node->dir_count);
+    job.threads = threads_for_each_dir(node->dir_count);
     verification->count = node->dir_count;
     for (size_t i = 0; i < node->dir_count; i++) {
         job.path = node->dirs[i].path;
