@@ -86,12 +86,17 @@ static bool is_blank(const json_t *document)
            0;
 }
 
-/* Returns an error only if a file may still hold the pins, and cannot be read. */
+/*
+ * Returns an error only if a file may still hold the pins, and cannot be read. A reader takes no lock. It looks in the
+ * reverse of the order in which the first pins are saved, so that a save under way does not look like a loss.
+ */
 static int load(int dir_fd, struct stored *out)
 {
     cleanup(json_decrefp) json_t *copy = NULL;
-    int r = load_file(dir_fd, PINS_FILE, &out->document), copy_result = load_file(dir_fd, COPY_FILE, &copy);
-    bool had_pins = !is_blank(copy) || fgetxattr(dir_fd, HAD_PINS_XATTR, NULL, 0) >= 0;
+    bool had_pins = fgetxattr(dir_fd, HAD_PINS_XATTR, NULL, 0) >= 0;
+    int copy_result = load_file(dir_fd, COPY_FILE, &copy);
+    int r = load_file(dir_fd, PINS_FILE, &out->document);
+    had_pins |= !is_blank(copy);
     if (r == 0 && had_pins && is_blank(out->document))
         r = -ERROR_DAMAGED;
     if (copy_result == 0 && had_pins && is_blank(copy))
@@ -301,16 +306,25 @@ static void apply(json_t *document, const struct pins_change *change)
     }
 }
 
-/* The copy goes first, so that the file that is read is never newer than the one that stands in for it. */
-static int save(int dir_fd, const struct stored *stored, bool has_changed)
+static int save_copy(int dir_fd, const struct stored *stored, bool has_changed)
 {
-    int r = 0;
-    if (!stored->copy_is_newer && (has_changed || !stored->copy_is_current))
-        r = state_save(dir_fd, COPY_FILE, stored->document);
+    bool is_due = !stored->copy_is_newer && (has_changed || !stored->copy_is_current);
+    return is_due ? state_save(dir_fd, COPY_FILE, stored->document) : 0;
+}
+
+/*
+ * The copy goes first, so that the file that is read is never newer than the one that stands in for it. But the first
+ * pins go there last, since pins that only the copy has are a sign of damage.
+ */
+static int save(int dir_fd, const struct stored *stored, bool has_changed, bool was_blank)
+{
+    int r = was_blank ? 0 : save_copy(dir_fd, stored, has_changed);
     if (r == 0 && stored->main_error == ERROR_DAMAGED && renameat(dir_fd, PINS_FILE, dir_fd, DAMAGED_FILE) < 0)
         r = -errno;
     if (r == 0 && (has_changed || stored->main_error))
         r = state_save(dir_fd, PINS_FILE, stored->document);
+    if (r == 0 && was_blank)
+        r = save_copy(dir_fd, stored, has_changed);
 
     /* On a filesystem without such attributes, only the loss of both files at once goes unnoticed. */
     if (r == 0 && !is_blank(stored->document) && fgetxattr(dir_fd, HAD_PINS_XATTR, NULL, 0) < 0)
@@ -338,7 +352,7 @@ static int update(const struct pins_change *change)
     apply(stored.document, change);
     bool has_changed = !json_equal(before, stored.document);
     if (has_changed || !is_blank(stored.document))
-        r = save(fd, &stored, has_changed);
+        r = save(fd, &stored, has_changed, is_blank(before));
     return r < 0 ? r : check_access(fd, ".", W_OK);
 }
 

@@ -162,8 +162,10 @@ def test_disks_that_have_traded_places_are_a_doubt(lab, mounts):
 
 
 def test_a_pin_from_before_the_dir_had_an_id_is_a_doubt(lab, disk):
-    remove_pins(lab)
     storage.write_meta(lab.dirs[1], directory_id=None)
+    shutil.rmtree(lab.state)
+    lab.state.mkdir()
+    lab.hand_over()
     pin(lab)
     damage(lab.dirs[1])
 

@@ -231,6 +231,15 @@ def test_gates_that_run_at_once_lose_none_of_each_others_pins(node):
     assert set(pins(node)) == {log_dir for each in nodes for log_dir in each.dirs}
 
 
+@pytest.mark.parametrize("name", ["pins.json", "pins.copy.json"])
+def test_first_pins_that_are_half_saved_do_not_look_like_damage(node, inject, name):
+    inject("sync_error", node.state / f".{name}")
+    assert "pin.unavailable" in node.gate().ids
+
+    inject("none")
+    assert_passes(node)
+
+
 def test_a_dir_on_a_disk_that_hangs_keeps_its_pin(pinned, inject):
     before = pins(pinned)
     inject("stall", pinned.dirs[1])
