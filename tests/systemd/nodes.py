@@ -15,9 +15,9 @@ GATE_OBSERVED = "MESSAGE_ID=52e7c0b4a9d84f13b6f28a71c3d05e94"
 BYPASS = "MESSAGE_ID=c08b6e2f71d3495aa4e91d5b38f7c620"
 SUMMARY = "MESSAGE_ID=e92c47b0d86f41a3b5170c3a9f64d28e"
 
-# A loaded machine must not look like a hung disk, and the host's own disk and limits are not under test.
+# A loaded machine must not look like a hung disk, and the host's own disk, limits and journal are not under test.
 SETTINGS = ("[agent]\nio_timeout = 50s\nslow_write = 0\n"
-            "[findings]\nspace.low = off\ninodes.low = off\nlimit.memory_maps = off\n")
+            "[findings]\nspace.low = off\ninodes.low = off\nlimit.memory_maps = off\nfsck.journal_unread = off\n")
 
 APACHE_SCRIPT, APACHE_CONFIG = "/srv/kafka/bin/kafka-server-start.sh", "/srv/kafka/config/server.properties"
 CONFLUENT_SCRIPT, CONFLUENT_CONFIG = "/usr/bin/kafka-server-start", "/etc/kafka/server.properties"

@@ -44,6 +44,20 @@ def test_the_agent_sees_a_log_dir_anywhere(machine, parent):
         machine.run(f"rm -r {node.log_dir}")
 
 
+def test_the_agent_says_that_it_may_not_read_the_journal_until_it_is_allowed_to(machine):
+    def is_denied():
+        machine.run(f"systemctl daemon-reload; systemctl stop {node.agent}; rm -r /run/kwarden; "
+                    f"systemctl start {node.agent}")
+        return any(finding["id"] == "fsck.journal_unread" and "Permission denied" in finding["message"]
+                   for finding in node.await_agent()["findings"])
+
+    node = nodes.guarded(machine)
+    machine.write("/etc/kwarden/kwarden.conf", nodes.SETTINGS.replace("fsck.journal_unread = off\n", ""))
+    assert is_denied()
+    machine.write_unit("kwarden@.service.d/override.conf", "SupplementaryGroups=systemd-journal")
+    assert not is_denied()
+
+
 def test_the_agent_sees_a_volume_become_writable_again(machine):
     machine.run(f"mkdir /data; mount --bind {STAGED_DISK} /data; rm -rf /data/kafka")
     node = nodes.guarded(machine, log_dir="/data/kafka")
