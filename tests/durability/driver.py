@@ -61,7 +61,7 @@ class Driver:
 def build_all(path: Path) -> dict[str, Driver]:
     """Return the driver of the real writer, as "real", and one for each mutant."""
     shared = []
-    for source in (HERE / "driver.c", BASE / "io.c", BASE / "buffer.c", BASE / "memory.c", BASE / "text.c"):
+    for source in (HERE / "driver.c", *(BASE / f"{name}.c" for name in ("io", "buffer", "memory", "text_numbers"))):
         shared.append(path / f"{source.stem}.o")
         host.call("cc", *FLAGS, "-c", "-o", shared[-1], source)
 
