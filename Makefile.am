@@ -27,16 +27,21 @@ libchecks_a_SOURCES = \
 	checks/base/clock.c \
 	checks/base/crc32c.c \
 	checks/base/crc32c.h \
+	checks/base/facts.c \
 	checks/base/http.c \
 	checks/base/io.c \
 	checks/base/libcurl.c \
 	checks/base/libcurl.h \
 	checks/base/library.c \
+	checks/base/log_dir_lock.c \
+	checks/base/log_dir_lock.h \
 	checks/base/memory.c \
 	checks/base/path.c \
+	checks/base/safe_open.c \
 	checks/base/text.c \
 	checks/base/text_escape.c \
 	checks/base/text_numbers.c \
+	checks/base/user.c \
 	checks/cluster/cluster_facts.c \
 	checks/cluster/member.c \
 	checks/cluster/probe/advertised.c \
@@ -44,6 +49,7 @@ libchecks_a_SOURCES = \
 	checks/cluster/probe/client.c \
 	checks/cluster/probe/client.h \
 	checks/cluster/probe/client_listener.c \
+	checks/cluster/probe/client_open.c \
 	checks/cluster/probe/client_security.c \
 	checks/cluster/probe/cluster.c \
 	checks/cluster/probe/configs.c \
@@ -75,23 +81,24 @@ libchecks_a_SOURCES = \
 	checks/cluster/rules/worker_topics.c \
 	checks/connect/causes.c \
 	checks/connect/connect_facts.c \
-	checks/connect/healing.c \
 	checks/connect/probe/connect.c \
-	checks/connect/probe/neighbours.c \
-	checks/connect/probe/neighbours.h \
+	checks/connect/probe/database_ping.c \
+	checks/connect/probe/database_ping.h \
 	checks/connect/probe/offsets.c \
 	checks/connect/probe/rest.c \
 	checks/connect/probe/rest.h \
 	checks/connect/probe/restart.c \
 	checks/connect/probe/sinks.h \
 	checks/connect/probe/webhdfs.c \
+	checks/connect/probe/worker_identity.c \
+	checks/connect/probe/worker_identity.h \
 	checks/connect/quote.c \
-	checks/connect/rules/common.c \
+	checks/connect/restart_policy.c \
 	checks/connect/rules/common.h \
 	checks/connect/rules/hdfs.c \
+	checks/connect/rules/jdbc_retries.c \
 	checks/connect/rules/lags.c \
-	checks/connect/rules/patience.c \
-	checks/connect/rules/standstills.c \
+	checks/connect/rules/stalls.c \
 	checks/connect/rules/tasks.c \
 	checks/connect/signatures.c \
 	checks/connect/signatures.h \
@@ -119,11 +126,11 @@ libchecks_a_SOURCES = \
 	checks/format/metadata_record.h \
 	checks/format/names.c \
 	checks/format/names.h \
-	checks/format/pin_json.c \
 	checks/format/placeholder.c \
 	checks/format/placeholder.h \
 	checks/format/properties.c \
 	checks/format/properties.h \
+	checks/format/quantity.c \
 	checks/format/quorum_state.c \
 	checks/format/shell.c \
 	checks/format/shell.h \
@@ -131,9 +138,15 @@ libchecks_a_SOURCES = \
 	checks/model/finding.c \
 	checks/model/kafka_version.c \
 	checks/model/pin.c \
+	checks/model/pin_file.c \
+	checks/model/pin_json.c \
 	checks/model/report.c \
+	checks/model/report_reader.c \
 	checks/model/transition.c \
+	checks/node/crash_loop.c \
+	checks/node/dir_facts.c \
 	checks/node/node_config.c \
+	checks/node/node_facts.c \
 	checks/node/probe/batch_file.c \
 	checks/node/probe/batch_file.h \
 	checks/node/probe/config.c \
@@ -151,8 +164,6 @@ libchecks_a_SOURCES = \
 	checks/node/probe/host.c \
 	checks/node/probe/jar.c \
 	checks/node/probe/kernel.c \
-	checks/node/probe/lock.c \
-	checks/node/probe/lock.h \
 	checks/node/probe/metadata_log.c \
 	checks/node/probe/mounts.c \
 	checks/node/probe/mounts.h \
@@ -160,6 +171,8 @@ libchecks_a_SOURCES = \
 	checks/node/probe/place.c \
 	checks/node/probe/providers.c \
 	checks/node/probe/providers.h \
+	checks/node/probe/quick_probe.c \
+	checks/node/probe/quick_probe.h \
 	checks/node/probe/recovery.c \
 	checks/node/probe/replay.c \
 	checks/node/probe/replay.h \
@@ -168,14 +181,15 @@ libchecks_a_SOURCES = \
 	checks/node/probe/scan.h \
 	checks/node/probe/segments.c \
 	checks/node/probe/standings.c \
-	checks/node/probe/step.c \
-	checks/node/probe/surface.c \
-	checks/node/probe/surface.h \
 	checks/node/probe/visit.c \
+	checks/node/repair/accept.c \
+	checks/node/repair/damage.c \
 	checks/node/repair/directory_id.c \
 	checks/node/repair/evidence.c \
+	checks/node/repair/identities.c \
 	checks/node/repair/pin_choice.c \
 	checks/node/repair/plan.c \
+	checks/node/repair/plan_write.c \
 	checks/node/repair/planner.h \
 	checks/node/repair/shared_ids.c \
 	checks/node/rules/anomalies.c \
@@ -183,6 +197,7 @@ libchecks_a_SOURCES = \
 	checks/node/rules/config_file.c \
 	checks/node/rules/config_values.c \
 	checks/node/rules/config_values.h \
+	checks/node/rules/coverage.c \
 	checks/node/rules/describe.c \
 	checks/node/rules/dir.c \
 	checks/node/rules/dropped.c \
@@ -208,16 +223,23 @@ libchecks_a_SOURCES = \
 	checks/node/rules/remedies.h \
 	checks/node/rules/room.c \
 	checks/node/rules/rules.c \
-	checks/node/rules/runs.c \
 	checks/node/rules/state.c \
 	checks/node/rules/stop.c \
 	checks/node/rules/strays.c \
 	checks/node/rules/watch.c \
-	checks/node/sections.c \
 	checks/node/snapshot.c \
 	checks/node/snapshot_partitions.c \
 	checks/node/snapshot_pins.c \
 	checks/node/snapshot_queries.c \
+	checks/node/trend.c \
+	checks/unit/bus.c \
+	checks/unit/command.c \
+	checks/unit/command.h \
+	checks/unit/gate_timing.c \
+	checks/unit/probe.c \
+	checks/unit/sandbox.c \
+	checks/unit/sandbox.h \
+	checks/unit/search.c \
 	checks/verify/log.c \
 	checks/verify/log.h \
 	checks/verify/probe/indexes.c \
@@ -234,19 +256,22 @@ libchecks_a_SOURCES = \
 	checks/verify/verify_facts.c \
 	include/kwarden/atomic_file.h \
 	include/kwarden/buffer.h \
+	include/kwarden/bus.h \
 	include/kwarden/causes.h \
 	include/kwarden/clock.h \
 	include/kwarden/cluster.h \
 	include/kwarden/cluster_facts.h \
 	include/kwarden/connect.h \
 	include/kwarden/connect_facts.h \
+	include/kwarden/crash_loop.h \
 	include/kwarden/endpoint.h \
 	include/kwarden/environment.h \
 	include/kwarden/facts.h \
 	include/kwarden/finding.h \
 	include/kwarden/findings.def \
-	include/kwarden/healing.h \
+	include/kwarden/gate_timing.h \
 	include/kwarden/http.h \
+	include/kwarden/identities.h \
 	include/kwarden/io.h \
 	include/kwarden/json_bytes.h \
 	include/kwarden/kafka_version.h \
@@ -255,36 +280,48 @@ libchecks_a_SOURCES = \
 	include/kwarden/memory.h \
 	include/kwarden/meta.h \
 	include/kwarden/node_config.h \
+	include/kwarden/node_facts.h \
 	include/kwarden/path.h \
 	include/kwarden/pin.h \
+	include/kwarden/pin_file.h \
 	include/kwarden/probe.h \
+	include/kwarden/quantity.h \
 	include/kwarden/quorum_state.h \
 	include/kwarden/repair.h \
 	include/kwarden/report.h \
+	include/kwarden/report_reader.h \
+	include/kwarden/restart_policy.h \
 	include/kwarden/rules.h \
+	include/kwarden/safe_open.h \
 	include/kwarden/salvage.h \
 	include/kwarden/snapshot.h \
 	include/kwarden/text.h \
 	include/kwarden/transition.h \
+	include/kwarden/trend.h \
+	include/kwarden/unit.h \
+	include/kwarden/user.h \
 	include/kwarden/uuid.h \
 	include/kwarden/verify.h
 
 libagent_a_CPPFLAGS = $(AGENT_CPPFLAGS)
 libagent_a_SOURCES = \
+	agent/act/install.c \
+	agent/act/install.h \
 	agent/act/meta_writer.c \
 	agent/act/meta_writer.h \
-	agent/act/pin.c \
-	agent/act/pin.h \
-	agent/act/repair.c \
-	agent/act/repair.h \
 	agent/act/rescue.c \
 	agent/act/rescue.h \
-	agent/act/wire.c \
-	agent/act/wire.h \
+	agent/act/restarter.c \
+	agent/act/restarter.h \
+	agent/base/log.c \
+	agent/base/log.h \
 	agent/cli/accept.c \
 	agent/cli/bypass.c \
+	agent/cli/can_stop.c \
 	agent/cli/check.c \
 	agent/cli/cluster.c \
+	agent/cli/cluster_check.c \
+	agent/cli/cluster_check.h \
 	agent/cli/commands.h \
 	agent/cli/connect.c \
 	agent/cli/explain.c \
@@ -292,6 +329,8 @@ libagent_a_SOURCES = \
 	agent/cli/gate.c \
 	agent/cli/gate_verdict.c \
 	agent/cli/gate_verdict.h \
+	agent/cli/help.c \
+	agent/cli/help.h \
 	agent/cli/inspect.c \
 	agent/cli/inspect.h \
 	agent/cli/meta_repair.c \
@@ -301,104 +340,109 @@ libagent_a_SOURCES = \
 	agent/cli/note_stop.c \
 	agent/cli/objections.c \
 	agent/cli/objections.h \
-	agent/cli/options.c \
-	agent/cli/options.h \
-	agent/cli/options_target.c \
-	agent/cli/quantity.c \
-	agent/cli/quantity.h \
-	agent/cli/reach.c \
-	agent/cli/reach.h \
 	agent/cli/run.c \
-	agent/cli/setting_values.c \
-	agent/cli/setting_values.h \
-	agent/cli/settings.c \
-	agent/cli/settings.h \
-	agent/cli/settings_file.c \
 	agent/cli/setup.c \
 	agent/cli/status.c \
 	agent/cli/unit_settings.c \
 	agent/cli/unit_settings.h \
 	agent/cli/verify.c \
-	agent/cli/which_unit.c \
-	agent/cli/which_unit.h \
-	agent/daemon/connectors.c \
-	agent/daemon/connectors.h \
-	agent/daemon/courier.c \
-	agent/daemon/courier.h \
+	agent/collect/cluster.c \
+	agent/collect/cluster.h \
+	agent/collect/collection.c \
+	agent/collect/collection.h \
+	agent/collect/collector.c \
+	agent/collect/collector.h \
+	agent/collect/collectors.def \
+	agent/collect/conclusion.c \
+	agent/collect/conclusion.h \
+	agent/collect/config.c \
+	agent/collect/connect.c \
+	agent/collect/connect.h \
+	agent/collect/dirs.c \
+	agent/collect/dirs.h \
+	agent/collect/dropped_dirs.c \
+	agent/collect/file_times.c \
+	agent/collect/file_times.h \
+	agent/collect/hdfs.c \
+	agent/collect/history.c \
+	agent/collect/host.c \
+	agent/collect/kernel.c \
+	agent/collect/last_stop.c \
+	agent/collect/last_stop.h \
+	agent/collect/mounts.c \
+	agent/collect/mutes.c \
+	agent/collect/peers.c \
+	agent/collect/pins.c \
+	agent/collect/sinks.c \
+	agent/collect/standings.c \
+	agent/collect/unit.c \
+	agent/collect/unit.h \
+	agent/collect/user.c \
+	agent/collect/verification.c \
+	agent/collect/verification.h \
+	agent/collect/watched_dir.c \
+	agent/collect/watched_dir.h \
+	agent/collect/watched_dirs.c \
+	agent/collect/watched_dirs.h \
+	agent/config/client.c \
+	agent/config/client.h \
+	agent/config/find_unit.c \
+	agent/config/find_unit.h \
+	agent/config/options.c \
+	agent/config/options.h \
+	agent/config/setting_values.c \
+	agent/config/setting_values.h \
+	agent/config/settings.c \
+	agent/config/settings.h \
+	agent/config/settings_file.c \
+	agent/config/target.c \
 	agent/daemon/daemon.c \
 	agent/daemon/daemon.h \
-	agent/daemon/delivery.c \
-	agent/daemon/delivery.h \
-	agent/daemon/healer.c \
-	agent/daemon/healer.h \
-	agent/daemon/inputs.c \
-	agent/daemon/inputs.h \
-	agent/daemon/lookout.c \
-	agent/daemon/lookout.h \
-	agent/daemon/outlets.c \
-	agent/daemon/outlets.h \
-	agent/daemon/pinner.c \
-	agent/daemon/pinner.h \
-	agent/daemon/publisher.c \
-	agent/daemon/publisher.h \
+	agent/daemon/events.c \
+	agent/daemon/events.h \
+	agent/daemon/judge.c \
+	agent/daemon/judge.h \
 	agent/daemon/reload.c \
 	agent/daemon/reload.h \
-	agent/daemon/restarts.c \
-	agent/daemon/restarts.h \
-	agent/daemon/rounds.c \
-	agent/daemon/rounds.h \
-	agent/daemon/stamps.c \
-	agent/daemon/stamps.h \
-	agent/daemon/trend.c \
-	agent/daemon/trend.h \
-	agent/daemon/triggers.c \
-	agent/daemon/triggers.h \
-	agent/daemon/verdict.c \
-	agent/daemon/verdict.h \
-	agent/daemon/watch.c \
-	agent/daemon/watch.h \
-	agent/daemon/watches.c \
-	agent/daemon/watches.h \
-	agent/host/bus.c \
-	agent/host/bus.h \
+	agent/daemon/schedule.c \
+	agent/daemon/schedule.h \
+	agent/export/controller.c \
+	agent/export/exporter.h \
+	agent/export/exporters.def \
+	agent/export/exports.c \
+	agent/export/exports.h \
+	agent/export/journal.c \
+	agent/export/peers.c \
+	agent/export/pins.c \
+	agent/export/prometheus.c \
+	agent/export/report_file.c \
+	agent/export/systemd.c \
+	agent/export/topic.c \
 	agent/host/instance.c \
 	agent/host/instance.h \
 	agent/host/machine.c \
 	agent/host/machine.h \
-	agent/host/safe_open.c \
-	agent/host/safe_open.h \
 	agent/host/target.h \
-	agent/host/unit.c \
-	agent/host/unit.h \
-	agent/host/unit_command.c \
-	agent/host/unit_command.h \
-	agent/host/unit_fittings.c \
-	agent/host/unit_fittings.h \
-	agent/host/unit_search.c \
 	agent/host/user.c \
 	agent/host/user.h \
 	agent/output/audit.c \
 	agent/output/audit.h \
+	agent/output/call_timeout.c \
+	agent/output/call_timeout.h \
 	agent/output/cluster.c \
 	agent/output/cluster.h \
 	agent/output/connect.c \
 	agent/output/connect.h \
-	agent/output/controller.c \
-	agent/output/controller.h \
 	agent/output/fleet.c \
 	agent/output/fleet.h \
+	agent/output/identities.c \
+	agent/output/identities.h \
 	agent/output/journal.c \
 	agent/output/journal.h \
 	agent/output/json.c \
 	agent/output/json.h \
-	agent/output/json_reader.c \
-	agent/output/json_reader.h \
-	agent/output/log.c \
-	agent/output/log.h \
 	agent/output/notify.c \
 	agent/output/notify.h \
-	agent/output/patience.c \
-	agent/output/patience.h \
 	agent/output/plan.c \
 	agent/output/plan.h \
 	agent/output/progress.c \
@@ -415,40 +459,32 @@ libagent_a_SOURCES = \
 	agent/output/unit_files.h \
 	agent/state/bypass.c \
 	agent/state/bypass.h \
-	agent/state/claim.c \
-	agent/state/claim.h \
+	agent/state/dir_lock.c \
+	agent/state/dir_lock.h \
 	agent/state/last_stop.c \
 	agent/state/last_stop.h \
-	agent/state/latest.c \
-	agent/state/latest.h \
-	agent/state/ledger.c \
-	agent/state/ledger.h \
 	agent/state/mutes.c \
 	agent/state/mutes.h \
 	agent/state/peers.c \
 	agent/state/peers.h \
 	agent/state/pins.c \
 	agent/state/pins.h \
+	agent/state/report_file.c \
+	agent/state/report_file.h \
+	agent/state/restart_file.c \
+	agent/state/restart_file.h \
 	agent/state/state_dir.c \
 	agent/state/state_dir.h \
-	agent/survey/channel.c \
-	agent/survey/channel.h \
-	agent/survey/cluster_tasks.c \
-	agent/survey/cluster_tasks.h \
-	agent/survey/connect_tasks.c \
-	agent/survey/connect_tasks.h \
-	agent/survey/errand.c \
-	agent/survey/errand.h \
-	agent/survey/process.c \
-	agent/survey/process.h \
-	agent/survey/survey.c \
-	agent/survey/survey.h \
-	agent/survey/tasks.c \
-	agent/survey/tasks.h \
-	agent/survey/verification.c \
-	agent/survey/verification.h \
-	agent/survey/worker.c \
-	agent/survey/worker.h
+	agent/state/state_file.c \
+	agent/state/state_file.h \
+	agent/worker/channel.c \
+	agent/worker/channel.h \
+	agent/worker/job.h \
+	agent/worker/pool.c \
+	agent/worker/process.c \
+	agent/worker/process.h \
+	agent/worker/trace.c \
+	agent/worker/trace.h
 
 dist_man_MANS = docs/kwarden.8 docs/kwarden.conf.5
 EXTRA_DIST = LICENSE README.md CHANGELOG.md dev scripts docs packaging .ci .clang-format .clang-tidy .flake8 \

@@ -18,18 +18,18 @@ tests_unit_run_SOURCES = \
 	tests/unit/cluster.h \
 	tests/unit/cluster_rules.c \
 	tests/unit/cluster_stop.c \
+	tests/unit/crash_loop.c \
 	tests/unit/crc32c.c \
+	tests/unit/dir_facts.c \
 	tests/unit/endpoint.c \
 	tests/unit/harness.c \
 	tests/unit/harness.h \
-	tests/unit/healing.c \
 	tests/unit/history.c \
 	tests/unit/identity.c \
 	tests/unit/io.c \
 	tests/unit/jaas.c \
 	tests/unit/java.c \
 	tests/unit/jdbc_url.c \
-	tests/unit/json_reader.c \
 	tests/unit/kafka_version.c \
 	tests/unit/kernel_message.c \
 	tests/unit/launch.c \
@@ -50,7 +50,8 @@ tests_unit_run_SOURCES = \
 	tests/unit/records.h \
 	tests/unit/repair_history.c \
 	tests/unit/report.c \
-	tests/unit/restarts.c \
+	tests/unit/report_reader.c \
+	tests/unit/restart_policy.c \
 	tests/unit/rules_config.c \
 	tests/unit/rules_connect.c \
 	tests/unit/rules_dirs.c \
@@ -62,7 +63,6 @@ tests_unit_run_SOURCES = \
 	tests/unit/rules_partitions.c \
 	tests/unit/rules_stop.c \
 	tests/unit/rules_watch.c \
-	tests/unit/sections.c \
 	tests/unit/settings.c \
 	tests/unit/snapshot.c \
 	tests/unit/state_dir.c \

@@ -1,11 +1,11 @@
 #include "act/rescue.h"
-#include "host/user.h"
 
 #include <kwarden/atomic_file.h>
 #include <kwarden/io.h>
 #include <kwarden/path.h>
 #include <kwarden/salvage.h>
 
+#include <assert.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -30,7 +30,7 @@ struct dir_rescue {
 
 /* One partition's. */
 struct saving {
-    const struct dir_rescue *job;
+    const struct dir_rescue *input;
     struct fact_sink *sink;
     int dir_fd;
     const char *partition;
@@ -64,7 +64,7 @@ static int require_room(const struct saving *saving, uint64_t bytes)
     if (fstatvfs(saving->dir_fd, &fs) < 0)
         return -errno;
 
-    uint64_t needed = bytes + dir_facts_ample_room(&saving->job->snapshot->dirs[saving->job->dir]);
+    uint64_t needed = bytes + dir_facts_ample_room(&saving->input->snapshot->dirs[saving->input->dir]);
     return (uint64_t)fs.f_bavail * fs.f_frsize < needed ? -ENOSPC : 0;
 }
 
@@ -99,7 +99,7 @@ static int save_segment(struct saving *saving, int partition_fd, int64_t offset,
     cleanup(pool_done) struct pool pool = {0};
     cleanup(salvage_done) struct salvage salvage = {0};
     cleanup(close_fd) int fd = open_regular(partition_fd, salvage_segment_name(&pool, offset));
-    int r = fd < 0 ? fd : salvage_find(fd, offset, byte, saving->job->until_ms, saving->sink, &salvage);
+    int r = fd < 0 ? fd : salvage_find(fd, offset, byte, saving->input->until_ms, saving->sink, &salvage);
     if (r < 0 || salvage.ranges.count == 0)
         return r;
 
@@ -139,21 +139,20 @@ static int save_partition(struct saving *saving, const struct cut *cut)
     return r;
 }
 
-static void work(const void *argument, struct fact_sink *sink)
+static void save_dir(const void *dir_rescue, struct fact_sink *sink)
 {
-    const struct dir_rescue *job = argument;
-    user_assume(&job->snapshot->user.user);
-    cleanup(close_dir) DIR *dir = open_dir(AT_FDCWD, job->snapshot->node.dirs[job->dir].path);
+    const struct dir_rescue *input = dir_rescue;
+    cleanup(close_dir) DIR *dir = open_dir(AT_FDCWD, input->snapshot->node.dirs[input->dir].path);
     int error = errno;
 
-    for (size_t i = 0; i < job->report->rescues.count; i++) {
-        struct rescue rescue = job->report->rescues.items[i];
-        if (rescue.dir != job->dir)
+    for (size_t i = 0; i < input->report->rescues.count; i++) {
+        struct rescue rescue = input->report->rescues.items[i];
+        if (rescue.dir != input->dir)
             continue;
 
-        const struct anomaly_fact *example = &job->snapshot->dirs[job->dir].examples.items[rescue.example];
+        const struct anomaly_fact *example = &input->snapshot->dirs[input->dir].examples.items[rescue.example];
         cleanup(free_pointer) char *partition = xstrndup(example->path, strcspn(example->path, "/"));
-        struct saving saving = {job, sink, dir ? dirfd(dir) : -1, partition,
+        struct saving saving = {input, sink, dir ? dirfd(dir) : -1, partition,
                                 .result.example = (uint32_t)rescue.example};
         probe_step(sink, "saving records");
         saving.result.reading = reading_of(dir ? save_partition(&saving, &example->cut) : -error);
@@ -161,14 +160,29 @@ static void work(const void *argument, struct fact_sink *sink)
     }
 }
 
-void rescue_all(struct survey *survey, struct snapshot *snapshot, const struct report *report)
+void rescue_all(struct snapshot *snapshot, const struct report *report, uint64_t until_ms, uint64_t deadline_ms)
 {
+    struct fact_table table = dir_table;
+    table.result_offset = offsetof(struct dir_facts, rescue_job);
+    cleanup(free_pointer) struct job *jobs = xcalloc(snapshot->node.dir_count, sizeof(*jobs));
     for (size_t i = 0; i < report->rescues.count; i++) {
-        struct dir_rescue job = {snapshot, report, report->rescues.items[i].dir, survey->reading_ends_ms};
-        struct dir_facts *facts = &snapshot->dirs[job.dir];
-        if (i == 0 || job.dir != report->rescues.items[i - 1].dir)
-            crew_start(&survey->crew,
-                       &(struct task){work, &job, dir_facts_add, facts, &facts->rescue_run, survey->stall_ms});
+        struct dir_rescue input = {snapshot, report, report->rescues.items[i].dir, until_ms};
+        assert(input.dir < snapshot->node.dir_count);
+        if (jobs[input.dir].run)
+            continue;
+
+        jobs[input.dir] = (struct job){.name = "save_records",
+                                       .subject = snapshot->node.dirs[input.dir].path,
+                                       .run = save_dir,
+                                       .input = &input,
+                                       .user = &snapshot->user.user,
+                                       .table = &table,
+                                       .facts = &snapshot->dirs[input.dir],
+                                       .deadline_ms = deadline_ms};
+        job_start(&jobs[input.dir]);
     }
-    crew_wait(&survey->crew);
+    for (size_t i = 0; i < snapshot->node.dir_count; i++) {
+        job_wait(&jobs[i]);
+        job_done(&jobs[i]);
+    }
 }

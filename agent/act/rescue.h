@@ -4,9 +4,13 @@
  */
 #pragma once
 
-#include "survey/survey.h"
+#include "worker/job.h"
 
 #include <kwarden/report.h>
+#include <kwarden/snapshot.h>
 
-/* Carries out the report's rescues as the broker's user, and adds how each went to the snapshot. */
-void rescue_all(struct survey *survey, struct snapshot *snapshot, const struct report *report);
+/*
+ * Carries out the report's rescues as the broker's user, and adds how each went to the snapshot. The search for sound
+ * records ends at `until_ms`, and all of it at `deadline_ms`.
+ */
+void rescue_all(struct snapshot *snapshot, const struct report *report, uint64_t until_ms, uint64_t deadline_ms);

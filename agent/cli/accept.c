@@ -1,21 +1,23 @@
 /* kwarden accept: records that a disk was replaced or wiped on purpose, by retiring its pin, or that a partition was
  * removed. */
-#include "act/pin.h"
+#include "base/log.h"
 #include "cli/commands.h"
-#include "cli/which_unit.h"
-#include "output/log.h"
+#include "collect/collection.h"
+#include "collect/dirs.h"
+#include "config/find_unit.h"
 #include "output/terminal.h"
+#include "state/pins.h"
 
-#include <errno.h>
+#include <kwarden/repair.h>
+
 #include <stdlib.h>
 
 struct acceptance {
-    struct survey *survey;
+    const struct collection *collection;
     const struct options *options;
     const char *properties; /* NULL if it is not known. */
-    struct user_facts user;
     ARRAY(const char *) paths;
-    ARRAY(const char *) lines; /* What to print once it is done. */
+    struct words lines; /* What to print once it is done. */
     bool refused;
     struct pool pool;
 };
@@ -23,85 +25,28 @@ struct acceptance {
 static void acceptance_done(struct acceptance *acceptance)
 {
     free(acceptance->paths.items);
-    free(acceptance->lines.items);
+    words_done(&acceptance->lines);
     pool_done(&acceptance->pool);
-}
-
-PRINTF_LIKE(2) static void say_later(struct acceptance *acceptance, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    const char *line = pool_vprintf(&acceptance->pool, format, arguments);
-    va_end(arguments);
-    ARRAY_PUSH(acceptance->lines, line);
-}
-
-/* Returns why --force is needed, or NULL. */
-static const char *doubt_about(struct pool *pool, const struct pin *pin, const struct dir_facts *facts)
-{
-    const char *mount = dir_facts_missing_mount(facts, pin);
-    if (!facts->dir.reading.reached)
-        return "its disk does not answer, so it is not known what is mounted there";
-    if (mount)
-        return pool_printf(pool, "it looks unmounted: nothing is mounted at %s, and Kafka would fill the disk beneath",
-                           mount);
-    if (pin->is_voter)
-        return "it is a controller's metadata dir. An empty controller is safe only while a majority of the others has "
-               "a leader";
-    return NULL;
-}
-
-/* Whoever can write the state dir chose what the pin says, so a command gets only its ids, quoted. */
-static void list_steps(struct acceptance *acceptance, const struct pin *pin, const struct dir_facts *facts)
-{
-    struct pool *pool = &acceptance->pool;
-    const char *properties = acceptance->properties;
-    bool is_missing = facts->dir.reading.error == ENOENT;
-    size_t first = acceptance->lines.count;
-
-    if (facts->place.missing_mount[0])
-        say_later(acceptance, "  - Mount %s, or take its line out of fstab.", facts->place.missing_mount);
-    if (is_missing || facts->dir.reading.error == EACCES || facts->write.reading.error == EACCES)
-        say_later(acceptance, "  - If the dir stays in the config, %sgive it to the broker's user.",
-                  is_missing ? "create it and " : "");
-    if ((pin->is_kraft || pin->identity.version == 1) && (is_missing || facts->meta.reading.error == ENOENT)) {
-        say_later(acceptance, "  - See with kwarden check that no dir with data lacks its " META_FILE
-                              ": it would get a new id too.");
-        say_later(acceptance,
-                  "  - Format it as the broker's user%s: kafka-storage.sh format --ignore-formatted%s --cluster-id=%s "
-                  "--config %s",
-                  acceptance->options->all ? ", with the new cluster's id if the host has moved" : "",
-                  pin->formats_as_joiner || pin->is_dynamic ? " --no-initial-controllers" : "",
-                  text_shell_word(pool, pin->identity.cluster_id),
-                  text_shell_word(pool, properties ? properties : "server.properties"));
-    }
-    if (pin->is_dynamic && pin->identity.has_directory_id)
-        say_later(acceptance,
-                  "  - If its directory id is new, run kafka-metadata-quorum.sh remove-controller --controller-id %d "
-                  "--controller-directory-id %s, and add-controller once it has caught up.",
-                  pin->identity.node_id, uuid_to_text(&pin->identity.directory_id).text);
-    say_later(acceptance,
-              "  - %s the node, or restart it if it runs: only a start takes a dir back. Wait until it is back in sync "
-              "before you stop another.",
-              acceptance->lines.count > first ? "Then start" : "Start");
 }
 
 static void consider(struct acceptance *acceptance, const struct pin *pin)
 {
     cleanup(dir_facts_done) struct dir_facts facts = {0};
     ARRAY_PUSH(acceptance->paths, pin->path);
-    say_later(acceptance, "Accepted %s. Its pin is kept in pins.json as history.%s", pin->path,
-              pin->is_foreign ? "" : " What remains:");
+    ARRAY_PUSH(acceptance->lines.all,
+               pool_printf(&acceptance->pool, "Accepted %s. Its pin is kept in pins.json as history.%s", pin->path,
+                           pin->is_foreign ? "" : " What remains:"));
     if (pin->is_foreign)
         return;
 
-    survey_lone_dir(acceptance->survey, &acceptance->user.user, pin->path, &facts);
-    const char *doubt = doubt_about(&acceptance->pool, pin, &facts);
+    collect_lone_dir(acceptance->collection, pin->path, &facts);
+    const char *doubt = accept_doubt(&acceptance->pool, pin, &facts);
     if (doubt && !acceptance->options->force) {
         log_error("refused to accept %s without --force: %s", pin->path, doubt);
         acceptance->refused = true;
     }
-    list_steps(acceptance, pin, &facts);
+    accept_list_steps(&acceptance->pool, pin, &facts, acceptance->properties, acceptance->options->all,
+                      &acceptance->lines);
 }
 
 static int report_no_pin(const struct pin_facts *pins, const char *path, const char *state_dir)
@@ -117,19 +62,25 @@ static int report_no_pin(const struct pin_facts *pins, const char *path, const c
     return STATUS_WARNING;
 }
 
-static int accept_removal(struct survey *survey, const char *partition)
+static bool write_pins(const struct pins_change *change)
+{
+    cleanup(job_done) struct job job = pins_change_job(change);
+    const char *problem = job_run(&job);
+    if (problem)
+        log_error("nothing was accepted: %s: %s", change->state_dir, problem);
+    return !problem;
+}
+
+static int accept_removal(struct collection *collection, const char *partition)
 {
     cleanup(pool_done) struct pool pool = {0};
-    struct user_facts user = {0};
-    survey_user(survey, &user);
-
-    struct pins_change change = {
-        .state_dir = survey->target->state_dir, .owner = &user.user, .removals = &partition, .removal_count = 1};
-    const char *problem = act_on_pins(survey, &change, &pool);
-    if (problem) {
-        log_error("nothing was accepted: %s: %s", change.state_dir, problem);
+    collect(collection, COLLECT_USER);
+    if (!write_pins(&(struct pins_change){.state_dir = collection->target.state_dir,
+                                          .owner = &collection->snapshot->user.user,
+                                          .removals = &partition,
+                                          .removal_count = 1}))
         return STATUS_CRITICAL;
-    }
+
     terminal_print_line(
         "", pool_printf(&pool, "Accepted that %s has lost records here. That holds until Kafka has run.", partition));
     terminal_print_line("", "If the partition has other replicas, start this node only while one of them leads: "
@@ -142,47 +93,41 @@ static const char *pinned_path(struct acceptance *acceptance, const struct pin_f
 {
     cleanup(dir_facts_done) struct dir_facts facts = {0};
     if (!pin_facts_find(pins, path, ""))
-        survey_lone_dir(acceptance->survey, &acceptance->user.user, path, &facts);
+        collect_lone_dir(acceptance->collection, path, &facts);
 
     const struct pin *pin = pin_facts_find(pins, path, facts.place.real_path);
     return pin ? pin->path : path;
 }
 
-static int accept_pins(struct survey *survey, const struct options *options, const char *properties, const char *path,
-                       const char *partition)
+static int accept_pins(struct collection *collection, const char *properties, const char *path, const char *partition)
 {
-    cleanup(pin_facts_done) struct pin_facts pins = {0};
+    const struct pin_facts *pins = &collection->snapshot->pins;
     cleanup(acceptance_done) struct acceptance acceptance = {
-        .survey = survey, .options = options, .properties = properties};
-    const char *state_dir = survey->target->state_dir;
-    survey_pins(survey, &pins);
-    if (partition && !pin_facts_find(&pins, path, ""))
-        return accept_removal(survey, partition);
-    if (pin_facts_problem(&pins)) {
-        log_error("%s: %s", state_dir, pin_facts_problem(&pins));
-        return STATUS_UNKNOWN;
-    }
+        .collection = collection, .options = collection->options, .properties = properties};
+    const char *state_dir = collection->target.state_dir;
+    collect(collection, COLLECT_PINS);
+    if (partition && !pin_facts_find(pins, path, ""))
+        return accept_removal(collection, partition);
+    if (pin_facts_problem(pins))
+        return log_failure(STATUS_UNKNOWN, "%s: %s", state_dir, pin_facts_problem(pins));
 
-    survey_user(survey, &acceptance.user);
+    collect(collection, COLLECT_USER);
     if (path)
-        path = pinned_path(&acceptance, &pins, path);
-    for (size_t i = 0; i < pins.all.count; i++)
-        if (!path || text_equal(pins.all.items[i].path, path))
-            consider(&acceptance, &pins.all.items[i]);
+        path = pinned_path(&acceptance, pins, path);
+    for (size_t i = 0; i < pins->all.count; i++)
+        if (!path || text_equal(pins->all.items[i].path, path))
+            consider(&acceptance, &pins->all.items[i]);
     if (acceptance.paths.count == 0)
-        return report_no_pin(&pins, path, state_dir);
+        return report_no_pin(pins, path, state_dir);
     if (acceptance.refused)
         return STATUS_CRITICAL;
 
-    struct pins_change change = {
-        .state_dir = state_dir, .accept = acceptance.paths.items, .accept_count = acceptance.paths.count};
-    const char *problem = act_on_pins(survey, &change, &acceptance.pool);
-    if (problem) {
-        log_error("nothing was accepted: %s: %s", state_dir, problem);
+    if (!write_pins(&(struct pins_change){
+            .state_dir = state_dir, .accept = acceptance.paths.items, .accept_count = acceptance.paths.count}))
         return STATUS_CRITICAL;
-    }
-    for (size_t i = 0; i < acceptance.lines.count; i++)
-        terminal_print_line("", acceptance.lines.items[i]);
+
+    for (size_t i = 0; i < acceptance.lines.all.count; i++)
+        terminal_print_line("", acceptance.lines.all.items[i]);
     return STATUS_OK;
 }
 
@@ -195,12 +140,10 @@ static bool is_partition(const char *name)
            name[strspn(name, legal)] == '\0' && strlen(name) <= NAME_MAX;
 }
 
-int command_accept(struct options *options)
+static int run(struct options *options)
 {
-    if (options->arguments.count != (options->all ? 0 : 1)) {
-        log_error("name one log dir or one partition, or pass --all");
-        return STATUS_UNKNOWN;
-    }
+    if (options->arguments.count != (options->all ? 0 : 1))
+        return log_failure(STATUS_UNKNOWN, "name one log dir or one partition, or pass --all");
     if (!options_report_errors(options))
         return STATUS_UNKNOWN;
 
@@ -210,11 +153,23 @@ int command_accept(struct options *options)
     target.owned_dir = target.state_dir;
 
     const char *properties = options_look_up_properties(options);
-    cleanup(survey_end) struct survey survey;
-    survey_begin(&survey, &target, options->settings.io_timeout_ms, 0);
+    cleanup(collection_done) struct collection collection;
+    collection_init(&collection, options, &target);
     if (options->all)
-        return accept_pins(&survey, options, properties, NULL, NULL);
+        return accept_pins(&collection, properties, NULL, NULL);
 
     const char *name = options->arguments.items[0];
-    return accept_pins(&survey, options, properties, options_path(options, name), is_partition(name) ? name : NULL);
+    return accept_pins(&collection, properties, options_path(options, name), is_partition(name) ? name : NULL);
 }
+
+const struct command accept_command = {
+    .name = "accept",
+    .arguments = "DIR | TOPIC-N",
+    .summary = "Record that a disk was replaced, or a partition removed, on purpose",
+    .run = run,
+    .needs = GUESSES_UNIT | USES_STATE_DIR,
+    .options = {{"force", "Accept a dir that looks unmounted, does not answer, or is a voter's metadata dir"},
+                {"all", "Retire every pin, as for a host that gets another role"}},
+    .examples = {{"After replacing a disk, let the broker start with it empty", "sudo kwarden accept /data/2/kafka"},
+                 {"Let it start without a partition that was removed", "sudo kwarden accept orders-3"}},
+};

@@ -1,29 +1,14 @@
-/* The commands. Each returns the exit status. */
+/* The commands, each in the file of its name. */
 #pragma once
 
-#include "cli/options.h"
+#include "config/options.h"
 
-int command_check(struct options *options);
-int command_gate(struct options *options);
-int command_run(struct options *options);
-int command_status(struct options *options);
-int command_mute(struct options *options);
-int command_explain(struct options *options);
-int command_meta_show(struct options *options);
-int command_meta_repair(struct options *options);
-int command_meta_write(struct options *options);
-int command_accept(struct options *options);
-int command_setup(struct options *options);
-int command_bypass(struct options *options);
-int command_note_stop(struct options *options);
-int command_cluster(struct options *options);
-int command_can_stop(struct options *options);
-int command_fleet(struct options *options);
-int command_connect(struct options *options);
-int command_verify(struct options *options);
+extern const struct command check_command, gate_command, run_command, status_command, mute_command, explain_command,
+    meta_show_command, meta_repair_command, meta_write_command, accept_command, verify_command, setup_command,
+    bypass_command, note_stop_command, cluster_command, can_stop_command, fleet_command, connect_command;
 
 /* From here on, a crash of this process lets the start through. */
-void gate_guard(void);
+void gate_guard(bool prints_json);
 
-/* What the gate returns when it could not look at all. */
+/* What the gate returns when it could not check at all. */
 int gate_give_up(void);

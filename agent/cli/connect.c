@@ -1,24 +1,16 @@
 /* kwarden connect: Kafka Connect's tasks, and why they failed. It restarts nothing. */
 #include "output/connect.h"
+#include "base/log.h"
 #include "cli/commands.h"
-#include "cli/quantity.h"
-#include "cli/reach.h"
-#include "host/machine.h"
-#include "output/log.h"
-#include "survey/connect_tasks.h"
+#include "collect/collection.h"
+#include "collect/conclusion.h"
 
-#include <kwarden/clock.h>
+#include <kwarden/quantity.h>
 
-#include <unistd.h>
+#include <time.h>
 
-/* A stall counts from the look that first sees a backlog grow. */
+/* A stall counts from the check that first sees a backlog grow. */
 #define PAUSES_IN_A_WAIT 8
-
-static bool always(const void *context, const char *connector, const struct trouble_fact *trouble)
-{
-    (void)context, (void)connector, (void)trouble;
-    return true;
-}
 
 static bool check_usage(struct options *options, uint64_t *wait_ms)
 {
@@ -39,7 +31,7 @@ static bool check_usage(struct options *options, uint64_t *wait_ms)
     return false;
 }
 
-int command_connect(struct options *options)
+static int run(struct options *options)
 {
     const struct settings *settings = &options->settings;
     struct target target = options_bare_target(options);
@@ -48,41 +40,43 @@ int command_connect(struct options *options)
         return STATUS_UNKNOWN;
 
     options->arguments.count = 0;
-    bool has_node = settings->cluster.is_set && options_properties(options) && options_target(options, &target);
-    cleanup(survey_end) struct survey survey;
-    cleanup(connect_facts_done) struct connect_facts facts = {0};
-    cleanup(standstills_done) struct standstills lags = {0};
-    cleanup(report_done) struct report report = {.node_id = NOT_KNOWN};
-    struct user_facts user = {0};
-    struct cluster_argument cluster = reach_argument(options, has_node ? &target : NULL, NULL);
-    struct connect_argument argument = {
-        {.job = &settings->connect.job, .sees_hdfs = settings->connect.job.webhdfs_url, .asks_database = always},
-        settings->cluster.is_set ? &cluster : NULL};
-    survey_begin(&survey, &target, settings->io_timeout_ms, 0);
-    if (has_node) {
-        survey_user(&survey, &user);
-        cluster.user = &user.user;
-    }
+    if (settings->cluster.is_set && options_properties(options))
+        options_target(options, &target);
 
-    struct connect_input input = {.job = &settings->connect.job, .lags = &lags};
+    cleanup(collection_done) struct collection collection;
+    unsigned set = COLLECT_CONNECT | (settings->cluster.is_set ? COLLECT_SINKS : 0) |
+                   (settings->connect.job.webhdfs_url ? COLLECT_HDFS : 0);
+    collection_init(&collection, options, &target);
+    if (collection_has_node(&collection))
+        collect(&collection, COLLECT_USER);
+
     uint64_t pause_ms = wait_ms / PAUSES_IN_A_WAIT;
-    for (int looks = wait_ms ? PAUSES_IN_A_WAIT + 1 : 1; looks > 0; looks--) {
-        survey_run_patiently(&survey, task_for_connect(&argument, &facts));
-        input.now_ms = clock_now_ms();
-        standstills_follow_lags(&lags, &facts, input.now_ms);
-        if (looks > 1) {
-            nanosleep(&(struct timespec){(time_t)(pause_ms / 1000), (long)(pause_ms % 1000) * 1000000}, NULL);
-            uv_update_time(&survey.crew.loop);
-        }
+    for (int pauses = 0; wait_ms && pauses < PAUSES_IN_A_WAIT; pauses++) {
+        collect(&collection, COLLECT_SINKS);
+        nanosleep(&(struct timespec){(time_t)(pause_ms / 1000), (long)(pause_ms % 1000) * 1000000}, NULL);
     }
+    collect(&collection, set);
 
-    bool saw_all = connect_judge_tasks(&facts, &input, &report);
-    if (argument.cluster)
-        saw_all &= connect_judge_lags(&facts, &input, &report);
-    if (argument.look.sees_hdfs)
-        saw_all &= connect_judge_hdfs(&facts, &input, &report);
-    machine_sign(&report);
-    report_conclude_apart(&report, settings->policies, saw_all);
-    connect_print(&facts, &report, options->json);
+    /* The sinks' facts list the connectors too, with their lag. */
+    cleanup(report_done) struct report report = {.node_id = NOT_KNOWN};
+    const struct connect_facts *sinks = source_of(&collection, COLLECT_SINKS)->facts;
+    conclude_apart(&report, settings->policies, collect_judge(&collection, set, &report));
+    connect_print(connect_facts_are_known(sinks) ? sinks : source_of(&collection, COLLECT_CONNECT)->facts, &report,
+                  options->json);
     return (int)report.status;
 }
+
+const struct command connect_command = {
+    .name = "connect",
+    .arguments = "[URL]",
+    .summary = "Show Kafka Connect's failed tasks, with their causes",
+    .run = run,
+    .needs = GUESSES_UNIT | NEEDS_NO_NODE | USES_CONNECT | USES_CLUSTER,
+    .options = {{"json", NULL},
+                {"wait", "Follow the sinks' offsets for this long, to find those that have stalled"},
+                {"bootstrap-server", "The cluster in which to read the sinks' offsets"},
+                {"client-config", NULL}},
+    .examples = {{"List the connectors, and why tasks have failed", "kwarden connect http://localhost:8083"},
+                 {"Also find sinks that say RUNNING and commit nothing",
+                  "kwarden connect http://localhost:8083 --bootstrap-server localhost:9092 --wait 5m"}},
+};

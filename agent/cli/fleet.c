@@ -1,78 +1,108 @@
 /* kwarden fleet: every node's latest report, from the topic. */
 #include "output/fleet.h"
+#include "base/log.h"
 #include "cli/commands.h"
-#include "cli/reach.h"
-#include "host/machine.h"
-#include "output/log.h"
+#include "collect/cluster.h"
+#include "collect/collection.h"
+#include "collect/conclusion.h"
+#include "output/json.h"
+
+#include <kwarden/quantity.h>
 
 #include <stdio.h>
 #include <stdlib.h>
 
-static bool parse_node(const char *text, int64_t *out)
+struct tombstone {
+    struct client_job client;
+    const char *topic;
+    int64_t node_id;
+};
+
+static void write_tombstone(const void *input, struct fact_sink *sink)
 {
-    size_t digits = strspn(text, "0123456789");
-    *out = strtoll(text, NULL, 10);
-    if (digits == 0 || text[digits] || *out > INT32_MAX)
-        log_error("--forget is \"%s\", and must be a node's id, from 0 to %d", text, INT32_MAX);
-    return digits > 0 && !text[digits] && *out <= INT32_MAX;
+    const struct tombstone *tombstone = input;
+    fleet_publish(&tombstone->client, tombstone->topic, tombstone->node_id, NULL, sink);
 }
 
-static int forget(struct survey *survey, struct cluster_argument *argument, struct cluster_facts *facts)
+static int forget(const struct collection *collection, const struct cluster_facts *known, int64_t node_id)
 {
-    cleanup(pool_done) struct pool pool = {0};
-    if (!cluster_find_member(facts, argument->job.node_id)) {
-        log_error("node %jd has no report in %s", (intmax_t)argument->job.node_id, argument->job.report_topic);
-        return STATUS_WARNING;
-    }
+    struct tombstone tombstone = {collected_client(collection), collection->options->settings.report_topic, node_id};
+    if (!cluster_find_member(known, node_id))
+        return log_failure(STATUS_WARNING, "node %jd has no report in %s", (intmax_t)node_id, tombstone.topic);
 
-    survey_run_patiently(survey, task_for_publishing(argument, facts));
-    const char *problem = fleet_problem(&pool, facts);
+    cleanup(pool_done) struct pool pool = {0};
+    cleanup(cluster_facts_done) struct cluster_facts facts = {0};
+    cleanup(job_done) struct job job = {"forget_node",
+                                        tombstone.topic,
+                                        write_tombstone,
+                                        &tombstone,
+                                        .table = &cluster_table,
+                                        .facts = &facts,
+                                        .timeout_ms = job_network_timeout_ms(tombstone.client.timeout_ms)};
+    job_run(&job);
+    const char *problem = fleet_problem(&pool, &facts);
     if (problem)
-        log_error("%s cannot be written: %s", argument->job.report_topic, problem);
+        log_error("%s cannot be written: %s", tombstone.topic, problem);
+    else if (collection->options->json)
+        json_print(json_pack("{s:i, s:s, s:I}", "schema", REPORT_SCHEMA, "status", status_name(STATUS_OK), "forgotten",
+                             (json_int_t)node_id));
     else
-        printf("Node %jd is forgotten. If its agent is running, it will report again.\n",
-               (intmax_t)argument->job.node_id);
+        printf("Node %jd is forgotten. If its agent is running, it will report again.\n", (intmax_t)node_id);
     return problem ? STATUS_CRITICAL : STATUS_OK;
 }
 
-int command_fleet(struct options *options)
+static int show(const struct options *options, const struct cluster_facts *facts)
 {
-    struct target target = options_bare_target(options);
-    bool has_node = options_name_node(options);
-    int64_t node_id = NOT_KNOWN;
-    if (!options_report_errors(options) || (has_node && !options_target(options, &target)) ||
-        (options->forget && !parse_node(options->forget, &node_id)))
-        return STATUS_UNKNOWN;
-    if (!options->settings.report_topic) {
-        log_error("set report.topic to the topic that the agents report to");
-        return STATUS_UNKNOWN;
-    }
-
-    cleanup(survey_end) struct survey survey;
-    cleanup(cluster_facts_done) struct cluster_facts facts = {0};
-    cleanup(report_done) struct report report = {.node_id = NOT_KNOWN};
-    struct user_facts user = {0};
-    struct cluster_argument argument = reach_argument(options, has_node ? &target : NULL, NULL);
-    survey_begin(&survey, &target, options->settings.io_timeout_ms, 0);
-    if (has_node) {
-        survey_user(&survey, &user);
-        argument.user = &user.user;
-    }
-    argument.job.node_id = node_id;
-    reach_add_peers(options, &survey, &argument.job.client);
-    survey_run_patiently(&survey, task_for_fleet(&argument, &facts));
-
-    const char *problem = fleet_problem(&report.pool, &facts);
-    if (problem) {
-        log_error("%s cannot be read: %s", argument.job.report_topic, problem);
-        return STATUS_UNKNOWN;
-    }
-    if (options->forget)
-        return forget(&survey, &argument, &facts);
-
-    machine_sign(&report);
-    report.cluster_id = facts.cluster.id;
-    fleet_judge(&facts, report.time, &report);
-    report_conclude_apart(&report, options->settings.policies, true);
-    return (int)fleet_print(&facts, &report, options->json);
+    cleanup(report_done) struct report report = {.node_id = NOT_KNOWN, .cluster_id = facts->cluster.id};
+    struct fleet fleet = {0};
+    time_t now = time(NULL);
+    fleet_judge(facts, now, &report);
+    fleet_list(facts, now, &fleet);
+    conclude_apart(&report, options->settings.policies, true);
+    report.status = status_worse(report.status, fleet.status);
+    fleet_print(facts, &fleet, &report, options->json);
+    free(fleet.nodes.items);
+    return (int)report.status;
 }
+
+static int run(struct options *options)
+{
+    struct target target;
+    uint64_t node_id = 0;
+    if (!options_report_errors(options) || !options_target_if_named(options, &target))
+        return STATUS_UNKNOWN;
+    if (options->forget && !quantity_parse_count(options->forget, INT32_MAX, &node_id))
+        return log_failure(STATUS_UNKNOWN, "--forget is \"%s\", and must be a node's id, from 0 to %d", options->forget,
+                           INT32_MAX);
+    const char *topic = options->settings.report_topic;
+    if (!topic)
+        return log_failure(STATUS_UNKNOWN, "set report.topic to the topic that the agents report to");
+
+    cleanup(pool_done) struct pool pool = {0};
+    cleanup(cluster_facts_done) struct cluster_facts facts = {0};
+    cleanup(collection_done) struct collection collection;
+    collection_init(&collection, options, &target);
+    if (collection_has_node(&collection))
+        collect(&collection, COLLECT_USER);
+    collect_fleet(&collection, topic, &facts);
+
+    const char *problem = fleet_problem(&pool, &facts);
+    if (problem)
+        return log_failure(STATUS_UNKNOWN, "%s cannot be read: %s", topic, problem);
+    return options->forget ? forget(&collection, &facts, (int64_t)node_id) : show(options, &facts);
+}
+
+const struct command fleet_command = {
+    .name = "fleet",
+    .arguments = "[PROPERTIES]",
+    .summary = "Show every node's latest report",
+    .run = run,
+    .needs = TAKES_NODE | GUESSES_UNIT | NEEDS_NO_NODE | USES_CLUSTER,
+    .options = {{"json", NULL},
+                {"forget", "Remove the report of a node that is gone for good"},
+                {"bootstrap-server", NULL},
+                {"client-config", NULL}},
+    .examples = {{"See all nodes at once, from any broker", "sudo kwarden fleet"},
+                 {"The same from a host without a broker",
+                  "kwarden fleet --bootstrap-server broker1:9092 --set report.topic=kwarden-reports"}},
+};

@@ -1,10 +1,10 @@
 #include "cli/gate_verdict.h"
+#include "base/log.h"
 #include "output/journal.h"
-#include "output/log.h"
 #include "output/summary.h"
-#include "output/unit_files.h"
 
 #include <kwarden/clock.h>
+#include <kwarden/gate_timing.h>
 
 #include <errno.h>
 #include <inttypes.h>
@@ -18,9 +18,9 @@
 #include <unistd.h>
 
 /* Set for a gate that another has started while it holds a start. */
-#define LOOKS_AGAIN "KWARDEN_GATE_LOOKS_AGAIN"
+#define CHECKS_AGAIN "KWARDEN_GATE_LOOKS_AGAIN"
 
-#define LOOK_PAUSE_MS 2000
+#define CHECK_PAUSE_MS 2000
 #define POLL_US 20000
 
 /* These lines come last, because the last few are what `systemctl status` shows. */
@@ -35,7 +35,8 @@ static void word_verdict(struct inspection *inspection, const struct gate_verdic
         return;
     }
 
-    const char *id = catalogue_entry(blocker->id)->id, *state = options_for_state(inspection->options);
+    const char *id = catalogue_entry(blocker->id)->id,
+               *state = options_for_state(&pool, inspection->collection.options, &inspection->collection.target);
     const char *lead =
         verdict->only_observes ? "the gate only observes, and WOULD HAVE BLOCKED the start for"
         : verdict->bypassed_by
@@ -60,16 +61,16 @@ static const char *message_id(const struct gate_verdict *verdict)
 /* The worst finding comes last, next to the verdict. Returns whether the journal took it all. */
 static bool log_to_journal(const struct report *report, const struct gate_verdict *verdict, const struct pool *lines)
 {
-    cleanup(journal_done) struct journal journal = {.source = "gate"};
+    journal_open("gate", false);
     for (size_t i = report->findings.count; i-- > 0;)
-        journal_transition(&journal, report, &(struct transition){CHANGE_RAISED, report->findings.items[i], false});
+        journal_transition(report, &(struct transition){CHANGE_RAISED, report->findings.items[i], false});
 
     if (lines->strings.count == 0)
-        journal_add(&journal, LOG_INFO, message_id(verdict), report, NULL, "the start is let through");
+        journal_add(LOG_INFO, message_id(verdict), report, NULL, "the start is let through");
     for (size_t i = 0; i < lines->strings.count; i++)
-        journal_add(&journal, gate_verdict_blocks(verdict) ? LOG_ERR : LOG_WARNING, i == 0 ? message_id(verdict) : NULL,
-                    report, i == 0 ? verdict->blocker : NULL, "%s", lines->strings.items[i]);
-    if (!journal_flush(&journal))
+        journal_add(gate_verdict_blocks(verdict) ? LOG_ERR : LOG_WARNING, i == 0 ? message_id(verdict) : NULL, report,
+                    i == 0 ? verdict->blocker : NULL, "%s", lines->strings.items[i]);
+    if (!journal_flush())
         return false;
 
     journal_await();
@@ -83,7 +84,7 @@ static void announce(struct inspection *inspection, const struct gate_verdict *v
     word_verdict(inspection, verdict, &lines);
     bool logged = journal_is_running() && log_to_journal(&inspection->report, verdict, &lines);
 
-    if (!logged || !journal_is_stream(STDOUT_FILENO) || inspection->options->json)
+    if (!logged || !journal_is_stream(STDOUT_FILENO) || inspection->collection.options->json)
         inspection_print(inspection);
     fflush(stdout);
     for (size_t i = 0; i < lines.strings.count && !(logged && journal_is_stream(STDERR_FILENO)); i++)
@@ -97,7 +98,7 @@ static bool passes_now(const struct options *options, uint64_t deadline_ms)
     argv[0] = program_invocation_name;
     memcpy(argv + 1, options->argv, (size_t)options->argc * sizeof(*argv));
     pid_t pid, ended;
-    if (setenv(LOOKS_AGAIN, "1", 1) < 0 || posix_spawnp(&pid, argv[0], NULL, NULL, argv, environ) != 0)
+    if (setenv(CHECKS_AGAIN, "1", 1) < 0 || posix_spawnp(&pid, argv[0], NULL, NULL, argv, environ) != 0)
         return false;
 
     int status;
@@ -123,7 +124,7 @@ static void hold_start(const struct options *options)
                   unit->retry.burst, unit->name);
 
     for (uint64_t now_ms = clock_now_ms(); now_ms < end_ms; now_ms = clock_now_ms()) {
-        usleep((useconds_t)MIN(LOOK_PAUSE_MS, end_ms - now_ms) * 1000);
+        usleep((useconds_t)MIN(CHECK_PAUSE_MS, end_ms - now_ms) * 1000);
         if (passes_now(options, began_ms + hold.deadline_ms))
             exit(EXIT_SUCCESS);
     }
@@ -131,11 +132,17 @@ static void hold_start(const struct options *options)
 
 void gate_verdict_announce(struct inspection *inspection, const struct gate_verdict *verdict)
 {
-    const struct options *options = inspection->options;
+    const struct options *options = inspection->collection.options;
     bool blocks_own_unit = gate_verdict_blocks(verdict) && options->unit && options->unit->is_own;
 
+    if (verdict->blocker)
+        log_debug("gate %s: decided by %s, in rule %s", gate_verdict_blocks(verdict) ? "blocks" : "would block",
+                  catalogue_entry(verdict->blocker->id)->id, verdict->blocker->rule);
+    else
+        log_debug("gate passes: no finding has an effect in gate.block, or is set to block");
+
     /* The gate that holds the start has said it. */
-    if (blocks_own_unit && getenv(LOOKS_AGAIN))
+    if (blocks_own_unit && getenv(CHECKS_AGAIN))
         return;
 
     announce(inspection, verdict);

@@ -15,7 +15,7 @@ static inline bool gate_verdict_blocks(const struct gate_verdict *verdict)
 }
 
 /*
- * If systemd will try a blocked start again, this then holds it for a while and goes on looking. Should such a look
+ * If systemd will try a blocked start again, this then holds it for a while and goes on checking. Should such a check
  * pass, the process exits with 0.
  */
 void gate_verdict_announce(struct inspection *inspection, const struct gate_verdict *verdict);

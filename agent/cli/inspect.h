@@ -1,29 +1,33 @@
-/* The survey and the rules together, as `check` and `gate` need them. */
+/* One check of the node, as `check`, `gate` and some other commands need it: the collectors, and then the rules. */
 #pragma once
 
-#include "cli/options.h"
-#include "survey/survey.h"
+#include "collect/collection.h"
 
-#include <kwarden/report.h>
+#include <kwarden/repair.h>
 
+/* It must not move. */
 struct inspection {
-    struct survey survey;
-    struct options *options;
-    struct snapshot *snapshot;
+    struct collection collection;
     struct report report;
+    struct report earlier; /* The one before, if it had doubts that this check was to settle. */
+    struct report notes;   /* Findings about kwarden's own doing. inspection_judge() adds them to the rules'. */
 };
 
-void inspection_begin(struct inspection *inspection, const struct target *target, struct options *options);
+/* The gate's time limit runs from here. */
+void inspection_begin(struct inspection *inspection, struct options *options, const struct target *target);
 
-/* Replaces the snapshot and the report with new ones. */
-void inspection_look(struct inspection *inspection);
+/* Replaces the facts and the report with new ones. */
+void inspection_run(struct inspection *inspection);
 
-/* Replaces only the report, once facts were added to the snapshot. The notes stay. */
-void inspection_judge_again(struct inspection *inspection);
+/* Replaces only the report, once facts or notes were added. */
+void inspection_judge(struct inspection *inspection);
 
-/* Adds a finding about kwarden's own doing, unless the settings hide it or its like is there already. */
-void inspection_note(struct inspection *inspection, enum finding_id id, const char *subject, const char *message);
+/* The finding for which the gate would refuse the start, or NULL. */
+const struct finding *inspection_blocker(const struct inspection *inspection);
 
 /* As text or as JSON, on stdout. */
-void inspection_print(struct inspection *inspection);
+void inspection_print(const struct inspection *inspection);
 void inspection_end(struct inspection *inspection);
+
+/* Plans the repair of the damaged meta.properties files, after reading the metadata log if that helps. */
+void plan_repair(struct collection *collection, struct repair_input input, struct repair_plan *out);

@@ -1,13 +1,15 @@
 /* kwarden meta repair: shows how each damaged meta.properties would be restored, and with --apply does it. */
+#include "act/meta_writer.h"
+#include "base/log.h"
 #include "cli/commands.h"
-#include "cli/reach.h"
-#include "output/log.h"
+#include "cli/inspect.h"
+#include "collect/cluster.h"
 #include "output/plan.h"
 
 static void print_outcome(const struct repair_plan *plan, const struct meta_writes *writes)
 {
     if (writes)
-        writes_print_text(writes);
+        writes_print_text(writes->all.items, writes->all.count);
     else if (plan->refusals.count > 0)
         puts("Nothing was written.");
     else if (plan->steps.count == 0)
@@ -17,14 +19,11 @@ static void print_outcome(const struct repair_plan *plan, const struct meta_writ
 }
 
 /* Returns NULL, having said why. */
-static const char *ask_cluster(struct options *options, struct survey *survey, const struct snapshot *snapshot)
+static const char *ask_cluster(struct collection *collection)
 {
     cleanup(cluster_facts_done) struct cluster_facts facts = {0};
-    struct pool *pool = &options->settings.pool;
-    struct cluster_argument argument = reach_argument(options, survey->target, snapshot);
-    argument.job.report_topic = NULL;
-    reach_add_peers(options, survey, &argument.job.client);
-    survey_run_patiently(survey, task_for_fleet(&argument, &facts));
+    struct pool *pool = &collection->options->settings.pool;
+    collect_fleet(collection, NULL, &facts);
 
     const char *problem = fleet_problem(pool, &facts);
     if (!problem && !cluster_id_is_plain(span_of(facts.cluster.id)))
@@ -34,35 +33,54 @@ static const char *ask_cluster(struct options *options, struct survey *survey, c
     return problem ? NULL : pool_printf(pool, "%s", facts.cluster.id);
 }
 
-int command_meta_repair(struct options *options)
+static int run(struct options *options)
 {
     struct target target;
     if (!options_report_errors(options) || !options_target(options, &target) || !options_check_cluster_id(options))
         return STATUS_UNKNOWN;
 
-    cleanup(survey_end) struct survey survey;
-    cleanup(snapshot_free) struct snapshot *snapshot = snapshot_new();
+    cleanup(collection_done) struct collection collection;
     cleanup(repair_plan_done) struct repair_plan plan = {0};
-    cleanup(meta_writes_done) struct meta_writes writes = {0};
-    survey_begin(&survey, &target, options->settings.io_timeout_ms, 0);
-    survey_node(&survey, snapshot);
+    cleanup(meta_writes_done) struct meta_writes writes = {.command = "meta repair"};
+    collection_init(&collection, options, &target);
+    collect_node(&collection);
+    const struct snapshot *snapshot = collection.snapshot;
     if (!options_user_was_assumed(&snapshot->user))
         return STATUS_UNKNOWN;
 
     struct repair_input input = {.cluster_id = options->cluster_id, .trusts_copy = options->force};
-    if (options->from_cluster && !(input.live_id = ask_cluster(options, &survey, snapshot)))
+    if (options->from_cluster && !(input.live_id = ask_cluster(&collection)))
         return STATUS_UNKNOWN;
 
-    repair_prepare(&survey, snapshot, input, &plan);
+    plan_repair(&collection, input, &plan);
     if (!options->json)
         plan_print_text(snapshot, &plan);
     fflush(stdout);
 
     bool applies = options->apply && plan.refusals.count == 0 && plan.steps.count > 0;
-    bool failed = applies && !repair_apply(&survey, snapshot, &plan, "meta repair", &writes);
+    bool failed = applies && !repair_apply(snapshot, &plan, &writes);
     if (options->json)
-        plan_print_json(snapshot, &plan, applies ? &writes : NULL);
+        plan_print_json(snapshot, &plan, writes.all.items);
     else
         print_outcome(&plan, applies ? &writes : NULL);
-    return plan.cannot_tell ? STATUS_UNKNOWN : failed || plan.refusals.count > 0 ? STATUS_CRITICAL : STATUS_OK;
+    if (plan.cannot_tell)
+        return STATUS_UNKNOWN;
+    return failed || plan.refusals.count > 0 ? STATUS_CRITICAL : STATUS_OK;
 }
+
+const struct command meta_repair_command = {
+    .name = "meta repair",
+    .arguments = "[PROPERTIES]",
+    .summary = "Show how to restore a damaged meta.properties; --apply does it",
+    .run = run,
+    .needs = TAKES_NODE | GUESSES_UNIT | USES_STATE_DIR,
+    .options = {{"json", NULL},
+                {"apply", "Write the files. Without it, nothing is changed"},
+                {"force", "Go on despite the doubt that a refusal has named"},
+                {"cluster-id", "The cluster's id, if no disk and no pin has it"},
+                {"from-cluster", "Ask the running cluster for its id"},
+                {"bootstrap-server", NULL},
+                {"client-config", NULL}},
+    .examples = {{"See what would be restored, and from which source", "sudo kwarden meta repair"},
+                 {"Restore it, with the broker stopped", "sudo kwarden meta repair --apply"}},
+};

@@ -1,22 +1,20 @@
 /* kwarden meta write: one meta.properties from the ids that are given, for provisioning. */
+#include "act/meta_writer.h"
+#include "base/log.h"
 #include "cli/commands.h"
+#include "collect/collection.h"
+#include "collect/dirs.h"
 #include "output/json.h"
-#include "output/log.h"
 #include "output/plan.h"
 
-#include <kwarden/io.h>
-
-#include <errno.h>
-#include <stdlib.h>
+#include <kwarden/quantity.h>
 
 static bool parse_node_id(const char *text, int32_t *out)
 {
-    size_t digits = strspn(text, "0123456789");
-    if (digits == 0 || text[digits] || digits > 10 || strtoll(text, NULL, 10) > INT32_MAX)
-        return false;
-
-    *out = (int32_t)strtol(text, NULL, 10);
-    return true;
+    uint64_t number = 0;
+    bool is_valid = quantity_parse_count(text, INT32_MAX, &number);
+    *out = (int32_t)number;
+    return is_valid;
 }
 
 static bool parse_identity(const struct options *options, struct identity *out)
@@ -43,118 +41,70 @@ static bool parse_identity(const struct options *options, struct identity *out)
     return false;
 }
 
-static bool holds_data(const struct dir_facts *facts)
+static int write_file(struct collection *collection, struct meta_write write)
 {
-    return dir_facts_hold_data(facts) || facts->dir.has_metadata_log;
-}
-
-/* Returns why the dir must not be written to, or NULL. */
-static const char *objection(struct pool *pool, const struct dir_facts *facts, const struct pin *pin,
-                             const struct meta_write *write, bool force)
-{
-    const char *mount = dir_facts_missing_mount(facts, pin);
-    if (facts->dir.reading.error)
-        return pool_printf(pool, "it cannot be opened: %s. kwarden never creates a log dir",
-                           error_text(facts->dir.reading.error));
-    if (facts->lock.held)
-        return pool_printf(pool, "process %d holds its lock, so the broker is running", facts->lock.pid);
-    if (mount && !force)
-        return pool_printf(pool, "it looks unmounted: nothing is mounted at %s. --force writes all the same", mount);
-    if ((facts->meta.reading.error != ENOENT || facts->meta.is_link) && !force)
-        return "it has a " META_FILE ". kwarden meta repair restores a damaged one, and --force replaces it";
-    if (write->needs_new_directory_id && pin && pin->identity.has_directory_id && holds_data(facts) && !force)
-        return "it holds data, and its pin has the old directory id, which kwarden meta repair restores. --force gives "
-               "it a new one";
-    return NULL;
-}
-
-/* A file that is replaced stays of its version, which belongs to the node's mode, unless another is asked for. */
-static void settle_version(const struct meta_fact *old, const struct pin *pin, struct identity *identity)
-{
-    if (reading_is_known(old->reading) && old->meta.flaw == META_SOUND && old->meta.has_node_id)
-        identity->version = old->meta.version;
-    else if (pin)
-        identity->version = pin->identity.version;
-}
-
-static bool may_use_directory_ids(const struct kafka_version *version)
-{
-    struct behaviours rows[MAX_BEHAVIOUR_ROWS];
-    size_t count = kafka_version_rows(version, true, rows);
-    return behaviours_have(rows[count - 1], KAFKA_HAS_DIRECTORY_IDS);
-}
-
-/* A file that is replaced for the same node keeps its directory id, unless another is given. */
-static void settle_directory_id(const struct meta_fact *old, struct meta_write *write)
-{
-    struct identity *identity = &write->identity;
-    const struct identity *remains = &old->remains;
-    if (identity->has_directory_id || identity->version == 0)
-        return;
-
-    bool is_other_node = (remains->has_cluster_id && !text_equal(remains->cluster_id, identity->cluster_id)) ||
-                         (remains->has_node_id && remains->node_id != identity->node_id);
-    identity->has_directory_id = remains->has_directory_id && !is_other_node;
-    identity->directory_id = remains->directory_id;
-    write->needs_new_directory_id = !identity->has_directory_id;
-}
-
-static int write_file(struct survey *survey, struct options *options, struct meta_write write)
-{
+    const struct options *options = collection->options;
+    const struct snapshot *snapshot = collection->snapshot;
     cleanup(dir_facts_done) struct dir_facts facts = {0};
-    cleanup(pin_facts_done) struct pin_facts pins = {0};
-    struct user_facts user = {0};
-    cleanup(meta_writes_done) struct meta_writes writes = {.user = &user, .command = "meta write"};
+    cleanup(meta_writes_done) struct meta_writes writes = {.user = &snapshot->user, .command = "meta write"};
 
-    survey_user(survey, &user);
-    if (!options_user_was_assumed(&user))
+    collect(collection, COLLECT_USER | COLLECT_PINS);
+    if (!options_user_was_assumed(&snapshot->user))
         return STATUS_UNKNOWN;
 
-    survey_pins(survey, &pins);
-    survey_lone_dir(survey, &user.user, write.dir, &facts);
-    if (facts.run.state != RUN_DONE) {
-        log_error("%s could not be examined; nothing was written", write.dir);
-        return STATUS_UNKNOWN;
-    }
+    collect_lone_dir(collection, write.dir, &facts);
+    if (facts.job.state != JOB_DONE)
+        return log_failure(STATUS_UNKNOWN, "%s could not be examined; nothing was written", write.dir);
 
-    const struct pin *pin = pin_facts_find(&pins, write.dir, facts.place.real_path);
-    if (!options->format_version)
-        settle_version(&facts.meta, pin, &write.identity);
-    if (may_use_directory_ids(&options->settings.version))
-        settle_directory_id(&facts.meta, &write);
+    const struct pin *pin = pin_facts_find(&snapshot->pins, write.dir, facts.place.real_path);
+    struct meta_write_input input = {&facts, pin, &options->settings.version, options->format_version != NULL,
+                                     options->force};
+    const char *reason = meta_write_plan(&writes.pool, &input, &write);
+    if (reason)
+        return log_failure(STATUS_CRITICAL, "refused to write in %s: %s", write.dir, reason);
 
-    const char *reason = objection(&writes.pool, &facts, pin, &write, options->force);
-    if (reason) {
-        log_error("refused to write in %s: %s", write.dir, reason);
-        return STATUS_CRITICAL;
-    }
-
-    if (write.needs_new_directory_id && holds_data(&facts))
+    if (write.replaces_id_of_data)
         log_error("%s holds data, and gets a fresh directory id", write.dir);
-    write.seen = &facts.meta;
     ARRAY_PUSH(writes.all, write);
-    bool done = meta_writes_apply(survey, &writes);
+    bool done = meta_writes_apply(&writes);
     if (options->json)
         json_print(json_of_write(&writes.all.items[0]));
     else
-        writes_print_text(&writes);
+        writes_print_text(writes.all.items, writes.all.count);
     return done ? STATUS_OK : STATUS_CRITICAL;
 }
 
-int command_meta_write(struct options *options)
+static int run(struct options *options)
 {
     struct meta_write write = {0};
-    if (options->arguments.count != 1) {
-        log_error("name one log dir");
-        return STATUS_UNKNOWN;
-    }
+    if (options->arguments.count != 1)
+        return log_failure(STATUS_UNKNOWN, "name one log dir");
     if (!options_report_errors(options) || !parse_identity(options, &write.identity))
         return STATUS_UNKNOWN;
 
     struct target target = options_bare_target(options);
     target.owned_dir = write.dir = options_path(options, options->arguments.items[0]);
 
-    cleanup(survey_end) struct survey survey;
-    survey_begin(&survey, &target, options->settings.io_timeout_ms, 0);
-    return write_file(&survey, options, write);
+    cleanup(collection_done) struct collection collection;
+    collection_init(&collection, options, &target);
+    return write_file(&collection, write);
 }
+
+const struct command meta_write_command = {
+    .name = "meta write",
+    .arguments = "DIR",
+    .summary = "Write a meta.properties from --cluster-id and --node-id",
+    .run = run,
+    .needs = GUESSES_UNIT | USES_NODE | USES_STATE_DIR,
+    .options = {{"json", NULL},
+                {"cluster-id", "The cluster's id. It is needed"},
+                {"node-id", "The node's id. It is needed"},
+                {"directory-id", "The directory id. Without it, the old one is kept or a new one drawn"},
+                {"format-version", "1 for KRaft, 0 for ZooKeeper mode"},
+                {"force", "Replace a file, or go on despite the doubt that a refusal has named"}},
+    .examples =
+        {{"Prepare a new, empty log dir for node 3",
+          "sudo kwarden meta write /data/4/kafka --cluster-id MkU3OEVBNTcwNTJENDM2Qg --node-id 3"},
+         {"The same in ZooKeeper mode",
+          "sudo kwarden meta write /data/4/kafka --cluster-id MkU3OEVBNTcwNTJENDM2Qg --node-id 3 --format-version 0"}},
+};

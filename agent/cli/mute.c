@@ -1,12 +1,13 @@
 /* kwarden mute: sets a known bad disk aside for a while, so that the daemon's status shows the next failure. */
+#include "base/log.h"
 #include "cli/commands.h"
-#include "cli/quantity.h"
-#include "output/json_reader.h"
-#include "output/log.h"
+#include "collect/collection.h"
 #include "output/terminal.h"
-#include "state/latest.h"
 #include "state/mutes.h"
-#include "survey/survey.h"
+#include "state/report_file.h"
+
+#include <kwarden/quantity.h>
+#include <kwarden/report_reader.h>
 
 #define SHORTEST_MS 1000
 #define LONGEST_MS ((uint64_t)MUTE_LONGEST_S * 1000)
@@ -14,27 +15,24 @@
 static bool find_end(const struct options *options, int64_t *until)
 {
     uint64_t ms = 0;
-    if (options->arguments.count != 1 || options->undo == (options->duration != NULL)) {
-        log_error("name one log dir, and either --for DURATION or --undo");
-        return false;
-    }
-    if (options->duration &&
-        (!quantity_parse_duration(options->duration, &ms) || ms < SHORTEST_MS || ms > LONGEST_MS)) {
-        log_error("--for is \"%s\", and must be a duration from 1s to 365d, such as 7d", options->duration);
-        return false;
-    }
+    if (options->arguments.count != 1 || options->undo == (options->duration != NULL))
+        return log_failure(false, "name one log dir, and either --for DURATION or --undo");
+    if (options->duration && (!quantity_parse_duration(options->duration, &ms) || ms < SHORTEST_MS || ms > LONGEST_MS))
+        return log_failure(false, "--for is \"%s\", and must be a duration from 1s to 365d, such as 7d",
+                           options->duration);
     *until = ms > 0 ? time(NULL) + (int64_t)((ms + 999) / 1000) : 0;
     return true;
 }
 
 /* A slip in the path would otherwise mute nothing, and say that all is well. */
-static bool is_watched(struct survey *survey, const char *run_dir, const char *path)
+static bool is_watched(const char *run_dir, const char *path)
 {
-    cleanup(errand_done) struct errand latest = {0};
+    struct run_dir_facts facts = {0};
     cleanup(report_done) struct report report = {0};
-    survey_run(survey, task_for_latest(run_dir, &latest));
-    cleanup(json_decrefp) json_t *document = json_loadb(latest.text.data, latest.text.size, 0, NULL);
-    if (!latest.result.claimed || !report_from_json(document, &report)) {
+    cleanup(job_done) struct job job = report_file_read_job(run_dir, &facts);
+    job_run(&job);
+    cleanup(json_decrefp) json_t *document = json_loadb(job.text.data, job.text.size, 0, NULL);
+    if (!facts.has_daemon || !report_from_json(document, &report)) {
         log_error("no daemon reports in %s, so it is not known whether %s is a log dir", run_dir, path);
         return true;
     }
@@ -47,18 +45,18 @@ static bool is_watched(struct survey *survey, const char *run_dir, const char *p
     return false;
 }
 
-static bool may_be_muted(struct survey *survey, const char *path)
+static bool may_be_muted(struct options *options, const struct target *target, const char *path)
 {
-    cleanup(mute_facts_done) struct mute_facts mutes = {0};
-    survey_run(survey, task_for_mutes(survey->target->state_dir, &mutes));
-    if (errand_problem(&mutes.errand) || mute_facts_until(&mutes, path, time(NULL)))
+    cleanup(collection_done) struct collection collection;
+    collection_init(&collection, options, target);
+    collect(&collection, COLLECT_MUTES);
+    const struct mute_facts *mutes = source_of(&collection, COLLECT_MUTES)->facts;
+    if (job_problem(&mutes->job) || mute_facts_until(mutes, path, time(NULL)))
         return true;
-
-    log_error("%s is not muted in %s", path, survey->target->state_dir);
-    return false;
+    return log_failure(false, "%s is not muted in %s", path, target->state_dir);
 }
 
-int command_mute(struct options *options)
+static int run(struct options *options)
 {
     struct target target = options_bare_target(options);
     struct mute_change change = {.state_dir = target.state_dir};
@@ -66,26 +64,32 @@ int command_mute(struct options *options)
         return STATUS_UNKNOWN;
 
     cleanup(pool_done) struct pool pool = {0};
-    cleanup(errand_done) struct errand errand = {0};
-    cleanup(survey_end) struct survey survey;
     change.path = options_path(options, options->arguments.items[0]);
-    survey_begin(&survey, &target, options->settings.io_timeout_ms, 0);
-    if (strlen(change.path) >= PATH_MAX) {
-        log_error("the path has %zu bytes, and may have %d at most", strlen(change.path), PATH_MAX - 1);
+    if (strlen(change.path) >= PATH_MAX)
+        return log_failure(STATUS_UNKNOWN, "the path has %zu bytes, and may have %d at most", strlen(change.path),
+                           PATH_MAX - 1);
+    if (change.until && !is_watched(options_run_dir(options), change.path))
         return STATUS_UNKNOWN;
-    }
-    if (change.until && !is_watched(&survey, options_run_dir(options), change.path))
-        return STATUS_UNKNOWN;
-    if (!change.until && !may_be_muted(&survey, change.path))
+    if (!change.until && !may_be_muted(options, &target, change.path))
         return STATUS_WARNING;
 
-    survey_run(&survey, task_for_mute_change(&change, &errand));
-    if (errand_problem(&errand)) {
-        log_error("nothing was changed: %s: %s", change.state_dir, errand_problem(&errand));
-        return STATUS_CRITICAL;
-    }
+    cleanup(job_done) struct job job = mute_change_job(&change);
+    const char *problem = job_run(&job);
+    if (problem)
+        return log_failure(STATUS_CRITICAL, "nothing was changed: %s: %s", change.state_dir, problem);
     terminal_print_line("", change.until ? pool_printf(&pool, "%s is muted until %s. The gate still checks it.",
                                                        change.path, text_time(&pool, change.until))
                                          : pool_printf(&pool, "%s is watched again.", change.path));
     return STATUS_OK;
 }
+
+const struct command mute_command = {
+    .name = "mute",
+    .arguments = "DIR",
+    .summary = "Stop watching a log dir that is known to be bad, for a while",
+    .run = run,
+    .needs = GUESSES_UNIT | USES_STATE_DIR,
+    .options = {{"for", "For how long, such as 7d"}, {"undo", "Watch it again"}},
+    .examples = {{"Silence a dead disk until it is replaced", "sudo kwarden mute /data/3/kafka --for 7d"},
+                 {"Watch it again", "sudo kwarden mute /data/3/kafka --undo"}},
+};

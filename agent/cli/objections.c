@@ -1,5 +1,5 @@
 #include "cli/objections.h"
-#include "output/log.h"
+#include "base/log.h"
 
 #define FLAG(name) offsetof(struct unit, name)
 
@@ -8,16 +8,16 @@ static const struct {
     bool refuses;
     const char *text;
 } objections[] = {
-    {FLAG(fittings.has_own_root), true,
+    {FLAG(sandbox.has_own_root), true,
      "It has a RootDirectory= or RootImage=, in which the gate could not run. Call the gate from its start script."},
-    {FLAG(fittings.has_dynamic_user), true,
+    {FLAG(sandbox.has_dynamic_user), true,
      "It has DynamicUser=, so there is no user for the agent. Give it a fixed one."},
-    {FLAG(fittings.bars_unix_sockets), true,
+    {FLAG(sandbox.bars_unix_sockets), true,
      "Its RestrictAddressFamilies= would keep the gate from systemd and the journal. Allow AF_UNIX there."},
-    {FLAG(fittings.bars_shell), true,
+    {FLAG(sandbox.bars_shell), true,
      "Its NoExecPaths= or InaccessiblePaths= bars /bin/sh, which runs the gate, so every start would fail. Allow that, "
      "/usr/bin/timeout and kwarden."},
-    {FLAG(fittings.formats_before), false,
+    {FLAG(formats_before), false,
      "An ExecStartPre= line formats the storage, so Kafka would start on an unmounted or wiped volume as on a new one. "
      "The gate runs after it, and blocks that once the disks are pinned. Better format once, by hand."},
     {FLAG(launch.formats), false,
@@ -26,8 +26,8 @@ static const struct {
     {FLAG(launch.prepares), false,
      "Its ExecStart= may run other programs before Kafka, and the gate cannot see what they put right. Unless "
      "gate.block "
-     "is set, it therefore blocks only a start on the wrong storage. Move them to ExecStartPre=."},
-    {FLAG(fittings.refuses_leftovers), false,
+     "is set, it therefore blocks only an unsafe start, and not one that would fail. Move them to ExecStartPre=."},
+    {FLAG(sandbox.refuses_leftovers), false,
      "With SendSIGKILL=no, systemd refuses the start if a hung disk holds a worker of the gate. KillMode=process "
      "prevents that."},
 };

@@ -1,11 +1,11 @@
 /* kwarden status: the daemon's latest report. */
+#include "base/log.h"
 #include "cli/commands.h"
 #include "output/json.h"
-#include "output/json_reader.h"
-#include "output/log.h"
 #include "output/text.h"
-#include "state/latest.h"
-#include "survey/survey.h"
+#include "state/report_file.h"
+
+#include <kwarden/report_reader.h>
 
 #include <errno.h>
 #include <stdio.h>
@@ -23,16 +23,14 @@ static const char *doubt_about(struct pool *pool, const json_t *document, time_t
     return NULL;
 }
 
-static int show(const struct options *options, const char *run_dir, const struct errand *latest)
+static int show(const struct options *options, const char *run_dir, const struct buffer *text, bool has_daemon)
 {
     cleanup(report_done) struct report report = {0};
-    cleanup(json_decrefp) json_t *document = json_loadb(latest->text.data, latest->text.size, 0, NULL);
-    if (!report_from_json(document, &report)) {
-        log_error("%s/" LATEST_FILE " is damaged, or is from a newer kwarden", run_dir);
-        return STATUS_UNKNOWN;
-    }
+    cleanup(json_decrefp) json_t *document = json_loadb(text->data, text->size, 0, NULL);
+    if (!report_from_json(document, &report))
+        return log_failure(STATUS_UNKNOWN, "%s/" REPORT_FILE " is damaged, or is from a newer kwarden", run_dir);
 
-    const char *doubt = doubt_about(&report.pool, document, report.time, latest->result.claimed);
+    const char *doubt = doubt_about(&report.pool, document, report.time, has_daemon);
     if (options->json) {
         report_replace_advice(document, &report);
         json_object_set_new(document, "stale", json_boolean(doubt));
@@ -50,29 +48,36 @@ static int show(const struct options *options, const char *run_dir, const struct
     return doubt ? STATUS_UNKNOWN : (int)report.status;
 }
 
-int command_status(struct options *options)
+static int run(struct options *options)
 {
-    if (options->arguments.count > 0) {
-        log_error("status takes no argument; --run-dir says which daemon is meant");
-        return STATUS_UNKNOWN;
-    }
+    if (options->arguments.count > 0)
+        return log_failure(STATUS_UNKNOWN, "status takes no argument; --run-dir says which daemon is meant");
     if (!options_report_errors(options))
         return STATUS_UNKNOWN;
 
-    cleanup(errand_done) struct errand latest = {0};
-    cleanup(survey_end) struct survey survey;
-    struct target target = options_bare_target(options);
     const char *run_dir = options_run_dir(options);
-    survey_begin(&survey, &target, options->settings.io_timeout_ms, 0);
-    survey_run(&survey, task_for_latest(run_dir, &latest));
+    struct run_dir_facts facts = {0};
+    cleanup(job_done) struct job job = report_file_read_job(run_dir, &facts);
+    const char *problem = job_run(&job);
+    if (!problem)
+        return show(options, run_dir, &job.text, facts.has_daemon);
 
-    if (!errand_problem(&latest))
-        return show(options, run_dir, &latest);
-    if (latest.result.reading.error != ENOENT)
-        log_error("%s/" LATEST_FILE " cannot be read: %s", run_dir, errand_problem(&latest));
-    else if (latest.result.claimed)
+    if (job.result.reply.reading.error != ENOENT)
+        log_error("%s/" REPORT_FILE " cannot be read: %s", run_dir, problem);
+    else if (facts.has_daemon)
         log_error("the daemon is running, but has written no report in %s yet", run_dir);
     else
         log_error("the daemon is not running, and there is no report in %s; kwarden check looks for itself", run_dir);
     return STATUS_UNKNOWN;
 }
+
+const struct command status_command = {
+    .name = "status",
+    .arguments = "",
+    .summary = "Show the daemon's latest report",
+    .run = run,
+    .needs = GUESSES_UNIT | USES_RUN_DIR,
+    .options = {{"json", NULL}},
+    .examples = {{"Show the state of this host's broker", "kwarden status"},
+                 {"The same for one of several brokers, for a script", "kwarden status --unit kafka@2 --json"}},
+};

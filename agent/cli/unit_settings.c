@@ -1,6 +1,6 @@
 #include "cli/unit_settings.h"
+#include "base/log.h"
 #include "host/instance.h"
-#include "output/log.h"
 
 #include <kwarden/io.h>
 #include <kwarden/path.h>
@@ -37,10 +37,9 @@ static bool add(struct pool *pool, struct buffer *text, const char *name, const 
 {
     const char *dot = strchr(name, '.');
     if (strpbrk(value, "\r\n") || strstr(value, " #") || strstr(value, " ;") || strchr(value, '\t') ||
-        (*value && strchr("#;\"'", *value))) {
-        log_error("not set up: %s cannot be written to a settings file, which would read it differently", name);
-        return false;
-    }
+        (*value && strchr("#;\"'", *value)))
+        return log_failure(
+            false, "not set up: %s cannot be written to a settings file, which would read it differently", name);
 
     const char *start = pool_printf(pool, "\n[%.*s]\n%s = ", (int)(dot - name), name, dot + 1);
     const char *block = pool_printf(pool, "%s%s\n", start, value);

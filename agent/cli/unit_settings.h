@@ -1,7 +1,7 @@
 /* The settings file of one unit, as `setup` writes it. */
 #pragma once
 
-#include "cli/options.h"
+#include "config/options.h"
 
 /* Gives a unit that is not set up yet a state dir and a run dir of its own, unless the command line names them. */
 void unit_settings_give_dirs(struct options *options);

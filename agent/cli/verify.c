@@ -1,15 +1,16 @@
 /* kwarden verify: checksums the segments, and shows what recovery would cut. It only reads. */
+#include "base/log.h"
 #include "cli/commands.h"
-#include "cli/quantity.h"
-#include "host/machine.h"
+#include "collect/collection.h"
+#include "collect/conclusion.h"
+#include "collect/verification.h"
 #include "output/json.h"
-#include "output/log.h"
 #include "output/progress.h"
 #include "output/text.h"
-#include "survey/verification.h"
 
 #include <kwarden/clock.h>
 #include <kwarden/io.h>
+#include <kwarden/quantity.h>
 
 #include <stdlib.h>
 
@@ -20,17 +21,15 @@ static bool parse_limits(const struct options *options, struct verify_job *job, 
     cleanup(free_pointer) char *amount = options->rate ? xstrdup(options->rate) : NULL;
     if (amount && text_ends_with(amount, "/s"))
         amount[strlen(amount) - 2] = '\0';
-    if (amount && (!quantity_parse_size(amount, rate) || *rate < LEAST_RATE)) {
-        log_error("--rate is \"%s\", and must be a size for each second, of 1KiB or more, such as 100MiB",
-                  options->rate);
-        return false;
-    }
+    if (amount && (!quantity_parse_size(amount, rate) || *rate < LEAST_RATE))
+        return log_failure(false,
+                           "--rate is \"%s\", and must be a size for each second, of 1KiB or more, such as 100MiB",
+                           options->rate);
 
     uint64_t partition = 0;
-    if (options->partition && !quantity_parse_count(options->partition, INT32_MAX, &partition)) {
-        log_error("--partition is \"%s\", and must be a number from 0 to %d", options->partition, INT32_MAX);
-        return false;
-    }
+    if (options->partition && !quantity_parse_count(options->partition, INT32_MAX, &partition))
+        return log_failure(false, "--partition is \"%s\", and must be a number from 0 to %d", options->partition,
+                           INT32_MAX);
     *job = (struct verify_job){.reads_all = options->all,
                                .topics = options->topics,
                                .partition = options->partition ? (int32_t)partition : NOT_KNOWN};
@@ -80,7 +79,7 @@ static void print(const struct options *options, struct report *report, const st
     text_print_findings(report);
 }
 
-int command_verify(struct options *options)
+static int run(struct options *options)
 {
     struct target target;
     struct verify_job job;
@@ -88,17 +87,17 @@ int command_verify(struct options *options)
     if (!options_report_errors(options) || !parse_limits(options, &job, &rate) || !options_target(options, &target))
         return STATUS_UNKNOWN;
 
-    cleanup(survey_end) struct survey survey;
-    cleanup(snapshot_free) struct snapshot *snapshot = snapshot_new();
-    survey_begin(&survey, &target, options->settings.io_timeout_ms, 0);
-    survey_config(&survey, snapshot);
+    cleanup(collection_done) struct collection collection;
+    collection_init(&collection, options, &target);
+    collect(&collection, COLLECT_USER | COLLECT_CONFIG);
+    const struct snapshot *snapshot = collection.snapshot;
     if (!knows_dirs(snapshot, target.config.path))
         return STATUS_UNKNOWN;
 
     const struct node_config *node = &snapshot->node;
     struct progress_bar bar = {.began_ms = clock_now_ms()};
     cleanup(verification_done) struct verification verification = {.on_progress = draw, .context = &bar};
-    verification_run(&verification, &survey, snapshot, job, rate);
+    verification_run(&verification, snapshot, job, rate);
     progress_bar_erase(&bar);
 
     struct verify_progress_fact total = verification_total(&verification);
@@ -107,13 +106,26 @@ int command_verify(struct options *options)
     bool saw_all = true;
     for (size_t i = 0; i < verification.count; i++)
         saw_all &= verify_judge(&verification.dirs[i], node, node->dirs[i].path, &report);
-    if (total.partitions == 0 && report.findings.count == 0 && (options->partition || options->topics.all.count > 0)) {
-        log_error("no partition of this node fits --topic and --partition");
-        return STATUS_UNKNOWN;
-    }
+    if (total.partitions == 0 && report.findings.count == 0 && (options->partition || options->topics.all.count > 0))
+        return log_failure(STATUS_UNKNOWN, "no partition of this node fits --topic and --partition");
 
-    machine_sign(&report);
-    report_conclude_apart(&report, options->settings.policies, saw_all);
+    conclude_apart(&report, options->settings.policies, saw_all);
     print(options, &report, &total, clock_now_ms() - bar.began_ms);
     return (int)report.status;
 }
+
+const struct command verify_command = {
+    .name = "verify",
+    .arguments = "[PROPERTIES]",
+    .summary = "Checksum the segments, and show what recovery would truncate",
+    .run = run,
+    .needs = TAKES_NODE | GUESSES_UNIT,
+    .options = {{"json", NULL},
+                {"all", "Read everything, not only what the next start recovers"},
+                {"topic", "Read only this topic. It can be repeated"},
+                {"partition", "Read only this partition of the topics"},
+                {"rate", "Read at most this much each second, such as 100MiB"}},
+    .examples = {{"After a crash: what will the next start truncate?", "sudo kwarden verify"},
+                 {"Read all of one topic, gently, beside the running broker",
+                  "sudo kwarden verify --all --topic orders --rate 50MiB"}},
+};

@@ -1,261 +1,202 @@
-/* The daemon's life: its claims, its parts, the service manager, and its end. */
 #include "daemon/daemon.h"
-#include "daemon/connectors.h"
-#include "daemon/delivery.h"
-#include "daemon/inputs.h"
-#include "daemon/lookout.h"
-#include "daemon/outlets.h"
-#include "daemon/pinner.h"
-#include "daemon/publisher.h"
+#include "act/restarter.h"
+#include "base/log.h"
+#include "daemon/events.h"
+#include "daemon/judge.h"
 #include "daemon/reload.h"
-#include "daemon/rounds.h"
-#include "daemon/triggers.h"
-#include "daemon/verdict.h"
-#include "daemon/watches.h"
-#include "output/log.h"
+#include "daemon/schedule.h"
+#include "output/journal.h"
 #include "output/notify.h"
-#include "state/state_dir.h"
 
 #include <config.h>
 
 #include <kwarden/clock.h>
-#include <kwarden/io.h>
 
-#include <linux/magic.h>
-#include <stdlib.h>
 #include <sys/param.h>
-#include <sys/vfs.h>
 #include <syslog.h>
 #include <systemd/sd-id128.h>
 #include <unistd.h>
 
-#define FIRST_PAUSE_MS 500
-#define LONGEST_PAUSE_MS 60000
+/* The daemon is ready with its first report. A disk that holds that up must not also fail the unit's start. */
+#define LATEST_READY_MS 10000
 
-static const int stop_signals[] = {SIGTERM, SIGINT};
-
-uint64_t daemon_uptime_s(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_BOOTTIME, &now);
-    return (uint64_t)now.tv_sec + 1;
-}
-
-/* The jitter keeps a fleet from returning to a server all at once. */
-uint64_t daemon_retry_ms(const struct daemon *daemon, unsigned failures)
-{
-    uint64_t longest_ms = MIN(LONGEST_PAUSE_MS, MAX(daemon_settings(daemon)->report_interval_ms, FIRST_PAUSE_MS));
-    uint64_t ms = MIN((uint64_t)FIRST_PAUSE_MS << MIN(failures - 1, 16), longest_ms);
-    return ms - clock_now_us() % (ms / 4);
-}
-
-void daemon_init_timer(struct daemon *daemon, uv_timer_t *timer)
-{
-    uv_timer_init(daemon_loop(daemon), timer);
-    timer->data = daemon;
-}
-
-void daemon_note(const struct daemon *daemon, struct report *report, enum finding_id id, const char *subject,
-                 const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    report_note(report, daemon_settings(daemon)->policies, id, subject, pool_vprintf(&report->pool, format, arguments));
-    va_end(arguments);
-}
-
-static const char *claimed_path(const struct daemon *daemon, enum claim_kind kind)
-{
-    return kind == CLAIM_STATE_DIR ? daemon->target.state_dir : daemon->run_dir;
-}
-
-static void work_on_claim(const void *argument, struct fact_sink *sink)
-{
-    const struct dir_claim *claim = argument;
-    const char *path = claimed_path(claim->daemon, claim->kind);
-    int r = state_dir_make(path, &claim->daemon->snapshot->user.user);
-    cleanup(close_fd) int fd = r < 0 ? r : state_dir_enter(path);
-    errand_send_result(sink, fd < 0 ? fd : claim_prepare(fd, claim->kind), "");
-}
-
-/* The main process opens the files only once a worker has shown that the dir answers. */
-static int take_claim(struct dir_claim *claim, int *holder)
-{
-    struct statfs fs;
-    if (errand_problem(&claim->errand))
-        return -EIO;
-
-    claim_release(&claim->held);
-    int r = claim_take(claimed_path(claim->daemon, claim->kind), claim->kind, &claim->held, holder);
-    if (claim->kind == CLAIM_RUN_DIR)
-        claim->daemon->run_dir_is_in_memory = fstatfs(claim->held.dir_fd, &fs) == 0 && fs.f_type == TMPFS_MAGIC;
-    return r;
-}
-
-static void on_claim_prepared(void *claim)
-{
-    int holder;
-    take_claim(claim, &holder);
-}
-
-void daemon_renew_claim(struct daemon *daemon, enum claim_kind kind)
-{
-    struct dir_claim *claim = &daemon->claims[kind];
-    if (!claim->slot.worker)
-        survey_start_in(&daemon->survey, &claim->slot, task_for_errand(work_on_claim, claim, &claim->errand));
-}
+struct daemon {
+    struct collection collection;
+    struct exports exports;
+    struct restarter restarter;
+    struct dir_lock state_lock, run_lock;
+    struct events events;
+    struct schedule schedule;
+    struct reload reload;
+    struct judge judge;
+    uint64_t ready_ms, watchdog_ms; /* When to tell systemd, or NEVER. */
+};
 
 /* Only another daemon is a reason not to run. Any other trouble with the dir becomes a finding when it is written. */
-static bool claim_at_start(struct daemon *daemon, enum claim_kind kind)
+static bool lock_dir(struct daemon *daemon, struct dir_lock *lock, enum dir_kind kind, const char *path)
 {
-    struct dir_claim *claim = &daemon->claims[kind];
-    int pid = 0;
-    survey_run(&daemon->survey, task_for_errand(work_on_claim, claim, &claim->errand));
-    if (take_claim(claim, &pid) != -EBUSY)
+    dir_lock_take(lock, kind, path, &daemon->collection.snapshot->user.user);
+    if (!lock->is_busy)
         return true;
 
-    cleanup(free_pointer) char *who = pid ? xasprintf("process %d", pid) : xstrdup("in another container");
-    log_error("another daemon, %s, is already running on %s. One for another node needs its own agent.%s", who,
-              claimed_path(daemon, kind), kind == CLAIM_STATE_DIR ? "state_dir" : "run_dir");
-    return false;
+    cleanup(free_pointer) char *who =
+        lock->holder ? xasprintf("process %d", lock->holder) : xstrdup("in another container");
+    return log_failure(false,
+                       "another daemon, %s, is already running on %s. One for another node needs its own agent.%s", who,
+                       path, kind == STATE_DIR ? "state_dir" : "run_dir");
 }
 
-static void on_stop(uv_signal_t *signal, int number)
+static void write_debug_line(const char *line)
 {
-    (void)number;
-    uv_stop(signal->loop);
+    journal_add(LOG_DEBUG, NULL, NULL, NULL, "%s", line);
 }
 
-static void on_watchdog(uv_timer_t *timer)
+static void reload(struct daemon *daemon, const char *what)
 {
-    (void)timer;
-    notify("WATCHDOG=1");
+    struct collection *collection = &daemon->collection;
+    notify("RELOADING=1");
+    if (reload_settings(&daemon->reload, collection, what)) {
+        daemon->exports.input.options = collection->options;
+        workers_set_timeout(collection->options->settings.io_timeout_ms);
+        collect_restart(collection);
+        exports_restart(&daemon->exports);
+        daemon->schedule.round_ms = 0;
+    }
+    collection->has_news = true;
+    journal_flush();
+    notify("READY=1");
 }
 
-static void stop_at_once(int number)
+static void handle_requests(struct daemon *daemon)
 {
-    (void)number;
-    _exit(STATUS_OK);
+    if (daemon->events.wants_reload || daemon->collection.unit_has_changed)
+        reload(daemon, daemon->events.wants_reload ? "settings" : "broker's unit, which has changed");
+    daemon->events.wants_reload = daemon->collection.unit_has_changed = false;
+
+    if (daemon->events.toggles_debugging) {
+        log_set_debugging(!log_is_debugging());
+        journal_add(LOG_INFO, NULL, NULL, NULL, "debugging is %s", log_is_debugging() ? "on" : "off");
+        collect_request_round(&daemon->collection, 0);
+    }
+    daemon->events.toggles_debugging = false;
 }
 
-/* These hold until the loop takes the signals over. As process 1 of a container it would otherwise ignore them. */
-static void prepare_signals(void)
+static void make_report(struct daemon *daemon)
 {
-    for (size_t i = 0; i < ARRAY_SIZE(stop_signals); i++)
-        signal(stop_signals[i], stop_at_once);
-    signal(SIGHUP, SIG_IGN);
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
+    struct collection *collection = &daemon->collection;
+    const struct export *pins = &daemon->exports.all[EXPORT_PINS];
+    cleanup(report_done) struct report report = {0};
+    if (!judge_node(&daemon->judge, collection, pins, &report))
+        return;
+
+    const struct lock_fact *broker = snapshot_broker_lock(collection->snapshot);
+    events_follow_broker(&daemon->events, broker ? broker->pid : 0);
+    reload_judge(&daemon->reload, collection->options, &report);
+    restarter_judge(&daemon->restarter, &report);
+    exports_judge(&daemon->exports, &report);
+    judge_publish(&daemon->judge, collection, &report, &daemon->exports);
 }
 
-static void begin_parts(struct daemon *daemon)
+/* Returns when it is next needed. */
+static uint64_t tell_systemd(struct daemon *daemon)
 {
+    uint64_t now_ms = clock_now_ms();
+    if (daemon->ready_ms != NEVER &&
+        (now_ms >= daemon->ready_ms || daemon->exports.all[EXPORT_REPORT_FILE].tries > 0)) {
+        notify("READY=1");
+        daemon->ready_ms = NEVER;
+    }
+    if (now_ms >= daemon->watchdog_ms) {
+        notify("WATCHDOG=1");
+        daemon->watchdog_ms = now_ms + notify_watchdog_period_ms();
+    }
+    return MIN(daemon->ready_ms, daemon->watchdog_ms);
+}
+
+/* Does all that is due. Returns when it is next needed, if no job ends and no signal comes before. */
+static uint64_t step(struct daemon *daemon)
+{
+    struct collection *collection = &daemon->collection;
+    const struct source *connect = source_of(collection, COLLECT_CONNECT);
+    handle_requests(daemon);
+    uint64_t events_ms = events_step(&daemon->events);
+    schedule_begin_round_if_due(&daemon->schedule, collection);
+    uint64_t collect_ms = collect_start_due(collection);
+    restarter_step(&daemon->restarter, &collection->options->settings.connect, connect->facts, connect->ended_ms);
+
+    uint64_t export_ms = exports_step(&daemon->exports);
+    collection->has_news |= daemon->exports.has_news;
+    daemon->exports.has_news = false;
+    if (schedule_report_is_due(&daemon->schedule, collection)) {
+        make_report(daemon);
+
+        /* The report has work for the exporters, and perhaps for the collectors. */
+        collect_ms = collect_start_due(collection);
+        export_ms = exports_step(&daemon->exports);
+    }
+
+    uint64_t systemd_ms = tell_systemd(daemon), schedule_ms = schedule_next_ms(&daemon->schedule, collection);
+    journal_flush();
+    return MIN(MIN(events_ms, schedule_ms), MIN(systemd_ms, MIN(collect_ms, export_ms)));
+}
+
+static void serve(struct daemon *daemon, uv_loop_t *loop)
+{
+    struct collection *collection = &daemon->collection;
+    struct export_input input = {
+        collection->options,          &collection->target,         collection->snapshot,         &daemon->judge.report,
+        .daemon.started = time(NULL), .peers = &collection->peers, .run_lock = &daemon->run_lock};
     sd_id128_t id = {0};
     sd_id128_randomize(&id);
-    sd_id128_to_string(id, daemon->run_id);
+    sd_id128_to_string(id, input.daemon.run_id);
+    exports_init(&daemon->exports, &input);
+    restarter_init(&daemon->restarter, daemon->state_lock.path);
+    events_init(&daemon->events, loop, collection);
+    collection->is_watching = true;
+    collection->state_lock = &daemon->state_lock;
+    collection->restarts = &daemon->restarter.history;
+    daemon->ready_ms = clock_now_ms() + LATEST_READY_MS;
+    daemon->watchdog_ms = notify_watchdog_period_ms() ? 0 : NEVER;
 
-    reload_begin(daemon);
-    watches_begin(daemon);
-    inputs_begin(daemon);
-    triggers_begin(daemon);
-    verdict_begin(daemon);
-    pinner_begin(daemon);
-    outlets_begin(daemon);
-    delivery_begin(daemon);
-    publisher_begin(daemon);
-    lookout_begin(daemon);
-    connectors_begin(daemon);
-    rounds_begin(daemon);
-}
-
-/* The loop's handles lie in the parts, so it is closed first. */
-static void end_parts(struct daemon *daemon)
-{
-    survey_end(&daemon->survey);
-    prepare_signals();
-    rounds_end(daemon);
-    connectors_end(daemon);
-    lookout_end(daemon);
-    publisher_end(daemon);
-    delivery_end(daemon);
-    outlets_end(daemon);
-    pinner_end(daemon);
-    verdict_end(daemon);
-    triggers_end(daemon);
-    inputs_end(daemon);
-    watches_end(daemon);
-    reload_end(daemon);
-}
-
-static void serve(struct daemon *daemon)
-{
-    uv_signal_t signals[ARRAY_SIZE(stop_signals)];
-    uv_timer_t watchdog;
-    uint64_t watchdog_ms = notify_watchdog_period_ms();
-    for (size_t i = 0; i < ARRAY_SIZE(signals); i++) {
-        uv_signal_init(daemon_loop(daemon), &signals[i]);
-        uv_signal_start(&signals[i], on_stop, stop_signals[i]);
-    }
-    daemon_init_timer(daemon, &watchdog);
-    if (watchdog_ms)
-        uv_timer_start(&watchdog, on_watchdog, 0, watchdog_ms);
-
-    journal_add(&daemon->journal, LOG_INFO, NULL, NULL, NULL, PACKAGE_STRING " is watching %s%s",
-                daemon_has_node(daemon) ? "the node of " : "Kafka Connect",
-                daemon_has_node(daemon) ? daemon->target.config.path : "");
-    journal_flush(&daemon->journal);
-    begin_parts(daemon);
-    uv_run(daemon_loop(daemon), UV_RUN_DEFAULT);
+    if (collection_has_node(collection))
+        journal_add(LOG_INFO, NULL, NULL, NULL, PACKAGE_STRING " is watching the node of %s",
+                    collection->target.config.path);
+    else
+        journal_add(LOG_INFO, NULL, NULL, NULL, PACKAGE_STRING " is watching Kafka Connect");
+    log_set_debug_writer(write_debug_line);
+    while (!daemon->events.wants_stop)
+        workers_poll(step(daemon));
 
     notify("STOPPING=1");
-    journal_add(&daemon->journal, LOG_INFO, NULL, NULL, NULL, "stopping");
-    journal_flush(&daemon->journal);
-    end_parts(daemon);
-}
-
-/* Returns STATUS_OK if the daemon may run. */
-static int prepare(struct daemon *daemon)
-{
-    /* The directory that it was started in may be on a data disk, which could then not be unmounted. */
-    int error = chdir("/") < 0 ? errno : daemon->survey.crew.error;
-    if (error) {
-        log_error("the daemon cannot start: %s", strerror(error));
-        return STATUS_UNKNOWN;
-    }
-    survey_user(&daemon->survey, &daemon->snapshot->user);
-    return claim_at_start(daemon, CLAIM_STATE_DIR) && claim_at_start(daemon, CLAIM_RUN_DIR) ? STATUS_OK
-                                                                                            : STATUS_CRITICAL;
+    journal_add(LOG_INFO, NULL, NULL, NULL, "stopping");
+    journal_flush();
+    restarter_done(&daemon->restarter);
+    exports_done(&daemon->exports);
+    judge_done(&daemon->judge);
 }
 
 int daemon_run(struct options *options, const struct target *target)
 {
-    struct daemon daemon = {
-        .options = options,
-        .target = *target,
-        .rules = options_for_rules(options, target),
-        .run_dir = options_run_dir(options),
-        .snapshot = snapshot_new(),
-        .journal = {.source = "run", .echoes = true},
-        .started = time(NULL),
-    };
-    for (enum claim_kind kind = 0; kind < CLAIM_KIND_COUNT; kind++)
-        daemon.claims[kind] =
-            (struct dir_claim){&daemon, kind, NO_CLAIM, .slot = {NULL, on_claim_prepared, NULL, &daemon.claims[kind]}};
-    prepare_signals();
-    survey_begin(&daemon.survey, &daemon.target, options->settings.io_timeout_ms, 0);
+    static struct daemon daemon;
+    uv_loop_t *loop = NULL;
+    events_before_loop();
+    journal_open("run", true);
 
-    int status = prepare(&daemon);
-    if (status == STATUS_OK)
-        serve(&daemon);
-    else
-        survey_end(&daemon.survey);
+    /* The directory that it was started in may be on a data disk, which could then not be unmounted. */
+    int r = chdir("/") < 0 ? -errno : workers_get_loop(&loop);
+    if (r < 0)
+        return log_failure(STATUS_UNKNOWN, "the daemon cannot start: %s", strerror(-r));
 
-    for (enum claim_kind kind = 0; kind < CLAIM_KIND_COUNT; kind++) {
-        claim_release(&daemon.claims[kind].held);
-        errand_done(&daemon.claims[kind].errand);
-    }
-    journal_done(&daemon.journal);
-    report_done(&daemon.report);
-    snapshot_free(&daemon.snapshot);
-    return status;
+    collection_init(&daemon.collection, options, target);
+    collect(&daemon.collection, COLLECT_USER);
+    bool is_alone = lock_dir(&daemon, &daemon.state_lock, STATE_DIR, target->state_dir) &&
+                    lock_dir(&daemon, &daemon.run_lock, RUN_DIR, options_run_dir(options));
+    if (is_alone)
+        serve(&daemon, loop);
+
+    dir_lock_done(&daemon.run_lock);
+    dir_lock_done(&daemon.state_lock);
+    collection_done(&daemon.collection);
+    reload_done(&daemon.reload);
+    return is_alone ? STATUS_OK : STATUS_CRITICAL;
 }

@@ -1,12 +1,17 @@
-/* SIGHUP: kwarden.conf is read again, and is used only if all of it is right. */
+/* kwarden.conf is read again, and is used only if all of it is right. */
 #pragma once
 
-#include "daemon/daemon.h"
+#include "collect/collector.h"
 
-void reload_begin(struct daemon *daemon);
-void reload_end(struct daemon *daemon);
+/* All zeros is before the first reload, when the options belong to the caller. */
+struct reload {
+    struct options *accepted, *refused;
+};
 
-void reload_add_findings(const struct daemon *daemon, struct report *report);
+/* Returns whether the collection now has new options and a new target. `what` has caused it, for the journal. */
+bool reload_settings(struct reload *reload, struct collection *collection, const char *what);
 
-/* Takes in what systemd now says of the broker's unit. A changed command is a reload. */
-void reload_follow_unit(struct daemon *daemon, const struct unit *unit);
+/* Adds a finding for each wrong setting: those of a reload that was refused, or else those that are in use. */
+void reload_judge(const struct reload *reload, const struct options *options, struct report *report);
+
+void reload_done(struct reload *reload);

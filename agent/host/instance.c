@@ -1,5 +1,6 @@
 #include "host/instance.h"
-#include "host/unit.h"
+
+#include <kwarden/unit.h>
 
 #include <glob.h>
 

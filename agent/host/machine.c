@@ -21,10 +21,3 @@ struct machine machine_identify(void)
     }
     return machine;
 }
-
-void machine_sign(struct report *report)
-{
-    struct utsname system;
-    report->time = time(NULL);
-    report->host = uname(&system) == 0 ? pool_printf(&report->pool, "%s", system.nodename) : NULL;
-}

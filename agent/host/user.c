@@ -9,24 +9,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define EXIT_CANNOT_SWITCH 77
-
-static int become(const struct user_fact *user)
-{
-    if (user->uid == geteuid())
-        return 0;
-    if (setgroups(user->group_count, user->groups) < 0 || setresgid(user->gid, user->gid, user->gid) < 0 ||
-        setresuid(user->uid, user->uid, user->uid) < 0)
-        return -errno;
-    return 0;
-}
-
-void user_assume(const struct user_fact *user)
-{
-    if (become(user) < 0)
-        _exit(EXIT_CANNOT_SWITCH);
-}
-
 static void describe_account(const struct passwd *account, struct user_fact *user)
 {
     int count = MAX_GROUPS;
@@ -86,9 +68,9 @@ struct local_sink {
     struct config_facts *facts;
 };
 
-static void keep_fact(struct fact_sink *sink, enum fact_type type, const void *data, size_t size)
+static void keep_fact(struct fact_sink *sink, unsigned type, const void *data, size_t size)
 {
-    config_facts_add(((struct local_sink *)sink)->facts, type, data, size);
+    facts_add(&config_table, ((struct local_sink *)sink)->facts, type, data, size);
 }
 
 /* A dir that root owns says nothing of the broker's user. */
@@ -128,7 +110,7 @@ void user_probe(const struct target *target, struct fact_sink *sink)
             : target->owned_dir ? find_owner_of(target->owned_dir, &user)
                                 : find_owner(target, &user);
     add_units_groups(target, &user);
-    user.reading = reading_of(r < 0 ? r : become(&user));
+    user.reading = reading_of(r < 0 ? r : user_become(&user));
     FACT_SEND(sink, FACT_USER, &user);
 }
 

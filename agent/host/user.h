@@ -1,4 +1,4 @@
-/* Whose eyes the workers look with. */
+/* Which user the workers run as. */
 #pragma once
 
 #include "host/target.h"
@@ -13,6 +13,3 @@ void user_probe(const struct target *target, struct fact_sink *sink);
 
 /* In the parent: sets the viewpoint, and falls back to this process's own user. */
 void user_settle(const struct target *target, struct user_facts *facts);
-
-/* In a worker: becomes that user for good, or exits. */
-void user_assume(const struct user_fact *user);

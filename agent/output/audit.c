@@ -1,6 +1,6 @@
 #include "output/audit.h"
+#include "base/log.h"
 #include "output/journal.h"
-#include "output/log.h"
 
 #include <kwarden/path.h>
 

@@ -65,20 +65,14 @@ static json_t *json_of_cluster(const struct cluster_facts *facts, const struct r
 
 static void print_addresses(const struct cluster_facts *facts)
 {
-    static const char *const titles[] = {"ADDRESS", "KIND", "NODE", "RESULT"};
-    cleanup(pool_done) struct pool pool = {0};
-    cleanup(free_pointer) const char **cells = xcalloc(facts->links.count + 1, sizeof(titles));
-    memcpy(cells, titles, sizeof(titles));
-    for (size_t i = 0; i < facts->links.count; i++) {
-        const struct link_fact *link = &facts->links.items[i];
-        const char **row = cells + (i + 1) * ARRAY_SIZE(titles);
-        row[0] = link_address(&pool, link);
-        row[1] = kinds[link->kind];
-        row[2] = link->node_id == NOT_TOLD ? "-" : pool_printf(&pool, "%d", link->node_id);
-        row[3] = results[link->result];
-    }
+    struct table table = {0};
+    table_add(&table, "ADDRESS", "KIND", "NODE", "RESULT");
+    for (const struct link_fact *link = facts->links.items; link < facts->links.items + facts->links.count; link++)
+        table_add(&table, link_address(&table.pool, link), kinds[link->kind],
+                  link->node_id == NOT_TOLD ? "-" : pool_printf(&table.pool, "%d", link->node_id),
+                  results[link->result]);
     putchar('\n');
-    terminal_print_table("  ", cells, facts->links.count + 1, ARRAY_SIZE(titles));
+    table_print(&table, "  ");
 }
 
 void cluster_print(const struct cluster_facts *facts, const struct report *report, bool as_json)

@@ -3,5 +3,5 @@
 
 #include <kwarden/cluster.h>
 
-/* Returns the worst status of the nodes and of the report, which becomes the report's. */
-enum status fleet_print(const struct cluster_facts *facts, struct report *report, bool as_json);
+void fleet_print(const struct cluster_facts *facts, const struct fleet *fleet, const struct report *report,
+                 bool as_json);

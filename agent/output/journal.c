@@ -1,7 +1,8 @@
 #include "output/journal.h"
-#include "output/patience.h"
+#include "output/call_timeout.h"
 #include "output/summary.h"
 
+#include <kwarden/buffer.h>
 #include <kwarden/clock.h>
 #include <kwarden/io.h>
 
@@ -26,9 +27,28 @@
 #define MESSAGE_FIELD "MESSAGE="
 #define MAX_WAITING 1000
 #define MAX_LINE_BYTES ((size_t)1 << 20)
-#define PATIENCE_MS 200
+#define CALL_TIMEOUT_MS 200
 #define AWAIT_MS 1000
 #define STUCK_PAUSE_MS 5000
+
+struct journal_entry {
+    struct pool fields; /* Each is NAME=value, and the first is the message. */
+};
+
+static struct {
+    const char *source;
+    bool echoes;
+    ARRAY(struct journal_entry) waiting;
+    struct buffer lines; /* For stderr. */
+    uint64_t dropped;
+    uint64_t stuck_until_ms;
+} journal;
+
+void journal_open(const char *source, bool echoes)
+{
+    journal.source = source;
+    journal.echoes = echoes;
+}
 
 bool journal_is_running(void)
 {
@@ -75,23 +95,23 @@ static void put_finding(struct journal_entry *entry, const struct finding *findi
         put(entry, "KWARDEN_DIR", finding->paths.items[i]);
 }
 
-static void echo(struct journal *journal, const struct journal_entry *entry)
+static void echo(const struct journal_entry *entry)
 {
-    if (journal->lines.size < MAX_LINE_BYTES)
-        buffer_printf(&journal->lines, "kwarden: %s\n", entry->fields.strings.items[0] + strlen(MESSAGE_FIELD));
+    if (journal.lines.size < MAX_LINE_BYTES)
+        buffer_printf(&journal.lines, "kwarden: %s\n", entry->fields.strings.items[0] + strlen(MESSAGE_FIELD));
     else
-        journal->dropped++;
+        journal.dropped++;
 }
 
-static void drop_first(struct journal *journal)
+static void drop_first(void)
 {
-    struct journal_entry *items = journal->waiting.items;
+    struct journal_entry *items = journal.waiting.items;
     pool_done(&items[0].fields);
-    memmove(items, items + 1, --journal->waiting.count * sizeof(*items));
+    memmove(items, items + 1, --journal.waiting.count * sizeof(*items));
 }
 
-void journal_add(struct journal *journal, int priority, const char *id, const struct report *report,
-                 const struct finding *finding, const char *format, ...)
+void journal_add(int priority, const char *id, const struct report *report, const struct finding *finding,
+                 const char *format, ...)
 {
     cleanup(pool_done) struct pool pool = {0};
     struct journal_entry entry = {0};
@@ -103,22 +123,22 @@ void journal_add(struct journal *journal, int priority, const char *id, const st
     pool_printf(&entry.fields, "PRIORITY=%d", priority);
     put(&entry, "MESSAGE_ID", id);
     put(&entry, "SYSLOG_IDENTIFIER", "kwarden");
-    put(&entry, "KWARDEN_SOURCE", journal->source);
+    put(&entry, "KWARDEN_SOURCE", journal.source);
     if (report)
         put_report(&entry, report);
     if (finding)
         put_finding(&entry, finding);
 
-    if (journal->echoes && !journal_is_stream(STDERR_FILENO))
-        echo(journal, &entry);
-    if (journal->waiting.count == MAX_WAITING) {
-        drop_first(journal);
-        journal->dropped++;
+    if (journal.echoes && !journal_is_stream(STDERR_FILENO))
+        echo(&entry);
+    if (journal.waiting.count == MAX_WAITING) {
+        drop_first();
+        journal.dropped++;
     }
-    ARRAY_PUSH(journal->waiting, entry);
+    ARRAY_PUSH(journal.waiting, entry);
 }
 
-void journal_transition(struct journal *journal, const struct report *report, const struct transition *transition)
+void journal_transition(const struct report *report, const struct transition *transition)
 {
     static const int priorities[] = {
         [SEVERITY_INFO] = LOG_INFO, [SEVERITY_WARNING] = LOG_WARNING, [SEVERITY_CRITICAL] = LOG_CRIT};
@@ -128,11 +148,11 @@ void journal_transition(struct journal *journal, const struct report *report, co
     bool is_new = transition->change == CHANGE_RAISED;
 
     if (transition->change == CHANGE_CLEARED)
-        journal_add(journal, LOG_NOTICE, MESSAGE_CLEARED, report, finding, "cleared %s %s: It stood for %s.%s", id,
+        journal_add(LOG_NOTICE, MESSAGE_CLEARED, report, finding, "cleared %s %s: It stood for %s.%s", id,
                     finding->subject, text_duration(&pool, (uint64_t)MAX(report->time - finding->since, 0)),
                     transition->is_unwatched ? " Its dir is no longer watched." : "");
     else
-        journal_add(journal, priorities[finding->severity], is_new ? MESSAGE_RAISED : MESSAGE_CHANGED, report, finding,
+        journal_add(priorities[finding->severity], is_new ? MESSAGE_RAISED : MESSAGE_CHANGED, report, finding,
                     "%s%s %s %s: %s Fix: %s", is_new ? "" : "now ", severity_name(finding->severity), id,
                     finding->subject, finding->message, summary_of_remedy(&pool, finding));
 }
@@ -144,27 +164,27 @@ static int send_entry(const struct journal_entry *entry)
     for (size_t i = 0; i < count; i++)
         fields[i] = (struct iovec){entry->fields.strings.items[i], strlen(entry->fields.strings.items[i])};
 
-    patience_begin(PATIENCE_MS);
+    call_timeout_begin(CALL_TIMEOUT_MS);
     int r = sd_journal_sendv(fields, (int)count);
-    patience_end();
+    call_timeout_end();
     return r;
 }
 
-static bool send_entries(struct journal *journal)
+static bool send_entries(void)
 {
     bool all_taken = true;
-    while (journal->waiting.count > 0 && clock_now_ms() >= journal->stuck_until_ms) {
-        int r = journal_is_running() ? send_entry(journal->waiting.items) : -ENOENT;
+    while (journal.waiting.count > 0 && clock_now_ms() >= journal.stuck_until_ms) {
+        int r = journal_is_running() ? send_entry(journal.waiting.items) : -ENOENT;
         if (r == -EINTR || r == -EAGAIN) {
-            journal->stuck_until_ms = clock_now_ms() + STUCK_PAUSE_MS;
+            journal.stuck_until_ms = clock_now_ms() + STUCK_PAUSE_MS;
             break;
         }
-        if (r < 0 && journal->echoes && journal_is_stream(STDERR_FILENO))
-            echo(journal, journal->waiting.items);
+        if (r < 0 && journal.echoes && journal_is_stream(STDERR_FILENO))
+            echo(journal.waiting.items);
         all_taken &= r >= 0;
-        drop_first(journal);
+        drop_first();
     }
-    return all_taken && journal->waiting.count == 0;
+    return all_taken && journal.waiting.count == 0;
 }
 
 /* A pipe that polls as writable takes PIPE_BUF bytes without blocking. */
@@ -172,10 +192,10 @@ static void write_lines(struct buffer *lines)
 {
     size_t done = 0;
     while (done < lines->size && poll(&(struct pollfd){STDERR_FILENO, POLLOUT, 0}, 1, 0) > 0) {
-        patience_begin(PATIENCE_MS);
+        call_timeout_begin(CALL_TIMEOUT_MS);
         ssize_t n = write(STDERR_FILENO, lines->data + done, MIN(lines->size - done, PIPE_BUF));
         int error = errno;
-        patience_end();
+        call_timeout_end();
         if (n < 0 && (error == EINTR || error == EAGAIN))
             break;
         done = n > 0 ? done + (size_t)n : lines->size;
@@ -186,16 +206,16 @@ static void write_lines(struct buffer *lines)
         memmove(lines->data, lines->data + done, lines->size -= done);
 }
 
-bool journal_flush(struct journal *journal)
+bool journal_flush(void)
 {
-    if (journal->dropped > 0 && journal->waiting.count < MAX_WAITING && journal->lines.size == 0) {
-        uint64_t dropped = journal->dropped;
-        journal->dropped = 0;
-        journal_add(journal, LOG_WARNING, NULL, NULL, NULL,
+    if (journal.dropped > 0 && journal.waiting.count < MAX_WAITING && journal.lines.size == 0) {
+        uint64_t dropped = journal.dropped;
+        journal.dropped = 0;
+        journal_add(LOG_WARNING, NULL, NULL, NULL,
                     "%" PRIu64 " messages were dropped, because the log did not take them", dropped);
     }
-    bool all_taken = send_entries(journal);
-    write_lines(&journal->lines);
+    bool all_taken = send_entries();
+    write_lines(&journal.lines);
     return all_taken;
 }
 
@@ -209,12 +229,4 @@ void journal_await(void)
 
     for (int ms = 0, unread; ms < AWAIT_MS && ioctl(fd, SIOCOUTQ, &unread) == 0 && unread > 0; ms++)
         usleep(1000);
-}
-
-void journal_done(struct journal *journal)
-{
-    while (journal->waiting.count > 0)
-        drop_first(journal);
-    free(journal->waiting.items);
-    buffer_done(&journal->lines);
 }

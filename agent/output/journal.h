@@ -5,7 +5,6 @@
  */
 #pragma once
 
-#include <kwarden/buffer.h>
 #include <kwarden/transition.h>
 
 /* packaging/systemd/kwarden.catalog explains each. */
@@ -20,35 +19,23 @@
 #define MESSAGE_RESTARTED "7ad4e19c36f0428b85c2b90e6d1f43a7"
 #define MESSAGE_META_WRITTEN "8f3c1d7e52b94a06a1e4c07d9b6f2358"
 
-struct journal_entry {
-    struct pool fields; /* Each is NAME=value, and the first is the message. */
-};
-
-struct journal {
-    const char *source; /* The command. */
-    bool echoes;        /* Lines go to stderr too, unless that is the journal. */
-    ARRAY(struct journal_entry) waiting;
-    struct buffer lines;
-    uint64_t dropped;
-    uint64_t stuck_until_ms;
-};
+/* `source` is the command. With `echoes`, lines go to stderr too, unless that is the journal. */
+void journal_open(const char *source, bool echoes);
 
 bool journal_is_running(void);
 
 /* Whether systemd has connected this descriptor to the journal. */
 bool journal_is_stream(int fd);
 
-void journal_transition(struct journal *journal, const struct report *report, const struct transition *transition);
+void journal_transition(const struct report *report, const struct transition *transition);
 
 /* An entry with the fields of the report, and of the finding if there is one. `id` may be NULL, and so may both. */
-PRINTF_LIKE(6)
-void journal_add(struct journal *journal, int priority, const char *id, const struct report *report,
-                 const struct finding *finding, const char *format, ...);
+PRINTF_LIKE(5)
+void journal_add(int priority, const char *id, const struct report *report, const struct finding *finding,
+                 const char *format, ...);
 
 /* Sends what can be sent now. Returns whether the journal has taken every entry. */
-bool journal_flush(struct journal *journal);
+bool journal_flush(void);
 
 /* journald finds an entry's unit through its sender, so a process that is about to exit waits a moment for that. */
 void journal_await(void);
-
-void journal_done(struct journal *journal);

@@ -1,6 +1,15 @@
 #include "output/json.h"
 #include "output/summary.h"
 
+#include <config.h>
+
+#include <signal.h>
+
+#define STALE_AFTER_INTERVALS 3
+#define STALE_AFTER_EXTRA_S 3
+
+static volatile sig_atomic_t was_printed;
+
 json_t *json_of_text(const char *text)
 {
     cleanup(pool_done) struct pool pool = {0};
@@ -71,6 +80,8 @@ json_t *json_of_finding(const struct finding *finding)
     json_object_set_new(object, "dirs", dirs);
     json_object_set_new(object, "since", json_of_time(finding->since));
     json_object_set_new(object, "held", json_boolean(finding->is_held));
+    json_object_set_new(object, "shared", json_boolean(finding_is_shared(finding->id)));
+    json_object_set_new(object, "needs_stop", json_boolean(finding->needs_stop));
     if (finding->place.is_known) {
         put_number(object, "byte", finding->place.byte);
         json_object_set_new(object, "last_good_offset",
@@ -103,6 +114,24 @@ json_t *json_of_report(const struct report *report)
     return object;
 }
 
+json_t *json_of_daemon_report(const struct report *report, const struct daemon_info *daemon)
+{
+    int64_t lifetime_s = (int64_t)(STALE_AFTER_INTERVALS * daemon->interval_ms / 1000) + STALE_AFTER_EXTRA_S;
+    json_t *document = json_of_report(report);
+    json_object_set_new(document, "agent",
+                        json_pack("{s:s, s:s, s:o, s:I, s:o, s:I}", "version", PACKAGE_VERSION, "run_id",
+                                  daemon->run_id, "started", json_of_time(daemon->started), "round",
+                                  (json_int_t)daemon->round, "stale_after", json_of_time(report->time + lifetime_s),
+                                  "report_seconds", (json_int_t)((daemon->report_interval_ms + 999) / 1000)));
+    return document;
+}
+
+json_t *json_of_error(enum status status, const char *message)
+{
+    return json_pack("{s:i, s:s, s:o}", "schema", REPORT_SCHEMA, "status", status_name(status), "error",
+                     json_of_text(message));
+}
+
 json_t *json_of_identity(const struct identity *identity)
 {
     json_t *object = json_object();
@@ -122,12 +151,23 @@ json_t *json_of_catalogue_entry(const struct catalogue_entry *entry)
     put_text(object, "meaning", entry->meaning);
     put_text(object, "action", entry->action);
     put_text(object, "avoid", *entry->avoid ? entry->avoid : NULL);
+
+    json_t *errors = json_array();
+    for (size_t i = 0; i < ARRAY_SIZE(entry->kafka_errors) && entry->kafka_errors[i]; i++)
+        json_array_append_new(errors, json_string(entry->kafka_errors[i]));
+    json_object_set_new(object, "kafka_errors", errors);
     return object;
 }
 
 void json_print(json_t *value)
 {
+    was_printed = true;
     json_dumpf(value, stdout, JSON_INDENT(2));
     putchar('\n');
     json_decref(value);
+}
+
+bool json_was_printed(void)
+{
+    return was_printed;
 }

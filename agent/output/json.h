@@ -6,6 +6,19 @@
 #include <jansson.h>
 
 json_t *json_of_report(const struct report *report);
+
+/* What a daemon says of itself in its reports. */
+struct daemon_info {
+    char run_id[33];
+    time_t started;
+    uint64_t round, interval_ms, report_interval_ms;
+};
+
+json_t *json_of_daemon_report(const struct report *report, const struct daemon_info *daemon);
+
+/* For a command that has no report to give. */
+json_t *json_of_error(enum status status, const char *message);
+
 json_t *json_of_finding(const struct finding *finding);
 json_t *json_of_identity(const struct identity *identity);
 json_t *json_of_catalogue_entry(const struct catalogue_entry *entry);
@@ -21,3 +34,6 @@ json_t *json_of_time(int64_t seconds);
 
 /* Prints on stdout, and releases the value. */
 void json_print(json_t *value);
+
+/* Whether that has begun. It may be called from a signal handler. */
+bool json_was_printed(void);

@@ -1,21 +1,21 @@
 #include "output/notify.h"
-#include "output/patience.h"
+#include "output/call_timeout.h"
 
 #include <kwarden/text.h>
 
 #include <sys/param.h>
 #include <systemd/sd-daemon.h>
 
-#define PATIENCE_MS 200
+#define CALL_TIMEOUT_MS 200
 
 /* systemd drops a message of more than 4 KiB, and escaping makes up to four bytes of one. */
 #define STATUS_MAX_BYTES 900
 
 void notify(const char *assignments)
 {
-    patience_begin(PATIENCE_MS);
+    call_timeout_begin(CALL_TIMEOUT_MS);
     sd_notify(false, assignments);
-    patience_end();
+    call_timeout_end();
 }
 
 void notify_status(const char *line)

@@ -8,25 +8,24 @@ static void print_step(struct pool *pool, const struct snapshot *snapshot, const
                        const struct repair_step *step)
 {
     const struct identity *identity = &step->identity;
-    const char *directory_id = identity->has_directory_id
-                                   ? pool_printf(pool, "%s", uuid_to_text(&identity->directory_id).text)
-                               : step->needs_new_directory_id ? "(a fresh one)"
-                                                              : "(left out)";
-    const char *cells[][3] = {
-        {"KEY", "VALUE", "SOURCE"},
-        {"version", identity->version ? "1" : "0",
-         !snapshot->node.kraft ? "the node is in ZooKeeper mode"
-         : identity->version   ? "the node is in KRaft mode"
-                               : "the node has kept it since its migration"},
-        {"cluster.id", identity->cluster_id, plan->cluster_source},
-        {identity->version ? "node.id" : "broker.id", pool_printf(pool, "%d", identity->node_id), plan->node_source},
-        {"directory.id", directory_id, step->directory_source},
-    };
+    const char *directory_id = step->needs_new_directory_id ? "(a fresh one)" : "(left out)";
+    if (identity->has_directory_id)
+        directory_id = pool_printf(pool, "%s", uuid_to_text(&identity->directory_id).text);
+    const char *mode = identity->version ? "the node is in KRaft mode" : "the node has kept it since its migration";
+
+    struct table table = {0};
+    table_add(&table, "KEY", "VALUE", "SOURCE");
+    table_add(&table, "version", identity->version ? "1" : "0",
+              snapshot->node.kraft ? mode : "the node is in ZooKeeper mode");
+    table_add(&table, "cluster.id", identity->cluster_id, plan->cluster_source);
+    table_add(&table, identity->version ? "node.id" : "broker.id", pool_printf(pool, "%d", identity->node_id),
+              plan->node_source);
+    table_add(&table, "directory.id", directory_id, step->directory_source);
     terminal_print_paragraph("", pool_printf(pool, "%s %s. It is to be restored as:",
                                              path_join(pool, snapshot->node.dirs[step->dir].path, META_FILE),
                                              step->damage));
     putchar('\n');
-    terminal_print_table("  ", &cells[0][0], ARRAY_SIZE(cells), ARRAY_SIZE(cells[0]));
+    table_print(&table, "  ");
     putchar('\n');
 }
 
@@ -49,11 +48,11 @@ void plan_print_text(const struct snapshot *snapshot, const struct repair_plan *
         print_step(&pool, snapshot, plan, &plan->steps.items[i]);
 }
 
-void writes_print_text(const struct meta_writes *writes)
+void writes_print_text(const struct meta_write *writes, size_t count)
 {
     cleanup(pool_done) struct pool pool = {0};
-    for (size_t i = 0; i < writes->all.count; i++) {
-        const struct meta_write *write = &writes->all.items[i];
+    for (size_t i = 0; i < count; i++) {
+        const struct meta_write *write = &writes[i];
         const char *path = path_join(&pool, write->dir, META_FILE);
         if (write->done)
             terminal_print_paragraph("", pool_printf(&pool, "Wrote %s.%s%s", path,
@@ -84,13 +83,13 @@ static json_t *json_of_remarks(const struct repair_remark *remarks, size_t count
     return list;
 }
 
-void plan_print_json(const struct snapshot *snapshot, const struct repair_plan *plan, const struct meta_writes *writes)
+void plan_print_json(const struct snapshot *snapshot, const struct repair_plan *plan, const struct meta_write *writes)
 {
     json_t *dirs = json_array();
     for (size_t i = 0; plan->refusals.count == 0 && i < plan->steps.count; i++) {
         const struct repair_step *step = &plan->steps.items[i];
         struct meta_write planned = {.dir = snapshot->node.dirs[step->dir].path, .identity = step->identity};
-        json_t *object = json_of_write(writes ? &writes->all.items[i] : &planned);
+        json_t *object = json_of_write(writes ? &writes[i] : &planned);
         json_object_set_new(object, "damage", json_of_text(step->damage));
         json_object_set_new(object, "fresh_directory_id", json_boolean(step->needs_new_directory_id));
         json_object_set_new(object, "sources",

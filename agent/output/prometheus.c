@@ -3,6 +3,7 @@
 #include <config.h>
 
 #include <inttypes.h>
+#include <math.h>
 
 /* Every sample has the node's id, which keeps a broker and a controller on one host apart. */
 struct page {
@@ -98,48 +99,30 @@ static void format_findings(struct page *page)
             sample(page, labels[i], (double)report->findings.items[i]->since);
 }
 
-#define FIELD(name) offsetof(struct report_dir, name)
-
-static const struct {
-    const char *metric, *help;
-    size_t field;
-    double divisor;
-} dir_metrics[] = {
-    {"dir_free_bytes", "Space that the broker's user may still use.", FIELD(free_bytes), 1},
-    {"dir_size_bytes", "Space, free or used.", FIELD(total_bytes), 1},
-    {"dir_free_inodes", "Inodes that are left.", FIELD(free_inodes), 1},
-    {"dir_inodes", "Inodes, free or used.", FIELD(total_inodes), 1},
-    {"dir_partitions", "Partitions in the log dir.", FIELD(partitions), 1},
-    {"dir_segments", "Segments at the latest scan.", FIELD(segments), 1},
-    {"dir_recovery_bytes", "What the next start reads to recover, while the broker is stopped.", FIELD(recovery_bytes),
-     1},
-    {"dir_write_latency_seconds", "How long the latest test write took, with its fsync.", FIELD(write_latency_us), 1e6},
-    {"dir_full_in_seconds", "Time until no space is left, while its use climbs.", FIELD(full_in_seconds), 1},
-    {"dir_inodes_full_in_seconds", "Time until no inode is left, while their use climbs.",
-     FIELD(inodes_full_in_seconds), 1},
-    {"dir_muted_until_timestamp_seconds", "When the mute ends, or 0.", FIELD(muted_until), 1},
-};
-
-static void format_dirs(struct page *page)
+/* The samples of one metric must follow each other, so each metric is written where its first sample comes. */
+static void format_samples(struct page *page)
 {
-    const struct report *report = page->report;
-    cleanup(free_pointer) const char **labels = xcalloc(report->dirs.count, sizeof(*labels));
-    for (size_t i = 0; i < report->dirs.count; i++)
-        labels[i] = label(page, "dir", report->dirs.items[i].path);
+    const struct sample *samples = page->report->samples.items;
+    size_t count = page->report->samples.count;
+    cleanup(free_pointer) const char **labels = xcalloc(count, sizeof(*labels));
+    cleanup(free_pointer) bool *is_written = xcalloc(count, sizeof(*is_written));
+    for (size_t first = 0; first < count; first++) {
+        const struct metric *metric = samples[first].metric;
+        if (is_written[first])
+            continue;
 
-    for (size_t metric = 0; metric < ARRAY_SIZE(dir_metrics); metric++) {
-        begin(page, dir_metrics[metric].metric, dir_metrics[metric].help);
-        for (size_t i = 0; i < report->dirs.count; i++) {
-            int64_t value = *(const int64_t *)((const char *)&report->dirs.items[i] + dir_metrics[metric].field);
-            if (value != NOT_KNOWN && !is_repeated(labels, i))
-                sample(page, labels[i], (double)value / dir_metrics[metric].divisor);
+        begin(page, metric->name, metric->help);
+        for (size_t i = first, seen = 0; i < count; i++) {
+            if (samples[i].metric != metric)
+                continue;
+
+            is_written[i] = true;
+            labels[seen] = metric->label ? label(page, metric->label, samples[i].label_value) : "";
+            if (!isnan(samples[i].value) && !is_repeated(labels, seen))
+                sample(page, labels[seen], samples[i].value);
+            seen++;
         }
     }
-
-    begin(page, "dir_read_only", "1 if its filesystem takes no writes.");
-    for (size_t i = 0; i < report->dirs.count; i++)
-        if (report->dirs.items[i].mount && !is_repeated(labels, i))
-            sample(page, labels[i], report->dirs.items[i].read_only);
 }
 
 void prometheus_format(const struct report *report, struct buffer *out)
@@ -147,6 +130,6 @@ void prometheus_format(const struct report *report, struct buffer *out)
     struct page page = {.text = out, .report = report};
     format_node(&page);
     format_findings(&page);
-    format_dirs(&page);
+    format_samples(&page);
     pool_done(&page.pool);
 }

@@ -2,6 +2,7 @@
 
 #include <kwarden/text.h>
 
+#include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
@@ -71,24 +72,30 @@ void terminal_print_line(const char *lead, const char *text)
     printf("%s%s\n", lead, text_printable(&pool, text));
 }
 
-void terminal_print_table(const char *lead, const char *const *cells, size_t rows, size_t columns)
+void table_add_cells(struct table *table, const char *const *cells, size_t count)
 {
-    cleanup(pool_done) struct pool pool = {0};
-    cleanup(free_pointer) size_t *widths = xcalloc(columns, sizeof(*widths));
-    for (size_t row = 0; row < rows; row++) {
-        for (size_t column = 0; column < columns; column++) {
-            const char *cell = text_printable(&pool, cells[row * columns + column]);
-            widths[column] = MAX(widths[column], characters_in(cell, strlen(cell)));
-        }
-    }
+    assert(table->cells.count == 0 || count == table->columns);
+    table->columns = count;
+    for (size_t i = 0; i < count; i++)
+        ARRAY_PUSH(table->cells, text_printable(&table->pool, cells[i]));
+}
 
-    for (size_t row = 0; row < rows; row++) {
-        fputs(lead, stdout);
-        for (size_t column = 0; column < columns; column++) {
-            const char *cell = text_printable(&pool, cells[row * columns + column]);
-            size_t padding = widths[column] - characters_in(cell, strlen(cell)) + COLUMN_GAP;
-            printf("%s%*s", cell, column + 1 < columns ? (int)padding : 0, "");
-        }
-        putchar('\n');
+void table_print(struct table *table, const char *lead)
+{
+    const char **cells = table->cells.items;
+    size_t columns = table->columns;
+    assert(columns > 0);
+    cleanup(free_pointer) size_t *widths = xcalloc(columns, sizeof(*widths));
+    for (size_t i = 0; i < table->cells.count; i++)
+        widths[i % columns] = MAX(widths[i % columns], characters_in(cells[i], strlen(cells[i])));
+
+    for (size_t i = 0; i < table->cells.count; i++) {
+        printf("%s%s", i % columns == 0 ? lead : "", cells[i]);
+        if ((i + 1) % columns == 0)
+            putchar('\n');
+        else
+            printf("%*s", (int)(widths[i % columns] - characters_in(cells[i], strlen(cells[i])) + COLUMN_GAP), "");
     }
+    free(cells);
+    pool_done(&table->pool);
 }

@@ -19,5 +19,17 @@ void terminal_print_paragraph(const char *lead, const char *text);
 /* One line that is never wrapped, so that it can be copied. */
 void terminal_print_line(const char *lead, const char *text);
 
-/* `cells` holds the rows one after another. Columns are as wide as their widest cell. */
-void terminal_print_table(const char *lead, const char *const *cells, size_t rows, size_t columns);
+/* All zeros is an empty table. Columns are as wide as their widest cell. */
+struct table {
+    size_t columns;
+    ARRAY(const char *) cells;
+    struct pool pool; /* For the caller to make cells in. */
+};
+
+/* Every row has as many cells as the first. */
+#define table_add(table, ...)                                                                                          \
+    table_add_cells((table), (const char *[]){__VA_ARGS__}, ARRAY_SIZE(((const char *[]){__VA_ARGS__})))
+void table_add_cells(struct table *table, const char *const *cells, size_t count);
+
+/* Prints it, and frees it. */
+void table_print(struct table *table, const char *lead);

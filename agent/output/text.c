@@ -68,18 +68,18 @@ static void describe_dir(struct pool *pool, const struct report_dir *dir, const 
 
 static void print_dirs(const struct report *report)
 {
-    static const char *const titles[] = {"DIR", "FILESYSTEM", "FREE", "INODES FREE", "PARTITIONS", "LAST STOP"};
-    cleanup(pool_done) struct pool pool = {0};
-    cleanup(free_pointer) const char **cells = xcalloc(report->dirs.count + 1, sizeof(titles));
-    memcpy(cells, titles, sizeof(titles));
-    for (size_t i = 0; i < report->dirs.count; i++)
-        describe_dir(&pool, &report->dirs.items[i], cells + (i + 1) * ARRAY_SIZE(titles));
-
+    struct table table = {0};
+    table_add(&table, "DIR", "FILESYSTEM", "FREE", "INODES FREE", "PARTITIONS", "LAST STOP");
+    for (size_t i = 0; i < report->dirs.count; i++) {
+        const char *row[6];
+        describe_dir(&table.pool, &report->dirs.items[i], row);
+        table_add_cells(&table, row, ARRAY_SIZE(row));
+    }
     putchar('\n');
-    terminal_print_table("  ", cells, report->dirs.count + 1, ARRAY_SIZE(titles));
+    table_print(&table, "  ");
 }
 
-static void print_finding(const struct finding *finding)
+void text_print_finding(const struct finding *finding)
 {
     putchar('\n');
     terminal_print_tinted(severity_tints[finding->severity], severity_name(finding->severity));
@@ -99,7 +99,7 @@ static void print_finding(const struct finding *finding)
 void text_print_findings(const struct report *report)
 {
     for (size_t i = 0; i < report->findings.count; i++)
-        print_finding(report->findings.items[i]);
+        text_print_finding(report->findings.items[i]);
 }
 
 enum tint text_tint_of(enum status status)
@@ -126,14 +126,12 @@ void text_print_report(const struct report *report)
     text_print_findings(report);
 }
 
-void text_print_catalogue(void)
+void text_print_catalogue(const struct catalogue_entry *const *entries, size_t count)
 {
-    const char *cells[FINDING_COUNT][2];
-    for (enum finding_id id = 0; id < FINDING_COUNT; id++) {
-        cells[id][0] = catalogue_entry(id)->id;
-        cells[id][1] = catalogue_entry(id)->summary;
-    }
-    terminal_print_table("", &cells[0][0], FINDING_COUNT, 2);
+    struct table table = {0};
+    for (size_t i = 0; i < count; i++)
+        table_add(&table, entries[i]->id, entries[i]->summary);
+    table_print(&table, "");
 }
 
 void text_print_catalogue_entry(const struct catalogue_entry *entry)
@@ -145,4 +143,6 @@ void text_print_catalogue_entry(const struct catalogue_entry *entry)
     terminal_print_paragraph("  Fix: ", entry->action);
     if (*entry->avoid)
         terminal_print_paragraph("  Beware: ", entry->avoid);
+    for (size_t i = 0; i < ARRAY_SIZE(entry->kafka_errors) && entry->kafka_errors[i]; i++)
+        terminal_print_line(i == 0 ? "  Kafka says: " : "              ", entry->kafka_errors[i]);
 }

@@ -1,5 +1,5 @@
 #include "state/bypass.h"
-#include "state/state_dir.h"
+#include "state/state_file.h"
 
 #include <kwarden/io.h>
 #include <kwarden/json_bytes.h>
@@ -7,25 +7,26 @@
 
 #include <sys/stat.h>
 
-#define BYPASS_FILE "bypass.json"
-#define BYPASS_FORMAT 1
-#define BYPASS_MAX_BYTES 4096
+static const struct state_file file = {.name = "bypass.json", .format = 1, .max_bytes = 4096};
 
-static int take(const char *dir, struct fact_sink *sink)
+static void take(const void *dir, struct fact_sink *sink)
 {
-    cleanup(close_fd) int dir_fd = state_dir_enter(dir);
-    if (dir_fd < 0)
-        return dir_fd;
-
     cleanup(json_decrefp) json_t *document = NULL;
-    char who[256];
-    if (state_load(dir_fd, BYPASS_FILE, BYPASS_MAX_BYTES, BYPASS_FORMAT, &document) == -ENOENT)
-        return 0;
+    cleanup(close_fd) int fd = state_dir_enter(dir);
+    int r = fd < 0 ? fd : state_load(fd, &file, &document);
 
+    char who[256];
     int64_t until = json_integer_value(json_object_get(document, "until"));
     if (state_is_in_force(until, time(NULL), BYPASS_LONGEST_S) && json_get_bytes(document, "who", who, sizeof(who)))
-        errand_send_text(sink, span_of(who));
-    return state_remove(dir_fd, BYPASS_FILE, BYPASS_FORMAT);
+        job_send_text(sink, span_of(who));
+    if (fd >= 0 && r != -ENOENT)
+        r = state_remove(fd, &file);
+    job_send_result(sink, r == -ENOENT ? 0 : r, state_error_text(-r));
+}
+
+struct job bypass_take_job(const char *dir)
+{
+    return (struct job){.name = "take_bypass", .subject = dir, .run = take, .input = dir};
 }
 
 /* A gate that blocks the very first start has made no dir. It can use one that belongs to the owner of the parent. */
@@ -38,23 +39,24 @@ static int make_dir(const char *path)
     return state_dir_make(path, &(struct user_fact){.uid = parent.st_uid, .gid = parent.st_gid});
 }
 
-static int grant(const struct bypass *bypass)
+static int fill_in(json_t *document, const void *input)
 {
-    cleanup(json_decrefp) json_t *document = json_pack("{s:i, s:I, s:o}", "format", BYPASS_FORMAT, "until",
-                                                       (json_int_t)bypass->until, "who", json_of_bytes(bypass->who));
+    const struct bypass *bypass = input;
+    json_object_set_new(document, "until", json_integer(bypass->until));
+    json_object_set_new(document, "who", json_of_bytes(bypass->who));
+    return 0;
+}
+
+static void grant(const void *input, struct fact_sink *sink)
+{
+    const struct bypass *bypass = input;
     int r = make_dir(bypass->dir);
-    cleanup(close_fd) int fd = r < 0 ? r : state_dir_enter_locked(bypass->dir);
-    return fd < 0 ? fd : state_save(fd, BYPASS_FILE, document);
+    if (r == 0)
+        r = state_update(bypass->dir, &file, fill_in, bypass);
+    job_send_result(sink, r, state_error_text(-r));
 }
 
-static void work(const void *argument, struct fact_sink *sink)
+struct job bypass_grant_job(const struct bypass *bypass)
 {
-    const struct bypass *bypass = argument;
-    int r = bypass->step == BYPASS_GRANT ? grant(bypass) : take(bypass->dir, sink);
-    errand_send_result(sink, r == -ENOENT && bypass->step == BYPASS_TAKE ? 0 : r, state_error_text(-r));
-}
-
-struct task task_for_bypass(const struct bypass *bypass, struct errand *out)
-{
-    return task_for_errand(work, bypass, out);
+    return (struct job){.name = "grant_bypass", .subject = bypass->dir, .run = grant, .input = bypass};
 }

@@ -1,51 +1,44 @@
 #include "state/last_stop.h"
-#include "state/state_dir.h"
+#include "state/state_file.h"
 
 #include <kwarden/io.h>
+#include <kwarden/json_bytes.h>
 
-#define LAST_STOP_FILE "last-stop.json"
-#define LAST_STOP_FORMAT 1
-#define LAST_STOP_MAX_BYTES 4096
-
-enum killer killer_of_result(const char *result)
-{
-    return text_equal(result, "timeout")    ? KILLER_TIMEOUT
-           : text_equal(result, "oom-kill") ? KILLER_MEMORY
-                                            : KILLER_NONE;
-}
+static const struct state_file file = {.name = "last-stop.json", .format = 1, .max_bytes = 4096};
 
 enum killer last_stop_read(const char *state_dir)
 {
     cleanup(json_decrefp) json_t *document = NULL;
+    return state_read(state_dir, &file, &document) < 0 ? KILLER_NONE : killer_of_result(text_in(document, "result"));
+}
+
+static int fill_in(json_t *document, const void *result)
+{
+    json_object_set_new(document, "time", json_integer(time(NULL)));
+    json_object_set_new(document, "result", json_string(result));
+    return 0;
+}
+
+static void write_record(const void *input, struct fact_sink *sink)
+{
+    const struct last_stop *stop = input;
+    int r = state_update(stop->state_dir, &file, fill_in, stop->result);
+    job_send_result(sink, r, state_error_text(-r));
+}
+
+struct job last_stop_write_job(const struct last_stop *stop)
+{
+    return (struct job){.name = "note_stop", .subject = stop->state_dir, .run = write_record, .input = stop};
+}
+
+static void remove_record(const void *state_dir, struct fact_sink *sink)
+{
     cleanup(close_fd) int fd = state_dir_enter(state_dir);
-    if (fd < 0 || state_load(fd, LAST_STOP_FILE, LAST_STOP_MAX_BYTES, LAST_STOP_FORMAT, &document) < 0)
-        return KILLER_NONE;
-
-    const char *result = json_string_value(json_object_get(document, "result"));
-    return killer_of_result(result ? result : "");
+    int r = fd < 0 ? fd : state_remove(fd, &file);
+    job_send_result(sink, r, state_error_text(-r));
 }
 
-static int update(const struct last_stop *stop)
+struct job last_stop_remove_job(const char *state_dir)
 {
-    cleanup(close_fd) int fd =
-        stop->result ? state_dir_enter_locked(stop->state_dir) : state_dir_enter(stop->state_dir);
-    if (fd < 0)
-        return fd;
-    if (!stop->result)
-        return state_remove(fd, LAST_STOP_FILE, LAST_STOP_FORMAT);
-
-    cleanup(json_decrefp) json_t *document = json_pack("{s:i, s:I, s:s}", "format", LAST_STOP_FORMAT, "time",
-                                                       (json_int_t)time(NULL), "result", stop->result);
-    return state_save(fd, LAST_STOP_FILE, document);
-}
-
-static void work(const void *stop, struct fact_sink *sink)
-{
-    int r = update(stop);
-    errand_send_result(sink, r, state_error_text(-r));
-}
-
-struct task task_for_last_stop(const struct last_stop *stop, struct errand *out)
-{
-    return task_for_errand(work, stop, out);
+    return (struct job){.name = "forget_stop", .subject = state_dir, .run = remove_record, .input = state_dir};
 }

@@ -1,14 +1,11 @@
 #include "state/mutes.h"
-#include "state/state_dir.h"
+#include "state/state_file.h"
 
-#include <kwarden/io.h>
 #include <kwarden/json_bytes.h>
 
-#include <stdlib.h>
-
-#define MUTES_FORMAT 1
-#define MUTES_MAX_BYTES ((size_t)8 << 20)
 #define MAX_MUTES 1024
+
+enum { FACT_MUTE = FIRST_OWN_FACT };
 
 static bool mute_from_json(const json_t *entry, struct mute *out)
 {
@@ -16,38 +13,31 @@ static bool mute_from_json(const json_t *entry, struct mute *out)
     return out->until > 0 && json_get_bytes(entry, "path", out->path, sizeof(out->path)) && out->path[0] == '/';
 }
 
-static int load(int dir_fd, json_t **out)
+static bool is_sound(const json_t *document)
 {
-    cleanup(json_decrefp) json_t *document = NULL;
-    int r = state_load(dir_fd, MUTES_FILE, MUTES_MAX_BYTES, MUTES_FORMAT, &document);
-    if (r < 0)
-        return r;
-
     struct mute mute;
     const json_t *mutes = json_object_get(document, "mutes");
-    if (!json_is_array(mutes) || json_array_size(mutes) > MAX_MUTES)
-        return -ERROR_DAMAGED;
     for (size_t i = 0; i < json_array_size(mutes); i++)
         if (!mute_from_json(json_array_get(mutes, i), &mute))
-            return -ERROR_DAMAGED;
-
-    *out = json_incref(document);
-    return 0;
+            return false;
+    return json_is_array(mutes) && json_array_size(mutes) <= MAX_MUTES;
 }
+
+static const struct state_file file = {
+    .name = MUTES_FILE, .format = 1, .max_bytes = (size_t)8 << 20, .is_sound = is_sound};
 
 static void send_result(struct fact_sink *sink, int result, const char *doing)
 {
     cleanup(free_pointer) char *problem =
         result == -E2BIG ? xasprintf(MUTES_FILE " holds at most %d mutes", MAX_MUTES)
                          : xasprintf(MUTES_FILE " cannot be %s: %s", doing, state_error_text(-result));
-    errand_send_result(sink, result, problem);
+    job_send_result(sink, result, problem);
 }
 
-static void work_on_reading(const void *state_dir, struct fact_sink *sink)
+void mutes_read(const char *state_dir, struct fact_sink *sink)
 {
     cleanup(json_decrefp) json_t *document = NULL;
-    cleanup(close_fd) int fd = state_dir_enter(state_dir);
-    int r = fd < 0 ? fd : load(fd, &document);
+    int r = state_read(state_dir, &file, &document);
 
     struct mute mute;
     const json_t *mutes = json_object_get(document, "mutes");
@@ -57,35 +47,21 @@ static void work_on_reading(const void *state_dir, struct fact_sink *sink)
     send_result(sink, r == -ENOENT ? 0 : r, "read");
 }
 
-static bool add(void *mute_facts, enum fact_type type, const void *data, size_t size)
+static bool check_mute(const void *section, void *fact)
 {
-    struct mute_facts *facts = mute_facts;
-    struct mute mute;
-    if (type != FACT_MUTE)
-        return errand_add(&facts->errand, type, data, size);
-    if (size != sizeof(mute) || facts->all.count == MAX_MUTES)
-        return false;
-
-    memcpy(&mute, data, size);
-    mute.path[sizeof(mute.path) - 1] = '\0';
-    ARRAY_PUSH(facts->all, mute);
+    (void)section;
+    TEXT_END(((struct mute *)fact)->path);
     return true;
 }
 
-struct task task_for_mutes(const char *state_dir, struct mute_facts *out)
-{
-    return (struct task){work_on_reading, state_dir, add, out, &out->errand.run, 0};
-}
+static const struct fact_row rows[] = {{FACT_LIST(FACT_MUTE, mute_facts, all, MAX_MUTES), .check = check_mute}};
+const struct fact_table mute_table = {FACT_TABLE(mute_facts, rows)};
 
-static int update(const struct mute_change *change)
+static int apply(json_t *document, const void *input)
 {
-    cleanup(json_decrefp) json_t *document = NULL;
-    cleanup(close_fd) int fd = state_dir_enter_locked(change->state_dir);
-    int r = fd < 0 ? fd : load(fd, &document);
-    if (r < 0 && (fd < 0 || (r != -ENOENT && r != -ERROR_DAMAGED)))
-        return r;
-    if (!document)
-        document = json_pack("{s:i, s:[]}", "format", MUTES_FORMAT, "mutes");
+    const struct mute_change *change = input;
+    if (!json_object_get(document, "mutes"))
+        json_object_set_new(document, "mutes", json_array());
 
     struct mute mute;
     json_t *mutes = json_object_get(document, "mutes");
@@ -99,17 +75,18 @@ static int update(const struct mute_change *change)
         json_object_set_new(entry, "path", json_of_bytes(change->path));
         json_array_append_new(mutes, entry);
     }
-    return json_array_size(mutes) > MAX_MUTES ? -E2BIG : state_save(fd, MUTES_FILE, document);
+    return json_array_size(mutes) > MAX_MUTES ? -E2BIG : 0;
 }
 
-static void work_on_change(const void *change, struct fact_sink *sink)
+static void write_change(const void *input, struct fact_sink *sink)
 {
-    send_result(sink, update(change), "written");
+    const struct mute_change *change = input;
+    send_result(sink, state_update(change->state_dir, &file, apply, change), "written");
 }
 
-struct task task_for_mute_change(const struct mute_change *change, struct errand *out)
+struct job mute_change_job(const struct mute_change *change)
 {
-    return task_for_errand(work_on_change, change, out);
+    return (struct job){.name = "change_mute", .subject = change->state_dir, .run = write_change, .input = change};
 }
 
 int64_t mute_facts_until(const struct mute_facts *facts, const char *path, int64_t now)
@@ -119,11 +96,4 @@ int64_t mute_facts_until(const struct mute_facts *facts, const char *path, int64
             text_equal(facts->all.items[i].path, path))
             return facts->all.items[i].until;
     return 0;
-}
-
-void mute_facts_done(struct mute_facts *facts)
-{
-    errand_done(&facts->errand);
-    free(facts->all.items);
-    *facts = (struct mute_facts){0};
 }

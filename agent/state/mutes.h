@@ -1,7 +1,9 @@
 /* mutes.json in the state dir: the log dirs that the daemon leaves alone, each until a time. */
 #pragma once
 
-#include "survey/errand.h"
+#include "worker/job.h"
+
+#include <linux/limits.h>
 
 #define MUTES_FILE "mutes.json"
 #define MUTE_LONGEST_S (INT64_C(365) * 86400)
@@ -12,7 +14,7 @@ struct mute {
 };
 
 struct mute_facts {
-    struct errand errand;
+    struct job_result job;
     ARRAY(struct mute) all;
 };
 
@@ -22,12 +24,13 @@ struct mute_change {
     int64_t until; /* 0 ends the mute. */
 };
 
-/* A state dir or a file that is not there holds no mutes. */
-struct task task_for_mutes(const char *state_dir, struct mute_facts *out);
+extern const struct fact_table mute_table;
 
-/* Makes the change, and drops the mutes that have run out. A damaged file is replaced. */
-struct task task_for_mute_change(const struct mute_change *change, struct errand *out);
+/* In a worker: sends each mute, and its result. A state dir or a file that is not there holds none. */
+void mutes_read(const char *state_dir, struct fact_sink *sink);
+
+/* Makes the change, and drops the mutes that have run out. */
+struct job mute_change_job(const struct mute_change *change);
 
 /* Until when the path is muted, or 0. */
 int64_t mute_facts_until(const struct mute_facts *facts, const char *path, int64_t now);
-void mute_facts_done(struct mute_facts *facts);

@@ -1,13 +1,12 @@
 #include "state/peers.h"
-#include "state/state_dir.h"
+#include "state/state_file.h"
 
-#include <kwarden/io.h>
+#include <kwarden/json_bytes.h>
 
 #include <inttypes.h>
+#include <stdlib.h>
 
-#define PEERS_FILE "peers.json"
-#define PEERS_FORMAT 1
-#define PEERS_MAX_BYTES ((size_t)1 << 20)
+static const struct state_file file = {.name = "peers.json", .format = 1, .max_bytes = (size_t)1 << 20};
 
 char *peers_merge(const char *newer, const char *older)
 {
@@ -25,56 +24,61 @@ char *peers_merge(const char *newer, const char *older)
     return buffer_take(&list);
 }
 
-/* Leaves `out` empty if those that are stored were reached in another way. */
-static int load(int dir_fd, const char *way, struct buffer *out)
+/* Those that are known stay until newer ones crowd them out: a broker that is down now may be the next way in. */
+void peers_learn(struct peers *peers, const struct cluster_facts *facts, const char *cluster_id)
+{
+    cleanup(pool_done) struct pool pool = {0};
+    cleanup(buffer_done) struct buffer live = {0};
+    const char *known = pool_printf(&pool, ",%s,", peers->addresses ? peers->addresses : "");
+    size_t count = 0;
+    bool is_new = false;
+    for (size_t i = 0; i < facts->links.count; i++) {
+        const char *address = link_address(&pool, &facts->links.items[i]);
+        if (facts->links.items[i].kind != LINK_ADVERTISED || count++ >= MOST_PEERS)
+            continue;
+        is_new |= !strstr(known, pool_printf(&pool, ",%s,", address));
+        buffer_printf(&live, "%s,", address);
+    }
+    if (!is_new || (cluster_id && !text_equal(cluster_id, facts->cluster.id)))
+        return;
+
+    free(peers->addresses);
+    peers->addresses = peers_merge(live.data, known);
+    peers->are_unsaved = true;
+}
+
+static const char *way_of(struct pool *pool, const struct peers *peers)
+{
+    return pool_printf(pool, "%016" PRIx64, peers->way);
+}
+
+/* Empty if those that are stored were reached in another way. */
+static const char *stored_addresses(const json_t *document, const struct peers *peers)
+{
+    cleanup(pool_done) struct pool pool = {0};
+    return text_equal(text_in(document, "way"), way_of(&pool, peers)) ? text_in(document, "addresses") : "";
+}
+
+void peers_read(const char *state_dir, const struct peers *peers, struct fact_sink *sink)
 {
     cleanup(json_decrefp) json_t *document = NULL;
-    const char *stored_way, *addresses;
-    int r = state_load(dir_fd, PEERS_FILE, PEERS_MAX_BYTES, PEERS_FORMAT, &document);
-    if (r == 0 && json_unpack(document, "{s:s, s:s}", "way", &stored_way, "addresses", &addresses) == 0 &&
-        text_equal(stored_way, way))
-        buffer_append_text(out, addresses);
-    return r;
+    int r = state_read(state_dir, &file, &document);
+    job_send_text(sink, span_of(stored_addresses(document, peers)));
+    job_send_result(sink, r == -ENOENT ? 0 : r, state_error_text(-r));
 }
 
-static void work_on_reading(const void *argument, struct fact_sink *sink)
+static int fill_in(json_t *document, const void *input)
 {
-    const struct peers *peers = argument;
-    cleanup(buffer_done) struct buffer stored = {0};
-    cleanup(free_pointer) char *way = xasprintf("%016" PRIx64, peers->way);
-    cleanup(close_fd) int fd = state_dir_enter(peers->state_dir);
-    int r = fd < 0 ? fd : load(fd, way, &stored);
-    errand_send_text(sink, (struct span){stored.data, stored.size});
-    errand_send_result(sink, r, state_error_text(-r));
+    const struct peers *peers = input;
+    cleanup(pool_done) struct pool pool = {0};
+    cleanup(free_pointer) char *addresses =
+        peers_merge(peers->addresses ? peers->addresses : "", stored_addresses(document, peers));
+    json_object_set_new(document, "way", json_string(way_of(&pool, peers)));
+    return json_object_set_new(document, "addresses", json_string(addresses)) < 0 ? -EINVAL : 0;
 }
 
-struct task task_for_reading_peers(const struct peers *peers, struct errand *out)
+void peers_write(const char *state_dir, const struct peers *peers, struct fact_sink *sink)
 {
-    return task_for_errand(work_on_reading, peers, out);
-}
-
-static int save(const struct peers *peers)
-{
-    cleanup(buffer_done) struct buffer stored = {0};
-    cleanup(free_pointer) char *way = xasprintf("%016" PRIx64, peers->way);
-    cleanup(close_fd) int fd = state_dir_enter_locked(peers->state_dir);
-    if (fd < 0)
-        return fd;
-
-    load(fd, way, &stored);
-    cleanup(free_pointer) char *addresses = peers_merge(peers->addresses, stored.size > 0 ? stored.data : "");
-    cleanup(json_decrefp) json_t *document =
-        json_pack("{s:i, s:s, s:s}", "format", PEERS_FORMAT, "way", way, "addresses", addresses);
-    return document ? state_save(fd, PEERS_FILE, document) : -EINVAL;
-}
-
-static void work_on_writing(const void *peers, struct fact_sink *sink)
-{
-    int r = save(peers);
-    errand_send_result(sink, r, state_error_text(-r));
-}
-
-struct task task_for_writing_peers(const struct peers *peers, struct errand *out)
-{
-    return task_for_errand(work_on_writing, peers, out);
+    int r = state_update(state_dir, &file, fill_in, peers);
+    job_send_result(sink, r, state_error_text(-r));
 }

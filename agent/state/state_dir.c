@@ -1,22 +1,15 @@
 #include "state/state_dir.h"
-#include "host/safe_open.h"
-#include "host/user.h"
 
 #include <kwarden/atomic_file.h>
 #include <kwarden/io.h>
 #include <kwarden/path.h>
+#include <kwarden/safe_open.h>
 
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define WRITERS_LOCK OWN_FILE_PREFIX "write.lock"
-
-/* No file is read beyond this, not even to learn its format. */
-#define STATE_MAX_BYTES ((size_t)32 << 20)
-
-/* The clock may have been corrected since a date was written. */
-#define CLOCK_SLACK_S 300
 
 int state_dir_make(const char *path, const struct user_fact *owner)
 {
@@ -132,61 +125,10 @@ int state_dir_enter_locked(const char *path)
     return r;
 }
 
-int state_load(int dir_fd, const char *name, size_t max_bytes, int newest_format, json_t **out)
+int state_write_fleeting(int dir_fd, const char *name, struct span contents)
 {
-    /* A newer format may be larger, so the file's own limit counts only once its format is known. */
-    cleanup(buffer_done) struct buffer text = {0};
-    int r = read_bounded(dir_fd, name, STATE_MAX_BYTES, &text);
-    if (r == -ERROR_IS_FIFO || r == -ERROR_IS_DEVICE || r == -EFBIG || r == -ELOOP || r == -EISDIR)
-        return -ERROR_DAMAGED;
-    if (r < 0)
-        return r;
-
-    cleanup(json_decrefp) json_t *document = json_loadb(text.data, text.size, 0, NULL);
-    json_int_t format = json_integer_value(json_object_get(document, "format"));
-    if (format > newest_format)
-        return -ERROR_NEWER;
-    if (format < 1 || text.size > max_bytes)
-        return -ERROR_DAMAGED;
-
-    *out = json_incref(document);
-    return 0;
-}
-
-/* What cannot be read now may be sound, and what a newer kwarden wrote is needed again after the next upgrade. */
-static int require_replaceable(int dir_fd, const char *name, int newest_format)
-{
-    cleanup(json_decrefp) json_t *old = NULL;
-    int r = state_load(dir_fd, name, STATE_MAX_BYTES, newest_format, &old);
-    return r == -ENOENT || r == -ERROR_DAMAGED ? 0 : r;
-}
-
-int state_remove(int dir_fd, const char *name, int newest_format)
-{
-    int r = require_replaceable(dir_fd, name, newest_format);
-    if (r < 0)
-        return r;
-    return unlinkat(dir_fd, name, 0) < 0 && errno != ENOENT ? -errno : 0;
-}
-
-bool state_is_in_force(int64_t until, int64_t now, int64_t longest_s)
-{
-    return until > now && until <= now + longest_s + CLOCK_SLACK_S;
-}
-
-int state_save(int dir_fd, const char *name, const json_t *document)
-{
-    int r = require_replaceable(dir_fd, name, (int)json_integer_value(json_object_get(document, "format")));
-    if (r < 0)
-        return r;
-
-    cleanup(free_pointer) char *json = json_dumps(document, JSON_INDENT(1));
-    if (!json)
-        return -ENOMEM;
-
-    cleanup(free_pointer) char *text = xasprintf("%s\n", json);
     return atomic_file_write(
-        &(struct atomic_file){dir_fd, name, span_of(text), 0644, (uid_t)-1, (gid_t)-1, {0}, false});
+        &(struct atomic_file){dir_fd, name, contents, 0644, (uid_t)-1, (gid_t)-1, .is_fleeting = true});
 }
 
 const char *state_error_text(int error)

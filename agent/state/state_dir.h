@@ -1,7 +1,7 @@
-/* The directories in which kwarden keeps files, and its versioned JSON files. These run in a worker. */
+/* The directories in which kwarden keeps files. These run in a worker. */
 #pragma once
 
-#include <kwarden/facts.h>
+#include <kwarden/user.h>
 
 #include <errno.h>
 
@@ -34,20 +34,8 @@ int state_open_lock(int dir_fd, const char *name);
 /* Whether another process has a write lock on it. `*pid` is 0 for one in another pid namespace. */
 bool state_lock_is_held(int fd, int *pid);
 
-/* Reads a file whose "format" is from 1 to `newest_format`. */
-int state_load(int dir_fd, const char *name, size_t max_bytes, int newest_format, json_t **out);
-
-/*
- * The caller holds the lock. It replaces a file that is damaged, but never one that cannot be read, or one of a newer
- * "format" than the document's.
- */
-int state_save(int dir_fd, const char *name, const json_t *document);
-
-/* Spares the same files as state_save(). One that is not there is no error. */
-int state_remove(int dir_fd, const char *name, int newest_format);
-
-/* Whether something that lasts until then, and is given for `longest_s` at most, is in force. */
-bool state_is_in_force(int64_t until, int64_t now, int64_t longest_s);
+/* Replaces a file that everybody may read, and that is written again too soon to be worth a sync. */
+int state_write_fleeting(int dir_fd, const char *name, struct span contents);
 
 /* error_text() that also knows the errors above. */
 const char *state_error_text(int error);

@@ -29,6 +29,13 @@ bool clock_join_within(pthread_t thread, uint64_t us)
     return pthread_timedjoin_np(thread, NULL, &deadline) == 0;
 }
 
+uint64_t clock_uptime_s(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_BOOTTIME, &now);
+    return (uint64_t)now.tv_sec + 1;
+}
+
 int64_t clock_wall_ms(void)
 {
     struct timespec now;

@@ -103,6 +103,11 @@ size_t text_distance(const char *a, const char *b)
     return distance;
 }
 
+size_t text_typo_distance(const char *typed, const char *word)
+{
+    return *typed && text_starts_with(word, typed) ? 0 : text_distance(typed, word);
+}
+
 uint64_t span_digest(struct span text)
 {
     uint64_t digest = 0xcbf29ce484222325;

@@ -1,100 +1,142 @@
 #include <kwarden/cluster_facts.h>
 
-#include <stdlib.h>
+#include <errno.h>
 
 #define MAX_OF_A_KIND 2000000
 #define MISSED_REPORTS 3
 #define SLACK_S 10
 
-static bool add_link(struct cluster_facts *facts, const void *data, size_t size)
+bool check_client_fact(const void *section, void *fact)
 {
-    struct link_fact link;
-    if (!TAKE(&link) || link.result >= LINK_RESULT_COUNT || facts->links.count == MAX_OF_A_KIND)
-        return false;
-
-    TEXT_END(link.host), TEXT_END(link.cluster_id), TEXT_END(link.detail);
-    ARRAY_PUSH(facts->links, link);
+    struct client_fact *client = fact;
+    (void)section;
+    TEXT_END(client->source);
+    TEXT_END(client->problem);
+    TEXT_END(client->protocol);
+    TEXT_END(client->mechanism);
+    TEXT_END(client->library);
     return true;
 }
 
-static bool add_topic(struct cluster_facts *facts, const void *data, size_t size)
+static bool check_link(const void *section, void *fact)
 {
-    struct topic_fact topic;
-    if (!TAKE(&topic) || facts->topics.count == MAX_OF_A_KIND)
-        return false;
+    struct link_fact *link = fact;
+    (void)section;
+    TEXT_END(link->host);
+    TEXT_END(link->cluster_id);
+    TEXT_END(link->detail);
+    return link->result < LINK_RESULT_COUNT;
+}
 
-    TEXT_END(topic.name);
-    ARRAY_PUSH(facts->topics, topic);
+static bool check_cluster(const void *section, void *fact)
+{
+    struct cluster_fact *cluster = fact;
+    (void)section;
+    TEXT_END(cluster->problem);
+    TEXT_END(cluster->id);
+    TEXT_END(cluster->version.text);
     return true;
 }
 
-static bool add_replicas(struct cluster_facts *facts, const void *data, size_t size)
+static bool check_topic(const void *section, void *fact)
 {
-    struct replicas_fact replicas;
-    if (!TAKE(&replicas) || replicas.topic >= facts->topics.count || replicas.count > MAX_REPLICAS ||
-        facts->partitions.count == MAX_OF_A_KIND)
-        return false;
-
-    ARRAY_PUSH(facts->partitions, replicas);
+    struct topic_fact *topic = fact;
+    (void)section;
+    TEXT_END(topic->name);
     return true;
 }
 
-static bool add_member(struct cluster_facts *facts, const void *data, size_t size)
+static bool check_replicas(const void *section, void *fact)
 {
-    struct member_fact member;
-    if (!TAKE(&member) || facts->members.count == MAX_OF_A_KIND)
-        return false;
-
-    TEXT_END(member.host), TEXT_END(member.outcome);
-    TEXT_END(member.finding), TEXT_END(member.subject), TEXT_END(member.message);
-    ARRAY_PUSH(facts->members, member);
-    return true;
+    struct replicas_fact *replicas = fact;
+    const struct cluster_facts *facts = section;
+    return replicas->topic < facts->topics.count && replicas->count <= MAX_REPLICAS;
 }
 
-static bool add_member_dir(struct cluster_facts *facts, const void *data, size_t size)
+static bool check_worker(const void *section, void *fact)
 {
-    struct member_dir_fact dir;
-    if (!TAKE(&dir) || facts->member_dirs.count == MAX_OF_A_KIND)
-        return false;
-
-    TEXT_END(dir.id), TEXT_END(dir.path);
-    ARRAY_PUSH(facts->member_dirs, dir);
-    return true;
-}
-
-static void end_texts(struct cluster_facts *facts)
-{
-    TEXT_END(facts->client.source), TEXT_END(facts->client.problem);
-    TEXT_END(facts->worker.problem);
-    TEXT_END(facts->client.protocol), TEXT_END(facts->client.mechanism), TEXT_END(facts->client.library);
-    TEXT_END(facts->cluster.problem), TEXT_END(facts->cluster.id), TEXT_END(facts->cluster.version.text),
-        TEXT_END(facts->fleet.problem);
+    struct worker_fact *worker = fact;
+    (void)section;
+    TEXT_END(worker->problem);
     for (size_t i = 0; i < WORKER_TOPIC_COUNT; i++)
-        TEXT_END(facts->worker.topics[i].name);
+        TEXT_END(worker->topics[i].name);
+    return true;
 }
 
-bool cluster_facts_add(void *cluster_facts, enum fact_type type, const void *data, size_t size)
+static bool check_member(const void *section, void *fact)
 {
-    struct cluster_facts *facts = cluster_facts;
-    bool taken = (type == FACT_CLIENT && TAKE(&facts->client)) || (type == FACT_CLUSTER && TAKE(&facts->cluster)) ||
-                 (type == FACT_WORKER && TAKE(&facts->worker)) || (type == FACT_FLEET && TAKE(&facts->fleet));
-    if (taken)
-        end_texts(facts);
-    return taken || (type == FACT_LINK && add_link(facts, data, size)) ||
-           (type == FACT_TOPIC && add_topic(facts, data, size)) ||
-           (type == FACT_REPLICAS && add_replicas(facts, data, size)) ||
-           (type == FACT_MEMBER && add_member(facts, data, size)) ||
-           (type == FACT_MEMBER_DIR && add_member_dir(facts, data, size));
+    struct member_fact *member = fact;
+    (void)section;
+    TEXT_END(member->host);
+    TEXT_END(member->outcome);
+    TEXT_END(member->finding);
+    TEXT_END(member->subject);
+    TEXT_END(member->message);
+    return true;
 }
+
+static bool check_member_dir(const void *section, void *fact)
+{
+    struct member_dir_fact *dir = fact;
+    (void)section;
+    TEXT_END(dir->id);
+    TEXT_END(dir->path);
+    return true;
+}
+
+static bool check_fleet(const void *section, void *fact)
+{
+    struct fleet_fact *fleet = fact;
+    (void)section;
+    TEXT_END(fleet->problem);
+    return true;
+}
+
+static const struct fact_row rows[] = {
+    {FACT_ONE(FACT_CLIENT, cluster_facts, client), .check = check_client_fact},
+    {FACT_ONE(FACT_CLUSTER, cluster_facts, cluster), .check = check_cluster},
+    {FACT_ONE(FACT_WORKER, cluster_facts, worker), .check = check_worker},
+    {FACT_ONE(FACT_FLEET, cluster_facts, fleet), .check = check_fleet},
+    {FACT_LIST(FACT_LINK, cluster_facts, links, MAX_OF_A_KIND), .check = check_link},
+    {FACT_LIST(FACT_TOPIC, cluster_facts, topics, MAX_OF_A_KIND), .check = check_topic},
+    {FACT_LIST(FACT_REPLICAS, cluster_facts, partitions, MAX_OF_A_KIND), .check = check_replicas},
+    {FACT_LIST(FACT_MEMBER, cluster_facts, members, MAX_OF_A_KIND), .check = check_member},
+    {FACT_LIST(FACT_MEMBER_DIR, cluster_facts, member_dirs, MAX_OF_A_KIND), .check = check_member_dir},
+};
+const struct fact_table cluster_table = {FACT_TABLE(cluster_facts, rows)};
 
 void cluster_facts_done(struct cluster_facts *facts)
 {
-    free(facts->links.items);
-    free(facts->topics.items);
-    free(facts->partitions.items);
-    free(facts->members.items);
-    free(facts->member_dirs.items);
-    memset(facts, 0, sizeof(*facts));
+    facts_clear(&cluster_table, facts);
+}
+
+const char *fleet_problem(struct pool *pool, const struct cluster_facts *facts)
+{
+    int error = facts->fleet.reading.error;
+    if (facts->client.reading.error)
+        return facts->client.problem;
+    if (error == ENOENT)
+        return "the topic does not exist";
+    if (error && !facts->cluster.reading.reached)
+        return pool_printf(pool, "no broker can be reached: %s", facts->fleet.problem);
+    if (error)
+        return pool_printf(pool, "%s%s", error == EACCES ? "access is denied: " : "", facts->fleet.problem);
+    return job_has_failed(&facts->job) ? job_failure_text(pool, &facts->job) : NULL;
+}
+
+const char *fleet_remedy(const struct cluster_facts *facts)
+{
+    int error = facts->fleet.reading.error;
+    if (facts->client.reading.error)
+        return "Correct the client setting that the message names. Then check it with kwarden cluster.";
+    if (error && !facts->cluster.reading.reached)
+        return "Run kwarden cluster, which says why no broker can be reached from this host.";
+    if (error == EACCES)
+        return "Allow kwarden's user Describe, Write and Create on the topic, with kafka-acls.sh --add --producer.";
+    if (error == ENOENT)
+        return "Create the topic with kafka-topics.sh --create --config cleanup.policy=compact, or correct "
+               "report.topic.";
+    return NULL;
 }
 
 const struct link_fact *cluster_find_broker(const struct cluster_facts *facts, int64_t node_id)

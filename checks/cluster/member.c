@@ -1,4 +1,4 @@
-/* Reads another node's report. That node may run a newer kwarden, so no id or status is looked up here. */
+/* Reads another node's report. That node may run a newer kwarden, so its ids need not be in this catalogue. */
 #include <kwarden/cluster.h>
 #include <kwarden/json_bytes.h>
 
@@ -6,13 +6,21 @@
 
 #define DEFAULT_INTERVAL_S 300
 
+static bool is_shared(const json_t *finding)
+{
+    enum finding_id id;
+    if (catalogue_find(text_in(finding, "id"), &id))
+        return finding_is_shared(id);
+    return json_is_true(json_object_get(finding, "shared"));
+}
+
 static void take_finding(const json_t *finding, struct member_fact *member)
 {
     const char *severity = text_in(finding, "severity");
     enum severity rank = text_equal(severity, "critical")  ? SEVERITY_CRITICAL
                          : text_equal(severity, "warning") ? SEVERITY_WARNING
                                                            : SEVERITY_INFO;
-    if (rank == SEVERITY_INFO || finding_id_is_shared(text_in(finding, "id")))
+    if (rank == SEVERITY_INFO || is_shared(finding))
         return;
 
     member->own_count++;

@@ -1,6 +1,6 @@
 #include <kwarden/connect_facts.h>
 
-#include <stdlib.h>
+#include <sys/param.h>
 
 #define MAX_OF_A_KIND 200000
 
@@ -11,70 +11,96 @@ const char *work_state_name(enum work_state state)
     return names[state];
 }
 
-static bool add_connector(struct connect_facts *facts, const void *data, size_t size)
+static bool check_rest(const void *section, void *fact)
 {
-    struct connector_fact connector;
-    if (!TAKE(&connector) || connector.state >= WORK_STATE_COUNT || facts->connectors.count == MAX_OF_A_KIND)
-        return false;
-
-    TEXT_END(connector.name);
-    ARRAY_PUSH(facts->connectors, connector);
+    struct rest_fact *rest = fact;
+    (void)section;
+    TEXT_END(rest->problem);
     return true;
 }
 
-static bool add_trouble(struct connect_facts *facts, const void *data, size_t size)
+static bool check_lags(const void *section, void *fact)
 {
-    struct trouble_fact trouble;
-    if (!TAKE(&trouble) || trouble.connector >= facts->connectors.count || trouble.state >= WORK_STATE_COUNT ||
-        trouble.cause.kind > CAUSE_PERMANENT || facts->troubles.count == MAX_OF_A_KIND)
-        return false;
-
-    TEXT_END(trouble.worker), TEXT_END(trouble.cause.name), TEXT_END(trouble.cause.line),
-        TEXT_END(trouble.cause.remedy);
-    ARRAY_PUSH(facts->troubles, trouble);
+    struct lags_fact *lags = fact;
+    (void)section;
+    TEXT_END(lags->problem);
     return true;
 }
 
-static bool add_lag(struct connect_facts *facts, const void *data, size_t size)
+static bool check_namenode(const void *section, void *fact)
 {
-    struct lag_fact lag;
-    if (!TAKE(&lag) || lag.connector >= facts->connectors.count || facts->lags.count == MAX_OF_A_KIND)
-        return false;
-
-    TEXT_END(lag.topic);
-    ARRAY_PUSH(facts->lags, lag);
+    struct namenode_fact *namenode = fact;
+    (void)section;
+    TEXT_END(namenode->problem);
+    TEXT_END(namenode->safe_mode);
     return true;
 }
 
-static bool add_hdfs_dir(struct connect_facts *facts, const void *data, size_t size)
+static bool check_connector(const void *section, void *fact)
 {
-    struct hdfs_dir_fact dir;
-    if (!TAKE(&dir) || dir.connector >= facts->connectors.count || facts->hdfs_dirs.count == MAX_OF_A_KIND)
-        return false;
-
-    TEXT_END(dir.path), TEXT_END(dir.user), TEXT_END(dir.problem), TEXT_END(dir.names.path), TEXT_END(dir.space.path);
-    ARRAY_PUSH(facts->hdfs_dirs, dir);
-    return true;
+    struct connector_fact *connector = fact;
+    (void)section;
+    TEXT_END(connector->name);
+    connector->lag = NOT_TOLD;
+    return connector->state < WORK_STATE_COUNT;
 }
 
-bool connect_facts_add(void *connect_facts, enum fact_type type, const void *data, size_t size)
+static bool check_trouble(const void *section, void *fact)
 {
-    struct connect_facts *facts = connect_facts;
-    bool taken = (type == FACT_REST && TAKE(&facts->rest)) || (type == FACT_CLIENT && TAKE(&facts->client)) ||
-                 (type == FACT_LAGS && TAKE(&facts->lags_read)) || (type == FACT_NAMENODE && TAKE(&facts->namenode));
-    TEXT_END(facts->rest.problem), TEXT_END(facts->client.problem), TEXT_END(facts->lags_read.problem);
-    TEXT_END(facts->namenode.problem), TEXT_END(facts->namenode.safe_mode);
-    return taken || (type == FACT_CONNECTOR && add_connector(facts, data, size)) ||
-           (type == FACT_TROUBLE && add_trouble(facts, data, size)) ||
-           (type == FACT_LAG && add_lag(facts, data, size)) ||
-           (type == FACT_HDFS_DIR && add_hdfs_dir(facts, data, size));
+    struct trouble_fact *trouble = fact;
+    const struct connect_facts *facts = section;
+    TEXT_END(trouble->worker);
+    TEXT_END(trouble->cause.name);
+    TEXT_END(trouble->cause.line);
+    TEXT_END(trouble->cause.remedy);
+    return trouble->connector < facts->connectors.count && trouble->state < WORK_STATE_COUNT &&
+           trouble->cause.kind <= CAUSE_PERMANENT;
 }
+
+static bool check_lag(const void *section, void *fact)
+{
+    struct lag_fact *lag = fact;
+    const struct connect_facts *facts = section;
+    TEXT_END(lag->topic);
+    return lag->connector < facts->connectors.count;
+}
+
+static bool check_hdfs_dir(const void *section, void *fact)
+{
+    struct hdfs_dir_fact *dir = fact;
+    const struct connect_facts *facts = section;
+    TEXT_END(dir->path);
+    TEXT_END(dir->user);
+    TEXT_END(dir->problem);
+    TEXT_END(dir->names.path);
+    TEXT_END(dir->space.path);
+    return dir->connector < facts->connectors.count;
+}
+
+static const struct fact_row rows[] = {
+    {FACT_ONE(FACT_REST, connect_facts, rest), .check = check_rest},
+    {FACT_ONE(FACT_CLIENT, connect_facts, client), .check = check_client_fact},
+    {FACT_ONE(FACT_LAGS, connect_facts, lags_read), .check = check_lags},
+    {FACT_ONE(FACT_NAMENODE, connect_facts, namenode), .check = check_namenode},
+    {FACT_LIST(FACT_CONNECTOR, connect_facts, connectors, MAX_OF_A_KIND), .check = check_connector},
+    {FACT_LIST(FACT_TROUBLE, connect_facts, troubles, MAX_OF_A_KIND), .check = check_trouble},
+    {FACT_LIST(FACT_LAG, connect_facts, lags, MAX_OF_A_KIND), .check = check_lag},
+    {FACT_LIST(FACT_HDFS_DIR, connect_facts, hdfs_dirs, MAX_OF_A_KIND), .check = check_hdfs_dir},
+};
+const struct fact_table connect_table = {FACT_TABLE(connect_facts, rows)};
 
 void connect_facts_done(struct connect_facts *facts)
 {
-    free(facts->connectors.items);
-    free(facts->troubles.items);
-    free(facts->lags.items);
-    free(facts->hdfs_dirs.items);
-    memset(facts, 0, sizeof(*facts));
+    facts_clear(&connect_table, facts);
+}
+
+/* A sink that has never committed counts from offset 0. */
+void connect_facts_sum_lags(struct connect_facts *facts)
+{
+    for (size_t i = 0; i < facts->lags.count; i++) {
+        const struct lag_fact *lag = &facts->lags.items[i];
+        int64_t *sum = &facts->connectors.items[lag->connector].lag;
+        if (__builtin_add_overflow(MAX(*sum, 0), lag->end - MAX(lag->committed, 0), sum))
+            *sum = INT64_MAX;
+    }
 }

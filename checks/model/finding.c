@@ -1,7 +1,20 @@
 #include <kwarden/finding.h>
 
+#include <ctype.h>
+
+/* A few letters are a part of too many errors to tell anything. */
+#define SHORTEST_PART_OF_AN_ERROR 8
+
 static const struct catalogue_entry catalogue[FINDING_COUNT] = {
-#define FINDING(name, id, severity, ...) [FINDING_##name] = {id, SEVERITY_##severity, __VA_ARGS__},
+#define FINDING(name, id_text, least, about, sections, summary_text, meaning_text, action_text, ...)                   \
+    [FINDING_##name] = {.id = (id_text),                                                                               \
+                        .severity = SEVERITY_##least,                                                                  \
+                        .area = AREA_##about,                                                                          \
+                        .depends_on = (sections),                                                                      \
+                        .summary = (summary_text),                                                                     \
+                        .meaning = (meaning_text),                                                                     \
+                        .action = (action_text),                                                                       \
+                        .avoid = __VA_ARGS__},
 #include <kwarden/findings.def>
 #undef FINDING
 };
@@ -31,71 +44,35 @@ const char *catalogue_nearest(const char *id)
     return nearest;
 }
 
-#define SEES_NODE (SEES_CONFIG | SEES_PLACE | SEES_SURFACE)
-
-unsigned finding_rests_on(enum finding_id id)
+/* Kafka spells one error as NOT_ENOUGH_REPLICAS and as NotEnoughReplicasException. */
+static const char *letters_of(struct pool *pool, const char *text)
 {
-    /* By the start of the id. The first row that fits holds. */
-    static const struct {
-        const char *prefix;
-        unsigned sight;
-    } rows[] = {
-        {"broker.", 0},
-        {"cluster.", SEES_CLUSTER},
-        {"config.unreadable", 0},
-        {"config.", SEES_CONFIG},
-        {"connect.", SEES_CONNECT},
-        {"dir.duplicate", SEES_CONFIG},
-        {"dir.missing", SEES_PLACE},
-        {"dir.muted", 0},
-        {"dir.unusable", SEES_PLACE},
-        {"dir.", SEES_NODE},
-        {"disk.hung", 0},
-        {"disk.", SEES_SURFACE},
-        {"fs.shutdown", SEES_PLACE},
-        {"fs.", SEES_SURFACE},
-        {"fsck.journal_unread", 0},
-        {"fsck.", SEES_SURFACE},
-        {"hdfs.unseen", 0},
-        {"hdfs.", SEES_HDFS},
-        {"inodes.", SEES_SURFACE},
-        {"link.client_unusable", 0},
-        {"link.incomplete", 0},
-        {"link.", SEES_LINKS},
-        {"lock.", SEES_NODE},
-        {"member.", SEES_CLUSTER},
-        {"meta.", SEES_NODE},
-        {"mount.", SEES_PLACE},
-        {"mute.", 0},
-        {"pin.foreign", SEES_CONFIG | SEES_PINS},
-        {"pin.unavailable", 0},
-        {"pin.", SEES_NODE | SEES_FILES | SEES_PINS},
-        {"port.", SEES_CONFIG},
-        {"probe.", 0},
-        {"report.", 0},
-        {"settings.", 0},
-        {"shutdown.", SEES_NODE},
-        {"sink.unseen", 0},
-        {"sink.", SEES_SINKS},
-        {"space.", SEES_SURFACE},
-        {"unit.", SEES_NODE},
-        {"user.", 0},
-        {"version.", SEES_CONFIG},
-        {"worker.", 0},
-    };
-    for (size_t i = 0; i < ARRAY_SIZE(rows); i++)
-        if (text_starts_with(catalogue[id].id, rows[i].prefix))
-            return rows[i].sight;
-    return SEES_NODE | SEES_FILES;
+    char *letters = pool_adopt(pool, xstrdup(text)), *end = letters;
+    for (; *text; text++)
+        if (isalnum((unsigned char)*text))
+            *end++ = (char)tolower((unsigned char)*text);
+    *end = '\0';
+    return letters;
 }
 
-bool finding_id_is_shared(const char *id)
+bool catalogue_entry_matches(const struct catalogue_entry *entry, const char *search)
 {
-    static const char *const areas[] = {"cluster.", "connect.", "hdfs.", "link.", "sink."};
-    for (size_t i = 0; i < ARRAY_SIZE(areas); i++)
-        if (text_starts_with(id, areas[i]))
+    cleanup(pool_done) struct pool pool = {0};
+    if (*search && strcasestr(entry->id, search))
+        return true;
+
+    const char *wanted = letters_of(&pool, search);
+    for (size_t i = 0; i < ARRAY_SIZE(entry->kafka_errors) && entry->kafka_errors[i]; i++) {
+        const char *error = letters_of(&pool, entry->kafka_errors[i]);
+        if (strstr(wanted, error) || (strlen(wanted) >= SHORTEST_PART_OF_AN_ERROR && strstr(error, wanted)))
             return true;
+    }
     return false;
+}
+
+bool finding_is_shared(enum finding_id id)
+{
+    return catalogue[id].area == AREA_CLUSTER || catalogue[id].area == AREA_CONNECT;
 }
 
 const char *severity_name(enum severity severity)

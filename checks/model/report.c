@@ -1,32 +1,43 @@
 #include <kwarden/report.h>
 
+#include <assert.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
-struct finding *report_add(struct report *report, enum finding_id id, enum outcome effect, const char *subject,
-                           const char *message)
+struct finding *report_add_by(const char *rule, struct report *report, enum finding_id id, enum outcome effect,
+                              const char *subject, const char *format, ...)
 {
     struct finding *finding = xcalloc(1, sizeof(*finding));
+    va_list arguments;
+    va_start(arguments, format);
+    finding->message = pool_vprintf(&report->pool, format, arguments);
+    va_end(arguments);
+
     finding->id = id;
+    finding->rule = rule;
     finding->severity = catalogue_entry(id)->severity;
     finding->effect = effect;
     finding->subject = pool_printf(&report->pool, "%s", subject);
-    finding->message = pool_printf(&report->pool, "%s", message);
     finding->remedy = catalogue_entry(id)->action;
     ARRAY_PUSH(report->findings, finding);
     return finding;
 }
 
-void report_note(struct report *report, const enum finding_policy *policies, enum finding_id id, const char *subject,
-                 const char *message)
+void report_add_failure(struct report *report, const struct job_result *job, struct job_failure failure)
 {
-    if (policies[id] == POLICY_OFF || (id == FINDING_PIN_UNAVAILABLE && report_find(report, id, subject)))
-        return;
+    assert(job_has_failed(job));
+    if (failure.id == FINDING_PROBE_FAILED && job->state == JOB_CUT_SHORT)
+        failure.id = FINDING_PROBE_TIMEOUT;
+    if (!report_find(report, failure.id, failure.subject))
+        report_add(report, failure.id, failure.effect, failure.subject, "It was not checked: %s.",
+                   job_failure_text(&report->pool, job));
+}
 
-    struct finding *note = report_add(report, id, OUTCOME_NONE, subject, message);
-    note->severity = SEVERITY_WARNING;
-    note->is_note = true;
-    report_conclude(report);
+void report_add_sample(struct report *report, const struct metric *metric, const char *label_value, double value)
+{
+    assert(!metric->label == !label_value);
+    ARRAY_PUSH(report->samples,
+               (struct sample){metric, label_value ? pool_printf(&report->pool, "%s", label_value) : NULL, value});
 }
 
 static const char *copy_text(struct report *report, const char *text)
@@ -36,7 +47,9 @@ static const char *copy_text(struct report *report, const char *text)
 
 struct finding *report_add_copy(struct report *report, const struct finding *finding)
 {
-    struct finding *copy = report_add(report, finding->id, finding->effect, finding->subject, finding->message);
+    struct finding *copy =
+        report_add_by(finding->rule, report, finding->id, finding->effect, finding->subject, "%s", finding->message);
+    copy->needs_stop = finding->needs_stop;
     copy->severity = finding->severity;
     copy->since = finding->since;
     copy->remedy = copy_text(report, finding->remedy);
@@ -71,6 +84,7 @@ bool report_has(const struct report *report, enum finding_id id)
 void report_remove(struct report *report, size_t index)
 {
     struct finding **items = report->findings.items;
+    assert(index < report->findings.count);
     finding_free(items[index]);
     report->findings.count--;
     memmove(items + index, items + index + 1, (report->findings.count - index) * sizeof(struct finding *));
@@ -94,17 +108,18 @@ static bool concerns(const struct finding *finding, const struct report_dir *dir
 
 bool report_could_show(const struct report *report, const struct finding *finding)
 {
-    unsigned needed = finding_rests_on(finding->id), of_node = ~(unsigned)(SEES_PLACE | SEES_SURFACE | SEES_FILES);
+    unsigned needed = catalogue_entry(finding->id)->depends_on,
+             of_node = ~(unsigned)(SECTION_MOUNT | SECTION_DIR | SECTION_FILES);
     bool is_watched = finding->paths.count == 0;
     for (size_t i = 0; i < report->dirs.count; i++) {
         const struct report_dir *dir = &report->dirs.items[i];
         if (dir->muted_until || !concerns(finding, dir))
             continue;
-        if (needed & ~of_node & ~dir->sight)
+        if (needed & ~of_node & ~dir->known)
             return false;
         is_watched = true;
     }
-    return !is_watched || !(needed & of_node & ~report->sight);
+    return !is_watched || !(needed & of_node & ~report->known);
 }
 
 unsigned report_effects(const struct report *report)
@@ -205,6 +220,7 @@ void report_done(struct report *report)
         finding_free(report->findings.items[i]);
     free(report->findings.items);
     free(report->dirs.items);
+    free(report->samples.items);
     free(report->suspects.items);
     free(report->pins.items);
     free(report->accepted.items);

@@ -23,12 +23,6 @@ const char *change_name(enum change change)
     return names[change];
 }
 
-static bool is_measured(enum finding_id id)
-{
-    return id == FINDING_SPACE_LOW || id == FINDING_INODES_LOW || id == FINDING_SPACE_FILLING ||
-           id == FINDING_INODES_FILLING || id == FINDING_DISK_SLOW;
-}
-
 static struct relapse *relapse_of(const struct comparison *comparison, const struct finding *finding)
 {
     struct tracker *tracker = comparison->tracker;
@@ -43,7 +37,7 @@ static struct relapse *relapse_of(const struct comparison *comparison, const str
 
 static void note_bad(const struct comparison *comparison, const struct finding *finding, bool is_worse)
 {
-    if (!is_measured(finding->id))
+    if (!catalogue_entry(finding->id)->is_measured)
         return;
 
     struct relapse *relapse = relapse_of(comparison, finding);
@@ -56,7 +50,7 @@ static void note_bad(const struct comparison *comparison, const struct finding *
 
 static bool may_ease(const struct comparison *comparison, const struct finding *finding)
 {
-    if (!is_measured(finding->id))
+    if (!catalogue_entry(finding->id)->is_measured)
         return true;
 
     struct relapse *relapse = relapse_of(comparison, finding);
@@ -86,15 +80,15 @@ static bool is_alike(const struct finding *a, const struct finding *b, enum like
     return text_equal(a->subject, b->subject) && (likeness == SAME_SUBJECT || text_equal(a->message, b->message));
 }
 
-/* Sets, for each standing finding, the fresh one that continues it. One that is taken has a `since`. */
-static void pair_up(const struct report *standing, const struct report *fresh, struct finding **successors)
+/* Sets, for each previous finding, the fresh one that continues it. One that is taken has a `since`. */
+static void pair_up(const struct report *previous, const struct report *fresh, struct finding **successors)
 {
     for (enum likeness likeness = 0; likeness < LIKENESS_COUNT; likeness++) {
-        for (size_t i = 0; i < standing->findings.count; i++) {
+        for (size_t i = 0; i < previous->findings.count; i++) {
             for (size_t j = 0; !successors[i] && j < fresh->findings.count; j++) {
                 struct finding *finding = fresh->findings.items[j];
-                if (!finding->since && is_alike(standing->findings.items[i], finding, likeness)) {
-                    finding->since = standing->findings.items[i]->since;
+                if (!finding->since && is_alike(previous->findings.items[i], finding, likeness)) {
+                    finding->since = previous->findings.items[i]->since;
                     successors[i] = finding;
                 }
             }
@@ -134,19 +128,19 @@ static void follow_present(const struct comparison *comparison, const struct fin
         ARRAY_PUSH(comparison->out->all, (struct transition){CHANGE_CHANGED, now, false});
 }
 
-void tracker_compare(struct tracker *tracker, const struct report *standing, struct report *fresh, uint64_t now_s,
+void tracker_compare(struct tracker *tracker, const struct report *previous, struct report *fresh, uint64_t now_s,
                      struct transitions *out)
 {
     struct comparison comparison = {tracker, fresh, now_s, out};
-    cleanup(free_pointer) struct finding **successors = xcalloc(standing->findings.count, sizeof(struct finding *));
+    cleanup(free_pointer) struct finding **successors = xcalloc(previous->findings.count, sizeof(struct finding *));
     forget_old_relapses(tracker, now_s);
-    pair_up(standing, fresh, successors);
+    pair_up(previous, fresh, successors);
 
-    for (size_t i = 0; i < standing->findings.count; i++) {
+    for (size_t i = 0; i < previous->findings.count; i++) {
         if (successors[i])
-            follow_present(&comparison, standing->findings.items[i], successors[i]);
+            follow_present(&comparison, previous->findings.items[i], successors[i]);
         else
-            follow_absent(&comparison, standing->findings.items[i]);
+            follow_absent(&comparison, previous->findings.items[i]);
     }
     for (size_t i = 0; i < fresh->findings.count; i++) {
         struct finding *finding = fresh->findings.items[i];

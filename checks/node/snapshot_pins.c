@@ -127,7 +127,7 @@ int64_t pin_facts_accepted(const struct pin_facts *facts, const char *name)
 const char *pin_facts_problem(const struct pin_facts *facts)
 {
     if (!facts->state.reading.reached)
-        return facts->run.state == RUN_NOT_STARTED ? NULL : "reading the pins did not finish";
+        return facts->job.state == JOB_NOT_STARTED ? NULL : "reading the pins did not finish";
     return facts->state.reading.error && facts->state.reading.error != ENOENT ? facts->state.problem : NULL;
 }
 

@@ -9,6 +9,9 @@
 uint64_t clock_now_us(void);
 uint64_t clock_now_ms(void);
 
+/* For histories. It is never 0, counts time spent suspended, and does not jump when the date is set. */
+uint64_t clock_uptime_s(void);
+
 /* Since 1970, for comparing with the times of files. This one can jump. */
 int64_t clock_wall_ms(void);
 int64_t clock_ms_of(struct timespec time);

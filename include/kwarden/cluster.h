@@ -13,6 +13,8 @@ struct client_job {
     bool file_names_servers; /* The file's bootstrap.servers win over `bootstrap`. */
     const char *peers;       /* Brokers to fall back on. */
     const struct config_job *node;
+    const struct user_fact
+        *user;           /* The broker's, who reads the node's config. Whoever runs kwarden reads a client's file. */
     uint64_t timeout_ms; /* For each step. */
 };
 
@@ -47,12 +49,32 @@ struct cluster_input {
     const char *worker_file;
 };
 
+#define CLUSTER_FAILURE ((struct job_failure){FINDING_LINK_INCOMPLETE, OUTCOME_NONE, "the cluster"})
+
 /* Adds findings, none of which has an effect on this node's start. Returns whether all could be seen. */
 bool cluster_judge(const struct cluster_facts *facts, const struct cluster_input *input, struct report *out);
 
 /* The same for the question whether this node may stop. Returns the exit status of `can-stop`. */
 enum status cluster_judge_stop(const struct cluster_facts *facts, const struct cluster_input *input,
                                struct report *out);
+
+/* Worst first. */
+enum fleet_state { FLEET_CRITICAL, FLEET_SILENT, FLEET_UNKNOWN, FLEET_NO_AGENT, FLEET_WARNING, FLEET_OK };
+
+struct fleet_node {
+    int64_t node_id;
+    enum fleet_state state;
+    bool is_silent;
+    const struct member_fact *member; /* Its latest report, or NULL. */
+    const struct link_fact *broker;   /* NULL unless it is registered. */
+};
+
+struct fleet {
+    ARRAY(struct fleet_node) nodes; /* Worst first. */
+    enum status status;             /* The worst of what their agents report. */
+};
+
+void fleet_list(const struct cluster_facts *facts, int64_t now, struct fleet *out);
 
 /* What only the fleet as a whole shows: silent and absent agents, and directory ids that two nodes have. */
 void fleet_judge(const struct cluster_facts *facts, int64_t now, struct report *out);

@@ -9,6 +9,18 @@
 #define MAX_REPLICAS 32
 #define NOT_TOLD (-1)
 
+enum {
+    FACT_CLIENT = FIRST_OWN_FACT,
+    FACT_LINK,
+    FACT_CLUSTER,
+    FACT_TOPIC,
+    FACT_REPLICAS,
+    FACT_WORKER,
+    FACT_MEMBER,
+    FACT_MEMBER_DIR,
+    FACT_FLEET,
+};
+
 /* How the client is set up. It holds no secret. */
 struct client_fact {
     struct reading reading;
@@ -145,7 +157,7 @@ struct fleet_fact {
 };
 
 struct cluster_facts {
-    struct run run;
+    struct job_result job;
     struct client_fact client;
     struct cluster_fact cluster;
     struct worker_fact worker;
@@ -157,8 +169,19 @@ struct cluster_facts {
     ARRAY(struct member_dir_fact) member_dirs;
 };
 
-bool cluster_facts_add(void *cluster_facts, enum fact_type type, const void *data, size_t size);
+extern const struct fact_table cluster_table;
+
+/* For another table that takes FACT_CLIENT. */
+bool check_client_fact(const void *section, void *fact);
+
+/* facts_clear(), for cleanup(). */
 void cluster_facts_done(struct cluster_facts *facts);
+
+/* What went wrong in reading or writing the topic of the reports, or NULL. */
+const char *fleet_problem(struct pool *pool, const struct cluster_facts *facts);
+
+/* What to do about that, for the daemon's writing. NULL if there is no better advice than the catalogue's. */
+const char *fleet_remedy(const struct cluster_facts *facts);
 
 const struct link_fact *cluster_find_broker(const struct cluster_facts *facts, int64_t node_id);
 const struct topic_fact *cluster_find_topic(const struct cluster_facts *facts, const char *name);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <kwarden/cluster.h>
-#include <kwarden/connect_facts.h>
+#include <kwarden/restart_policy.h>
 
 /* Any text but the URL may be NULL. */
 struct connect_job {
@@ -13,22 +13,19 @@ struct connect_job {
     struct signatures signatures;
 };
 
-struct connect_look {
+struct connect_query {
     const struct connect_job *job;
-    bool sees_hdfs;
+    bool checks_hdfs;
+    const struct client_job *cluster; /* To compare sinks' offsets, or NULL. */
 
-    /* To compare sinks' offsets. `enter` runs first, once nothing more is read as the caller. */
-    const struct client_job *cluster;
-    void (*enter)(const void *cluster_context);
-    const void *cluster_context;
-
-    /* Whether to try the database that a failed task waits for. May be NULL. */
-    bool (*asks_database)(const void *context, const char *connector, const struct trouble_fact *trouble);
-    const void *context;
+    /* Whether to try the databases that failed tasks wait for. With a history, only those that bear on a restart. */
+    bool pings_databases;
+    const struct restart_history *history;
+    const struct restart_policy *policy;
 };
 
 /* It shows progress at least once in two of the job's, or the cluster's, time-outs. */
-void probe_connect(const struct connect_look *look, struct fact_sink *sink);
+void probe_connect(const struct connect_query *look, struct fact_sink *sink);
 
 enum restart_result {
     RESTART_UNKNOWN, /* It may have happened. */
@@ -42,35 +39,39 @@ enum restart_result {
 enum restart_result connect_restart(struct pool *pool, const struct connect_job *job, const char *connector,
                                     const struct trouble_fact *trouble, const char **problem);
 
-/* What has stood still between looks, and since when. All zeros has seen nothing yet. */
-struct standstill {
+/* What has not moved from one check to the next, and since when. All zeros has seen nothing yet. */
+struct stall {
     uint64_t key;
     int64_t position, first_end;
     uint64_t since_ms;
     bool is_overdue; /* The backlog has grown, and beyond what the sink may gather. The time counts from then. */
 };
 
-struct standstills {
-    ARRAY(struct standstill) all; /* Sorted by key. */
+struct stalls {
+    ARRAY(struct stall) all; /* Sorted by key. */
 };
 
-/* Each replaces the memory with what this look shows. `now_ms` is from a clock that never jumps. */
-void standstills_follow_lags(struct standstills *memory, const struct connect_facts *facts, uint64_t now_ms);
-void standstills_follow_unassigned(struct standstills *memory, const struct connect_facts *facts, uint64_t now_ms);
-void standstills_done(struct standstills *memory);
+/* Each replaces the memory with what these facts show. `now_ms` is from a clock that never jumps. */
+void stalls_follow_lags(struct stalls *memory, const struct connect_facts *facts, uint64_t now_ms);
+void stalls_follow_unassigned(struct stalls *memory, const struct connect_facts *facts, uint64_t now_ms);
+void stalls_done(struct stalls *memory);
+
+#define SINKS_SUBJECT "the sinks' offsets"
 
 struct connect_input {
     const struct connect_job *job;
-    const struct standstills *lags, *unassigned; /* The second is NULL where there is only one look. */
+    const struct stalls *lags, *unassigned; /* The second is NULL outside the daemon. */
     uint64_t now_ms, unassigned_grace_ms;
 
-    /* A sentence on what the agent will do about a failure, or NULL. The function may be NULL too. */
-    const char *(*prospect)(const void *context, struct pool *pool, const struct connector_fact *connector,
-                            const struct trouble_fact *trouble);
-    const void *context;
+    /* To say what the daemon will do about a failure. Both are NULL for any other command. */
+    const struct restart_history *history;
+    const struct restart_policy *policy;
 };
 
-/* Each adds findings, none of which has an effect on a node's start, and returns whether all could be seen. */
+/*
+ * Each adds findings, none of which has an effect on a node's start, and returns whether all could be seen. A job that
+ * did not get as far as their facts is for the caller to report.
+ */
 bool connect_judge_tasks(const struct connect_facts *facts, const struct connect_input *input, struct report *out);
 bool connect_judge_lags(const struct connect_facts *facts, const struct connect_input *input, struct report *out);
 bool connect_judge_hdfs(const struct connect_facts *facts, const struct connect_input *input, struct report *out);

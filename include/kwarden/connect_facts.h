@@ -7,6 +7,17 @@
 #define CONNECTOR_NAME_SIZE 512
 #define THE_CONNECTOR (-1) /* In place of a task's number. */
 
+/* Sinks' offsets are read with a client of the cluster, so FACT_CLIENT comes too. */
+enum {
+    FACT_REST = FACT_CLIENT + 1,
+    FACT_CONNECTOR,
+    FACT_TROUBLE,
+    FACT_LAG,
+    FACT_LAGS,
+    FACT_NAMENODE,
+    FACT_HDFS_DIR,
+};
+
 enum work_state {
     WORK_OTHER,
     WORK_RUNNING,
@@ -27,7 +38,7 @@ struct rest_fact {
 };
 
 /* The settings with which Confluent's JDBC sink, and its forks, ride out trouble. */
-struct jdbc_patience {
+struct jdbc_retries {
     bool applies;
     int64_t attempts, backoff_ms, retries, retry_backoff_ms, errors_retry_ms;
 };
@@ -37,7 +48,8 @@ struct connector_fact {
     bool name_is_cut;
     enum work_state state;
     uint32_t tasks, running;
-    struct jdbc_patience jdbc;
+    struct jdbc_retries jdbc;
+    int64_t lag; /* Of all its partitions, once connect_facts_sum_lags() has run. Or NOT_TOLD. */
 };
 
 enum database_state { DATABASE_NOT_ASKED, DATABASE_DOWN, DATABASE_UP };
@@ -91,7 +103,7 @@ struct hdfs_dir_fact {
 };
 
 struct connect_facts {
-    struct run run;
+    struct job_result job;
     struct rest_fact rest;
     struct client_fact client;
     struct lags_fact lags_read;
@@ -102,8 +114,12 @@ struct connect_facts {
     ARRAY(struct hdfs_dir_fact) hdfs_dirs;
 };
 
-bool connect_facts_add(void *connect_facts, enum fact_type type, const void *data, size_t size);
+extern const struct fact_table connect_table;
+
+/* facts_clear(), for cleanup(). */
 void connect_facts_done(struct connect_facts *facts);
+
+void connect_facts_sum_lags(struct connect_facts *facts);
 
 /* Whether the list of connectors is whole. */
 static inline bool connect_facts_are_known(const struct connect_facts *facts)

@@ -1,86 +1,29 @@
 /*
- * What the probes measure. Each struct here crosses the pipe from a worker as one message, so none holds a pointer.
- * One that starts with a `struct reading` is known, failed with an errno, or was not reached.
+ * How facts get from a probe, which runs in a worker process, to the rules. A fact is a struct without pointers that
+ * crosses a pipe as one message. The facts of one job fill one struct, its section, and a table says where each goes.
  */
 #pragma once
 
-#include <kwarden/kafka_version.h>
-#include <kwarden/meta.h>
-#include <kwarden/node_config.h>
-#include <kwarden/pin.h>
+#include <kwarden/text.h>
 
-#include <linux/limits.h>
-
-enum fact_type {
+/* Any job may send these. Each subject numbers its own types from FIRST_OWN_FACT. */
+enum {
     FACT_STEP, /* The only message that counts as progress. */
-    FACT_USER,
-    FACT_CONFIG_FILE,
-    FACT_SETTING,
-    FACT_CONFIG_NOTE,
-    FACT_JAR,
-    FACT_HOST,
-    FACT_PORT,
-    FACT_KERNEL_ERRORS,
-    FACT_JOURNAL,
-    FACT_PLACE,
-    FACT_DIR,
-    FACT_SPACE,
-    FACT_HEALTH,
-    FACT_META,
-    FACT_LOCK,
-    FACT_WRITE,
-    FACT_CHECKPOINT,
-    FACT_QUORUM_STATE,
-    FACT_PARTITION,
-    FACT_PARTITION_END,
-    FACT_ANOMALY,
-    FACT_TOTALS,
-    FACT_STATE,
-    FACT_PIN,
-    FACT_ACCEPTED,
-    FACT_HISTORY,
-    FACT_METADATA_LOG,
-    FACT_STANDING,
-    FACT_RESCUED,
-    FACT_WRITTEN,
-    FACT_ENTRIES,
-    FACT_PARTITION_KEYS,
-    FACT_SURFACE_DONE,
-    FACT_SCAN_DONE,
-    FACT_MUTE,
-    FACT_STAMPS,
-    FACT_ERRAND,
+    FACT_RESULT,
     FACT_TEXT,
-    FACT_UNIT,
-    FACT_CLIENT,
-    FACT_LINK,
-    FACT_CLUSTER,
-    FACT_TOPIC,
-    FACT_REPLICAS,
-    FACT_WORKER,
-    FACT_MEMBER,
-    FACT_MEMBER_DIR,
-    FACT_FLEET,
-    FACT_REST,
-    FACT_CONNECTOR,
-    FACT_TROUBLE,
-    FACT_LAG,
-    FACT_LAGS,
-    FACT_NAMENODE,
-    FACT_HDFS_DIR,
-    FACT_DAMAGE,
-    FACT_VERIFY_PROGRESS,
+    FIRST_OWN_FACT,
 };
 
 #define FACT_MAX_BYTES ((size_t)2 << 20)
 
 /* Where a probe sends its facts. `send` may be called from several threads at once. */
 struct fact_sink {
-    void (*send)(struct fact_sink *sink, enum fact_type type, const void *data, size_t size);
+    void (*send)(struct fact_sink *sink, unsigned type, const void *data, size_t size);
 };
 
 #define FACT_SEND(sink, type, fact) (sink)->send((sink), (type), (fact), sizeof(*(fact)))
 
+/* A fact that starts with one of these is known, has failed with an errno, or was not reached. */
 struct reading {
     bool reached;
     int error;
@@ -96,420 +39,93 @@ static inline bool reading_is_known(struct reading reading)
     return reading.reached && reading.error == 0;
 }
 
-/* What a worker is about to do, in words that follow "while". */
-struct step_fact {
-    char doing[48];
+#define STEP_SIZE 48
+
+/* Tells the parent that the worker is alive, and what it is about to do, in words that follow "while". */
+void probe_step(struct fact_sink *sink, const char *doing);
+
+enum job_state {
+    JOB_NOT_STARTED,
+    JOB_DONE,
+    JOB_HUNG,      /* It made no progress for its time-out. */
+    JOB_CUT_SHORT, /* It was making progress when its deadline came. */
+    JOB_FAILED,    /* It could not be started, or it crashed. */
 };
 
-#define MAX_GROUPS 1024
-
-struct user_fact {
+/* FACT_RESULT: the last word of a job that does something, and can fail at it. */
+struct result_fact {
     struct reading reading;
-    uint32_t uid, gid;
-    uint32_t group_count;
-    uint32_t groups[MAX_GROUPS];
-    char name[64]; /* The number, where there is no name. */
+    char problem[300];
 };
 
-/* The config. */
-
-struct config_file_fact {
-    struct reading reading;
-    uint32_t syntax_error_line;
+/* How a job ended. Every section starts with one. */
+struct job_result {
+    enum job_state state;
+    uint64_t timeout_ms;
+    char step[STEP_SIZE]; /* The latest. */
+    char failure[80];     /* For JOB_FAILED, in words that follow "its worker". */
+    struct result_fact reply;
 };
 
-struct setting_fact {
-    uint32_t key, line;
-    bool unresolved;
-    char value[]; /* With its NUL. */
-};
-
-enum config_note_kind {
-    NOTE_BYTE_ORDER_MARK,
-    NOTE_UTF16,
-    NOTE_INLINE_COMMENT,
-    NOTE_DUPLICATE_KEY,
-    NOTE_MISCASED_KEY,
-    NOTE_BROKEN_CONTINUATION,
-    NOTE_WRONG_TYPE,
-    NOTE_UNRESOLVED,
-    NOTE_SWALLOWED_LINE, /* A value seems to hold another assignment, which may be secret, so it is not judged. */
-    NOTE_PROVIDER_UNREADABLE,
-    NOTE_ENV_PROVIDER,
-    NOTE_KIND_COUNT,
-};
-
-#define MAX_NOTES_OF_A_KIND 20
-
-struct config_note_fact {
-    enum config_note_kind kind;
-    uint32_t line, earlier_line;
-    char key[96];     /* Empty unless it looks like a key, because a stray line may be a secret. */
-    char detail[320]; /* Never a value. */
-};
-
-struct jar_fact {
-    struct kafka_version version;
-    bool ambiguous; /* Jars of several versions were found. */
-};
-
-/* The host. */
-
-struct host_fact {
-    struct reading reading;
-    uint64_t max_map_count;
-};
-
-struct port_fact {
-    uint32_t listener; /* Index into the node's listeners. */
-    bool certain;      /* False if the listener's host name may resolve to an address that is free. */
-    uint32_t holder_uid;
-};
-
-enum killer {
-    KILLER_NONE,
-    KILLER_TIMEOUT,
-    KILLER_MEMORY,
-};
-
-/* How the service manager stops the broker. All zeros without a unit. */
-struct stop_fact {
-    char unit[256];
-    uint64_t timeout_ms; /* Until SIGKILL, or 0 for never. */
-    enum killer killer;  /* Of the latest run. */
-};
-
-#define MAX_KERNEL_DEVICES 512
-#define DEVICE_NAME_SIZE 32
-
-struct kernel_errors_fact {
-    char device[DEVICE_NAME_SIZE];
-    uint32_t count;
-    char latest[240];
-};
-
-/* One log dir. */
-
-#define MOUNT_TABLE "/proc/self/mountinfo"
-#define FSTAB_MAX_BYTES ((size_t)4 << 20)
-
-struct place_fact {
-    struct reading reading;
-    char real_path[PATH_MAX]; /* With links resolved as far as it exists. */
-    char mount[PATH_MAX];
-    char beneath[PATH_MAX]; /* The mount point that it would be under without that one. */
-    char source[256];
-    char fs_type[32];
-    bool read_only;
-    char devices[512]; /* The kernel's names for the device and those beneath it, each followed by a blank. */
-
-    char missing_mount[PATH_MAX]; /* A mount point above the dir that fstab lists and that has nothing on it. */
-    bool missing_mount_is_manual; /* noauto */
-    struct reading fstab;         /* Known also where there is none. */
-    char fstab_path[128];
-    int64_t fstab_written_ms;
-    int32_t fstab_bad_line; /* The first that names such a mount point and cannot be parsed, or 0. */
-
-    struct reading lost_found;
-    uint32_t lost_found_count;
-};
-
-struct dir_fact {
-    struct reading reading; /* Of looking the dir up and opening it. */
-    uint64_t device, inode;
-    uint64_t changed_ns; /* Its ctime. */
-    uint32_t uid, mode;
-    bool creatable;            /* For a dir that does not exist. */
-    char closed_dir[PATH_MAX]; /* For EACCES: the first dir on the way that is closed to the user. */
-    bool has_marker;
-    bool has_metadata_log;
-};
-
-struct space_fact {
-    struct reading reading;
-    uint64_t free_bytes, total_bytes; /* As far as the user may use them. */
-    uint64_t free_inodes, total_inodes;
-    uint64_t block_bytes;
-    char fs_id[FS_ID_SIZE];
-};
-
-struct health_fact {
-    struct reading reading;
-    uint64_t error_count; /* On XFS, the allocation groups that are marked sick, and the filesystem as a whole. */
-    char detail[200];
-};
-
-struct meta_fact {
-    struct reading reading;
-    uint32_t uid, mode;
-    bool is_link;
-    uint64_t contents_digest; /* By which a writer knows that the file is still the one that was judged. */
-    struct meta meta;
-    struct identity remains;
-    struct identity leftover; /* From the temporary file of a write that Kafka did not finish. */
-};
-
-struct lock_fact {
-    struct reading reading; /* ENOENT if there is no .lock. */
-    bool denied;            /* The user cannot open it as Kafka does, for writing. */
-    bool held;
-    bool held_for_repair; /* By kwarden itself. */
-    int32_t pid;          /* 0 if the holder is in another pid namespace. */
-    bool holder_is_not_kafka;
-    char holder_name[32];
-    uint64_t holder_open_files; /* Its hard limit, or 0. */
-};
-
-struct write_fact {
-    struct reading reading;
-    bool failed_to_create;
-    bool had_name; /* The filesystem has no nameless files, so the test has changed the dir's times. */
-    uint64_t latency_us;
-};
-
-enum checkpoint_kind {
-    CHECKPOINT_RECOVERY_POINT,
-    CHECKPOINT_LOG_START,
-    CHECKPOINT_REPLICATION,
-    CHECKPOINT_CLEANER,
-    CHECKPOINT_KIND_COUNT,
-};
-
-#define CHECKPOINT_MAX_BYTES ((size_t)32 << 20)
-
-const char *checkpoint_file_name(enum checkpoint_kind kind);
-
-struct checkpoint_fact {
-    struct reading reading;
-    enum checkpoint_kind kind;
-    bool malformed, bad_value;
-    char reason[80];
-    int64_t written_ms; /* Since 1970, or 0 if that is not known or lies ahead. */
-};
-
-struct quorum_state_fact {
-    struct reading reading;
-    struct quorum_state state;
-};
-
-/* What a partition's directory holds. */
-struct extent {
-    int64_t start_offset, end_offset; /* The end is the offset that the next record gets. */
-    uint64_t bytes;
-    int32_t first_epoch, last_epoch; /* Of its leaders, or -1. */
-    int64_t last_epoch_offset;
-    bool end_is_exact; /* If not, the log reaches at least that far. */
-};
-
-struct partition_fact {
-    struct extent extent;
-    struct uuid topic_id; /* Zero if there is none. */
-    int32_t number;
-    bool is_future;
-    bool loads; /* Kafka gets to the end of loading it. */
-    uint8_t topic_size;
-    char name[]; /* Of the directory, with its NUL. It starts with the topic. */
-};
-
-/* Where a log ends that was not closed cleanly, once it has been read. */
-struct partition_end_fact {
-    uint32_t index; /* Among the dir's partitions, in the order in which they were sent. */
-    int64_t end_offset;
-};
-
-enum anomaly_kind {
-    ANOMALY_DENIED,
-    ANOMALY_DENIED_DIR,   /* A partition that Kafka can load, but in which it can make no file. */
-    ANOMALY_DENIED_LATER, /* An index that Kafka opens only when it is first needed. */
-    ANOMALY_READ_ERROR,
-    ANOMALY_NOT_A_FILE,
-    ANOMALY_NOT_EXAMINED, /* kwarden ran into a limit of its own. */
-    ANOMALY_EPOCHS_MALFORMED,
-    ANOMALY_EPOCHS_BAD_VALUE,
-    ANOMALY_TOPIC_ID_MALFORMED,
-    ANOMALY_TOPIC_ID_BAD_VALUE,
-    ANOMALY_TOPIC_ID_ODD, /* Its version is one that older releases refuse. */
-    ANOMALY_BAD_FILE_NAME,
-    ANOMALY_UNPADDED_NAME,
-    ANOMALY_SEGMENT_TOO_LARGE,
-    ANOMALY_INDEX_MISSING,
-    ANOMALY_TXN_INDEX_DAMAGED,
-    ANOMALY_TXN_INDEX_ODD, /* Its version is wrong in a way that older releases do not see. */
-    ANOMALY_TAIL_CORRUPT,
-    ANOMALY_NESTED_LOG_DIR, /* A log dir whose name Kafka takes for a partition's. */
-    ANOMALY_FOREIGN_DIR,
-    ANOMALY_STRAY_DIR,
-    ANOMALY_SAVED_RECORDS,
-    ANOMALY_REMOTE_CACHE,
-    ANOMALY_BOOTSTRAP_DAMAGED,
-    ANOMALY_SNAPSHOT_MISSING,
-    ANOMALY_SNAPSHOT_CORRUPT,
-    ANOMALY_SNAPSHOT_TORN,
-    ANOMALY_SNAPSHOT_CUT, /* Between two batches. */
-
-    /* Kafka starts on the rest, and loses records. They are found only in partitions that it serves. */
-    ANOMALY_TOPIC_ID_MISSING,
-    ANOMALY_PHANTOM_SEGMENT, /* A name without its leading zeros, for an offset inside another segment. */
-    ANOMALY_INDEX_DAMAGED,
-    ANOMALY_TIME_INDEX_PADDED,
-    ANOMALY_TAIL_TORN,
-    ANOMALY_START_BEYOND_END,
-    ANOMALY_PARTITION_GONE,
-    ANOMALY_END_GONE, /* The log ends below what had been flushed, or has no segment at all. */
-    ANOMALY_FLUSHED_CUT,
-    ANOMALY_UNFLUSHED_CUT,
-    ANOMALY_KIND_COUNT,
-};
-
-#define FIRST_LOSS_KIND ANOMALY_TOPIC_ID_MISSING
-
-/* In rising order of weight. */
-enum anomaly_scope {
-    SCOPE_UNREACHED, /* In a partition that Kafka gives up on before it gets this far. */
-    SCOPE_DATA,
-    SCOPE_METADATA,
-    SCOPE_COUNT,
-};
-
-#define MAX_EXAMPLES 5
-
-/* A loss is judged partition by partition, so of those kinds each partition's first is sent, up to this many. */
-#define MAX_LOSS_EXAMPLES 20000
-
-static inline uint32_t most_examples(enum anomaly_kind kind)
+static inline bool job_has_failed(const struct job_result *job)
 {
-    return kind >= FIRST_LOSS_KIND ? MAX_LOSS_EXAMPLES : MAX_EXAMPLES;
+    return job->state > JOB_DONE;
 }
 
-/* The records that a loss concerns. */
-struct stake {
-    int64_t first_offset, last_offset; /* The last is below the first if it is not known. */
-    uint64_t bytes;                    /* As far as they are still on the disk. */
+/* Why it did not get to its end, as a clause. */
+const char *job_failure_text(struct pool *pool, const struct job_result *job);
+
+/* In a worker: sends FACT_RESULT. `problem` counts only if `result` is a negative errno. */
+void job_send_result(struct fact_sink *sink, int result, const char *problem);
+
+/* In a worker: sends FACT_TEXT, of any length. */
+void job_send_text(struct fact_sink *sink, struct span text);
+
+/* For a job that sends FACT_RESULT, and has ended: what went wrong, or NULL. */
+const char *job_problem(const struct job_result *job);
+
+/* One type of fact. FACT_ONE() and FACT_LIST() fill in all but the optional members. */
+struct fact_row {
+    unsigned type;
+    const char *name; /* For --debug. */
+    size_t size, offset;
+    size_t most; /* The limit of a list. 0 for a fact that replaces the one before. */
+
+    /* Refuses a fact whose numbers are out of range, and puts a NUL at the end of each of its texts. */
+    bool (*check)(const void *section, void *fact);
+
+    /* In place of all the above, for a fact of varying size or one that is not simply copied. */
+    bool (*store)(void *section, const void *data, size_t size);
+
+    bool can_wait; /* It is sent along with the next step, and not at once. */
 };
 
-/* Where recovery cuts a log. */
-struct cut {
-    int64_t segment;
-    uint64_t byte;
-    uint64_t next_sound_byte;  /* Or the size of the file. */
-    bool risks_later_segments; /* They are recovered too. */
-    bool ends_log;             /* Nothing is left behind it. If not, the log is left with a gap. */
+#define FACT_ONE(fact_type, section, member)                                                                           \
+    .type = (fact_type), .name = #member, .size = sizeof(((struct section *)NULL)->member),                            \
+    .offset = offsetof(struct section, member)
+
+#define FACT_LIST(fact_type, section, member, limit)                                                                   \
+    .type = (fact_type), .name = #member, .size = sizeof(*((struct section *)NULL)->member.items),                     \
+    .offset = offsetof(struct section, member), .most = (limit)
+
+#define MAX_FACT_ROWS 32
+
+struct fact_table {
+    size_t section_size;
+    const struct fact_row *rows;
+    size_t row_count;
+    size_t result_offset;               /* Of the struct job_result. 0, unless a second job adds to the section. */
+    void (*free_stored)(void *section); /* Frees what the rows' `store` has allocated. May be NULL. */
 };
 
-/* One example. The totals count them all. */
-struct anomaly_fact {
-    enum anomaly_kind kind;
-    enum anomaly_scope scope;
-    char path[2 * NAME_MAX + 2]; /* Relative to the log dir. */
-    char detail[160];
-    struct stake stake;
-    struct cut cut;
-};
+#define FACT_TABLE(section, row_array)                                                                                 \
+    .section_size = sizeof(struct section), .rows = (row_array), .row_count = ARRAY_SIZE(row_array)
 
-/* What became of the sound records behind one ANOMALY_UNFLUSHED_CUT. */
-struct rescued_fact {
-    struct reading reading;
-    uint32_t example; /* Its place among the dir's examples. */
-    uint32_t files;
-    struct stake saved;
-    char first_file[NAME_MAX + 1];
-};
+/* Returns NULL if the table is NULL or has no such type. */
+const struct fact_row *fact_table_find(const struct fact_table *table, unsigned type);
 
-/* Sent again and again while the scan runs. */
-struct totals_fact {
-    bool complete;
-    uint64_t partitions_listed, partitions_scanned; /* With those that are being moved, deleted or set aside. */
-    uint64_t partitions, segments, txn_indexes;
-    uint64_t open_logs; /* Logs whose active segment is mapped at the start. */
-    uint64_t metadata_segments, metadata_bytes;
-    uint64_t metadata_snapshots; /* 1 if there is one other than that which formatting writes. */
-    uint64_t spare_snapshots;    /* 1 if the metadata log would be whole without its newest snapshot. */
-    uint64_t recovery_bytes;
-    uint64_t recovered_logs;            /* Those with a segment that Kafka checks and indexes anew. */
-    uint64_t new_snapshots;             /* Those of them that then need one more producer snapshot. */
-    uint64_t unread_logs, unread_bytes; /* What kwarden has not read of them. */
-    uint64_t unread_time_indexes;
-    uint64_t reclaimable_bytes, reclaimable_files; /* What Kafka deletes by itself while it loads. */
-    uint64_t anomalies[SCOPE_COUNT][ANOMALY_KIND_COUNT];
-};
+/* Files one message. Returns false for one of the wrong type or size, one that fails its check, or one too many. */
+bool facts_add(const struct fact_table *table, void *section, unsigned type, const void *data, size_t size);
 
-/*
- * The daemon looks at the surface of a dir often, and scans it seldom. The surface is everything up to the test write,
- * and the entries directly under the dir.
- */
-
-#define ENTRY_ANOMALY_COUNT (ANOMALY_REMOTE_CACHE - ANOMALY_FOREIGN_DIR + 1)
-
-/* FACT_PARTITION_KEYS goes with it: a uint64_t for each partition, which is the same for its copies. */
-struct entries_fact {
-    struct reading reading;
-    uint64_t partitions_listed, partitions;
-    struct {
-        uint64_t count;
-        char names[MAX_EXAMPLES][NAME_MAX + 1];
-    } anomalies[ENTRY_ANOMALY_COUNT]; /* From ANOMALY_FOREIGN_DIR on. */
-};
-
-struct scan_done_fact {
-    bool disturbed; /* A broker started or stopped meanwhile, so what was read does not fit together. */
-};
-
-/* The state dir. */
-
-struct state_fact {
-    struct reading reading;
-    char problem[200]; /* Empty if all went well. */
-    bool used_copy;    /* For the pins: they were read, but from the second copy, for that problem. */
-    bool are_lost;     /* There had been pins, and neither copy is left. */
-};
-
-/* Something that `kwarden accept` was told. */
-struct accepted_fact {
-    int64_t time_ms;
-    char name[PATH_MAX]; /* A log dir's path, or TOPIC-N. */
-};
-
-/* The metadata log. */
-
-/* What the log says of the partitions that lie in one damaged dir. */
-struct assignment {
-    uint32_t own, foreign; /* How many have this node as a replica, and how many do not. */
-    uint32_t unknown;      /* How many the log has never heard of. */
-    uint32_t votes, other_votes;
-    struct uuid id, other_id; /* The directory ids to which they are assigned. */
-};
-
-struct history_fact {
-    struct reading reading; /* EPROTO for a record that cannot be read. */
-    bool is_voter;
-    uint32_t voter_count; /* 0 unless the quorum is dynamic. */
-    char voters[2048];    /* Of a dynamic quorum, in the form of controller.quorum.voters. */
-    struct uuid voter_id;
-    uint32_t registered_count;
-    struct uuid registered[MAX_DIRS];
-    struct assignment assignments[MAX_DIRS];
-};
-
-/* What the local metadata log says of this node and one partition. */
-enum replica_standing {
-    REPLICA_UNKNOWN,  /* It has never heard of the partition. */
-    REPLICA_NONE,     /* The topic was deleted, or this node is no replica. */
-    REPLICA_FOLLOWER, /* The node must catch up with a leader before it can lead. */
-    REPLICA_MAY_LEAD, /* It is in sync, or an eligible leader, or the last known one. */
-    REPLICA_LEADS,
-};
-
-struct standing_fact {
-    uint64_t key;         /* partition_key() */
-    struct uuid topic_id; /* That of the topic which now has the name, or zero. */
-    enum replica_standing standing;
-};
-
-/* It follows the standings. */
-struct metadata_log_fact {
-    struct reading reading; /* EPROTO for a record that cannot be read. */
-    bool is_whole;          /* Nothing of it is damaged, cut short or missing. */
-    bool knows_node;        /* If not, it says nothing of what this node holds. */
-    bool leads_unlisted;    /* A dir shows no partition, and the node leads one that is in no other. */
-    uint32_t voter_count;   /* 0 unless the quorum is dynamic. */
-};
+/* Frees what the section holds, and leaves it all zeros. */
+void facts_clear(const struct fact_table *table, void *section);

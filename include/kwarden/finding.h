@@ -36,35 +36,52 @@ enum finding_policy {
     POLICY_BLOCK,
 };
 
+enum section_number {
+#define SECTION(name) SECTION_NUMBER_##name,
+#include <kwarden/findings.def>
+#undef SECTION
+};
+
+/* The parts of what kwarden can know, as bits. findings.def lists them. */
+enum section {
+    NO_SECTION = 0,
+#define SECTION(name) SECTION_##name = 1 << SECTION_NUMBER_##name,
+#include <kwarden/findings.def>
+#undef SECTION
+    SECTIONS_OF_DIR = SECTION_CONFIG | SECTION_MOUNT | SECTION_DIR,
+    SECTIONS_OF_SCAN = SECTIONS_OF_DIR | SECTION_FILES,
+};
+
+/* What a finding is about. */
+enum finding_area {
+    AREA_NODE,
+    AREA_MEMBERSHIP, /* This node's place in the cluster. */
+    AREA_CLUSTER,
+    AREA_WORKER, /* The Connect worker that this host watches. */
+    AREA_CONNECT,
+};
+
 struct catalogue_entry {
     const char *id;
     enum severity severity;
+    enum finding_area area;
+    unsigned depends_on; /* The daemon clears the finding only while all these sections are known. */
     const char *summary, *meaning, *action, *avoid;
+
+    /* Optional. */
+    bool is_measured;            /* It comes from a number that moves, and may cross its threshold again and again. */
+    const char *kafka_errors[8]; /* What Kafka or its clients say in this case, for `explain` to find it by. */
 };
 
 const struct catalogue_entry *catalogue_entry(enum finding_id id);
 bool catalogue_find(const char *id, enum finding_id *out);
 const char *catalogue_nearest(const char *id);
 
-/* What could be seen. A finding that is absent has cleared only if everything that it rests on was seen. */
-enum sight {
-    SEES_CONFIG = 1 << 0,
-    SEES_PINS = 1 << 1,
-    SEES_PLACE = 1 << 2,   /* Whether the dir is there, and on which mount. */
-    SEES_SURFACE = 1 << 3, /* Its filesystem, its lock, its identity and its entries. */
-    SEES_FILES = 1 << 4,
-    SEES_LINKS = 1 << 5,   /* The way to each of the cluster's addresses. */
-    SEES_CLUSTER = 1 << 6, /* Its topics. */
-    SEES_CONNECT = 1 << 7, /* The connectors. */
-    SEES_SINKS = 1 << 8,   /* Their offsets. */
-    SEES_HDFS = 1 << 9,
-};
+/* Whether the text is a part of the id, or is, holds or is a part of one of Kafka's errors for it. */
+bool catalogue_entry_matches(const struct catalogue_entry *entry, const char *search);
 
-unsigned finding_rests_on(enum finding_id id);
-
-/* Whether it is about the cluster or Connect, which every node sees alike. The id need not be in this release's
- * catalogue. */
-bool finding_id_is_shared(const char *id);
+/* Whether every node reports it alike, because it is about the cluster or about Connect as a whole. */
+bool finding_is_shared(enum finding_id id);
 
 const char *severity_name(enum severity severity);
 const char *outcome_name(enum outcome outcome);
@@ -78,14 +95,15 @@ struct log_place {
     int64_t log_end_offset;   /* After the next start, or -1 if that is not known. */
 };
 
-/* Its strings belong to the report's pool. They hold outside text as it was found, so each output escapes them. */
-/* How a remedy starts that must not be followed beside a running broker. */
-#define STOP_THE_BROKER "Stop the broker"
+/* Put in front of a remedy that must not be followed beside the broker that is running. */
+#define STOP_THE_BROKER "Stop the broker first. "
 
+/* Its strings belong to the report's pool. They hold outside text as it was found, so each output escapes them. */
 struct finding {
     enum finding_id id;
     enum severity severity;
     enum outcome effect;
+    const char *rule; /* The function that raised it, for --debug. */
     const char *subject, *message, *remedy;
     /* One line for a root shell that carries the remedy out, or NULL. It follows no link that another user can plant.
      */
@@ -94,7 +112,6 @@ struct finding {
 
     struct log_place place;
     int64_t since; /* When the daemon first saw it, or 0. */
-    bool is_note;  /* It is about kwarden's own doing, and no rule made it. */
     bool is_held;  /* The daemon does not see it now, and has reason not to clear it. */
 
     ARRAY(const char *) paths; /* The log dirs that it concerns. */
@@ -102,5 +119,6 @@ struct finding {
     bool before_load;          /* The dir is offline before Kafka loads it. */
     bool takes_offline;        /* It is unsafe only for what some releases do once it has taken its dir offline. */
     bool needs_stop;           /* Its remedy changes files or mounts, which is safe only while the broker is stopped. */
-    bool may_pass;             /* Kafka may get past it by itself, so it never makes a start fail for certain. */
+    bool has_error_count, has_kernel_errors; /* Its message already tells of these signs of a damaged filesystem. */
+    bool may_pass; /* Kafka may get past it by itself, so it never makes a start fail for certain. */
 };

@@ -1,10 +1,7 @@
-/* The I/O of a node's survey. Any of these can block for ever, so only a worker calls them. */
+/* The I/O of the checks on a node. Any of these can block for ever, so only a worker calls them. */
 #pragma once
 
-#include <kwarden/facts.h>
-
-/* Tells the parent that the worker is alive, and what it is about to do. */
-void probe_step(struct fact_sink *sink, const char *doing);
+#include <kwarden/node_facts.h>
 
 struct config_job {
     const char *path;
@@ -20,6 +17,9 @@ struct config_job {
 /* The value of an override that the start command computes. It counts as a provider's that is not known. */
 #define COMPUTED_PROVIDER "start-command"
 #define COMPUTED_VALUE "${" COMPUTED_PROVIDER ":value}"
+
+/* Takes on the unit's variables and working directory, which the config's providers use. */
+void config_job_enter(const struct config_job *job);
 
 /* Reads server.properties as Kafka does, with the providers reading this process's environment. */
 void probe_config(const struct config_job *job, struct fact_sink *sink);
@@ -47,7 +47,7 @@ struct dir_job {
     uint64_t read_until_ms; /* By clock_now_ms(): until when to read what recovery will. 0 for not at all. */
 
     /* For probe_watched_dir(). */
-    bool surface_only;
+    bool skips_scan;
     uint64_t repeat_ms;
 };
 
@@ -55,10 +55,13 @@ struct dir_job {
 void probe_dir(const struct dir_job *job, const struct place_fact *place, struct fact_sink *sink);
 
 /*
- * The same in sections, each followed by a fact that says it is done: first the surface, then the scan. A long scan
- * sends the surface anew every `repeat_ms`.
+ * The same in sections, each followed by a fact that says it is done: first the quick probe, then the scan. A long scan
+ * repeats the quick probe every `repeat_ms`.
  */
 void probe_watched_dir(const struct dir_job *job, const struct place_fact *place, struct fact_sink *sink);
+
+/* Whether the path now leads to another directory than it did for those facts, or has become read-only or writable. */
+bool probe_mount_has_changed(const char *path, const struct dir_facts *facts);
 
 struct snapshot;
 

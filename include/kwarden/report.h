@@ -1,6 +1,7 @@
 /* The report: what the rules make of one snapshot, and what every output is given. */
 #pragma once
 
+#include <kwarden/facts.h>
 #include <kwarden/finding.h>
 #include <kwarden/pin.h>
 
@@ -24,13 +25,25 @@ struct report_dir {
     int64_t free_bytes, total_bytes, free_inodes, total_inodes, partitions, segments, recovery_bytes;
     int64_t write_latency_us, full_in_seconds, inodes_full_in_seconds;
     int64_t muted_until; /* 0 if it is not muted. */
-    unsigned sight;
+    unsigned known;      /* Which of SECTION_MOUNT, SECTION_DIR and SECTION_FILES. */
+};
+
+/* A gauge for Prometheus. Its name follows "kwarden_", and is permanent. */
+struct metric {
+    const char *name, *help;
+    const char *label; /* What tells its samples apart, or NULL if it has only one. */
+};
+
+struct sample {
+    const struct metric *metric;
+    const char *label_value;
+    double value; /* NAN while it is not known. */
 };
 
 /* Something that a running broker may have been in the middle of. One finding may stand for many. */
 struct suspect {
     uint64_t digest;
-    bool needs_scan;  /* A look at the surface does not settle it. */
+    bool needs_scan;  /* A quick probe does not settle it. */
     bool awaits_sync; /* The broker syncs a disk in the middle of it, which may take as long as any I/O. */
 };
 
@@ -47,22 +60,36 @@ struct report {
     bool has_no_node; /* Its outcome is then OUTCOME_NONE. */
     enum status status;
     enum outcome outcome;
-    unsigned sight; /* Each dir has its own SEES_PLACE, SEES_SURFACE and SEES_FILES. */
+    unsigned known; /* The sections that were read. Each dir has its own as well. */
     ARRAY(struct suspect) suspects;
     ARRAY(struct report_dir) dirs;
     ARRAY(struct finding *) findings;
+    ARRAY(struct sample) samples;
     ARRAY(struct pin) pins;       /* Of the dirs that are healthy. They are in no output. */
+    bool has_proposed_pins;       /* The daemon has asked for them. There may be none. */
     ARRAY(const char *) accepted; /* Pinned paths that were wiped, as the settings expect. */
     ARRAY(struct rescue) rescues;
     struct pool pool;
 };
 
-struct finding *report_add(struct report *report, enum finding_id id, enum outcome effect, const char *subject,
-                           const char *message);
+/* Adds a finding with the catalogue's severity and remedy, which the caller may then change. */
+#define report_add(...) report_add_by(__func__, __VA_ARGS__)
+PRINTF_LIKE(6)
+struct finding *report_add_by(const char *rule, struct report *report, enum finding_id id, enum outcome effect,
+                              const char *subject, const char *format, ...);
 
-/* Adds a warning about kwarden's own doing, unless the policies hide it or its like is there already. */
-void report_note(struct report *report, const enum finding_policy *policies, enum finding_id id, const char *subject,
-                 const char *message);
+/* The finding that stands for a job which did not get to its end. */
+struct job_failure {
+    enum finding_id id; /* FINDING_PROBE_FAILED becomes FINDING_PROBE_TIMEOUT if it only ran out of time. */
+    enum outcome effect;
+    const char *subject;
+};
+
+/* Adds that finding, unless the report has it already. */
+void report_add_failure(struct report *report, const struct job_result *job, struct job_failure failure);
+
+/* `metric` must outlast the report. */
+void report_add_sample(struct report *report, const struct metric *metric, const char *label_value, double value);
 
 /* Adds a finding of another report. */
 struct finding *report_add_copy(struct report *report, const struct finding *finding);
@@ -72,7 +99,7 @@ void report_remove(struct report *report, size_t index);
 
 const struct report_dir *report_find_dir(const struct report *report, const char *path);
 
-/* Whether this report's look could have shown a finding of an earlier one. */
+/* Whether all is known here that a finding of an earlier report depends on. */
 bool report_could_show(const struct report *report, const struct finding *finding);
 
 /* The effects of all findings, as OUTCOME_BITs. */

@@ -19,7 +19,7 @@ struct thresholds {
 
 /* What the daemon knows beyond the snapshot. */
 struct watch_input {
-    const struct report *standing; /* Its latest report. A finding of that one takes more to clear than to raise. */
+    const struct report *previous; /* Its latest report. A finding of that one takes more to clear than to raise. */
     bool wants_pins;
     unsigned crashes, crash_window_seconds; /* How often the broker has ended, if that amounts to a loop. */
 };
@@ -32,7 +32,6 @@ struct rules_input {
     struct kafka_version version; /* If it is unknown, the jar's is used. */
     struct thresholds thresholds;
     const enum finding_policy *policies; /* One for each finding id. */
-    uint64_t io_timeout_ms;
 
     bool before_start;         /* The broker is about to start here, so whoever holds its locks is in its way. */
     uint64_t open_files_limit; /* The broker's hard limit, or 0. */

@@ -1,7 +1,7 @@
 /* Finding the sound batches of a damaged segment, so that they can be saved before Kafka's recovery cuts them off. */
 #pragma once
 
-#include <kwarden/facts.h>
+#include <kwarden/node_facts.h>
 
 /* Of the files in which they are saved. Kafka passes over a plain file in a log dir, and kafka-dump-log reads a .log.
  */

@@ -1,123 +1,7 @@
 /* Everything that is known of a node, gathered from the facts that its workers sent. */
 #pragma once
 
-#include <kwarden/facts.h>
-
-#define MAX_PARTITIONS_PER_DIR 250000
-
-/* In a function that adds a fact: copies its `data` to the target, and is true, if its `size` is the target's. */
-#define TAKE(target) (size == sizeof(*(target)) && memcpy((target), data, size))
-
-enum run_state {
-    RUN_NOT_STARTED,
-    RUN_DONE,
-    RUN_HUNG,      /* It made no progress for agent.io_timeout. */
-    RUN_CUT_SHORT, /* It was making progress when the time for the whole survey ran out. */
-    RUN_FAILED,    /* It could not be started, or it crashed. */
-};
-
-/* How one worker fared. */
-struct run {
-    enum run_state state;
-    struct step_fact step;
-    char failure[80];
-};
-
-struct config_facts {
-    struct run run;
-    struct config_file_fact file;
-    struct setting settings[SETTING_COUNT];
-    ARRAY(struct config_note_fact) notes;
-    struct jar_fact jar;
-};
-
-struct host_facts {
-    struct run run;
-    struct host_fact limits;
-    ARRAY(struct port_fact) taken_ports;
-};
-
-struct kernel_facts {
-    struct run run;
-    struct reading journal;
-    ARRAY(struct kernel_errors_fact) devices;
-};
-
-/* Where free bytes or inodes are heading. All zeros is nowhere. */
-struct forecast {
-    double seconds_left, loss_per_second;
-    unsigned observed_seconds;
-};
-
-/* What the daemon remembers of a dir. A single look leaves it all zeros. */
-struct dir_history {
-    int64_t muted_until; /* While it is set, the dir is not looked at. */
-    bool was_locked;     /* By the broker that is running now. */
-    bool awaits_scan;    /* It has been waiting for its first one for a long time. */
-    struct forecast bytes, inodes;
-    unsigned slow_writes, fast_writes; /* The latest run of each. */
-};
-
-struct dir_facts {
-    struct run run;
-    struct place_fact place;
-    struct dir_fact dir;
-    struct space_fact space;
-    struct health_fact health;
-    struct meta_fact meta;
-    struct lock_fact lock;
-    struct write_fact write;
-    struct checkpoint_fact checkpoints[CHECKPOINT_KIND_COUNT];
-    struct quorum_state_fact quorum_state;
-    struct totals_fact totals;
-    ARRAY(struct partition_fact *) partitions;
-    ARRAY(struct anomaly_fact) examples;
-    struct run rescue_run; /* Only the gate starts it. */
-    ARRAY(struct rescued_fact) rescues;
-    struct entries_fact entries;
-    ARRAY(uint64_t) partition_keys;
-    struct dir_history history;
-};
-
-/* Whose eyes the workers looked with. */
-enum viewpoint {
-    VIEW_BROKER,  /* The broker's user: named, or inherited by the gate. */
-    VIEW_OWNER,   /* Root ran a check, and took the owner of the log dirs for the broker's user. */
-    VIEW_CALLER,  /* Somebody ran a check as themselves, and may or may not be the broker's user. */
-    VIEW_FOREIGN, /* The broker's user was named, but could not be assumed. */
-};
-
-struct user_facts {
-    struct run run;
-    enum viewpoint viewpoint;
-    struct user_fact user;
-    char problem[160]; /* Why the viewpoint is VIEW_FOREIGN. */
-};
-
-struct accepted {
-    char *name;
-    int64_t time_ms;
-};
-
-struct pin_facts {
-    struct run run;
-    struct state_fact state;
-    ARRAY(struct pin) all;
-    ARRAY(struct accepted) accepted;
-};
-
-/* Gathered only for a repair, or for a voter whose id has changed. */
-struct history_facts {
-    struct run run;
-    struct history_fact log;
-};
-
-/* Gathered only where snapshot_wants_standings(), and never by the daemon. */
-struct standing_facts {
-    struct run run;
-    struct metadata_log_fact log;
-    ARRAY(struct standing_fact) all; /* By key. */
-};
+#include <kwarden/node_facts.h>
 
 struct snapshot {
     struct user_facts user;
@@ -137,16 +21,6 @@ struct snapshot {
     size_t former_count;
 };
 
-/* Each files one message in its section. They return false for one of the wrong type or size, or one too many. */
-bool user_facts_add(void *user_facts, enum fact_type type, const void *data, size_t size);
-bool config_facts_add(void *config_facts, enum fact_type type, const void *data, size_t size);
-bool host_facts_add(void *host_facts, enum fact_type type, const void *data, size_t size);
-bool kernel_facts_add(void *kernel_facts, enum fact_type type, const void *data, size_t size);
-bool pin_facts_add(void *pin_facts, enum fact_type type, const void *data, size_t size);
-bool history_facts_add(void *history_facts, enum fact_type type, const void *data, size_t size);
-bool standing_facts_add(void *standing_facts, enum fact_type type, const void *data, size_t size);
-bool dir_facts_add(void *dir_facts, enum fact_type type, const void *data, size_t size);
-
 struct snapshot *snapshot_new(void);
 
 /* Works out the node, which must be empty, from the config's facts. */
@@ -159,15 +33,25 @@ void snapshot_resolve(struct snapshot *snapshot, const char *working_dir);
 void snapshot_add_dropped_dirs(struct snapshot *snapshot);
 
 /* For cleanup(). */
-void config_facts_done(struct config_facts *facts);
-void pin_facts_done(struct pin_facts *facts);
-void dir_facts_done(struct dir_facts *facts);
 void snapshot_free(struct snapshot **snapshot);
 
-/* Each moves one section of a dir's facts, and leaves it empty in `from`. */
-void dir_facts_take_surface(struct dir_facts *to, struct dir_facts *from);
+/* These move the facts of a dir's quick probe, or of its scan, and leave them empty in `from`. */
+void dir_facts_take_quick(struct dir_facts *to, struct dir_facts *from);
 void dir_facts_take_scan(struct dir_facts *to, struct dir_facts *from);
 void dir_facts_forget_scan(struct dir_facts *facts);
+
+/* For a quick probe that did not end. Where the dir lies and who holds it are kept until something else is known. */
+void dir_facts_take_unfinished(struct dir_facts *facts, struct dir_facts *fresh);
+
+/* Digests of a quick probe. By comparing two, it is known whether the latest scan still holds. */
+struct dir_digests {
+    uint64_t disk;     /* If this changes, the scan was of something else. */
+    uint64_t contents; /* If this changes, it is out of date. */
+    uint64_t errors;
+    bool was_held;
+};
+
+struct dir_digests dir_facts_digest(const struct dir_facts *facts);
 
 /* Whether two readings of the config say the same. */
 bool config_facts_equal(const struct config_facts *a, const struct config_facts *b);

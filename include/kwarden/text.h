@@ -85,6 +85,9 @@ const char *text_count(struct pool *pool, uint64_t count, const char *noun);
 /* How many single-character edits turn one word into the other. */
 size_t text_distance(const char *a, const char *b);
 
+/* The same for picking the word that was meant: one that begins with what was typed is nearer than any other. */
+size_t text_typo_distance(const char *typed, const char *word);
+
 /* 64-bit FNV-1a, for telling texts apart without keeping them. */
 uint64_t span_digest(struct span text);
 uint64_t text_digest(const char *text);

@@ -35,10 +35,10 @@ struct tracker {
 };
 
 /*
- * Gives each finding of `fresh` its `since`, and adds those of `standing` that may not clear yet. `now_s` is from a
+ * Gives each finding of `fresh` its `since`, and adds those of `previous` that may not clear yet. `now_s` is from a
  * clock that never jumps.
  */
-void tracker_compare(struct tracker *tracker, const struct report *standing, struct report *fresh, uint64_t now_s,
+void tracker_compare(struct tracker *tracker, const struct report *previous, struct report *fresh, uint64_t now_s,
                      struct transitions *out);
 
 void transitions_done(struct transitions *transitions);

@@ -9,6 +9,8 @@
 
 #define VERIFY_MAX_FILES 2000000 /* Of one partition. */
 
+enum { FACT_DAMAGE = FIRST_OWN_FACT, FACT_VERIFY_PROGRESS };
+
 enum flaw {
     FLAW_NONE,
     FLAW_TORN,   /* The file ends inside a batch. */
@@ -65,13 +67,12 @@ struct verify_progress_fact {
 };
 
 struct verify_facts {
-    struct run run;
+    struct job_result job;
     struct verify_progress_fact progress;
     ARRAY(struct damage_fact) damages;
 };
 
-bool verify_facts_add(void *verify_facts, enum fact_type type, const void *data, size_t size);
-void verify_facts_done(struct verify_facts *facts);
+extern const struct fact_table verify_table;
 
 /* Shared by all workers, in memory that they have in common. */
 struct read_budget {

@@ -10,9 +10,9 @@ struct collector {
     struct cluster_facts facts;
 };
 
-static void collect(struct fact_sink *sink, enum fact_type type, const void *data, size_t size)
+static void collect(struct fact_sink *sink, unsigned type, const void *data, size_t size)
 {
-    REQUIRE(cluster_facts_add(&((struct collector *)sink)->facts, type, data, size));
+    REQUIRE(facts_add(&cluster_table, &((struct collector *)sink)->facts, type, data, size));
 }
 
 static void check_address(struct span input, struct pool *pool)

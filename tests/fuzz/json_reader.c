@@ -1,7 +1,8 @@
-#include "output/json_reader.h"
 #include "fuzz.h"
 #include "output/json.h"
 #include "output/text.h"
+
+#include <kwarden/report_reader.h>
 
 #define SOUND_REPORT "{\"time\":\"2026-01-02T03:04:05Z\",\"outcome\":\"starts\",\"dirs\":[],\"findings\":[]"
 #define SOUND_DIR "{\"path\":\"/a\""

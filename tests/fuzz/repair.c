@@ -35,7 +35,7 @@ static struct identity pick_identity(struct span *input)
 static void fill_dir(struct dir_facts *facts, size_t index, struct span *input)
 {
     static const int errors[] = {0, ENOENT, ENOENT, EIO};
-    facts->run.state = RUN_DONE;
+    facts->job.state = JOB_DONE;
     facts->dir = (struct dir_fact){.reading = reading_of(0), .inode = index};
     facts->space = (struct space_fact){.reading = reading_of(0), .fs_id = "f"};
     facts->meta.reading = reading_of(-errors[pick(input, ARRAY_SIZE(errors))]);
@@ -58,7 +58,7 @@ static void fill_dir(struct dir_facts *facts, size_t index, struct span *input)
 
     char partition[sizeof(struct partition_fact) + 1] = {[offsetof(struct partition_fact, topic_id)] = (char)index};
     if (pick(input, 8) != 1)
-        REQUIRE(dir_facts_add(facts, FACT_PARTITION, partition, offsetof(struct partition_fact, name) + 1));
+        REQUIRE(facts_add(&dir_table, facts, FACT_PARTITION, partition, offsetof(struct partition_fact, name) + 1));
 }
 
 static void add_pin(struct snapshot *snapshot, size_t dir, struct span *input)

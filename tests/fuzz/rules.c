@@ -35,7 +35,7 @@ static void fill_dir(struct dir_facts *facts, size_t index, bool kraft, const ch
     facts->lock.reading = pick_reading(faults);
     facts->lock.held = pick(faults, 2);
     facts->checkpoints[CHECKPOINT_RECOVERY_POINT].reading = pick_reading(faults);
-    facts->run.state = pick(faults, 2) ? RUN_HUNG : RUN_DONE;
+    facts->job.state = pick(faults, 2) ? JOB_HUNG : JOB_DONE;
     TEXT_COPY(facts->place.mount, pick(faults, 2) ? "/" : "");
     TEXT_COPY(facts->place.missing_mount, pick(faults, 2) ? "/m" : "");
 
@@ -43,7 +43,7 @@ static void fill_dir(struct dir_facts *facts, size_t index, bool kraft, const ch
     example.kind = pick(faults, ANOMALY_KIND_COUNT);
     example.scope = pick(faults, SCOPE_COUNT);
     if (pick(faults, 2))
-        REQUIRE(dir_facts_add(facts, FACT_ANOMALY, &example, sizeof(example)));
+        REQUIRE(facts_add(&dir_table, facts, FACT_ANOMALY, &example, sizeof(example)));
 }
 
 static void add_pin(struct snapshot *snapshot, size_t dir, const char **faults)

@@ -39,7 +39,7 @@ static void sign_batches(int fd, struct span segment)
     }
 }
 
-static void check_fact(struct fact_sink *sink, enum fact_type type, const void *data, size_t size)
+static void check_fact(struct fact_sink *sink, unsigned type, const void *data, size_t size)
 {
     const struct damage_fact *damage = data;
     (void)sink;

@@ -1,4 +1,4 @@
-#include "cli/settings.h"
+#include "config/settings.h"
 #include "fuzz.h"
 
 static void fuzz(struct span input, const char *text, struct pool *pool)

@@ -1,7 +1,8 @@
-#include "survey/channel.h"
+#include "worker/channel.h"
 #include "harness.h"
 
 #include <kwarden/io.h>
+#include <kwarden/node_facts.h>
 
 #include <errno.h>
 #include <fcntl.h>
@@ -28,12 +29,12 @@ static struct link *new_link(void)
 {
     struct link *link = scratch_object(sizeof(*link), link_done);
     assert_int_equal(pipe2(link->ends, O_NONBLOCK), 0);
-    channel_writer_init(&link->writer, link->ends[1]);
+    channel_writer_init(&link->writer, link->ends[1], &dir_table);
     link->received = "";
     return link;
 }
 
-static bool record(void *context, enum fact_type type, const void *data, size_t size)
+static bool record(void *context, unsigned type, const void *data, size_t size)
 {
     struct link *link = context;
     link->received = pool_printf(scratch, "%s%s<%s>", link->received, type == FACT_STEP ? "step" : "",
@@ -41,7 +42,7 @@ static bool record(void *context, enum fact_type type, const void *data, size_t 
     return !link->refuse;
 }
 
-static void send_text(struct link *link, enum fact_type type, const char *text)
+static void send_text(struct link *link, unsigned type, const char *text)
 {
     link->writer.sink.send(&link->writer.sink, type, text, strlen(text));
 }

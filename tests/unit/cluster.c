@@ -21,7 +21,7 @@ struct cluster *cluster_new(struct node *node)
     const struct setting *settings = node->snapshot->config.settings;
     struct cluster *cluster = scratch_object(sizeof(*cluster), cluster_done);
     cluster->node = node;
-    cluster->facts.run.state = RUN_DONE;
+    cluster->facts.job.state = JOB_DONE;
     cluster->facts.client = (struct client_fact){.reading = reading_of(0), .protocol = "PLAINTEXT"};
     cluster->facts.cluster = (struct cluster_fact){.reading = reading_of(0),
                                                    .id = "one",

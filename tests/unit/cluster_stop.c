@@ -57,7 +57,7 @@ TEST(test_no_stop_is_allowed_on_what_was_not_seen)
     assert_string_equal(answer(cluster), "3 link.incomplete");
 
     cluster = CLUSTER(KRAFT);
-    cluster->facts.run.state = RUN_FAILED;
+    cluster->facts.job.state = JOB_FAILED;
     assert_string_equal(answer(cluster), "3 link.incomplete");
 
     cluster = CLUSTER(KRAFT);

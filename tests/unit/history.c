@@ -15,9 +15,9 @@ struct collector {
     struct history_facts *facts;
 };
 
-static void collect(struct fact_sink *sink, enum fact_type type, const void *data, size_t size)
+static void collect(struct fact_sink *sink, unsigned type, const void *data, size_t size)
 {
-    assert_true(type == FACT_STEP || history_facts_add(((struct collector *)sink)->facts, type, data, size));
+    assert_true(type == FACT_STEP || facts_add(&history_table, ((struct collector *)sink)->facts, type, data, size));
 }
 
 static struct node *damaged_node(void)

@@ -1,5 +1,5 @@
 #include "node.h"
-#include "cli/settings.h"
+#include "config/settings.h"
 #include "format/names.h"
 
 #include <kwarden/path.h>
@@ -31,7 +31,7 @@ static void make_healthy(struct dir_facts *facts, const struct log_dir *dir, siz
 {
     const struct reading known = reading_of(0);
     *facts = (struct dir_facts){
-        .run.state = RUN_DONE,
+        .job.state = JOB_DONE,
         .place = {.reading = known, .fs_type = "ext4"},
         .dir = {.reading = known,
                 .device = index + 1,
@@ -93,7 +93,6 @@ struct node *node_new(struct node_plan plan)
                                        .version = defaults.version,
                                        .thresholds = defaults.thresholds,
                                        .policies = node->policies,
-                                       .io_timeout_ms = defaults.io_timeout_ms,
                                        .before_start = true};
     return node;
 }
@@ -127,7 +126,7 @@ void dir_add_anomaly(struct dir_facts *dir, enum anomaly_kind kind, enum anomaly
 {
     struct anomaly_fact example = {.kind = kind, .scope = scope};
     TEXT_COPY(example.path, path);
-    assert_true(dir_facts_add(dir, FACT_ANOMALY, &example, sizeof(example)));
+    assert_true(facts_add(&dir_table, dir, FACT_ANOMALY, &example, sizeof(example)));
     dir->totals.anomalies[scope][kind]++;
 }
 

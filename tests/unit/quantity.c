@@ -1,5 +1,6 @@
-#include "cli/quantity.h"
 #include "harness.h"
+
+#include <kwarden/quantity.h>
 
 #define REFUSED UINT64_MAX
 

@@ -12,7 +12,7 @@ static struct history_fact *lose_file(struct node *node, size_t dir)
 {
     node->dirs[dir].meta = (struct meta_fact){.reading = reading_of(-ENOENT)};
     dir_add_partition(&node->dirs[dir], pool_printf(scratch, "orders-%zu", dir), 5);
-    node->snapshot->history.run.state = RUN_DONE;
+    node->snapshot->history.job.state = JOB_DONE;
     node->snapshot->history.log.reading = reading_of(0);
     return &node->snapshot->history.log;
 }
@@ -115,14 +115,12 @@ static const char *notes_of(const struct node *node)
 
 TEST(test_the_log_is_wanted_only_for_a_damaged_kraft_node)
 {
-    int32_t node_id;
     struct node *node = NODE(KRAFT), *old = NODE(ZOOKEEPER);
-    assert_false(repair_wants_history(node->snapshot, &node_id));
+    assert_false(repair_wants_history(node->snapshot));
     lose_file(old, 1);
-    assert_false(repair_wants_history(old->snapshot, &node_id));
+    assert_false(repair_wants_history(old->snapshot));
     lose_file(node, 1);
-    assert_true(repair_wants_history(node->snapshot, &node_id));
-    assert_int_equal(node_id, 1);
+    assert_true(repair_wants_history(node->snapshot));
 }
 
 TEST(test_each_dir_gets_the_id_to_which_its_partitions_are_assigned)
@@ -234,10 +232,10 @@ TEST(test_a_log_with_an_unreadable_record_is_no_source_and_the_plan_says_so)
 
 TEST(test_no_new_id_is_drawn_while_the_log_was_not_read_to_the_end)
 {
-    for (enum run_state run = RUN_HUNG; run <= RUN_FAILED; run++) {
+    for (enum job_state run = JOB_HUNG; run <= JOB_FAILED; run++) {
         struct node *node = NODE(KRAFT);
         lose_file(node, 1)->reading = (struct reading){0};
-        node->snapshot->history.run.state = run;
+        node->snapshot->history.job.state = run;
         assert_contains(outcome_of(node), "could not be read to the end");
         assert_true(planned(node)->cannot_tell);
         pin_dir(node, 1, 4);

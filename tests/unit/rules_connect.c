@@ -9,7 +9,7 @@
 
 struct scene {
     struct connect_facts facts;
-    struct standstills memory;
+    struct stalls memory;
     struct connect_job job;
     struct report report;
     uint64_t now_ms;
@@ -19,7 +19,7 @@ static void scene_done(void *object)
 {
     struct scene *scene = object;
     connect_facts_done(&scene->facts);
-    standstills_done(&scene->memory);
+    stalls_done(&scene->memory);
     report_done(&scene->report);
 }
 
@@ -55,7 +55,7 @@ static bool is_stalled(struct scene *scene, uint64_t minutes, int64_t committed,
     scene->now_ms += minutes * MINUTE;
     scene->facts.lags.count = 0;
     ARRAY_PUSH(scene->facts.lags, (struct lag_fact){0, "t", 0, committed, end, 3 * MINUTE, flush_size});
-    standstills_follow_lags(&scene->memory, &scene->facts, scene->now_ms);
+    stalls_follow_lags(&scene->memory, &scene->facts, scene->now_ms);
     return judged_by(connect_judge_lags, scene);
 }
 
@@ -91,7 +91,7 @@ TEST(test_a_task_may_be_unassigned_for_the_length_of_a_rebalance)
     struct scene *scene = new_scene();
     ARRAY_PUSH(scene->facts.troubles, (struct trouble_fact){.state = WORK_UNASSIGNED});
     for (; scene->now_ms <= MINUTE; scene->now_ms += MINUTE / 2) {
-        standstills_follow_unassigned(&scene->memory, &scene->facts, scene->now_ms);
+        stalls_follow_unassigned(&scene->memory, &scene->facts, scene->now_ms);
         assert_int_equal(judged_by(connect_judge_tasks, scene) != NULL, scene->now_ms == MINUTE);
     }
 }
@@ -114,7 +114,7 @@ TEST(test_failed_tasks_are_grouped_by_cause_and_the_command_has_no_password)
 TEST(test_a_jdbc_sink_survives_the_pauses_between_its_attempts)
 {
     struct scene *scene = new_scene();
-    scene->facts.connectors.items[0].jdbc = (struct jdbc_patience){true, 3, 10000, 10, 3000, -1};
+    scene->facts.connectors.items[0].jdbc = (struct jdbc_retries){true, 3, 10000, 10, 3000, -1};
     const struct finding *finding = judged_by(connect_judge_tasks, scene);
     assert_contains(finding->message, "outage of 20 s");
     assert_contains(finding->message, "live connection for 30 s");
@@ -142,5 +142,5 @@ TEST(test_a_dir_that_could_not_be_checked_is_not_called_unwritable)
     struct scene *scene = new_scene();
     ARRAY_PUSH(scene->facts.hdfs_dirs, (struct hdfs_dir_fact){.reading = reading_of(-EIO)});
     assert_int_equal(judged_by(connect_judge_hdfs, scene)->id, FINDING_HDFS_UNSEEN);
-    assert_false(scene->report.sight & SEES_HDFS);
+    assert_false(scene->report.known & SECTION_HDFS);
 }

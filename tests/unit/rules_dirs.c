@@ -6,7 +6,7 @@
 static struct node *unmounted(struct node *node, bool writable)
 {
     node->dirs[1] = (struct dir_facts){
-        .run.state = RUN_DONE,
+        .job.state = JOB_DONE,
         .place = {.reading = reading_of(0), .mount = "/", .fs_type = "ext4", .missing_mount = "/d1"},
         .dir = {.reading = reading_of(-ENOENT), .creatable = writable},
     };

@@ -87,7 +87,7 @@ TEST(test_a_full_last_dir_makes_another_dirs_damage_block_only_if_kafka_has_noth
 TEST(test_a_hung_disk_does_not_block)
 {
     struct node *node = NODE(ZOOKEEPER);
-    node->dirs[0] = (struct dir_facts){.run = {.state = RUN_HUNG, .step.doing = "opening it"}};
+    node->dirs[0] = (struct dir_facts){.job = {.state = JOB_HUNG, .timeout_ms = 10000, .step = "opening it"}};
     dir_damage_checkpoint(&node->dirs[1]);
     assert_findings(node, "disk.hung:unknown checkpoint.damaged:degraded");
     assert_contains(finding_of(node, FINDING_DISK_HUNG)->message, "10 s while kwarden was opening it");
@@ -97,8 +97,8 @@ TEST(test_kwardens_own_trouble_does_not_cancel_an_established_failure)
 {
     struct node *node = NODE(KRAFT);
     node->dirs[1].meta.reading.error = ENOENT;
-    node->dirs[0].run.state = RUN_HUNG;
-    node->dirs[1].run.state = RUN_FAILED;
+    node->dirs[0].job.state = JOB_HUNG;
+    node->dirs[1].job.state = JOB_FAILED;
     assert_findings(node, "meta.missing:fails disk.hung:unknown probe.failed:unknown");
     assert_int_equal(judged(node)->outcome, OUTCOME_FAILS);
 }
@@ -106,7 +106,7 @@ TEST(test_kwardens_own_trouble_does_not_cancel_an_established_failure)
 TEST(test_a_scan_that_ran_out_of_time_says_what_it_did_not_reach)
 {
     struct node *node = NODE(KRAFT);
-    node->dirs[1].run.state = RUN_CUT_SHORT;
+    node->dirs[1].job.state = JOB_CUT_SHORT;
     node->dirs[1].totals = (struct totals_fact){.partitions_listed = 10, .partitions_scanned = 3};
     assert_findings(node, "probe.timeout:unknown");
     assert_contains(finding_of(node, FINDING_PROBE_TIMEOUT)->message, "7 of its 10 partitions");

@@ -14,7 +14,7 @@ static struct watched *watching(struct node *node)
 {
     static const struct report nothing;
     struct watched *watched = scratch_object(sizeof(*watched), NULL);
-    *watched = (struct watched){node, &node->dirs[1], {.standing = &nothing}};
+    *watched = (struct watched){node, &node->dirs[1], {.previous = &nothing}};
     node_set_running(node);
     node->input.watch = &watched->watch;
     return watched;
@@ -23,8 +23,8 @@ static struct watched *watching(struct node *node)
 /* Makes a report, which then stands, and returns the severity that the finding has in it. */
 static const char *next_severity(struct watched *watched, enum finding_id id)
 {
-    watched->watch.standing = judged(watched->node);
-    const struct finding *finding = report_find(watched->watch.standing, id, "/d1");
+    watched->watch.previous = judged(watched->node);
+    const struct finding *finding = report_find(watched->watch.previous, id, "/d1");
     return finding ? severity_name(finding->severity) : "fine";
 }
 
@@ -130,7 +130,7 @@ TEST(test_a_forecast_names_its_rate_and_gives_way_to_a_disk_that_is_full)
     watched->dir->write.reading = reading_of(-ENOSPC);
     assert_string_equal(full_in(watched, HOUR), "fine");
     assert_string_equal(with_space(watched, 0), "fine");
-    assert_true(report_has(watched->watch.standing, FINDING_SPACE_FULL));
+    assert_true(report_has(watched->watch.previous, FINDING_SPACE_FULL));
 }
 
 TEST(test_a_disk_is_slow_after_three_slow_writes_until_three_fast_ones)

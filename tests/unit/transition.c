@@ -4,7 +4,7 @@
 
 #define EPOCH 1000000
 #define DIR_PATH "/d/kafka"
-#define SEES_ALL (SEES_CONFIG | SEES_PINS | SEES_PLACE | SEES_SURFACE | SEES_FILES)
+#define SECTION_ALL (SECTION_CONFIG | SECTION_PINS | SECTION_MOUNT | SECTION_DIR | SECTION_FILES)
 
 /* The test adds findings to `fresh`, and compare() makes that the standing report. */
 struct rounds {
@@ -25,7 +25,7 @@ static void done(void *object)
 static struct rounds *new_rounds(void)
 {
     struct rounds *rounds = scratch_object(sizeof(*rounds), done);
-    rounds->dir = (struct report_dir){.path = DIR_PATH, .is_configured = true, .sight = SEES_ALL};
+    rounds->dir = (struct report_dir){.path = DIR_PATH, .is_configured = true, .known = SECTION_ALL};
     return rounds;
 }
 
@@ -43,7 +43,7 @@ static const char *compare(struct rounds *rounds, uint64_t later_s)
     cleanup(transitions_done) struct transitions transitions = {0};
     rounds->now_s += later_s;
     rounds->fresh.time = EPOCH + (time_t)rounds->now_s;
-    rounds->fresh.sight = SEES_ALL;
+    rounds->fresh.known = SECTION_ALL;
     ARRAY_PUSH(rounds->fresh.dirs, rounds->dir);
     tracker_compare(&rounds->tracker, &rounds->standing, &rounds->fresh, rounds->now_s, &transitions);
 
@@ -129,14 +129,14 @@ TEST(test_what_cannot_be_seen_is_held_and_still_bears_on_the_outcome)
     struct rounds *rounds = new_rounds();
     add(rounds, FINDING_FS_READ_ONLY, "/d", SEVERITY_CRITICAL)->effect = OUTCOME_FAILS;
     compare(rounds, 10);
-    rounds->dir.sight = SEES_PLACE;
+    rounds->dir.known = SECTION_MOUNT;
     for (int i = 0; i < 2; i++) {
         assert_string_equal(compare(rounds, 10), "");
         assert_true(only_finding(rounds)->is_held);
         assert_int_equal(only_finding(rounds)->since, EPOCH + 10);
         assert_int_equal(rounds->standing.outcome, OUTCOME_FAILS);
     }
-    rounds->dir.sight = SEES_ALL;
+    rounds->dir.known = SECTION_ALL;
     assert_string_equal(compare(rounds, 10), "cleared /d");
 }
 

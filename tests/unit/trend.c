@@ -1,5 +1,6 @@
-#include "daemon/trend.h"
 #include "harness.h"
+
+#include <kwarden/trend.h>
 
 #include <sys/param.h>
 

@@ -12,9 +12,9 @@ TEST(test_mount_units_are_named_as_systemd_names_them)
 TEST(test_odd_paths_stay_one_word_in_a_drop_in)
 {
     struct unit *unit = scratch_object(sizeof(*unit), NULL);
-    unit->fittings.is_confined = true;
-    struct wiring wiring = {unit, "/o p/$k", "/s\"%n\nUser=root", "/r", .gate_timeout_ms = 1000};
-    const char *text = unit_file_for_gate(scratch, &wiring);
+    unit->sandbox.is_confined = true;
+    struct drop_in_input input = {unit, "/o p/$k", "/s\"%n\nUser=root", "/r", .gate_timeout_ms = 1000};
+    const char *text = unit_file_for_gate(scratch, &input);
     assert_contains(text, "exit 0' \"/o p/$$k\" %n\n");
     assert_contains(text, "\nReadWritePaths=\"-/s\\\"%%n\\x0aUser=root\" -/r\n");
 }
@@ -36,7 +36,7 @@ static struct unit *retried(uint64_t interval_s, uint32_t burst, uint64_t delay_
 
 static const char *drop_in_of(const struct unit *unit)
 {
-    return unit_file_for_gate(scratch, &(struct wiring){unit, "/k", "/s", "/r", .gate_timeout_ms = 60000});
+    return unit_file_for_gate(scratch, &(struct drop_in_input){unit, "/k", "/s", "/r", .gate_timeout_ms = 60000});
 }
 
 TEST(test_only_a_retry_that_would_come_too_soon_is_held)

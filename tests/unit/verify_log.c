@@ -12,7 +12,7 @@ struct scene {
     size_t count;
 };
 
-static void collect(struct fact_sink *sink, enum fact_type type, const void *data, size_t size)
+static void collect(struct fact_sink *sink, unsigned type, const void *data, size_t size)
 {
     struct scene *scene = (struct scene *)sink;
     assert_int_equal(type, FACT_DAMAGE);

@@ -19,8 +19,11 @@ struct client {
     struct pool pool;
 };
 
-/* Sends the client's fact. Returns NULL if it cannot be used. */
+/* In client_open.c. It may become the broker's user. Sends the client's fact. Returns NULL if it cannot be used. */
 struct client *client_open(const struct client_job *job, struct fact_sink *sink);
+
+/* Fails the client if the key is in the file, but in a way that Java overlooks. */
+void client_require_visible(struct client *client, const struct properties *file, const char *key);
 
 /* The value with its providers applied and trimmed, or NULL. A key that Java would overlook is a problem. */
 const char *client_expand(struct client *client, const struct properties *file, const char *key);

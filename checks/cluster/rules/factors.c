@@ -105,10 +105,10 @@ const char *cost_of_high_minimum(const struct view *view)
 static void rule_minimum(const struct view *view, const struct replicas_fact *first, size_t count)
 {
     const struct topic_fact *topic = &view->facts->topics.items[first->topic];
-    struct finding *finding =
-        noted(view, FINDING_CLUSTER_MIN_ABOVE_FACTOR, pool_printf(view->pool, "topic %s", topic->name),
-              "Its min.insync.replicas is %d, and its replication factor only %u. %s", topic->min_isr, first->count,
-              cost_of_high_minimum(view));
+    struct finding *finding = report_add(view->report, FINDING_CLUSTER_MIN_ABOVE_FACTOR, OUTCOME_NONE,
+                                         pool_printf(view->pool, "topic %s", topic->name),
+                                         "Its min.insync.replicas is %d, and its replication factor only %u. %s",
+                                         topic->min_isr, first->count, cost_of_high_minimum(view));
     if (view->caps_min_isr == ANSWER_NO)
         finding->severity = SEVERITY_CRITICAL;
     advise_on_minimum(view, first, count, finding);
@@ -135,13 +135,13 @@ static void rule_existing_topics(const struct view *view)
             rule_minimum(view, &partitions[i], end - i);
     }
     if (wrong_topics > MOST_TOPICS_REPORTED)
-        noted(view, FINDING_CLUSTER_MIN_ABOVE_FACTOR, cluster_subject(view),
-              "%zu more topics have a min.insync.replicas above their replication factor.",
-              wrong_topics - MOST_TOPICS_REPORTED);
+        report_add(view->report, FINDING_CLUSTER_MIN_ABOVE_FACTOR, OUTCOME_NONE, cluster_subject(view),
+                   "%zu more topics have a min.insync.replicas above their replication factor.",
+                   wrong_topics - MOST_TOPICS_REPORTED);
     if (tight.count > 0)
-        noted(view, FINDING_CLUSTER_NO_MARGIN, cluster_subject(view),
-              "With no more replicas than min.insync.replicas, and so at that minimum at best: %s (%s).",
-              text_count(view->pool, tight.count, "partition"), tally_names(&tight, view, MOST_NAMED));
+        report_add(view->report, FINDING_CLUSTER_NO_MARGIN, OUTCOME_NONE, cluster_subject(view),
+                   "With no more replicas than min.insync.replicas, and so at that minimum at best: %s (%s).",
+                   text_count(view->pool, tight.count, "partition"), tally_names(&tight, view, MOST_NAMED));
 }
 
 struct finding *rule_room(const struct view *view, const char *subject, const char *key, int factor, const char *cost)
@@ -150,13 +150,13 @@ struct finding *rule_room(const struct view *view, const char *subject, const ch
     if (factor <= live)
         return NULL;
 
-    struct finding *finding =
-        noted(view, FINDING_CLUSTER_TOO_FEW_BROKERS, subject, "%s is %d, and %s. %s", key, factor,
-              live + down >= factor ? pool_printf(view->pool, "the cluster has brokers enough, but %d of them %s down",
-                                                  down, down == 1 ? "is" : "are")
-                                    : pool_printf(view->pool, "the cluster has only %s",
-                                                  text_count(view->pool, (uint64_t)live + (uint64_t)down, "broker")),
-              cost);
+    struct finding *finding = report_add(
+        view->report, FINDING_CLUSTER_TOO_FEW_BROKERS, OUTCOME_NONE, subject, "%s is %d, and %s. %s", key, factor,
+        live + down >= factor ? pool_printf(view->pool, "the cluster has brokers enough, but %d of them %s down", down,
+                                            down == 1 ? "is" : "are")
+                              : pool_printf(view->pool, "the cluster has only %s",
+                                            text_count(view->pool, (uint64_t)live + (uint64_t)down, "broker")),
+        cost);
     finding->remedy = live + down >= factor
                           ? "Bring the missing brokers back. Leave the factor as it is."
                           : pool_printf(view->pool, "Add brokers, or lower %s to %d.", key, live + down);

@@ -80,15 +80,15 @@ static void rule_broken(const struct view *view, const struct link_fact *link, c
     const char *trouble = link_trouble(view, link), *remedy = steps[link->result].remedy;
     struct finding *finding;
     if (link->kind == LINK_ADVERTISED) {
-        finding = noted(view, FINDING_LINK_ADVERTISED, address,
-                        "The bootstrap works, but broker %d advertises this address, and it does not. %s. Clients "
-                        "cannot use that broker's partitions.",
-                        link->node_id, trouble);
+        finding = report_add(view->report, FINDING_LINK_ADVERTISED, OUTCOME_NONE, address,
+                             "The bootstrap works, but broker %d advertises this address, and it does not. %s. Clients "
+                             "cannot use that broker's partitions.",
+                             link->node_id, trouble);
     } else {
         bool has_other = count_working(facts, LINK_BOOTSTRAP) > 0;
-        finding = noted(view, steps[link->result].id, address, "%s. %s", trouble,
-                        has_other ? "Another bootstrap address works."
-                                  : "No bootstrap address works, so a client fails to update its metadata.");
+        finding = report_add(view->report, steps[link->result].id, OUTCOME_NONE, address, "%s. %s", trouble,
+                             has_other ? "Another bootstrap address works."
+                                       : "No bootstrap address works, so a client fails to update its metadata.");
         if (!has_other)
             finding->severity = SEVERITY_CRITICAL;
     }
@@ -107,10 +107,11 @@ static void rule_working(const struct view *view, const struct link_fact *link, 
 {
     const char *id = view->facts->cluster.id;
     if (*id && !text_equal(link->cluster_id, id))
-        noted(view, FINDING_LINK_OTHER_CLUSTER, address, "It leads to cluster %s, and another address to cluster %s.",
-              link->cluster_id, id);
+        report_add(view->report, FINDING_LINK_OTHER_CLUSTER, OUTCOME_NONE, address,
+                   "It leads to cluster %s, and another address to cluster %s.", link->cluster_id, id);
     else if (view->input->slow_ms && link->answer_ms >= view->input->slow_ms)
-        noted(view, FINDING_LINK_SLOW, address, "The broker took %.1f s to answer.", link->answer_ms / 1000.0);
+        report_add(view->report, FINDING_LINK_SLOW, OUTCOME_NONE, address, "The broker took %.1f s to answer.",
+                   link->answer_ms / 1000.0);
 }
 
 /* An address that is in both lists is reported as the advertised one, which is the worse. */
@@ -142,7 +143,7 @@ void rule_quorum(const struct view *view)
         return;
 
     bool has_majority = working > count / 2;
-    noted(view, has_majority ? FINDING_LINK_QUORUM_WEAK : FINDING_LINK_QUORUM_LOST,
-          kind == LINK_VOTER ? "the controller quorum" : "the ZooKeeper ensemble", "%zu of %zu answer%s.%s", working,
-          count, has_majority ? "" : ", which is no majority", silent.data);
+    report_add(view->report, has_majority ? FINDING_LINK_QUORUM_WEAK : FINDING_LINK_QUORUM_LOST, OUTCOME_NONE,
+               kind == LINK_VOTER ? "the controller quorum" : "the ZooKeeper ensemble", "%zu of %zu answer%s.%s",
+               working, count, has_majority ? "" : ", which is no majority", silent.data);
 }

@@ -59,8 +59,8 @@ bool rule_cluster_id(const struct view *view)
         remedy = "Check the bootstrap address, and then restore the controllers' or ZooKeeper's data. Change no "
                  "meta.properties: the new cluster would discard these partitions.";
     }
-    noted(view, FINDING_MEMBER_OTHER_CLUSTER, node_subject(view),
-          "Its disks say cluster %s, and the live cluster is %s. %s", stored, cluster->id, verdict)
+    report_add(view->report, FINDING_MEMBER_OTHER_CLUSTER, OUTCOME_NONE, node_subject(view),
+               "Its disks say cluster %s, and the live cluster is %s. %s", stored, cluster->id, verdict)
         ->remedy = remedy;
     return false;
 }
@@ -73,8 +73,8 @@ void rule_registration(const struct view *view)
 
     bool is_running = view->input->node->broker_running;
     struct finding *finding =
-        noted(view, FINDING_MEMBER_UNREGISTERED, node_subject(view),
-              "It is %s, and not among the cluster's live brokers.", is_running ? "running" : "stopped");
+        report_add(view->report, FINDING_MEMBER_UNREGISTERED, OUTCOME_NONE, node_subject(view),
+                   "It is %s, and not among the cluster's live brokers.", is_running ? "running" : "stopped");
     if (!is_running) {
         finding->severity = SEVERITY_INFO;
         finding->remedy = "Start it.";

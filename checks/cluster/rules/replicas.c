@@ -79,8 +79,8 @@ static void report_absence(const struct view *view, const struct absence *absenc
     if (worst == HARM_COUNT)
         return;
 
-    noted(view, harms[worst].id, pool_printf(view->pool, "broker %d", absence->broker), "%s%s", text.data,
-          reported_cause(view, absence->broker))
+    report_add(view->report, harms[worst].id, OUTCOME_NONE, pool_printf(view->pool, "broker %d", absence->broker),
+               "%s%s", text.data, reported_cause(view, absence->broker))
         ->remedy =
         pool_printf(view->pool,
                     is_up ? "If broker %d has just started or is being given replicas, let it catch up. If "

@@ -27,13 +27,15 @@ static bool judge_partitions(const struct view *view, bool *hits_tight)
     }
 
     if (harmed.count > 0)
-        noted(view, FINDING_STOP_PARTITIONS, text_count(view->pool, harmed.count, "partition"),
-              "Without this broker, these have too few replicas in sync for acks=all writes: %s.",
-              tally_names(&harmed, view, MOST_NAMED));
+        report_add(view->report, FINDING_STOP_PARTITIONS, OUTCOME_NONE,
+                   text_count(view->pool, harmed.count, "partition"),
+                   "Without this broker, these have too few replicas in sync for acks=all writes: %s.",
+                   tally_names(&harmed, view, MOST_NAMED));
     if (tight.count > 0)
-        noted(view, FINDING_STOP_NO_MARGIN, text_count(view->pool, tight.count, "partition"),
-              "These have no more replicas than their min.insync.replicas, so every stop of this broker hits them: %s.",
-              tally_names(&tight, view, MOST_NAMED));
+        report_add(
+            view->report, FINDING_STOP_NO_MARGIN, OUTCOME_NONE, text_count(view->pool, tight.count, "partition"),
+            "These have no more replicas than their min.insync.replicas, so every stop of this broker hits them: %s.",
+            tally_names(&tight, view, MOST_NAMED));
     *hits_tight = tight.count > 0;
     return harmed.count == 0;
 }
@@ -76,21 +78,21 @@ static enum status judge_quorum(const struct view *view)
         return STATUS_OK;
 
     if (!quorum.is_exact) {
-        noted(view, FINDING_LINK_INCOMPLETE, subject, "Its members are not known, and %zu of the %zu listed answer.",
-              quorum.answering, quorum.members)
+        report_add(view->report, FINDING_LINK_INCOMPLETE, OUTCOME_NONE, subject,
+                   "Its members are not known, and %zu of the %zu listed answer.", quorum.answering, quorum.members)
             ->remedy = "Run kwarden as a user who may read the metadata log, and see what kwarden check says.";
         return STATUS_UNKNOWN;
     }
     if (has_majority) {
-        noted(view, FINDING_STOP_LAG_UNSEEN, subject,
-              "Without this node, %zu of %zu voters answer. How far they lag is not visible from here.",
-              quorum.answering, quorum.members);
+        report_add(view->report, FINDING_STOP_LAG_UNSEEN, OUTCOME_NONE, subject,
+                   "Without this node, %zu of %zu voters answer. How far they lag is not visible from here.",
+                   quorum.answering, quorum.members);
         return STATUS_OK;
     }
-    noted(view, FINDING_STOP_QUORUM, subject,
-          quorum.has_this_node ? "Without this node, %zu of %zu voters answer, which is no majority."
-                               : "Only %zu of %zu answer, so this broker's partitions would get no new leaders.",
-          quorum.answering, quorum.members);
+    report_add(view->report, FINDING_STOP_QUORUM, OUTCOME_NONE, subject,
+               quorum.has_this_node ? "Without this node, %zu of %zu voters answer, which is no majority."
+                                    : "Only %zu of %zu answer, so this broker's partitions would get no new leaders.",
+               quorum.answering, quorum.members);
     return STATUS_CRITICAL;
 }
 
@@ -104,9 +106,9 @@ static bool others_answer(const struct view *view)
         if (link->kind != LINK_ADVERTISED || link->node_id == view->node_id ||
             (works && text_equal(link->cluster_id, view->facts->cluster.id)))
             continue;
-        noted(view, FINDING_LINK_INCOMPLETE, link_address(view->pool, link),
-              "Broker %d counts as live, and may not be. %s.", link->node_id,
-              works ? "What answers at its address is of another cluster" : link_trouble(view, link));
+        report_add(view->report, FINDING_LINK_INCOMPLETE, OUTCOME_NONE, link_address(view->pool, link),
+                   "Broker %d counts as live, and may not be. %s.", link->node_id,
+                   works ? "What answers at its address is of another cluster" : link_trouble(view, link));
         all = false;
     }
     return all;
@@ -114,8 +116,8 @@ static bool others_answer(const struct view *view)
 
 static enum status judge_broker(const struct view *view)
 {
-    bool hits_tight = false, saw_all = rule_sight(view);
-    if (view->facts->run.state != RUN_DONE || !reading_is_known(view->facts->cluster.reading)) {
+    bool hits_tight = false, saw_all = rule_coverage(view);
+    if (view->facts->job.state != JOB_DONE || !reading_is_known(view->facts->cluster.reading)) {
         rule_links(view);
         return STATUS_UNKNOWN;
     }
@@ -134,15 +136,16 @@ enum status cluster_judge_stop(const struct cluster_facts *facts, const struct c
     struct view view = view_of(facts, input, out);
     const struct node_config *node = &input->snapshot->node;
     if (view.node_id == NOT_KNOWN || !node->mode_known) {
-        noted(&view, FINDING_LINK_INCOMPLETE, "this node", "Its id or its roles are not known.")->remedy =
-            "See what kwarden check says.";
+        report_add(view.report, FINDING_LINK_INCOMPLETE, OUTCOME_NONE, "this node",
+                   "Its id or its roles are not known.")
+            ->remedy = "See what kwarden check says.";
         return STATUS_UNKNOWN;
     }
 
     enum status status = node->broker ? judge_broker(&view) : STATUS_OK;
-    if (facts->run.state == RUN_DONE)
+    if (facts->job.state == JOB_DONE)
         return status_worse(status, judge_quorum(&view));
     if (!node->broker)
-        rule_sight(&view);
+        rule_coverage(&view);
     return STATUS_UNKNOWN;
 }

@@ -17,16 +17,20 @@ static void rule_asked_topic(const struct view *view, const struct topic_fact *t
 {
     const char *subject = pool_printf(view->pool, "topic %s", topic->name);
     if (topic->state == TOPIC_MISSING)
-        noted(view, FINDING_CLUSTER_TOPIC_MISSING, subject, "It does not exist.%s", suggest(view, topic->name));
+        report_add(view->report, FINDING_CLUSTER_TOPIC_MISSING, OUTCOME_NONE, subject, "It does not exist.%s",
+                   suggest(view, topic->name));
     else if (topic->state == TOPIC_INVALID)
-        noted(view, FINDING_CLUSTER_TOPIC_INVALID, subject, "No topic can have this name.");
+        report_add(view->report, FINDING_CLUSTER_TOPIC_INVALID, OUTCOME_NONE, subject, "No topic can have this name.");
     else if (topic->state == TOPIC_FORBIDDEN)
-        noted(view, FINDING_CLUSTER_TOPIC_FORBIDDEN, subject, "Access is denied: this client may not describe it.");
+        report_add(view->report, FINDING_CLUSTER_TOPIC_FORBIDDEN, OUTCOME_NONE, subject,
+                   "Access is denied: this client may not describe it.");
     else if (topic->state == TOPIC_FAILED)
-        noted(view, FINDING_LINK_INCOMPLETE, subject, "The cluster did not say whether it exists.");
+        report_add(view->report, FINDING_LINK_INCOMPLETE, OUTCOME_NONE, subject,
+                   "The cluster did not say whether it exists.");
     else if (topic->leaderless > 0)
-        noted(view, FINDING_CLUSTER_TOPIC_LEADERLESS, subject, "There is no leader for %u of its %s.",
-              topic->leaderless, text_count(view->pool, topic->partitions, "partition"));
+        report_add(view->report, FINDING_CLUSTER_TOPIC_LEADERLESS, OUTCOME_NONE, subject,
+                   "There is no leader for %u of its %s.", topic->leaderless,
+                   text_count(view->pool, topic->partitions, "partition"));
 }
 
 void rule_asked_topics(const struct view *view)

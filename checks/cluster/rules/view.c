@@ -22,15 +22,6 @@ struct view view_of(const struct cluster_facts *facts, const struct cluster_inpu
                          input->node ? input->node->node_id : NOT_KNOWN};
 }
 
-struct finding *noted(const struct view *view, enum finding_id id, const char *subject, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    const char *message = pool_vprintf(view->pool, format, arguments);
-    va_end(arguments);
-    return report_add(view->report, id, OUTCOME_NONE, subject, message);
-}
-
 const char *cluster_subject(const struct view *view)
 {
     return view->facts->cluster.id[0] ? pool_printf(view->pool, "cluster %s", view->facts->cluster.id) : "the cluster";

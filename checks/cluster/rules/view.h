@@ -23,9 +23,6 @@ struct tally {
 
 struct view view_of(const struct cluster_facts *facts, const struct cluster_input *input, struct report *report);
 
-PRINTF_LIKE(4)
-struct finding *noted(const struct view *view, enum finding_id id, const char *subject, const char *format, ...);
-
 /* "cluster ID", or without one "the cluster". */
 const char *cluster_subject(const struct view *view);
 
@@ -45,7 +42,7 @@ const char *tally_names(const struct tally *tally, const struct view *view, size
 void tally_done(struct tally *tally);
 
 /* Returns whether the cluster was reached, and all of it could be seen. */
-bool rule_sight(const struct view *view);
+bool rule_coverage(const struct view *view);
 void rule_links(const struct view *view);
 void rule_quorum(const struct view *view);
 void rule_missing_brokers(const struct view *view);

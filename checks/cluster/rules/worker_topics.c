@@ -16,10 +16,10 @@ static void rule_future_worker_topic(const struct view *view, enum worker_topic 
         finding->severity = SEVERITY_CRITICAL;
     } else if (factor != NOT_TOLD && min_isr > factor) {
         finding =
-            noted(view, FINDING_CLUSTER_MIN_ABOVE_FACTOR, subject,
-                  "The Connect worker will create it with a replication factor of %d, and its min.insync.replicas "
-                  "will be %d. %s",
-                  factor, min_isr, cost_of_high_minimum(view));
+            report_add(view->report, FINDING_CLUSTER_MIN_ABOVE_FACTOR, OUTCOME_NONE, subject,
+                       "The Connect worker will create it with a replication factor of %d, and its min.insync.replicas "
+                       "will be %d. %s",
+                       factor, min_isr, cost_of_high_minimum(view));
         finding->severity = view->caps_min_isr == ANSWER_NO ? SEVERITY_CRITICAL : SEVERITY_WARNING;
         finding->remedy = pool_printf(
             view->pool, "Before the worker first starts, raise %s, or set %s.storage.min.insync.replicas=%d.",
@@ -43,19 +43,19 @@ static void rule_worker_topic(const struct view *view, enum worker_topic which, 
 {
     size_t unwritable = count_unwritable(view, topic);
     if (unwritable > 0) {
-        noted(view, FINDING_CLUSTER_CONNECT_TOPIC, subject, "Connect cannot write to %s of its %s topic.",
-              text_count(view->pool, unwritable, "partition"), key);
+        report_add(view->report, FINDING_CLUSTER_CONNECT_TOPIC, OUTCOME_NONE, subject,
+                   "Connect cannot write to %s of its %s topic.", text_count(view->pool, unwritable, "partition"), key);
     } else if (topic->min_isr != NOT_TOLD && !topic->is_compacted) {
-        struct finding *finding =
-            noted(view, FINDING_CLUSTER_CONNECT_TOPIC, subject,
-                  "Connect's %s topic is not just compacted, so it loses records, and a worker refuses to start.", key);
+        struct finding *finding = report_add(
+            view->report, FINDING_CLUSTER_CONNECT_TOPIC, OUTCOME_NONE, subject,
+            "Connect's %s topic is not just compacted, so it loses records, and a worker refuses to start.", key);
         finding->remedy = "Set its cleanup.policy to compact.";
         finding->command = pool_printf(view->pool, "%s --alter --topic %s --add-config cleanup.policy=compact",
                                        kafka_tool(view, "kafka-configs"), text_shell_word(view->pool, topic->name));
     } else if (which == WORKER_CONFIGS && topic->partitions > 1) {
-        noted(view, FINDING_CLUSTER_CONNECT_TOPIC, subject,
-              "Connect's config topic has %u partitions, and a worker refuses to start unless it has one.",
-              topic->partitions)
+        report_add(view->report, FINDING_CLUSTER_CONNECT_TOPIC, OUTCOME_NONE, subject,
+                   "Connect's config topic has %u partitions, and a worker refuses to start unless it has one.",
+                   topic->partitions)
             ->remedy = "Give config.storage.topic a new name, and submit any connectors again.";
     }
 }
@@ -65,8 +65,9 @@ void rule_worker_topics(const struct view *view)
     static const char *const keys[WORKER_TOPIC_COUNT] = {"config", "offset", "status"};
     const struct worker_fact *worker = &view->facts->worker;
     if (worker->reading.error || (worker->reading.reached && !worker->topics[WORKER_CONFIGS].name[0])) {
-        noted(view, FINDING_LINK_CLIENT_UNUSABLE, view->input->worker_file, "Connect's topics were not checked: %s.",
-              worker->reading.error ? worker->problem : "the file has no config.storage.topic")
+        report_add(view->report, FINDING_LINK_CLIENT_UNUSABLE, OUTCOME_NONE, view->input->worker_file,
+                   "Connect's topics were not checked: %s.",
+                   worker->reading.error ? worker->problem : "the file has no config.storage.topic")
             ->remedy = "Set connect.worker_properties to a distributed worker's file that kwarden may read.";
         return;
     }

@@ -9,7 +9,7 @@ static inline const json_t *config_of(const json_t *connector)
 }
 
 /* In offsets.c. */
-void probe_offsets(const struct connect_look *look, json_t *connectors, struct fact_sink *sink);
+void probe_offsets(const struct connect_query *query, json_t *connectors, struct fact_sink *sink);
 
 /* In webhdfs.c. */
 void probe_hdfs(const struct connect_job *job, json_t *connectors, struct fact_sink *sink);

@@ -25,11 +25,11 @@ static void rule_quota(enum finding_id id, const struct quota *quota, int64_t ne
 
     struct finding *finding =
         id == FINDING_HDFS_NAME_QUOTA
-            ? connect_found(out, id, subject,
-                            "Of its quota of %jd files and dirs, %jd are left. Connector %s writes below it.",
-                            (intmax_t)quota->limit, (intmax_t)left, name)
-            : connect_found(
-                  out, id, subject,
+            ? report_add(out, id, OUTCOME_NONE, subject,
+                         "Of its quota of %jd files and dirs, %jd are left. Connector %s writes below it.",
+                         (intmax_t)quota->limit, (intmax_t)left, name)
+            : report_add(
+                  out, id, OUTCOME_NONE, subject,
                   "Of its space quota of %s, %s is left, and each open file needs %s. Connector %s writes below it.",
                   text_bytes(&out->pool, (uint64_t)quota->limit), text_bytes(&out->pool, (uint64_t)left),
                   text_bytes(&out->pool, (uint64_t)needed), name);
@@ -44,10 +44,10 @@ static bool rule_dir(const struct connect_facts *facts, const struct hdfs_dir_fa
                *subject = pool_printf(&out->pool, "hdfs:%s", dir->path);
     enum finding_id id = dir->reading.error == EIO ? FINDING_HDFS_UNSEEN : FINDING_HDFS_UNWRITABLE;
     if (dir->reading.error && !report_find(out, id, subject))
-        connect_found(out, id, subject,
-                      id == FINDING_HDFS_UNSEEN ? "It could not be checked for connector %s, as user %s: %s."
-                                                : "Connector %s cannot write there as user %s: %s.",
-                      name, dir->user, dir->problem);
+        report_add(out, id, OUTCOME_NONE, subject,
+                   id == FINDING_HDFS_UNSEEN ? "It could not be checked for connector %s, as user %s: %s."
+                                             : "Connector %s cannot write there as user %s: %s.",
+                   name, dir->user, dir->problem);
     rule_quota(FINDING_HDFS_NAME_QUOTA, &dir->names, NAMES_FOR_A_PARTITION, name, out);
     rule_quota(FINDING_HDFS_SPACE_QUOTA, &dir->space, facts->namenode.bytes_for_a_file, name, out);
     return dir->reading.error != EIO;
@@ -57,25 +57,25 @@ bool connect_judge_hdfs(const struct connect_facts *facts, const struct connect_
 {
     const struct namenode_fact *namenode = &facts->namenode;
     const char *address = url_origin(&out->pool, input->job->webhdfs_url, "connect.webhdfs_url");
-    if (!connect_facts_are_known(facts))
+    if (!connect_facts_are_known(facts) || !namenode->reading.reached)
         return false;
     if (!reading_is_known(namenode->reading)) {
-        connect_found(out, FINDING_HDFS_UNSEEN, address, "The NameNode cannot be asked: %s.",
-                      namenode->reading.reached ? namenode->problem : run_trouble(&out->pool, &facts->run));
+        report_add(out, FINDING_HDFS_UNSEEN, OUTCOME_NONE, address, "The NameNode cannot be asked: %s.",
+                   namenode->problem);
         return false;
     }
 
     if (namenode->safe_mode[0])
-        connect_found(out, FINDING_HDFS_SAFE_MODE, address, "HDFS takes no writes: %s", namenode->safe_mode);
+        report_add(out, FINDING_HDFS_SAFE_MODE, OUTCOME_NONE, address, "HDFS takes no writes: %s", namenode->safe_mode);
     if (namenode->free_bytes < namenode->bytes_for_a_file || is_low(namenode->free_bytes, namenode->total_bytes))
-        connect_found(out, FINDING_HDFS_CAPACITY, address, "The DataNodes have %s free of %s.",
-                      text_bytes(&out->pool, (uint64_t)namenode->free_bytes),
-                      text_bytes(&out->pool, (uint64_t)namenode->total_bytes))
+        report_add(out, FINDING_HDFS_CAPACITY, OUTCOME_NONE, address, "The DataNodes have %s free of %s.",
+                   text_bytes(&out->pool, (uint64_t)namenode->free_bytes),
+                   text_bytes(&out->pool, (uint64_t)namenode->total_bytes))
             ->severity = namenode->free_bytes < namenode->bytes_for_a_file ? SEVERITY_CRITICAL : SEVERITY_WARNING;
 
     bool saw_all = true;
     for (size_t i = 0; i < facts->hdfs_dirs.count; i++)
         saw_all &= rule_dir(facts, &facts->hdfs_dirs.items[i], out);
-    out->sight |= saw_all ? SEES_HDFS : 0;
+    out->known |= saw_all ? SECTION_HDFS : 0;
     return saw_all;
 }

@@ -3,12 +3,12 @@
 
 #include <inttypes.h>
 
-static const struct standstill *stall_of(const struct connect_facts *facts, const struct connect_input *input,
-                                         const struct lag_fact *lag)
+static const struct stall *stall_of(const struct connect_facts *facts, const struct connect_input *input,
+                                    const struct lag_fact *lag)
 {
-    const struct standstill *standstill = standstills_find(input->lags, key_of_lag(facts, lag));
-    bool is_stalled = standstill && standstill->is_overdue && input->now_ms - standstill->since_ms > lag->explained_ms;
-    return is_stalled ? standstill : NULL;
+    const struct stall *stall = stalls_find(input->lags, key_of_lag(facts, lag));
+    bool is_stalled = stall && stall->is_overdue && input->now_ms - stall->since_ms > lag->explained_ms;
+    return is_stalled ? stall : NULL;
 }
 
 /* A sink's partitions follow each other. Returns the first of the next sink. */
@@ -19,17 +19,18 @@ static size_t rule_stall(const struct connect_facts *facts, const struct connect
     uint64_t since_ms = input->now_ms, stalled = 0, backlog = 0;
     size_t end = first;
     for (; end < facts->lags.count && lags[end].connector == lags[first].connector; end++) {
-        const struct standstill *standstill = stall_of(facts, input, &lags[end]);
-        if (!standstill)
+        const struct stall *stall = stall_of(facts, input, &lags[end]);
+        if (!stall)
             continue;
         stalled++;
-        backlog += (uint64_t)backlog_of(&lags[end], standstill);
+        backlog += (uint64_t)backlog_of(&lags[end], stall);
         example = example ? example : &lags[end];
-        since_ms = standstill->since_ms < since_ms ? standstill->since_ms : since_ms;
+        since_ms = stall->since_ms < since_ms ? stall->since_ms : since_ms;
     }
     if (example)
-        connect_found(
-            out, FINDING_SINK_STALLED, connector_subject(&out->pool, &facts->connectors.items[example->connector]),
+        report_add(
+            out, FINDING_SINK_STALLED, OUTCOME_NONE,
+            connector_subject(&out->pool, &facts->connectors.items[example->connector]),
             "It is RUNNING, but for %s it has committed nothing in %s, such as %s-%d, while its lag there grew to "
             "%" PRIu64 ". Its flush settings explain %s.",
             text_duration(&out->pool, (input->now_ms - since_ms) / 1000), text_count(&out->pool, stalled, "partition"),
@@ -45,12 +46,11 @@ bool connect_judge_lags(const struct connect_facts *facts, const struct connect_
     for (size_t at = 0; at < facts->lags.count;)
         at = rule_stall(facts, input, at, out);
     if (reading_is_known(facts->lags_read.reading)) {
-        out->sight |= SEES_SINKS;
+        out->known |= SECTION_SINKS;
         return true;
     }
-    connect_found(out, FINDING_SINK_UNSEEN, "the sinks' offsets", "They could not all be read: %s.",
-                  facts->client.reading.error        ? facts->client.problem
-                  : facts->lags_read.reading.reached ? facts->lags_read.problem
-                                                     : run_trouble(&out->pool, &facts->run));
+    if (facts->client.reading.error || facts->lags_read.reading.error)
+        report_add(out, FINDING_SINK_UNSEEN, OUTCOME_NONE, SINKS_SUBJECT, "They could not all be read: %s.",
+                   facts->client.reading.error ? facts->client.problem : facts->lags_read.problem);
     return false;
 }

@@ -22,8 +22,8 @@ static bool counts(const struct troubles *troubles, const struct trouble_fact *t
         return trouble->state == state;
 
     /* Every rebalance leaves some unassigned for a moment. */
-    const struct standstill *standstill = standstills_find(input->unassigned, key_of_trouble(troubles->facts, trouble));
-    return standstill && input->now_ms - standstill->since_ms >= input->unassigned_grace_ms;
+    const struct stall *stall = stalls_find(input->unassigned, key_of_trouble(troubles->facts, trouble));
+    return stall && input->now_ms - stall->since_ms >= input->unassigned_grace_ms;
 }
 
 /* "The connector and task 0", "Tasks 0, 1". With a `cause`, only those that have it. Returns NULL if there is none. */
@@ -56,12 +56,38 @@ static bool is_first_with_cause(const struct troubles *troubles, const struct tr
     return trouble->state == WORK_FAILED;
 }
 
+/* A sentence on what the daemon will do about a failure, or NULL. */
+static const char *describe_decision(struct pool *pool, const struct troubles *troubles,
+                                     const struct trouble_fact *trouble)
+{
+    static const char *const sentences[] = {
+        [DECISION_PAUSED] = "kwarden restarts nothing of a connector that is paused or stopped.",
+        [DECISION_EXCLUDED] = "kwarden's settings leave it out of restarts.",
+        [DECISION_PERMANENT] = "kwarden does not restart it.",
+        [DECISION_UNKNOWN_CAUSE] = "kwarden would try a restart only with connect.restart = all.",
+        [DECISION_GIVEN_UP] = "kwarden has restarted it three times, and has given up.",
+        [DECISION_AWAITS_DATABASE] = "kwarden restarts it as soon as that changes.",
+        [DECISION_BACKS_OFF] = "kwarden restarts it after a pause.",
+        [DECISION_DUE] = "kwarden restarts it as soon as connect.restarts_per_minute allows.",
+    };
+    const struct restart_history *history = troubles->input->history;
+    if (!history || !history->observed_ms)
+        return NULL;
+
+    enum restart_decision decision =
+        restart_history_decide(history, troubles->input->policy, troubles->connector, trouble, history->observed_ms);
+    if (decision == DECISION_OTHER_WORKER)
+        return pool_printf(pool,
+                           "A restart is left to the agent of worker %s: if that is this one, set connect.worker_id.",
+                           trouble->worker);
+    return sentences[decision];
+}
+
 static void describe_failure(struct pool *pool, const struct troubles *troubles, const struct trouble_fact *trouble,
                              struct buffer *text)
 {
-    const struct connect_input *input = troubles->input;
     const struct connector_fact *connector = troubles->connector;
-    const char *prospect = input->prospect ? input->prospect(input->context, pool, connector, trouble) : NULL;
+    const char *decision = describe_decision(pool, troubles, trouble);
     buffer_printf(text, "%s%s FAILED", text->size ? " " : "",
                   name_all(pool, troubles, WORK_FAILED, trouble->cause.name));
     if (connector->state != WORK_FAILED)
@@ -76,8 +102,8 @@ static void describe_failure(struct pool *pool, const struct troubles *troubles,
     if (connector->name_is_cut)
         buffer_printf(text, " Its name is longer than kwarden's limit of %d bytes, so kwarden cannot restart it.",
                       CONNECTOR_NAME_SIZE - 1);
-    else if (prospect)
-        buffer_printf(text, " %s", prospect);
+    else if (decision)
+        buffer_printf(text, " %s", decision);
 }
 
 /* Kafka before 3.0 ignores the query, and restarts only the connector. */
@@ -111,9 +137,9 @@ static void rule_failed(const struct troubles *troubles, struct report *out)
         buffer_printf(&remedy, "%s%s", remedy.size ? " " : "", trouble->cause.remedy);
     }
 
-    struct finding *finding = connect_found(
+    struct finding *finding = report_add(
         out, troubles->connector->state == WORK_FAILED ? FINDING_CONNECT_CONNECTOR_FAILED : FINDING_CONNECT_TASK_FAILED,
-        connector_subject(&out->pool, troubles->connector), "%s", text.data);
+        OUTCOME_NONE, connector_subject(&out->pool, troubles->connector), "%s", text.data);
     finding->severity = is_idle ? SEVERITY_WARNING : SEVERITY_CRITICAL;
     finding->remedy = pool_adopt(&out->pool, buffer_take(&remedy));
     finding->command = restart_command(&out->pool, troubles);
@@ -133,28 +159,29 @@ static void rule_troubles(const struct connect_facts *facts, const struct connec
         if (name_all(&out->pool, &troubles, WORK_FAILED, NULL) && failed++ < MOST_FINDINGS)
             rule_failed(&troubles, out);
         if (idle && troubles.connector->state != WORK_STOPPED && unassigned++ < MOST_FINDINGS)
-            connect_found(out, FINDING_CONNECT_UNASSIGNED, connector_subject(&out->pool, troubles.connector),
-                          "%s UNASSIGNED, on no worker.", idle);
+            report_add(out, FINDING_CONNECT_UNASSIGNED, OUTCOME_NONE, connector_subject(&out->pool, troubles.connector),
+                       "%s UNASSIGNED, on no worker.", idle);
     }
     if (failed > MOST_FINDINGS)
-        connect_found(out, FINDING_CONNECT_TASK_FAILED, "other connectors",
-                      "%zu more have failures. kwarden connect --json lists all.", failed - MOST_FINDINGS);
+        report_add(out, FINDING_CONNECT_TASK_FAILED, OUTCOME_NONE, "other connectors",
+                   "%zu more have failures. kwarden connect --json lists all.", failed - MOST_FINDINGS);
     if (unassigned > MOST_FINDINGS)
-        connect_found(out, FINDING_CONNECT_UNASSIGNED, "other connectors", "%zu more are not all assigned.",
-                      unassigned - MOST_FINDINGS);
+        report_add(out, FINDING_CONNECT_UNASSIGNED, OUTCOME_NONE, "other connectors", "%zu more are not all assigned.",
+                   unassigned - MOST_FINDINGS);
 }
 
 static void rule_worker(const struct connect_facts *facts, const struct connect_input *input, struct report *out)
 {
     const char *address = url_origin(&out->pool, input->job->url, "connect.url");
     if (facts->rest.reading.error == EACCES)
-        connect_found(out, FINDING_WORKER_DENIED, address, "Access is denied: %s.", facts->rest.problem);
+        report_add(out, FINDING_WORKER_DENIED, OUTCOME_NONE, address, "Access is denied: %s.", facts->rest.problem);
     else if (facts->rest.reading.error == EAGAIN)
-        connect_found(out, FINDING_WORKER_UNREACHABLE, address, "The workers are rebalancing: %s.", facts->rest.problem)
+        report_add(out, FINDING_WORKER_UNREACHABLE, OUTCOME_NONE, address, "The workers are rebalancing: %s.",
+                   facts->rest.problem)
             ->severity = SEVERITY_WARNING;
-    else
-        connect_found(out, FINDING_WORKER_UNREACHABLE, address, "The connectors cannot be read: %s.",
-                      facts->rest.reading.reached ? facts->rest.problem : run_trouble(&out->pool, &facts->run));
+    else if (facts->rest.reading.reached)
+        report_add(out, FINDING_WORKER_UNREACHABLE, OUTCOME_NONE, address, "The connectors cannot be read: %s.",
+                   facts->rest.problem);
 }
 
 bool connect_judge_tasks(const struct connect_facts *facts, const struct connect_input *input, struct report *out)
@@ -164,9 +191,9 @@ bool connect_judge_tasks(const struct connect_facts *facts, const struct connect
         return false;
     }
 
-    out->sight |= SEES_CONNECT;
+    out->known |= SECTION_CONNECT;
     rule_troubles(facts, input, out);
     for (size_t i = 0, told = 0; i < facts->connectors.count && told < MOST_FINDINGS; i++)
-        told += rule_jdbc_patience(&facts->connectors.items[i], out);
+        told += rule_jdbc_retries(&facts->connectors.items[i], out);
     return true;
 }

@@ -8,6 +8,7 @@
 
 #include <fcntl.h>
 #include <strings.h>
+#include <unistd.h>
 
 #define KEY_LETTERS "abcdefghijklmnopqrstuvwxyz0123456789._-"
 #define CAPITALS "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -280,6 +281,12 @@ static void examine(const struct config_job *job, struct reader *reader)
     note_wrong_types(reader);
     for (enum setting_key key = 0; key < SETTING_COUNT; key++)
         send_setting(reader, key);
+}
+
+void config_job_enter(const struct config_job *job)
+{
+    if (job->environment && chdir(job->working_dir) == 0)
+        environ = (char **)job->environment;
 }
 
 void probe_config(const struct config_job *job, struct fact_sink *sink)

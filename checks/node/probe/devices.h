@@ -1,7 +1,7 @@
 /* The block devices under a filesystem, by the kernel's names for them. */
 #pragma once
 
-#include <kwarden/facts.h>
+#include <kwarden/node_facts.h>
 
 #include <sys/types.h>
 

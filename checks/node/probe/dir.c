@@ -1,7 +1,7 @@
 /* The order in which a log dir is examined: once and wholly, or again and again for the daemon. */
 #include "node/probe/entries.h"
+#include "node/probe/quick_probe.h"
 #include "node/probe/scan.h"
-#include "node/probe/surface.h"
 
 #include <kwarden/clock.h>
 
@@ -10,15 +10,15 @@
 #define PROGRESS_INTERVAL_US 25000
 #define SCANNING "reading its files"
 
-static struct scan scan_of(const struct dir_job *job, const struct surface *surface, struct fact_sink *sink)
+static struct scan scan_of(const struct dir_job *job, const struct quick_probe *quick, struct fact_sink *sink)
 {
     return (struct scan){
         .job = job,
         .sink = sink,
-        .dir_fd = surface->fd,
+        .dir_fd = quick->fd,
         .uid = geteuid(),
-        .clean = surface->clean,
-        .live = surface->live,
+        .clean = quick->clean,
+        .live = quick->live,
         .mutex = PTHREAD_MUTEX_INITIALIZER,
     };
 }
@@ -48,14 +48,14 @@ static bool await_progress(struct scan *scan, pthread_t thread)
  */
 void probe_dir(const struct dir_job *job, const struct place_fact *place, struct fact_sink *sink)
 {
-    cleanup(surface_done) struct surface surface = surface_look(job->path, place, sink);
-    if (surface.fd < 0)
+    cleanup(quick_probe_done) struct quick_probe quick = quick_probe_begin(job->path, place, sink);
+    if (quick.fd < 0)
         return;
 
     pthread_t thread;
-    struct scan scan = scan_of(job, &surface, sink);
+    struct scan scan = scan_of(job, &quick, sink);
     bool threaded = pthread_create(&thread, NULL, run_scan, &scan) == 0;
-    surface_write(&surface, sink);
+    quick_probe_write(&quick, sink);
 
     probe_step(sink, SCANNING);
     if (!threaded)
@@ -64,20 +64,20 @@ void probe_dir(const struct dir_job *job, const struct place_fact *place, struct
         continue;
 }
 
-static struct surface look_at_whole_surface(const struct dir_job *job, const struct place_fact *place,
-                                            struct fact_sink *sink)
+static struct quick_probe run_quick_probe(const struct dir_job *job, const struct place_fact *place,
+                                          struct fact_sink *sink)
 {
-    struct surface surface = surface_look(job->path, place, sink);
-    if (surface.fd >= 0 && job->holds_partitions)
-        probe_entries(surface.fd, sink);
-    if (surface.fd >= 0)
-        surface_write(&surface, sink);
-    sink->send(sink, FACT_SURFACE_DONE, "", 0);
-    return surface;
+    struct quick_probe quick = quick_probe_begin(job->path, place, sink);
+    if (quick.fd >= 0 && job->holds_partitions)
+        probe_entries(quick.fd, sink);
+    if (quick.fd >= 0)
+        quick_probe_write(&quick, sink);
+    FACT_SEND(sink, FACT_QUICK_DONE, &(bool){true});
+    return quick;
 }
 
 /* The worker may no longer be root, so what it saw of lost+found at first stands. */
-static void look_again(const struct dir_job *job, const struct place_fact *first, struct fact_sink *sink)
+static void repeat_quick_probe(const struct dir_job *job, const struct place_fact *first, struct fact_sink *sink)
 {
     struct place_fact place;
     probe_place(job->path, sink, &place);
@@ -85,19 +85,19 @@ static void look_again(const struct dir_job *job, const struct place_fact *first
     place.lost_found_count = first->lost_found_count;
     FACT_SEND(sink, FACT_PLACE, &place);
 
-    struct surface surface = look_at_whole_surface(job, &place, sink);
-    surface_done(&surface);
+    struct quick_probe quick = run_quick_probe(job, &place, sink);
+    quick_probe_done(&quick);
     probe_step(sink, SCANNING);
 }
 
 void probe_watched_dir(const struct dir_job *job, const struct place_fact *place, struct fact_sink *sink)
 {
-    cleanup(surface_done) struct surface surface = look_at_whole_surface(job, place, sink);
-    if (surface.fd < 0 || job->surface_only)
+    cleanup(quick_probe_done) struct quick_probe quick = run_quick_probe(job, place, sink);
+    if (quick.fd < 0 || job->skips_scan)
         return;
 
     pthread_t thread;
-    struct scan scan = scan_of(job, &surface, sink);
+    struct scan scan = scan_of(job, &quick, sink);
     probe_step(sink, SCANNING);
     bool threaded = pthread_create(&thread, NULL, run_scan, &scan) == 0;
     if (!threaded)
@@ -106,10 +106,10 @@ void probe_watched_dir(const struct dir_job *job, const struct place_fact *place
     /* Only progress leads to another look, so that the looks cannot hide a scan that hangs. */
     for (uint64_t looked_ms = clock_now_ms(); threaded && await_progress(&scan, thread);) {
         if (clock_now_ms() - looked_ms >= job->repeat_ms) {
-            look_again(job, place, sink);
+            repeat_quick_probe(job, place, sink);
             looked_ms = clock_now_ms();
         }
     }
-    struct scan_done_fact done = {surface_has_changed(&surface)};
+    struct scan_done_fact done = {quick_probe_is_outdated(&quick)};
     FACT_SEND(sink, FACT_SCAN_DONE, &done);
 }

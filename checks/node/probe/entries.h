@@ -3,7 +3,7 @@
 
 #include "format/names.h"
 
-#include <kwarden/facts.h>
+#include <kwarden/node_facts.h>
 
 #include <dirent.h>
 

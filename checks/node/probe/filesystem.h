@@ -1,7 +1,7 @@
 /* The state of the filesystem under an open log dir. */
 #pragma once
 
-#include <kwarden/facts.h>
+#include <kwarden/node_facts.h>
 
 struct space_fact filesystem_space(int dir_fd, const struct place_fact *place);
 

@@ -1,7 +1,7 @@
 /* The mount table and fstab, through libmount. */
 #pragma once
 
-#include <kwarden/facts.h>
+#include <kwarden/node_facts.h>
 
 #include <libmount.h>
 

@@ -163,7 +163,7 @@ static void settle_without_source(struct planner *planner, struct repair_step *s
     step->beyond_doubt &= usage != IDS_USED;
     if (usage == IDS_UNUSED || (usage == IDS_MAYBE_USED && planner->pins[step->dir] && !is_dynamic)) {
         step->directory_source = "the node has none";
-    } else if (history->run.state > RUN_DONE || (error && error != ENOENT && error != EPROTO)) {
+    } else if (history->job.state > JOB_DONE || (error && error != ENOENT && error != EPROTO)) {
         planner->plan->cannot_tell = true;
         plan_refuse(planner, path_of(planner, step),
                     "The metadata log may have its directory id, and could not be read to the end.");

@@ -6,28 +6,6 @@
 #include <errno.h>
 #include <stdlib.h>
 
-const char *repair_damage(const struct snapshot *snapshot, size_t dir)
-{
-    const struct dir_facts *facts = &snapshot->dirs[dir];
-    const struct meta *meta = &facts->meta.meta;
-    if (facts->meta.reading.error == ENOENT || facts->dir.reading.error == ENOENT)
-        return "is missing";
-    if (!reading_is_known(facts->meta.reading))
-        return NULL;
-
-    if (meta->contents != META_HAS_KEYS)
-        return meta->contents == META_ZERO_LENGTH ? "is empty"
-               : meta->contents == META_ALL_NUL   ? "holds only NUL bytes"
-                                                  : "is garbled";
-    if (meta->flaw != META_SOUND || meta->version_has_blanks || meta->bad_directory_id ||
-        (meta->has_directory_id && uuid_is_reserved(&meta->directory_id)))
-        return "is garbled";
-    if (!meta->has_node_id || (!meta->has_cluster_id && snapshot->node.kraft))
-        return "lacks an id";
-    return !meta->has_directory_id && snapshot_is_dynamic_voter(snapshot, dir) ? "lacks the voter's directory id"
-                                                                               : NULL;
-}
-
 static bool any_damage(const struct snapshot *snapshot)
 {
     for (size_t dir = 0; dir < snapshot->node.dir_count; dir++)
@@ -36,9 +14,8 @@ static bool any_damage(const struct snapshot *snapshot)
     return false;
 }
 
-bool repair_wants_history(const struct snapshot *snapshot, int32_t *node_id)
+bool repair_wants_history(const struct snapshot *snapshot)
 {
-    *node_id = snapshot->node.node_id;
     return snapshot->node.kraft && snapshot->node.has_node_id && any_damage(snapshot);
 }
 
@@ -110,7 +87,7 @@ static void look_at_dir(struct planner *planner, size_t dir)
 {
     const struct dir_facts *facts = &planner->snapshot->dirs[dir];
     const char *path = planner->node->dirs[dir].path, *damage = repair_damage(planner->snapshot, dir);
-    if (facts->run.state != RUN_DONE) {
+    if (facts->job.state != JOB_DONE) {
         planner->plan->cannot_tell = true;
         plan_refuse(planner, path, "It could not be examined. kwarden check says why.");
     } else if (!damage && !reading_is_known(facts->meta.reading)) {
@@ -173,4 +150,27 @@ void repair_plan_done(struct repair_plan *plan)
     free(plan->notes.items);
     pool_done(&plan->pool);
     *plan = (struct repair_plan){0};
+}
+
+/* The check after a repair may run out of time, and must not be needed to find such a thing again. */
+static bool has_other_blocker(const struct report *report, unsigned block, const enum finding_policy *policies)
+{
+    static const enum finding_id cured[] = {FINDING_META_MISSING, FINDING_META_EMPTY, FINDING_META_MALFORMED,
+                                            FINDING_META_DIRECTORY_ID_INVALID, FINDING_META_KEYS_DIFFER};
+    enum finding_policy afterwards[FINDING_COUNT];
+    memcpy(afterwards, policies, sizeof(afterwards));
+    for (size_t i = 0; i < ARRAY_SIZE(cured); i++)
+        afterwards[cured[i]] = POLICY_ALLOW;
+    return report_blocker(report, block, afterwards) != NULL;
+}
+
+const char *repair_doubt(const struct repair_plan *plan, const struct report *report, unsigned block,
+                         const enum finding_policy *policies)
+{
+    if (plan->refusals.count > 0)
+        return plan->refusals.items[0].text;
+    for (size_t i = 0; i < plan->steps.count; i++)
+        if (!plan->steps.items[i].beyond_doubt)
+            return "No pin of this machine matches the dir's filesystem, its data and its directory id beyond doubt.";
+    return has_other_blocker(report, block, policies) ? "The start is blocked for another reason too." : NULL;
 }

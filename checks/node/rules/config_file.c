@@ -42,12 +42,12 @@ static void report_miscased_key(struct judge *judge, const struct config_note_fa
                                 const char *key)
 {
     const char *cost = cost_of_miscased_key(judge, note);
-    struct finding *finding = found(judge, FINDING_CONFIG_MISCASED_KEY, OUTCOME_STARTS, place,
-                                    "Kafka ignores %s, which is not in lower case, and %s.%s", key,
-                                    cost              ? cost
-                                    : note->detail[0] ? words(judge, "takes %s as not set", note->detail)
-                                                      : "goes by the same key in lower case",
-                                    cost ? " Other findings may follow from that, so mend this first." : "");
+    struct finding *finding = report_add(judge->report, FINDING_CONFIG_MISCASED_KEY, OUTCOME_STARTS, place,
+                                         "Kafka ignores %s, which is not in lower case, and %s.%s", key,
+                                         cost              ? cost
+                                         : note->detail[0] ? words(judge, "takes %s as not set", note->detail)
+                                                           : "goes by the same key in lower case",
+                                         cost ? " Other findings may follow from that, so mend this first." : "");
     if (cost)
         finding->severity = SEVERITY_CRITICAL;
     finding->remedy = note->detail[0] ? words(judge, "Write it as %s.", note->detail)
@@ -58,28 +58,28 @@ static void report_slip(struct judge *judge, const struct config_note_fact *note
 {
     switch (note->kind) {
     case NOTE_BYTE_ORDER_MARK:
-        found(judge, FINDING_CONFIG_BYTE_ORDER_MARK, OUTCOME_STARTS, place,
-              "The file starts with a byte-order mark, so Kafka ignores what line 1 sets.");
+        report_add(judge->report, FINDING_CONFIG_BYTE_ORDER_MARK, OUTCOME_STARTS, place,
+                   "The file starts with a byte-order mark, so Kafka ignores what line 1 sets.");
         break;
     case NOTE_UTF16:
-        found(judge, FINDING_CONFIG_BYTE_ORDER_MARK, OUTCOME_STARTS, place,
-              "The file is saved as UTF-16, so Kafka recognises none of its keys.");
+        report_add(judge->report, FINDING_CONFIG_BYTE_ORDER_MARK, OUTCOME_STARTS, place,
+                   "The file is saved as UTF-16, so Kafka recognises none of its keys.");
         break;
     case NOTE_MISCASED_KEY:
         report_miscased_key(judge, note, place, key);
         break;
     case NOTE_INLINE_COMMENT:
-        found(judge, FINDING_CONFIG_INLINE_COMMENT, OUTCOME_STARTS, place,
-              "The # and the text after it are part of the value of %s.", key);
+        report_add(judge->report, FINDING_CONFIG_INLINE_COMMENT, OUTCOME_STARTS, place,
+                   "The # and the text after it are part of the value of %s.", key);
         break;
     case NOTE_DUPLICATE_KEY:
-        found(judge, FINDING_CONFIG_DUPLICATE_KEY, OUTCOME_STARTS, place, "This line sets %s %s line %u.", key,
-              note->detail[0] ? "to the same value as" : "again, and silently wins over", note->earlier_line)
+        report_add(judge->report, FINDING_CONFIG_DUPLICATE_KEY, OUTCOME_STARTS, place, "This line sets %s %s line %u.",
+                   key, note->detail[0] ? "to the same value as" : "again, and silently wins over", note->earlier_line)
             ->severity = note->detail[0] ? SEVERITY_INFO : SEVERITY_WARNING;
         break;
     default:
-        found(judge, FINDING_CONFIG_BROKEN_CONTINUATION, OUTCOME_STARTS, place,
-              "A blank follows the backslash, so the value of %s ends on this line.", key);
+        report_add(judge->report, FINDING_CONFIG_BROKEN_CONTINUATION, OUTCOME_STARTS, place,
+                   "A blank follows the backslash, so the value of %s ends on this line.", key);
         break;
     }
 }
@@ -90,28 +90,31 @@ static void report_config_note(struct judge *judge, const struct config_note_fac
     const char *key = note->key[0] ? note->key : "this key";
     switch (note->kind) {
     case NOTE_WRONG_TYPE:
-        found(judge, FINDING_CONFIG_INVALID, OUTCOME_FAILS, place, "The value of %s is not %s.", key, note->detail)
+        report_add(judge->report, FINDING_CONFIG_INVALID, OUTCOME_FAILS, place, "The value of %s is not %s.", key,
+                   note->detail)
             ->kafka_says = "Invalid value";
         break;
     case NOTE_UNRESOLVED:
-        found(judge, FINDING_CONFIG_UNRESOLVED, is_essential(judge, key) ? OUTCOME_UNKNOWN : OUTCOME_NONE, place,
-              "The value of %s is not known: %s.", key, note->detail);
+        report_add(judge->report, FINDING_CONFIG_UNRESOLVED, is_essential(judge, key) ? OUTCOME_UNKNOWN : OUTCOME_NONE,
+                   place, "The value of %s is not known: %s.", key, note->detail);
         break;
     case NOTE_SWALLOWED_LINE:
-        found(judge, FINDING_CONFIG_UNRESOLVED, OUTCOME_UNKNOWN, place,
-              "The value of %s seems to run on into another setting, which may be secret, so it is neither shown nor "
-              "judged.",
-              key)
+        report_add(
+            judge->report, FINDING_CONFIG_UNRESOLVED, OUTCOME_UNKNOWN, place,
+            "The value of %s seems to run on into another setting, which may be secret, so it is neither shown nor "
+            "judged.",
+            key)
             ->remedy = "Remove the backslash at the end of its last line.";
         break;
     case NOTE_PROVIDER_UNREADABLE:
-        found(judge, FINDING_CONFIG_PROVIDER_FAILED, OUTCOME_UNKNOWN, place,
-              "The value of %s cannot be had: %s. Unless that changes before Kafka reads it, Kafka stops.", key,
-              note->detail);
+        report_add(judge->report, FINDING_CONFIG_PROVIDER_FAILED, OUTCOME_UNKNOWN, place,
+                   "The value of %s cannot be had: %s. Unless that changes before Kafka reads it, Kafka stops.", key,
+                   note->detail);
         break;
     case NOTE_ENV_PROVIDER:
         if (!kafka_has(judge, KAFKA_HAS_ENV_PROVIDER))
-            found(judge, FINDING_CONFIG_INVALID, OUTCOME_FAILS, place, "This release has no EnvVarConfigProvider.");
+            report_add(judge->report, FINDING_CONFIG_INVALID, OUTCOME_FAILS, place,
+                       "This release has no EnvVarConfigProvider.");
         break;
     default:
         report_slip(judge, note, place, key);
@@ -125,31 +128,32 @@ static void rule_dir_path(struct judge *judge, const struct log_dir *dir)
     const char *place = setting_place(judge, dir->source);
 
     if (dir->text[0] != '/')
-        found(judge, FINDING_CONFIG_RELATIVE_DIR, OUTCOME_STARTS, place,
-              "The log dir \"%s\" is relative, so from here it means %s.%s", dir->text, dir->path,
-              strstr(dir->text, "${") ? " No config provider is declared that would fill it in." : "");
+        report_add(judge->report, FINDING_CONFIG_RELATIVE_DIR, OUTCOME_STARTS, place,
+                   "The log dir \"%s\" is relative, so from here it means %s.%s", dir->text, dir->path,
+                   strstr(dir->text, "${") ? " No config provider is declared that would fill it in." : "");
     if (!text_is_ascii(dir->text))
-        found(judge, FINDING_CONFIG_NON_ASCII_DIR, OUTCOME_STARTS, place,
-              "Kafka reads this log dir as \"%s\", and its name on disk depends on the JVM's locale.", dir->text);
+        report_add(judge->report, FINDING_CONFIG_NON_ASCII_DIR, OUTCOME_STARTS, place,
+                   "Kafka reads this log dir as \"%s\", and its name on disk depends on the JVM's locale.", dir->text);
 
     for (size_t i = 0; i < ARRAY_SIZE(temporary); i++)
         if (path_is_within(dir->path, temporary[i]) && !report_find(judge->report, FINDING_CONFIG_TEMPORARY_DIR, place))
-            found(judge, FINDING_CONFIG_TEMPORARY_DIR, OUTCOME_STARTS, place,
-                  "%s%s lies in %s, which the system cleans out.",
-                  judge->snapshot->config.settings[dir->source].value ? "" : "No log dir is set, and the default ",
-                  dir->path, temporary[i]);
+            report_add(judge->report, FINDING_CONFIG_TEMPORARY_DIR, OUTCOME_STARTS, place,
+                       "%s%s lies in %s, which the system cleans out.",
+                       judge->snapshot->config.settings[dir->source].value ? "" : "No log dir is set, and the default ",
+                       dir->path, temporary[i]);
 }
 
 void rule_config_file(struct judge *judge)
 {
     const struct config_facts *config = &judge->snapshot->config;
     if (config->file.reading.error)
-        found(judge, FINDING_CONFIG_UNREADABLE, OUTCOME_UNKNOWN, judge->input->config_path,
-              "User %s cannot read it: %s.", judge->snapshot->user.user.name,
-              read_error_text(judge->pool, config->file.reading.error, PROPERTIES_MAX_BYTES));
+        report_add(judge->report, FINDING_CONFIG_UNREADABLE, OUTCOME_UNKNOWN, judge->input->config_path,
+                   "User %s cannot read it: %s.", judge->snapshot->user.user.name,
+                   read_error_text(judge->pool, config->file.reading.error, PROPERTIES_MAX_BYTES));
     if (config->file.syntax_error_line)
-        found(judge, FINDING_CONFIG_SYNTAX, OUTCOME_FAILS, config_line(judge, config->file.syntax_error_line, ""),
-              "A \\u here is not followed by four hex digits.")
+        report_add(judge->report, FINDING_CONFIG_SYNTAX, OUTCOME_FAILS,
+                   config_line(judge, config->file.syntax_error_line, ""),
+                   "A \\u here is not followed by four hex digits.")
             ->kafka_says = "Malformed \\uxxxx encoding";
 
     /* The default log dir's faults are beside the point if nobody means it. */

@@ -19,7 +19,7 @@ void refuse_setting(struct judge *judge, enum setting_key key, const char *forma
     va_end(arguments);
 
     struct finding *finding =
-        found(judge, FINDING_CONFIG_INVALID, OUTCOME_FAILS, setting_place(judge, key), "%s", message);
+        report_add(judge->report, FINDING_CONFIG_INVALID, OUTCOME_FAILS, setting_place(judge, key), "%s", message);
     finding->remedy = words(judge, "%s %s.", setting_of(judge, key)->value ? "Correct" : "Set", setting_name(key));
 }
 
@@ -126,8 +126,9 @@ static void rule_dir_list(struct judge *judge)
 {
     const struct node_config *node = judge->node;
     if (node->too_many_dirs)
-        found(judge, FINDING_CONFIG_TOO_MANY_DIRS, OUTCOME_UNKNOWN, setting_place(judge, node->dirs_source),
-              "More than %d log dirs are listed, so none was examined.", MAX_LOG_DIRS);
+        report_add(judge->report, FINDING_CONFIG_TOO_MANY_DIRS, OUTCOME_UNKNOWN,
+                   setting_place(judge, node->dirs_source), "More than %d log dirs are listed, so none was examined.",
+                   MAX_LOG_DIRS);
     if (!node->dirs_known)
         return;
 

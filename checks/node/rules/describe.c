@@ -2,6 +2,7 @@
 #include "node/rules/judge.h"
 
 #include <errno.h>
+#include <math.h>
 
 static const char *role_of(const struct node_config *node)
 {
@@ -25,16 +26,16 @@ static int64_t seconds_left(const struct forecast *forecast)
     return number_if(forecast->loss_per_second > 0, (uint64_t)forecast->seconds_left);
 }
 
-static unsigned sight_of(const struct dir_view *view)
+static unsigned known_sections(const struct dir_view *view)
 {
     const struct dir_facts *facts = view->facts;
-    if (facts->run.state != RUN_DONE)
+    if (facts->job.state != JOB_DONE)
         return 0;
     if (facts->dir.reading.error == ENOENT)
-        return SEES_PLACE | SEES_SURFACE | SEES_FILES;
+        return SECTION_MOUNT | SECTION_DIR | SECTION_FILES;
     if (!reading_is_known(facts->dir.reading))
-        return SEES_PLACE;
-    return SEES_PLACE | SEES_SURFACE | (facts->totals.complete && !view->disk_failed ? SEES_FILES : 0);
+        return SECTION_MOUNT;
+    return SECTION_MOUNT | SECTION_DIR | (facts->totals.complete && !view->disk_failed ? SECTION_FILES : 0);
 }
 
 static struct report_dir describe_dir(const struct dir_view *view)
@@ -65,7 +66,7 @@ static struct report_dir describe_dir(const struct dir_view *view)
         .full_in_seconds = seconds_left(&facts->history.bytes),
         .inodes_full_in_seconds = seconds_left(&facts->history.inodes),
         .muted_until = facts->history.muted_until,
-        .sight = sight_of(view),
+        .known = known_sections(view),
     };
 }
 
@@ -91,6 +92,45 @@ static void describe_identity(struct judge *judge)
     report->node_id = judge->node->has_node_id ? judge->node->node_id : nodes_differ ? NOT_KNOWN : stored_node_id;
 }
 
+#define DIR_FIELD(name) offsetof(struct report_dir, name)
+
+static const struct {
+    struct metric metric;
+    size_t field;
+    double divisor;
+} dir_metrics[] = {
+    {{"dir_free_bytes", "Space that the broker's user may still use.", "dir"}, DIR_FIELD(free_bytes), 1},
+    {{"dir_size_bytes", "Space, free or used.", "dir"}, DIR_FIELD(total_bytes), 1},
+    {{"dir_free_inodes", "Inodes that are left.", "dir"}, DIR_FIELD(free_inodes), 1},
+    {{"dir_inodes", "Inodes, free or used.", "dir"}, DIR_FIELD(total_inodes), 1},
+    {{"dir_partitions", "Partitions in the log dir.", "dir"}, DIR_FIELD(partitions), 1},
+    {{"dir_segments", "Segments at the latest scan.", "dir"}, DIR_FIELD(segments), 1},
+    {{"dir_recovery_bytes", "What the next start reads to recover, while the broker is stopped.", "dir"},
+     DIR_FIELD(recovery_bytes),
+     1},
+    {{"dir_write_latency_seconds", "How long the latest test write took, with its fsync.", "dir"},
+     DIR_FIELD(write_latency_us),
+     1e6},
+    {{"dir_full_in_seconds", "Time until no space is left, while its use climbs.", "dir"},
+     DIR_FIELD(full_in_seconds),
+     1},
+    {{"dir_inodes_full_in_seconds", "Time until no inode is left, while their use climbs.", "dir"},
+     DIR_FIELD(inodes_full_in_seconds),
+     1},
+    {{"dir_muted_until_timestamp_seconds", "When the mute ends, or 0.", "dir"}, DIR_FIELD(muted_until), 1},
+};
+
+static void add_samples(struct report *report, const struct report_dir *dir)
+{
+    static const struct metric read_only = {"dir_read_only", "1 if its filesystem takes no writes.", "dir"};
+    for (size_t i = 0; i < ARRAY_SIZE(dir_metrics); i++) {
+        int64_t value = *(const int64_t *)((const char *)dir + dir_metrics[i].field);
+        report_add_sample(report, &dir_metrics[i].metric, dir->path,
+                          value == NOT_KNOWN ? NAN : (double)value / dir_metrics[i].divisor);
+    }
+    report_add_sample(report, &read_only, dir->path, dir->mount ? (double)dir->read_only : NAN);
+}
+
 void describe_node(struct judge *judge)
 {
     describe_identity(judge);
@@ -99,10 +139,12 @@ void describe_node(struct judge *judge)
     for (size_t i = 0; i < judge->node->dir_count + (judge->input->watch ? judge->snapshot->former_count : 0); i++)
         if (!judge->dirs[i].is_alias)
             ARRAY_PUSH(judge->report->dirs, describe_dir(&judge->dirs[i]));
+    for (size_t i = 0; i < judge->report->dirs.count; i++)
+        add_samples(judge->report, &judge->report->dirs.items[i]);
 
     const struct config_file_fact *file = &judge->snapshot->config.file;
     if (reading_is_known(file->reading) && !file->syntax_error_line)
-        judge->report->sight |= SEES_CONFIG;
+        judge->report->known |= SECTION_CONFIG;
     if (!pin_facts_problem(&judge->snapshot->pins))
-        judge->report->sight |= SEES_PINS;
+        judge->report->known |= SECTION_PINS;
 }

@@ -25,17 +25,18 @@ void rule_aliases(struct judge *judge)
         bool tolerated = !view->loaded || kafka_has(judge, KAFKA_LISTS_ARE_VALIDATED);
         if (view->dir->is_repeated) {
             struct finding *finding =
-                found(judge, FINDING_DIR_DUPLICATE, tolerated ? OUTCOME_STARTS : OUTCOME_FAILS, view->dir->path,
-                      "It is listed twice in %s.", setting_place(judge, view->dir->source));
+                report_add(judge->report, FINDING_DIR_DUPLICATE, tolerated ? OUTCOME_STARTS : OUTCOME_FAILS,
+                           view->dir->path, "It is listed twice in %s.", setting_place(judge, view->dir->source));
             finding->kafka_says = "Duplicate log directory found";
         }
 
         for (const struct dir_view *first = judge->dirs; first < view && !view->is_alias; first++) {
             view->is_alias = snapshot_is_same_dir(judge->snapshot, first->index, view->index);
             if (view->is_alias)
-                found(judge, FINDING_DIR_DUPLICATE, alias_effect(first, view), view->dir->path,
-                      "\"%s\" in %s and \"%s\" in %s are one directory, which Kafka takes for two.", first->dir->text,
-                      setting_name(first->dir->source), view->dir->text, setting_name(view->dir->source));
+                report_add(judge->report, FINDING_DIR_DUPLICATE, alias_effect(first, view), view->dir->path,
+                           "\"%s\" in %s and \"%s\" in %s are one directory, which Kafka takes for two.",
+                           first->dir->text, setting_name(first->dir->source), view->dir->text,
+                           setting_name(view->dir->source));
         }
     }
 }
@@ -190,15 +191,15 @@ static void rule_mounts_unread(struct dir_view *view)
         return;
 
     if (!error && place->fstab_bad_line)
-        found(judge, FINDING_MOUNT_UNCHECKED, OUTCOME_NONE, subject,
-              "Line %d cannot be parsed, so its volume is not mounted at boot. That is noticed only by a pin.",
-              place->fstab_bad_line)
+        report_add(judge->report, FINDING_MOUNT_UNCHECKED, OUTCOME_NONE, subject,
+                   "Line %d cannot be parsed, so its volume is not mounted at boot. That is noticed only by a pin.",
+                   place->fstab_bad_line)
             ->remedy = "Correct the line. findmnt --verify checks the file.";
     if (error)
-        found(judge, FINDING_MOUNT_UNCHECKED, OUTCOME_NONE, subject,
-              "It cannot be read: %s. A volume that is not mounted is %s.",
-              read_error_text(judge->pool, error, FSTAB_MAX_BYTES),
-              place->reading.error ? "not noticed" : "noticed only by a pin");
+        report_add(judge->report, FINDING_MOUNT_UNCHECKED, OUTCOME_NONE, subject,
+                   "It cannot be read: %s. A volume that is not mounted is %s.",
+                   read_error_text(judge->pool, error, FSTAB_MAX_BYTES),
+                   place->reading.error ? "not noticed" : "noticed only by a pin");
 }
 
 void rule_mounted(struct dir_view *view, size_t first)

@@ -50,7 +50,7 @@ static bool has_copy(struct judge *judge, const struct partition_fact *partition
 static bool all_dirs_were_listed(struct judge *judge)
 {
     FOR_EACH_DIR (view, judge)
-        if (view->loaded && (view->facts->run.state != RUN_DONE ||
+        if (view->loaded && (view->facts->job.state != JOB_DONE ||
                              (reading_is_known(view->facts->dir.reading) && !view->facts->totals.complete)))
             return false;
     return true;
@@ -60,14 +60,14 @@ static void rule_dropped_dir(struct dir_view *view, const struct pin *pin)
 {
     struct judge *judge = view->judge;
     const struct dir_facts *facts = view->facts;
-    if (facts->run.state != RUN_DONE && !judge->input->watch)
-        found(judge, FINDING_PROBE_FAILED, OUTCOME_NONE, view->dir->path,
-              "This pinned dir has left the config. It did not answer in time, so what it holds is not known.");
-    if (facts->run.state == RUN_DONE && pin->partitions > 0 && error_is_denial(facts->dir.reading.error))
-        found(judge, FINDING_PROBE_FAILED, OUTCOME_NONE, view->dir->path,
-              "This dir held %s, and has left the config. It may not be read, so what it holds now is not known.",
-              text_count(judge->pool, pin->partitions, "partition"));
-    if (facts->run.state != RUN_DONE || facts->totals.partitions == 0 || !is_usable(view, pin) ||
+    if (facts->job.state != JOB_DONE && !judge->input->watch)
+        report_add(judge->report, FINDING_PROBE_FAILED, OUTCOME_NONE, view->dir->path,
+                   "This pinned dir has left the config. It did not answer in time, so what it holds is not known.");
+    if (facts->job.state == JOB_DONE && pin->partitions > 0 && error_is_denial(facts->dir.reading.error))
+        report_add(judge->report, FINDING_PROBE_FAILED, OUTCOME_NONE, view->dir->path,
+                   "This dir held %s, and has left the config. It may not be read, so what it holds now is not known.",
+                   text_count(judge->pool, pin->partitions, "partition"));
+    if (facts->job.state != JOB_DONE || facts->totals.partitions == 0 || !is_usable(view, pin) ||
         is_still_loaded(view) || has_other_owner(&facts->meta.meta, pin))
         return;
 
@@ -84,8 +84,9 @@ static void rule_dropped_dir(struct dir_view *view, const struct pin *pin)
         return;
 
     const char *key = setting_name(judge->node->dirs_source), *place = setting_place(judge, judge->node->dirs_source);
-    struct finding *finding = found(
-        judge, FINDING_PIN_DROPPED, all_dirs_were_listed(judge) ? OUTCOME_UNSAFE : OUTCOME_UNKNOWN, view->dir->path,
+    struct finding *finding = report_add(
+        judge->report, FINDING_PIN_DROPPED, all_dirs_were_listed(judge) ? OUTCOME_UNSAFE : OUTCOME_UNKNOWN,
+        view->dir->path,
         "It was one of this node's log dirs, and %s no longer names it. It holds %s with %s that no other dir "
         "has, among them %s. Kafka would start them empty.",
         place, text_count(judge->pool, tally.count, "partition"), text_bytes(judge->pool, bytes),

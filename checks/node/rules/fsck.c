@@ -27,7 +27,7 @@ void advise_fsck(const struct dir_view *view, struct finding *finding)
     const struct place_fact *place = &view->facts->place;
     const struct checker *checker = checker_for(place);
     if (!checker) {
-        finding->remedy = "Read the kernel's log. Stop the broker, and check the filesystem while it is unmounted.";
+        finding->remedy = "Read the kernel's log. With the broker stopped, check the filesystem while it is unmounted.";
         return;
     }
 
@@ -36,7 +36,7 @@ void advise_fsck(const struct dir_view *view, struct finding *finding)
         finding->remedy = words(judge, "Boot a rescue system, and run `%s` while it is unmounted.", check);
         return;
     }
-    finding->remedy = "Stop the broker, check the filesystem while it is unmounted, and mount it again.";
+    finding->remedy = "Unmount the filesystem, check it, and mount it again.";
     finding->command = words(judge, "umount %s && %s", shell(judge, place->mount), check);
 }
 
@@ -78,10 +78,17 @@ static void report_sign(struct dir_view *view, enum finding_id id, const char *s
         if (view->judge->input->policies[causes[i]] != POLICY_OFF)
             cause = report_find(view->judge->report, causes[i], mount_of(view));
 
-    if (!cause || view->judge->input->policies[id] == POLICY_BLOCK)
-        advise_fsck(view, found_in(view, id, OUTCOME_STARTS, mount_of(view), "%s", sign));
-    else if (!strstr(cause->message, sign))
+    bool is_new = !cause || view->judge->input->policies[id] == POLICY_BLOCK;
+    if (is_new) {
+        cause = found_in(view, id, OUTCOME_STARTS, mount_of(view), "%s", sign);
+        advise_fsck(view, cause);
+    }
+
+    /* Each log dir on a filesystem shows the same signs. */
+    bool *is_told = id == FINDING_FSCK_KERNEL_MESSAGES ? &cause->has_kernel_errors : &cause->has_error_count;
+    if (!is_new && !*is_told)
         cause->message = words(view->judge, "%s %s", cause->message, sign);
+    *is_told = true;
 }
 
 static void rule_counters(struct dir_view *view)

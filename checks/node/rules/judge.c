@@ -39,18 +39,8 @@ const char *setting_place(const struct judge *judge, enum setting_key key)
     return setting->value ? config_line(judge, setting->line, setting_name(key)) : judge->input->config_path;
 }
 
-struct finding *found(struct judge *judge, enum finding_id id, enum outcome effect, const char *subject,
-                      const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    const char *message = pool_vprintf(judge->pool, format, arguments);
-    va_end(arguments);
-    return report_add(judge->report, id, effect, subject, message);
-}
-
-struct finding *found_in(struct dir_view *view, enum finding_id id, enum outcome effect, const char *subject,
-                         const char *format, ...)
+struct finding *found_in_by(const char *rule, struct dir_view *view, enum finding_id id, enum outcome effect,
+                            const char *subject, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -59,7 +49,7 @@ struct finding *found_in(struct dir_view *view, enum finding_id id, enum outcome
 
     struct finding *finding = report_find(view->judge->report, id, subject);
     if (!finding) {
-        finding = report_add(view->judge->report, id, effect, subject, message);
+        finding = report_add_by(rule, view->judge->report, id, effect, subject, "%s", message);
         finding->before_load = view->left_out;
     }
     finding->effect = MAX(finding->effect, effect);
@@ -126,7 +116,7 @@ bool seen_twice(struct judge *judge, enum finding_id id, const char *subject)
         return true;
 
     const struct report *first_look = judge->input->first_look;
-    struct suspect suspect = {text_digest(subject) + id, finding_rests_on(id) & SEES_FILES, false};
+    struct suspect suspect = {text_digest(subject) + id, catalogue_entry(id)->depends_on & SECTION_FILES, false};
 
     /* A move between dirs gives the copy its final name, syncs that dir, and only then renames the original. */
     suspect.awaits_sync = judge->running && id == FINDING_PARTITION_DUPLICATE;
@@ -140,7 +130,7 @@ bool seen_twice(struct judge *judge, enum finding_id id, const char *subject)
 bool stands(const struct judge *judge, enum finding_id id, const char *subject, enum severity least)
 {
     const struct finding *finding =
-        judge->input->watch ? report_find(judge->input->watch->standing, id, subject) : NULL;
+        judge->input->watch ? report_find(judge->input->watch->previous, id, subject) : NULL;
     return finding && finding->severity >= least;
 }
 

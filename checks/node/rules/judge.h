@@ -69,14 +69,11 @@ const char *mount_of(const struct dir_view *view);
 const char *config_line(const struct judge *judge, unsigned line, const char *key);
 const char *setting_place(const struct judge *judge, enum setting_key key);
 
-PRINTF_LIKE(5)
-struct finding *found(struct judge *judge, enum finding_id id, enum outcome effect, const char *subject,
-                      const char *format, ...);
-
-/* The same for a log dir. Dirs that share a subject, such as a mount, share the finding. */
-PRINTF_LIKE(5)
-struct finding *found_in(struct dir_view *view, enum finding_id id, enum outcome effect, const char *subject,
-                         const char *format, ...);
+/* report_add() for a log dir. Dirs that share a subject, such as a mount, share the finding. */
+#define found_in(...) found_in_by(__func__, __VA_ARGS__)
+PRINTF_LIKE(6)
+struct finding *found_in_by(const char *rule, struct dir_view *view, enum finding_id id, enum outcome effect,
+                            const char *subject, const char *format, ...);
 
 /* The effect of an I/O error that Kafka's log manager meets in this dir. */
 enum outcome offline_effect(const struct dir_view *view);
@@ -108,8 +105,8 @@ size_t releases_that_fit(const struct snapshot *snapshot, const struct kafka_ver
 /* Whether the release has all that the node uses. */
 bool release_could_run(const struct snapshot *snapshot, const struct kafka_version *version);
 
-void rule_runs(struct judge *judge);
-void rule_dir_run(struct dir_view *view);
+void rule_unread_sources(struct judge *judge);
+void rule_dir_job(struct dir_view *view);
 void rule_user(struct judge *judge);
 void rule_config_file(struct judge *judge);
 void rule_config_values(struct judge *judge);

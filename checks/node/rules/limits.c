@@ -51,10 +51,10 @@ static void rule_open_files(struct judge *judge, const struct demand *demand)
 
     bool certain = demand->open_files + LEAST_OTHER_DESCRIPTORS > limit && !judge->input->may_raise_limit;
     struct finding *finding =
-        found(judge, FINDING_LIMIT_OPEN_FILES, certain ? OUTCOME_FAILS : OUTCOME_STARTS, "RLIMIT_NOFILE",
-              "The broker may open %" PRIu64 " files. Its segments alone keep %" PRIu64
-              " open, and its jars and connections come on top.",
-              limit, demand->open_files);
+        report_add(judge->report, FINDING_LIMIT_OPEN_FILES, certain ? OUTCOME_FAILS : OUTCOME_STARTS, "RLIMIT_NOFILE",
+                   "The broker may open %" PRIu64 " files. Its segments alone keep %" PRIu64
+                   " open, and its jars and connections come on top.",
+                   limit, demand->open_files);
     finding->kafka_says = "Too many open files";
     finding->remedy = words(judge, "Set LimitNOFILE=%" PRIu64 " in the broker's unit.", advised_limit(usual));
 }
@@ -66,11 +66,12 @@ static void rule_mappings(struct judge *judge, const struct demand *demand)
     if (!reading_is_known(host->reading) || ceiling + USUAL_OTHER_MAPPINGS <= host->max_map_count)
         return;
 
-    struct finding *finding = found(judge, FINDING_LIMIT_MEMORY_MAPS,
-                                    floor > host->max_map_count ? OUTCOME_FAILS : OUTCOME_STARTS, "vm.max_map_count",
-                                    "A process may have %" PRIu64 " mappings. The indexes take %" PRIu64
-                                    " at the start, and up to %" PRIu64 " as older segments are read.",
-                                    host->max_map_count, floor, ceiling);
+    struct finding *finding =
+        report_add(judge->report, FINDING_LIMIT_MEMORY_MAPS,
+                   floor > host->max_map_count ? OUTCOME_FAILS : OUTCOME_STARTS, "vm.max_map_count",
+                   "A process may have %" PRIu64 " mappings. The indexes take %" PRIu64
+                   " at the start, and up to %" PRIu64 " as older segments are read.",
+                   host->max_map_count, floor, ceiling);
     finding->kafka_says = "Map failed";
     finding->command =
         words(judge, "sysctl -w vm.max_map_count=%" PRIu64, advised_limit(ceiling + USUAL_OTHER_MAPPINGS));

@@ -112,11 +112,11 @@ static void rule_ports(struct judge *judge)
     for (size_t i = 0; i < judge->snapshot->host.taken_ports.count; i++) {
         const struct port_fact *port = &judge->snapshot->host.taken_ports.items[i];
         const struct endpoint *listener = &judge->node->listeners.items[port->listener];
-        struct finding *finding =
-            found(judge, FINDING_PORT_IN_USE, port->certain && !may_be_own ? OUTCOME_FAILS : OUTCOME_UNKNOWN,
-                  words(judge, "%s://%s:%d", listener->name, listener->host, listener->port),
-                  "A process of uid %u already listens on port %d%s.", port->holder_uid, listener->port,
-                  port->certain ? "" : ", perhaps on another address than this host name has");
+        struct finding *finding = report_add(
+            judge->report, FINDING_PORT_IN_USE, port->certain && !may_be_own ? OUTCOME_FAILS : OUTCOME_UNKNOWN,
+            words(judge, "%s://%s:%d", listener->name, listener->host, listener->port),
+            "A process of uid %u already listens on port %d%s.", port->holder_uid, listener->port,
+            port->certain ? "" : ", perhaps on another address than this host name has");
         finding->kafka_says = "Address already in use";
         finding->remedy = words(judge, "Stop that process, which `ss -ltnp 'sport = :%d'` names, or use another port.",
                                 listener->port);

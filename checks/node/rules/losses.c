@@ -197,7 +197,7 @@ static bool is_accepted(const struct dir_view *view, const struct anomaly_fact *
 static bool some_dir_is_unseen(struct judge *judge)
 {
     FOR_EACH_DIR (view, judge)
-        if (view->loaded && view->facts->run.state != RUN_DONE)
+        if (view->loaded && view->facts->job.state != JOB_DONE)
             return true;
     return false;
 }

@@ -6,7 +6,7 @@ static bool is_worth_pinning(const struct dir_view *view)
     const struct pin *old = snapshot_pin_of(view->judge->snapshot, view->index);
     const struct meta *meta = view->meta;
     if (!meta || !meta->has_cluster_id || !meta->has_node_id || meta->node_id < 0 || view->worst > OUTCOME_STARTS ||
-        view->is_unmounted || view->denied_to_caller || view->facts->run.state != RUN_DONE ||
+        view->is_unmounted || view->denied_to_caller || view->facts->job.state != JOB_DONE ||
         !view->facts->totals.complete || !reading_is_known(view->facts->place.reading))
         return false;
 

@@ -248,32 +248,33 @@ static void rule_state(struct judge *judge)
 
     /* The gate and the daemon make a state dir that is missing, and say so only if they cannot. */
     if (pins->state.reading.error == ENOENT && !judge->input->before_start && !judge->input->watch)
-        found(judge, FINDING_PIN_UNAVAILABLE, OUTCOME_NONE, subject,
-              "It does not exist, so nothing is remembered of the disks. The gate makes it.")
+        report_add(judge->report, FINDING_PIN_UNAVAILABLE, OUTCOME_NONE, subject,
+                   "It does not exist, so nothing is remembered of the disks. The gate makes it.")
             ->severity = judge->input->state_options ? SEVERITY_WARNING : SEVERITY_INFO;
     if (pins->state.are_lost) {
-        struct finding *finding = found(judge, FINDING_PIN_UNAVAILABLE, OUTCOME_NONE, subject,
-                                        "The pins are lost: %s, and its copy is gone or damaged too. A disk that was "
-                                        "wiped, swapped or left out of the config is NOT noticed at this start.",
-                                        pins->state.problem);
+        struct finding *finding =
+            report_add(judge->report, FINDING_PIN_UNAVAILABLE, OUTCOME_NONE, subject,
+                       "The pins are lost: %s, and its copy is gone or damaged too. A disk that was "
+                       "wiped, swapped or left out of the config is NOT noticed at this start.",
+                       pins->state.problem);
         finding->severity = SEVERITY_CRITICAL;
         finding->remedy = "See for yourself that each log dir holds its data, and that the config names them all. The "
                           "gate and the daemon then pin them anew. Find out what emptied the state dir.";
     } else if (pins->state.used_copy) {
-        struct finding *finding = found(judge, FINDING_PIN_UNAVAILABLE, OUTCOME_NONE, subject,
-                                        "%s. Its copy is used instead.", pins->state.problem);
+        struct finding *finding = report_add(judge->report, FINDING_PIN_UNAVAILABLE, OUTCOME_NONE, subject,
+                                             "%s. Its copy is used instead.", pins->state.problem);
         finding->severity = SEVERITY_WARNING;
         finding->remedy = "Find out what damaged the file. The gate and the daemon write it again from the copy.";
     } else if (pin_facts_problem(pins))
-        found(judge, FINDING_PIN_UNAVAILABLE, OUTCOME_NONE, subject, "The disks were not compared with their pins: %s.",
-              pin_facts_problem(pins))
+        report_add(judge->report, FINDING_PIN_UNAVAILABLE, OUTCOME_NONE, subject,
+                   "The disks were not compared with their pins: %s.", pin_facts_problem(pins))
             ->severity = SEVERITY_WARNING;
 
     if (foreign)
-        found(judge, FINDING_PIN_FOREIGN, OUTCOME_NONE, subject, "The pin of %s was made on %s, %s, and is not used.",
-              foreign->path,
-              foreign->is_foreign ? "another machine" : "a host of another name, for another node or cluster",
-              foreign->host);
+        report_add(judge->report, FINDING_PIN_FOREIGN, OUTCOME_NONE, subject,
+                   "The pin of %s was made on %s, %s, and is not used.", foreign->path,
+                   foreign->is_foreign ? "another machine" : "a host of another name, for another node or cluster",
+                   foreign->host);
 }
 
 void rule_pins(struct judge *judge)

@@ -81,7 +81,7 @@ static void rule_unflushed_cuts(struct dir_view *view)
             continue;
 
         const struct rescued_fact *rescue = rescue_of(view, i);
-        if (view->facts->rescue_run.state == RUN_NOT_STARTED) {
+        if (view->facts->rescue_job.state == JOB_NOT_STARTED) {
             count_loss(&foreseen, DANGER_OF_LOSS, cut->path, cut);
             ARRAY_PUSH(view->judge->report->rescues, (struct rescue){view->index, i});
         } else if (!rescue || rescue->reading.error) {
@@ -101,7 +101,7 @@ static void rule_unflushed_cuts(struct dir_view *view)
 static void rule_unread(struct dir_view *view)
 {
     const struct totals_fact *totals = &view->facts->totals;
-    if (totals->unread_time_indexes > 0 && view->facts->run.state != RUN_CUT_SHORT)
+    if (totals->unread_time_indexes > 0 && view->facts->job.state != JOB_CUT_SHORT)
         found_in(view, FINDING_PROBE_TIMEOUT, OUTCOME_UNKNOWN, view->dir->path,
                  "There was no time to read the time index of %s. One that ends in zeros is not noticed.",
                  text_count(view->judge->pool, totals->unread_time_indexes, "segment"));

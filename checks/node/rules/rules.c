@@ -52,27 +52,26 @@ static void judge_dir(struct dir_view *view)
     rule_fsck(view);
     rule_mounted(view, first);
     rule_pin(view, first);
-    rule_dir_run(view);
+    rule_dir_job(view);
     rule_muted(view);
 }
 
 /* A command that concerns a log dir changes its files or its mount, and a script would run it without reading on. */
 static void warn_of_running_broker(struct judge *judge)
 {
-    for (size_t i = 0; judge->report->broker_running && i < judge->report->findings.count; i++) {
+    for (size_t i = 0; i < judge->report->findings.count; i++) {
         struct finding *finding = judge->report->findings.items[i];
-        if (!finding->needs_stop && !(finding->command && finding->paths.count > 0))
-            continue;
-
-        finding->command = NULL;
-        if (!text_starts_with(finding->remedy, STOP_THE_BROKER))
-            finding->remedy = words(judge, STOP_THE_BROKER " first. %s", finding->remedy);
+        finding->needs_stop |= finding->command && finding->paths.count > 0;
+        if (finding->needs_stop && judge->report->broker_running) {
+            finding->command = NULL;
+            finding->remedy = words(judge, STOP_THE_BROKER "%s", finding->remedy);
+        }
     }
 }
 
 static void apply_rules(struct judge *judge)
 {
-    rule_runs(judge);
+    rule_unread_sources(judge);
     rule_config_file(judge);
     if (reading_is_known(judge->snapshot->config.file.reading) && !judge->snapshot->config.file.syntax_error_line) {
         rule_config_values(judge);
@@ -219,7 +218,7 @@ static void note_version(const struct snapshot *snapshot, const struct rules_inp
         : snapshot->config.jar.ambiguous       ? "Jars of several Kafka versions lie beside the config"
                                                : "No Kafka jar lies beside the config";
     report_add(out, FINDING_VERSION_UNKNOWN, OUTCOME_NONE, input->config_path,
-               pool_printf(&out->pool, "%s, so only what fails in every known release blocks the start.", why));
+               "%s, so only what fails in every known release blocks the start.", why);
 }
 
 void rules_judge(const struct snapshot *snapshot, const struct rules_input *input, struct report *out)

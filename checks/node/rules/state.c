@@ -63,7 +63,7 @@ void rule_offline(struct dir_view *view)
     bool is_unlocked =
         facts->lock.reading.error == ENOENT || (reading_is_known(facts->lock.reading) && !facts->lock.held);
     view->is_unused = judge->running && others_in_use && view->loaded && is_unlocked;
-    if (!view->is_unused || facts->run.state != RUN_DONE || !seen_twice(judge, FINDING_DIR_OFFLINE, view->dir->path))
+    if (!view->is_unused || facts->job.state != JOB_DONE || !seen_twice(judge, FINDING_DIR_OFFLINE, view->dir->path))
         return;
 
     /* A disk that was replaced is as empty as one that is new in the config, but it had a pin. */

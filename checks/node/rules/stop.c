@@ -32,17 +32,17 @@ void rule_stop(struct judge *judge)
     enum killer killer = report_has(judge->report, FINDING_SHUTDOWN_UNCLEAN) ? stop->killer : KILLER_NONE;
 
     if (killer == KILLER_MEMORY)
-        found(judge, FINDING_UNIT_KILLED, OUTCOME_NONE, stop->unit,
-              "The last stop was not clean because the broker was killed for lack of memory.")
+        report_add(judge->report, FINDING_UNIT_KILLED, OUTCOME_NONE, stop->unit,
+                   "The last stop was not clean because the broker was killed for lack of memory.")
             ->remedy = "Lower the heap, or raise the unit's MemoryMax= or the host's memory.";
     if (killer == KILLER_TIMEOUT && stop->timeout_ms > 0)
-        found(judge, FINDING_UNIT_KILLED, OUTCOME_NONE, stop->unit,
-              "The last stop was not clean because it ran out of time, and systemd ended the broker with SIGKILL.")
+        report_add(judge->report, FINDING_UNIT_KILLED, OUTCOME_NONE, stop->unit,
+                   "The last stop was not clean because it ran out of time, and systemd ended the broker with SIGKILL.")
             ->remedy = advise_timeout(judge, needed_ms);
     else if (stop->timeout_ms > 0 && stop->timeout_ms < needed_ms && judge->node->broker)
-        found(judge, FINDING_UNIT_STOP_TIMEOUT, OUTCOME_NONE, stop->unit,
-              "systemd kills the broker %s into a stop. With %s in one dir, a clean stop can take %s.",
-              text_duration(judge->pool, stop->timeout_ms / 1000), text_count(judge->pool, partitions, "partition"),
-              text_duration(judge->pool, needed_ms / 1000))
+        report_add(judge->report, FINDING_UNIT_STOP_TIMEOUT, OUTCOME_NONE, stop->unit,
+                   "systemd kills the broker %s into a stop. With %s in one dir, a clean stop can take %s.",
+                   text_duration(judge->pool, stop->timeout_ms / 1000),
+                   text_count(judge->pool, partitions, "partition"), text_duration(judge->pool, needed_ms / 1000))
             ->remedy = advise_timeout(judge, needed_ms);
 }

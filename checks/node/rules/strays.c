@@ -112,7 +112,7 @@ static void rule_forgotten_topics(struct dir_view *home)
 
 void rule_strays(struct judge *judge)
 {
-    if (judge->snapshot->standings.run.state != RUN_DONE)
+    if (judge->snapshot->standings.job.state != JOB_DONE)
         return;
 
     FOR_EACH_DIR (view, judge) {

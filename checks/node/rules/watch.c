@@ -74,7 +74,7 @@ static void judge_former_dir(struct dir_view *view)
         rule_trends(view);
     }
     rule_fsck(view);
-    rule_dir_run(view);
+    rule_dir_job(view);
     rule_muted(view);
 }
 
@@ -92,7 +92,7 @@ void rule_crash_loop(struct judge *judge)
 {
     const struct watch_input *watch = judge->input->watch;
     if (watch && watch->crashes > 0)
-        found(judge, FINDING_BROKER_CRASH_LOOP, OUTCOME_NONE, judge->input->config_path,
-              "The broker has ended %s within %s.", text_count(judge->pool, watch->crashes, "time"),
-              text_duration(judge->pool, watch->crash_window_seconds));
+        report_add(judge->report, FINDING_BROKER_CRASH_LOOP, OUTCOME_NONE, judge->input->config_path,
+                   "The broker has ended %s within %s.", text_count(judge->pool, watch->crashes, "time"),
+                   text_duration(judge->pool, watch->crash_window_seconds));
 }

@@ -1,6 +1,6 @@
 #include "verify/probe/listing.h"
+#include "base/log_dir_lock.h"
 #include "format/checkpoint.h"
-#include "node/probe/lock.h"
 
 #include <kwarden/io.h>
 

@@ -162,14 +162,6 @@ static void advise(const struct subject *subject, struct finding *finding)
     }
 }
 
-static struct finding *add(struct report *out, enum finding_id id, const char *dir, const char *subject,
-                           const char *message)
-{
-    struct finding *finding = report_add(out, id, OUTCOME_NONE, subject, message);
-    ARRAY_PUSH(finding->paths, pool_printf(&out->pool, "%s", dir));
-    return finding;
-}
-
 static const char *describe_others(struct pool *pool, uint32_t others)
 {
     if (others == 0)
@@ -191,8 +183,8 @@ static void rule_damage(const struct subject *subject, struct report *out)
         damage->empties_log ? " The log then ends before its recorded start, so Kafka empties it." : "",
         describe_others(pool, damage->others));
 
-    struct finding *finding =
-        add(out, ids[damage->fate], subject->dir, path_join(pool, subject->partition, damage->file), message);
+    struct finding *finding = report_add(out, ids[damage->fate], OUTCOME_NONE,
+                                         path_join(pool, subject->partition, damage->file), "%s", message);
     finding->place = (struct log_place){true, (int64_t)damage->byte, is_of_records, damage->last_good_offset,
                                         damage->log_end_offset};
     advise(subject, finding);
@@ -215,7 +207,7 @@ static const char *describe_error(struct pool *pool, int error)
 }
 
 /* Returns whether the disk is at fault, and not kwarden's rights or limits, or a change to the file. */
-static bool rule_unreadable(const char *dir, const char *path, const struct damage_fact *failure, struct report *out)
+static bool rule_unreadable(const char *path, const struct damage_fact *failure, struct report *out)
 {
     struct pool *pool = &out->pool;
     int error = failure->error;
@@ -227,15 +219,15 @@ static bool rule_unreadable(const char *dir, const char *path, const struct dama
                         failure->byte > 0 ? pool_printf(pool, "From byte %" PRIu64 " on it", failure->byte) : "It",
                         describe_error(pool, error), describe_others(pool, failure->others));
 
-    struct finding *finding =
-        add(out, is_disk ? FINDING_VERIFY_READ_ERROR : FINDING_VERIFY_INCOMPLETE, dir, path, message);
+    struct finding *finding = report_add(out, is_disk ? FINDING_VERIFY_READ_ERROR : FINDING_VERIFY_INCOMPLETE,
+                                         OUTCOME_NONE, path, "%s", message);
     if (!is_disk && !error_is_denial(error))
         finding->remedy = "Run kwarden check, which says what that means for the start. Then verify again.";
     return is_disk;
 }
 
-bool verify_judge(const struct verify_facts *facts, const struct node_config *node, const char *path,
-                  struct report *out)
+static bool judge_dir(const struct verify_facts *facts, const struct node_config *node, const char *path,
+                      struct report *out)
 {
     const struct verify_progress_fact *progress = &facts->progress;
     bool saw_all = progress->is_complete;
@@ -250,23 +242,32 @@ bool verify_judge(const struct verify_facts *facts, const struct node_config *no
         if (damage->fate != FATE_UNREADABLE)
             rule_damage(&subject, out);
         else
-            saw_all &= rule_unreadable(
-                path, damage->file[0] ? path_join(&out->pool, partition, damage->file) : partition, damage, out);
+            saw_all &= rule_unreadable(damage->file[0] ? path_join(&out->pool, partition, damage->file) : partition,
+                                       damage, out);
     }
 
     if (progress->reading.error)
-        return rule_unreadable(path, path, &(struct damage_fact){.error = progress->reading.error}, out) && saw_all;
+        return rule_unreadable(path, &(struct damage_fact){.error = progress->reading.error}, out) && saw_all;
     if (progress->unreadable > named) {
-        add(out, FINDING_VERIFY_INCOMPLETE, path, path,
-            pool_printf(&out->pool, "%s cannot be read either. Only the first %" PRIu64 " are named.",
-                        text_count(&out->pool, progress->unreadable - named, "more file"), named));
+        report_add(out, FINDING_VERIFY_INCOMPLETE, OUTCOME_NONE, path,
+                   "%s cannot be read either. Only the first %" PRIu64 " are named.",
+                   text_count(&out->pool, progress->unreadable - named, "more file"), named);
         saw_all = false;
     }
-    if (facts->run.state == RUN_HUNG)
-        add(out, FINDING_DISK_HUNG, path, path,
-            pool_printf(&out->pool, "The disk stopped answering while kwarden was %s.", facts->run.step.doing));
-    else if (!progress->is_complete)
-        add(out, FINDING_VERIFY_INCOMPLETE, path, path,
-            pool_printf(&out->pool, "kwarden's worker failed: %s.", facts->run.failure));
+    return saw_all;
+}
+
+bool verify_judge(const struct verify_facts *facts, const struct node_config *node, const char *path,
+                  struct report *out)
+{
+    size_t first = out->findings.count;
+    bool saw_all = judge_dir(facts, node, path, out);
+    if (job_has_failed(&facts->job))
+        report_add_failure(
+            out, &facts->job,
+            (struct job_failure){facts->job.state == JOB_HUNG ? FINDING_DISK_HUNG : FINDING_VERIFY_INCOMPLETE,
+                                 OUTCOME_NONE, path});
+    for (size_t i = first; i < out->findings.count; i++)
+        ARRAY_PUSH(out->findings.items[i]->paths, pool_printf(&out->pool, "%s", path));
     return saw_all;
 }

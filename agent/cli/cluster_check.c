@@ -1,0 +1,33 @@
+#include "cli/cluster_check.h"
+
+void cluster_check_run(struct cluster_check *check, struct options *options, const struct target *target)
+{
+    struct collection *collection = &check->node.collection;
+    const struct report *node = &check->node.report;
+    inspection_begin(&check->node, options, target);
+    check->report = (struct report){.node_id = NOT_KNOWN};
+    if (collection_has_node(collection)) {
+        inspection_run(&check->node);
+        check->report = (struct report){.node_id = node->node_id,
+                                        .role = node->role,
+                                        .kafka_version = node->kafka_version,
+                                        .broker_running = node->broker_running};
+
+        /* Only the metadata log knows the voters of a dynamic quorum. A controller's config may list them as they were.
+         */
+        const struct node_config *config = &collection->snapshot->node;
+        collection->wants_history = config->kraft && (config->controller || config->voters.count == 0);
+        collect(collection, COLLECT_HISTORY);
+    }
+
+    collect(collection, COLLECT_PEERS | COLLECT_CLUSTER);
+    check->facts = source_of(collection, COLLECT_CLUSTER)->facts;
+    if (check->facts->cluster.id[0])
+        check->report.cluster_id = check->facts->cluster.id;
+}
+
+void cluster_check_done(struct cluster_check *check)
+{
+    report_done(&check->report);
+    inspection_end(&check->node);
+}

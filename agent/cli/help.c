@@ -1,0 +1,55 @@
+#include "cli/help.h"
+
+#include <stdio.h>
+
+#define NAME_COLUMNS 25
+#define LINE_COLUMNS 100
+
+static void print_row(const char *lead, const char *name, const char *value, const char *text)
+{
+    cleanup(free_pointer) char *left = xasprintf("%s%s %s", lead, name, value ? value : "");
+    printf("  %-*s %s\n", NAME_COLUMNS, left, text);
+}
+
+static void print_options(const struct command *command, bool common, const char *title)
+{
+    for (const struct option_spec *spec = option_specs; spec->name; spec++) {
+        if (spec->is_common != common || !option_help(spec, command))
+            continue;
+
+        fputs(title, stdout);
+        title = "";
+        print_row("--", spec->name, spec->value, option_help(spec, command));
+    }
+}
+
+void help_print_overview(const struct command *const *commands)
+{
+    puts("Usage: kwarden COMMAND [OPTIONS]\n\nPredicts a Kafka node's start from its storage, and checks its cluster "
+         "and Kafka Connect.\n\nCommands:");
+    for (; *commands; commands++)
+        print_row("", (*commands)->name, (*commands)->arguments, (*commands)->summary);
+    puts("\nkwarden COMMAND --help shows a command's options, with examples. kwarden --version prints the version.\n"
+         "Exit status: 0 fine, 1 warnings, 2 critical or refused, 3 could not tell or wrong usage.\n"
+         "See kwarden(8) and kwarden.conf(5).");
+}
+
+void help_print_command(const struct command *command, const struct command *const *commands)
+{
+    printf("Usage: kwarden %s [OPTIONS]%s%s\n\n%s.\n\nExamples:\n", command->name, *command->arguments ? " " : "",
+           command->arguments, command->summary);
+    for (size_t i = 0; i < ARRAY_SIZE(command->examples); i++)
+        printf("  # %s\n  %s\n", command->examples[i].purpose, command->examples[i].line);
+    print_options(command, false, "\nOptions:\n");
+    print_options(command, true, "\nOptions of every command:\n");
+
+    fputs("\nAll commands:", stdout);
+    for (size_t column = LINE_COLUMNS; *commands; commands++) {
+        if (column + strlen((*commands)->name) >= LINE_COLUMNS) {
+            putchar('\n');
+            column = 0;
+        }
+        column += (size_t)printf("  %s", (*commands)->name);
+    }
+    puts("\nSee kwarden(8) and kwarden.conf(5).");
+}

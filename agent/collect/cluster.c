@@ -1,0 +1,115 @@
+#include "collect/cluster.h"
+#include "config/client.h"
+
+struct client_job collected_client(const struct collection *collection)
+{
+    return options_client(collection->options, &collection->target, &collection->snapshot->user.user,
+                          collection->peers.addresses);
+}
+
+struct cluster_input cluster_input_of(const struct collection *collection, const struct report *node)
+{
+    const struct settings *settings = &collection->options->settings;
+    bool has_node = collection_has_node(collection);
+    return (struct cluster_input){
+        .snapshot = has_node ? collection->snapshot : NULL,
+        .node = has_node ? node : NULL,
+        .version = settings->version.text[0] ? settings->version : collection->snapshot->config.jar.version,
+        .slow_ms = settings->cluster.slow_ms,
+        .now = time(NULL),
+        .worker_file = settings->connect.job.worker_file,
+    };
+}
+
+struct fleet_input {
+    struct client_job client;
+    const char *topic;
+};
+
+static void probe_reports(const void *fleet_input, struct fact_sink *sink)
+{
+    const struct fleet_input *input = fleet_input;
+    probe_fleet(&input->client, input->topic, sink);
+}
+
+void collect_fleet(struct collection *collection, const char *topic, struct cluster_facts *out)
+{
+    collect(collection, COLLECT_PEERS);
+    struct fleet_input input = {collected_client(collection), topic};
+    cleanup(job_done) struct job job = {.name = "fleet",
+                                        .subject = topic,
+                                        .run = probe_reports,
+                                        .input = &input,
+                                        .table = &cluster_table,
+                                        .facts = out,
+                                        .timeout_ms = job_network_timeout_ms(input.client.timeout_ms)};
+    job_run(&job);
+}
+
+/* The daemon waits for its first report, which has the node's id. */
+static uint64_t period_ms(const struct source *source)
+{
+    const struct cluster_settings *settings = &settings_of(source)->cluster;
+    return settings->is_set && source->collection->report ? settings->interval_ms : 0;
+}
+
+static bool prepare(struct source *source)
+{
+    source->job.timeout_ms = job_network_timeout_ms(settings_of(source)->cluster.timeout_ms);
+    return true;
+}
+
+static void probe(const void *input, struct fact_sink *sink)
+{
+    const struct collection *collection = input;
+    const struct options *options = collection->options;
+    const struct history_fact *log = &collection->snapshot->history.log;
+    bool has_node = collection_has_node(collection);
+    struct cluster_job job = {
+        .client = collected_client(collection),
+        .snapshot = has_node ? collection->snapshot : NULL,
+        .node_id = has_node ? collection->report->node_id : NOT_KNOWN,
+        .topics = options->topics,
+        .worker_file = options->settings.connect.job.worker_file,
+        .report_topic = options->settings.report_topic,
+    };
+    if (collection->wants_history && reading_is_known(log->reading) && log->voter_count > 0)
+        job.voters = log->voters;
+    probe_cluster(&job, sink);
+}
+
+static void take(struct source *source)
+{
+    struct collection *collection = source->collection;
+    source_adopt(source);
+    if (collection->is_watching)
+        peers_learn(&collection->peers, source->facts, collection->report->cluster_id);
+}
+
+/* The daemon has one report for the node and the cluster. */
+static bool judge(const struct source *source, struct report *report)
+{
+    const struct collection *collection = source->collection;
+    struct cluster_input input = cluster_input_of(collection, collection->is_watching ? report : collection->report);
+    return cluster_judge(source->facts, &input, report);
+}
+
+static void adjust_failure(const struct source *source, struct job_failure *failure, struct pool *pool)
+{
+    (void)source, (void)pool;
+    *failure = CLUSTER_FAILURE;
+}
+
+const struct collector cluster_collector = {
+    .name = "cluster",
+    .table = &cluster_table,
+    .is_remote = true,
+    .needs = COLLECT_PEERS,
+    .fills = SECTION_LINKS | SECTION_CLUSTER,
+    .period_ms = period_ms,
+    .prepare = prepare,
+    .probe = probe,
+    .take = take,
+    .judge = judge,
+    .adjust_failure = adjust_failure,
+};

@@ -1,0 +1,83 @@
+#include "collect/file_times.h"
+#include "state/mutes.h"
+#include "state/pins.h"
+
+#include <kwarden/io.h>
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+struct file_times {
+    uint64_t config, pins, mutes; /* Digests. */
+    bool state_dir_is_unlocked;
+};
+
+struct file_time_facts {
+    struct job_result job;
+    struct file_times times;
+};
+
+enum { FACT_FILE_TIMES = FIRST_OWN_FACT };
+
+static const struct fact_row rows[] = {{FACT_ONE(FACT_FILE_TIMES, file_time_facts, times)}};
+static const struct fact_table table = {FACT_TABLE(file_time_facts, rows)};
+
+/* Providers' files and the jar have no time here, so those readings are still repeated now and then. */
+uint64_t period_of_timed_file(const struct source *source, bool has_failed)
+{
+    bool times_are_stuck = job_is_busy(&source_of(source->collection, COLLECT_FILE_TIMES)->job);
+    return has_failed || times_are_stuck ? EVERY_ROUND : every_scan_interval(source);
+}
+
+static uint64_t digest_of(int dir_fd, const char *name)
+{
+    struct stat status = {0};
+    uint64_t error = fstatat(dir_fd, name, &status, 0) < 0 ? (uint64_t)errno : 0;
+    uint64_t parts[] = {
+        error,
+        status.st_dev,
+        status.st_ino,
+        (uint64_t)status.st_size,
+        (uint64_t)status.st_ctim.tv_sec,
+        (uint64_t)status.st_ctim.tv_nsec,
+    };
+    return span_digest((struct span){(const char *)parts, sizeof(parts)});
+}
+
+static void probe(const void *input, struct fact_sink *sink)
+{
+    const struct target *target = &((const struct collection *)input)->target;
+    cleanup(close_fd) int fd = open(target->state_dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    struct file_times times = {digest_of(AT_FDCWD, target->config.path), digest_of(fd, PINS_FILE),
+                               digest_of(fd, MUTES_FILE), fd >= 0 && dir_is_unlocked(fd, STATE_DIR)};
+    FACT_SEND(sink, FACT_FILE_TIMES, &times);
+}
+
+/* If this job fails, the three files are read, and those jobs tell what is wrong. */
+static void take(struct source *source)
+{
+    struct collection *collection = source->collection;
+    struct file_times *before = &((struct file_time_facts *)source->facts)->times;
+    const struct file_time_facts *fresh = source->fresh;
+    bool has_failed = job_has_failed(&fresh->job);
+    if (has_failed || fresh->times.config != before->config)
+        collect_request(collection, COLLECT_CONFIG);
+    if (has_failed || fresh->times.pins != before->pins)
+        collect_request(collection, COLLECT_PINS);
+    if (has_failed || fresh->times.mutes != before->mutes)
+        collect_request(collection, COLLECT_MUTES);
+    if (fresh->times.state_dir_is_unlocked)
+        dir_lock_renew(collection->state_lock);
+    *before = fresh->times;
+}
+
+const struct collector file_times_collector = {
+    .name = "file_times",
+    .as_broker = true,
+    .is_quick = true,
+    .table = &table,
+    .needs = COLLECT_USER,
+    .period_ms = every_round,
+    .probe = probe,
+    .take = take,
+};

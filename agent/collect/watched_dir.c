@@ -1,0 +1,258 @@
+#include "collect/watched_dir.h"
+#include "state/mutes.h"
+
+#include <kwarden/clock.h>
+
+#include <stdlib.h>
+
+static void compare_digests(struct watch *watch)
+{
+    struct dir_digests now = dir_facts_digest(watch->facts), before = watch->digests;
+    watch->digests = now;
+    if (now.disk != before.disk) {
+        dir_facts_forget_scan(watch->facts);
+        watch->unscanned_ms = clock_now_ms();
+        watch->wants_scan = true;
+        watch->scan_is_void = watch->is_scanning;
+    }
+
+    /* A scan after a clean stop would find little, and would get in the way of an umount. */
+    bool stopped_cleanly = before.was_held && !now.was_held && watch->facts->dir.has_marker;
+    watch->wants_scan |= now.contents != before.contents && !stopped_cleanly;
+    if (before.disk && (now.disk != before.disk || now.errors != before.errors)) {
+        collect_request(watch->collection, COLLECT_KERNEL);
+        watch->wants_scan = true;
+    }
+
+    /* With the dirs unmounted, there was no owner to look as. */
+    if (before.disk && now.disk != before.disk && watch->collection->snapshot->user.viewpoint == VIEW_CALLER)
+        collect_request(watch->collection, COLLECT_USER);
+}
+
+static void sample(struct watch *watch)
+{
+    const struct dir_facts *facts = watch->facts;
+    struct dir_history *history = &watch->facts->history;
+    uint64_t now_s = clock_uptime_s(), slow_us = watch->collection->options->settings.slow_write_ms * 1000;
+    if (reading_is_known(facts->space.reading)) {
+        history->bytes = trend_add(&watch->bytes, now_s, facts->space.free_bytes, facts->space.total_bytes);
+        history->inodes = trend_add(&watch->inodes, now_s, facts->space.free_inodes, facts->space.total_inodes);
+    }
+    if (reading_is_known(facts->write.reading)) {
+        history->slow_writes = slow_us && facts->write.latency_us >= slow_us ? history->slow_writes + 1 : 0;
+        history->fast_writes = !slow_us || facts->write.latency_us < slow_us / 2 ? history->fast_writes + 1 : 0;
+    }
+    if (facts->lock.held) {
+        watch->has_been_locked = true;
+        watch->locked_by = facts->lock.pid;
+    }
+}
+
+static void take_quick_probe(struct watch *watch)
+{
+    struct dir_facts *facts = watch->facts;
+    dir_facts_take_quick(facts, watch->fresh);
+    compare_digests(watch);
+    sample(watch);
+    watch->probed_ms = watch->probe_began_ms;
+    watch->is_in_quick_probe = false;
+
+    bool opens = reading_is_known(facts->dir.reading);
+    if (!watch->input.skips_scan && !watch->is_scanning) {
+        watch->is_scanning = opens;
+        watch->wants_scan = false;
+    }
+
+    /* Trouble that lies deeper in the dir is not over just because the quick probe works. */
+    watch->scan_has_failed &= opens && !watch->is_former;
+    if (!watch->scan_has_failed)
+        facts->job = (struct job_result){.state = JOB_DONE};
+    if (watch->is_scanning)
+        watch->collection->has_news = true;
+}
+
+static void take_scan(struct watch *watch, const struct scan_done_fact *done)
+{
+    const struct snapshot *snapshot = watch->collection->snapshot;
+    size_t index = (size_t)(watch->facts - snapshot->dirs);
+    watch->is_scanning = watch->scan_has_failed = false;
+    watch->facts->job = (struct job_result){.state = JOB_DONE};
+    if (done->disturbed || watch->scan_is_void) {
+        watch->wants_scan = true;
+        return;
+    }
+
+    dir_facts_take_scan(watch->facts, watch->fresh);
+    watch->scanned_ms = watch->started_ms;
+    watch->collection->pins_are_due = true;
+    if (snapshot_voter_id_changed(snapshot, index))
+        collect_request(watch->collection, COLLECT_HISTORY);
+}
+
+static void on_fact(struct job *job, unsigned type)
+{
+    struct watch *watch = job->context;
+    if (type == FACT_QUICK_DONE) {
+        take_quick_probe(watch);
+    } else if (type == FACT_SCAN_DONE) {
+        take_scan(watch, &watch->fresh->scan_done);
+    } else if (type == FACT_PLACE && !watch->is_in_quick_probe) {
+        watch->is_in_quick_probe = true;
+        watch->probe_began_ms = clock_now_ms();
+    }
+}
+
+static void take_failure(struct watch *watch)
+{
+    struct dir_facts *facts = watch->facts, *fresh = watch->fresh;
+    facts->job = fresh->job;
+    watch->scan_has_failed |= !watch->is_in_quick_probe && watch->is_scanning;
+    watch->wants_scan |= watch->is_scanning;
+    if (watch->is_in_quick_probe)
+        dir_facts_take_unfinished(facts, fresh);
+}
+
+static void drop_fresh(struct watch *watch)
+{
+    if (watch->fresh)
+        dir_facts_done(watch->fresh);
+    free(watch->fresh);
+    watch->fresh = NULL;
+    watch->is_scanning = false;
+}
+
+static void on_end(struct job *job)
+{
+    struct watch *watch = job->context;
+    bool failed = watch->fresh->job.state != JOB_DONE, was_quick = watch->input.skips_scan;
+    if (failed)
+        take_failure(watch);
+    drop_fresh(watch);
+
+    /* A scan that a quick probe has called for follows at once. Anything that failed waits for the next round. */
+    bool opens = reading_is_known(watch->facts->dir.reading);
+    if (failed)
+        watch->wants_probe = job_is_busy(&watch->job);
+    else if (was_quick && watch->wants_scan && opens && !watch->is_former)
+        watch->wants_probe = true;
+    watch->collection->has_news = true;
+}
+
+struct watch *watch_new(struct collection *collection, const char *path)
+{
+    struct watch *watch = xcalloc(1, sizeof(*watch));
+    watch->collection = collection;
+    watch->input = (struct dir_job){.path = watch->path = xstrdup(path), .threads = 1};
+    return watch;
+}
+
+void watch_free(struct watch *watch)
+{
+    job_done(&watch->job);
+    drop_fresh(watch);
+    free(watch->path);
+    free(watch);
+}
+
+void watch_interrupt(struct watch *watch)
+{
+    if (!job_is_running(&watch->job))
+        return;
+
+    job_cancel(&watch->job);
+    watch->wants_probe = true;
+    watch->wants_scan |= watch->is_scanning;
+    drop_fresh(watch);
+}
+
+void watch_start_over(struct watch *watch)
+{
+    watch->digests = (struct dir_digests){0};
+    watch->unscanned_ms = clock_now_ms();
+    watch->wants_probe = watch->wants_scan = true;
+    if (job_is_busy(&watch->job))
+        watch->facts->job =
+            (struct job_result){JOB_HUNG, watch->job.result.timeout_ms, .step = "waiting for an earlier check to end"};
+}
+
+/* The lock is kept, or a broker with one dir would seem to have stopped. */
+static void apply_mute(struct watch *watch, int64_t until)
+{
+    struct dir_facts *facts = watch->facts;
+    if (until && !facts->history.muted_until) {
+        struct lock_fact lock = facts->lock;
+        watch_interrupt(watch);
+        dir_facts_done(facts);
+        facts->lock = lock;
+        watch->scan_has_failed = false;
+    } else if (!until && facts->history.muted_until) {
+        watch_start_over(watch);
+    }
+    facts->history.muted_until = until;
+}
+
+/* A quick job is never root, and so may see less of the way to a closed dir, and nothing of lost+found. */
+static bool is_healthy(const struct dir_facts *facts)
+{
+    return facts->job.state == JOB_DONE && reading_is_known(facts->dir.reading) && facts->place.lost_found_count == 0;
+}
+
+static void probe(const void *input, struct fact_sink *sink)
+{
+    const struct watch *watch = input;
+    struct place_fact place;
+    probe_place(watch->path, sink, &place);
+    user_assume(&watch->collection->snapshot->user.user);
+    probe_watched_dir(&watch->input, &place, sink);
+}
+
+void watch_start_if_due(struct watch *watch)
+{
+    const struct collection *collection = watch->collection;
+    const struct settings *settings = &collection->options->settings;
+    apply_mute(watch, mute_facts_until(source_of(collection, COLLECT_MUTES)->facts, watch->path, time(NULL)));
+    if (!watch->wants_probe || job_is_busy(&watch->job) || watch->facts->history.muted_until)
+        return;
+
+    watch->wants_probe = watch->scan_is_void = false;
+    watch->is_in_quick_probe = true;
+    watch->round = collection->round;
+    watch->started_ms = watch->probe_began_ms = clock_now_ms();
+    watch->input.skips_scan = !watch->wants_scan || watch->is_former;
+    watch->input.repeat_ms = settings->interval_ms;
+    watch->fresh = xcalloc(1, sizeof(*watch->fresh));
+
+    bool is_quick = watch->input.skips_scan && is_healthy(watch->facts);
+    watch->job = (struct job){
+        .name = watch->input.skips_scan ? "quick_check" : "full_scan",
+        .subject = watch->path,
+        .run = probe,
+        .input = watch,
+        .user = is_quick ? &collection->snapshot->user.user : NULL,
+        .table = &dir_table,
+        .facts = watch->fresh,
+        .timeout_ms = settings->io_timeout_ms,
+        .is_quick = is_quick,
+        .on_fact = on_fact,
+        .on_end = on_end,
+        .context = watch,
+    };
+    job_start(&watch->job);
+}
+
+void watch_drop_dead_lock(struct watch *watch)
+{
+    struct lock_fact *lock = &watch->facts->lock;
+    if (watch->facts->job.state != JOB_DONE && lock->held && lock->pid > 0 && kill(lock->pid, 0) < 0 && errno == ESRCH)
+        *lock = (struct lock_fact){0};
+}
+
+void watch_update_history(struct watch *watch, const struct lock_fact *broker)
+{
+    const struct collection *collection = watch->collection;
+    struct dir_facts *facts = watch->facts;
+    watch->has_been_locked &= broker && broker->pid == watch->locked_by;
+    facts->history.was_locked = watch->has_been_locked;
+    facts->history.awaits_scan = reading_is_known(facts->dir.reading) && !facts->totals.complete && !watch->is_former &&
+                                 clock_now_ms() - watch->unscanned_ms >= collection->options->settings.io_timeout_ms;
+}

@@ -1,0 +1,178 @@
+#include "config/setting_values.h"
+
+#include <kwarden/quantity.h>
+
+#include <strings.h>
+
+#define SHORTEST_TIMEOUT_MS 100
+#define SHORTEST_INTERVAL_MS 10
+#define LONGEST_INTERVAL_MS (HOUR_MS * 24 * 30)
+#define MAX_COUNT 10000
+
+const char *parse_text(struct pool *pool, const char *value, void *field)
+{
+    *(const char **)field = *value ? pool_printf(pool, "%s", value) : NULL;
+    return NULL;
+}
+
+const char *parse_override(struct pool *pool, const char *value, void *field)
+{
+    struct words *overrides = field;
+    if (*value && !strchr(value, '='))
+        return "of the form KEY=VALUE";
+
+    if (*value)
+        ARRAY_PUSH(overrides->all, pool_printf(pool, "%s", value));
+    else
+        overrides->all.count = 0;
+    return NULL;
+}
+
+const char *parse_switch(struct pool *pool, const char *value, void *field)
+{
+    static const char *const words[] = {"no", "yes", "false", "true", "off", "on", "0", "1"};
+    (void)pool;
+    for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
+        if (strcasecmp(value, words[i]) == 0) {
+            *(bool *)field = i % 2;
+            return NULL;
+        }
+    }
+    return "yes or no";
+}
+
+const char *parse_restart_mode(struct pool *pool, const char *value, void *field)
+{
+    bool is_all = strcasecmp(value, "all") == 0, is_on = is_all;
+    if (!is_all && parse_switch(pool, value, &is_on))
+        return "no, yes or all";
+
+    *(enum restart_mode *)field = is_all ? RESTART_ALL : is_on ? RESTART_TRANSIENT : RESTART_NOTHING;
+    return NULL;
+}
+
+const char *parse_scope(struct pool *pool, const char *value, void *field)
+{
+    (void)pool;
+    if (strcasecmp(value, "all") != 0 && strcasecmp(value, "worker") != 0)
+        return "worker or all";
+
+    *(bool *)field = strcasecmp(value, "all") == 0;
+    return NULL;
+}
+
+const char *parse_count(struct pool *pool, const char *value, void *field)
+{
+    uint64_t count;
+    (void)pool;
+    if (!quantity_parse_count(value, MAX_COUNT, &count) || count == 0)
+        return "a number from 1 to 10000";
+
+    *(uint64_t *)field = count;
+    return NULL;
+}
+
+const char *parse_version(struct pool *pool, const char *value, void *field)
+{
+    (void)pool;
+    if (!*value)
+        *(struct kafka_version *)field = (struct kafka_version){0};
+    return !*value || kafka_version_parse(value, field) ? NULL : "a Kafka version such as 4.1.0";
+}
+
+static const char *parse_range(const char *value, uint64_t *field, uint64_t least_ms, uint64_t most_ms,
+                               const char *expected)
+{
+    uint64_t ms;
+    if (!quantity_parse_duration(value, &ms) || ms < least_ms || ms > most_ms)
+        return expected;
+
+    *field = ms;
+    return NULL;
+}
+
+const char *parse_timeout(struct pool *pool, const char *value, void *field)
+{
+    (void)pool;
+    return parse_range(value, field, SHORTEST_TIMEOUT_MS, UINT64_MAX, "a duration of 100ms or more, such as 10s");
+}
+
+const char *parse_network_timeout(struct pool *pool, const char *value, void *field)
+{
+    (void)pool;
+    return parse_range(value, field, SHORTEST_TIMEOUT_MS, HOUR_MS, "a duration from 100ms to 1h, such as 10s");
+}
+
+const char *parse_interval(struct pool *pool, const char *value, void *field)
+{
+    (void)pool;
+    return parse_range(value, field, SHORTEST_INTERVAL_MS, LONGEST_INTERVAL_MS,
+                       "a duration from 10ms to 30d, such as 10s");
+}
+
+const char *parse_topic(struct pool *pool, const char *value, void *field)
+{
+    return *value && !topic_name_is_valid(value) ? "a topic's name, of letters, digits, dots, dashes and underscores"
+                                                 : parse_text(pool, value, field);
+}
+
+const char *parse_duration(struct pool *pool, const char *value, void *field)
+{
+    (void)pool;
+    return quantity_parse_duration(value, field) ? NULL : "a duration such as 24h, or 0 for never";
+}
+
+const char *parse_absolute_path(struct pool *pool, const char *value, void *field)
+{
+    return *value && (*value != '/' || text_ends_with(value, "/")) ? "the absolute path of a file"
+                                                                   : parse_text(pool, value, field);
+}
+
+const char *parse_url(struct pool *pool, const char *value, void *field)
+{
+    bool is_http = strncasecmp(value, "http://", 7) == 0 || strncasecmp(value, "https://", 8) == 0;
+    if (*value && (!is_http || strpbrk(value, " \t") || !strstr(value, "//")[2]))
+        return "a URL that starts with http:// or https://";
+    return parse_text(pool, value, field);
+}
+
+const char *parse_size(struct pool *pool, const char *value, void *field)
+{
+    (void)pool;
+    return quantity_parse_size(value, field) ? NULL : "a size such as 100GiB";
+}
+
+const char *parse_percent(struct pool *pool, const char *value, void *field)
+{
+    (void)pool;
+    return quantity_parse_percent(value, field) ? NULL : "a share from 0% to 100%";
+}
+
+const char *parse_space(struct pool *pool, const char *value, void *field)
+{
+    struct threshold *threshold = field;
+    (void)pool;
+    if (quantity_parse_percent(value, &threshold->percent))
+        threshold->amount = 0;
+    else if (quantity_parse_size(value, &threshold->amount))
+        threshold->percent = 0;
+    else
+        return "a share such as 15%, or a size such as 100GiB";
+    return NULL;
+}
+
+const char *parse_outcomes(struct pool *pool, const char *value, void *field)
+{
+    unsigned outcomes = 0;
+    char *rest = NULL, *words = pool_printf(pool, "%s", value);
+    for (const char *word = strtok_r(words, ", \t", &rest); word; word = strtok_r(NULL, ", \t", &rest)) {
+        enum outcome outcome = OUTCOME_FAILS;
+        while (outcome > OUTCOME_STARTS && strcasecmp(word, outcome_name(outcome)) != 0)
+            outcome--;
+        if (outcome == OUTCOME_STARTS)
+            return "a list of fails, unsafe, unknown and degraded, or empty";
+        outcomes |= OUTCOME_BIT(outcome);
+    }
+    *(unsigned *)field = outcomes;
+    return NULL;
+}

@@ -1,0 +1,134 @@
+/* From the options, the settings and the unit to the broker that they mean. */
+#include "base/log.h"
+#include "config/options.h"
+
+#include <unistd.h>
+
+const char *options_properties(const struct options *options)
+{
+    if (options->settings.properties || !options->unit)
+        return options->settings.properties;
+    return options->unit->launch.properties[0] ? options->unit->launch.properties : NULL;
+}
+
+struct target options_bare_target(struct options *options)
+{
+    const struct settings *settings = &options->settings;
+    struct target target = {
+        .state_dir = options_state_dir(options), .user = settings->user, .version = settings->version};
+    if (!options->unit)
+        return target;
+
+    const struct unit_launch *launch = &options->unit->launch;
+    target.has_unit = true;
+    target.open_files = launch->open_files;
+    if (!target.user && !launch->switches_user) {
+        target.group = launch->group[0] ? launch->group : NULL;
+        target.groups = launch->groups;
+    }
+
+    /* Within the unit, this process is the unit's user already, and need not wait for a name service to say so. */
+    if (!target.user && !(options->unit->is_own && geteuid() != 0 && !launch->switches_user))
+        target.user = launch->user;
+    return target;
+}
+
+static bool names_node(const struct options *options)
+{
+    return options->arguments.count > 0 || options->unit || options_properties(options);
+}
+
+bool options_need_node(const struct options *options)
+{
+    return names_node(options) || !options->settings.connect.job.url;
+}
+
+static void explain_missing_config(const struct options *options)
+{
+    const struct unit *unit = options->unit;
+    if (!unit)
+        log_error("name the broker's server.properties or its --unit, or set broker.properties in kwarden.conf");
+    else if (unit->live_options[0])
+        log_error("the command of %s" UNIT_SUFFIX " does not tell which config it starts from. For the broker that is "
+                  "running now, pass: %s",
+                  unit->name, unit->live_options);
+    else
+        log_error("the command of %s" UNIT_SUFFIX " does not tell which config it starts from. Pass "
+                  "--set broker.properties=FILE, and --override for any that Kafka is given",
+                  unit->name);
+}
+
+static void add_surroundings(struct options *options, struct config_job *job)
+{
+    const struct unit_launch *launch = &options->unit->launch;
+    options->environment.count = 0;
+    FOR_EACH_LISTED (variable, launch->environment)
+        ARRAY_PUSH(options->environment, (char *)variable);
+    ARRAY_PUSH(options->environment, NULL);
+    job->environment = options->environment.items;
+    job->working_dir = launch->working_dir;
+    job->libs = launch->libs;
+}
+
+bool options_target(struct options *options, struct target *out)
+{
+    const char *path = options->arguments.count > 0 ? options->arguments.items[0] : options_properties(options);
+    if (options->arguments.count > 1)
+        log_error("too many arguments: name one server.properties");
+    else if (!path)
+        explain_missing_config(options);
+    if (!path || options->arguments.count > 1)
+        return false;
+
+    options->all_overrides.count = 0;
+    FOR_EACH_LISTED (override, options->unit ? options->unit->launch.overrides : "")
+        ARRAY_PUSH(options->all_overrides, (char *) override);
+    for (size_t i = 0; i < options->settings.overrides.all.count; i++)
+        ARRAY_PUSH(options->all_overrides, (char *)options->settings.overrides.all.items[i]);
+    for (size_t i = 0; i < options->overrides.all.count; i++)
+        ARRAY_PUSH(options->all_overrides, (char *)options->overrides.all.items[i]);
+
+    *out = options_bare_target(options);
+    out->config = (struct config_job){.path = options_path(options, path),
+                                      .working_dir = options_path(options, ""),
+                                      .overrides = options->all_overrides.items,
+                                      .override_count = options->all_overrides.count};
+    if (options->unit)
+        add_surroundings(options, &out->config);
+    return true;
+}
+
+bool options_target_if_named(struct options *options, struct target *out)
+{
+    *out = options_bare_target(options);
+    return !names_node(options) || options_target(options, out);
+}
+
+static const char *unit_option(struct pool *pool, const struct options *options)
+{
+    return pool_printf(pool, " --unit %s", text_shell_word(pool, options->unit_name));
+}
+
+const char *options_for_state(struct pool *pool, const struct options *options, const struct target *target)
+{
+    const char *state_dir = options->settings.state_dir, *unit = options->is_set_up ? unit_option(pool, options) : NULL;
+    if (!state_dir || state_dir == options->units_state_dir)
+        return unit;
+    return pool_printf(pool, "%s --state-dir %s", unit ? unit : "", text_shell_word(pool, target->state_dir));
+}
+
+const char *options_for_node(struct pool *pool, const struct options *options)
+{
+    const struct settings *settings = &options->settings;
+    struct buffer words = {0};
+    if (options->unit && !options->is_set_up)
+        buffer_append_text(&words, unit_option(pool, options));
+    for (size_t i = 0; i < options->overrides.all.count; i++)
+        if (override_bears_on_start(options->overrides.all.items[i]))
+            buffer_printf(&words, " --override %s", override_shell_word(pool, options->overrides.all.items[i]));
+    if (settings->user)
+        buffer_printf(&words, " --user %s", text_shell_word(pool, settings->user));
+    if (settings->version.text[0])
+        buffer_printf(&words, " --kafka-version %s", settings->version.text);
+    return words.size > 0 ? pool_adopt(pool, buffer_take(&words)) : NULL;
+}

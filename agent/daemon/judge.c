@@ -1,0 +1,150 @@
+#include "daemon/judge.h"
+#include "collect/conclusion.h"
+#include "collect/watched_dirs.h"
+
+#include <kwarden/clock.h>
+
+#include <stdlib.h>
+
+/* Longer than a broker takes to lock or unlock all its dirs. */
+#define SECOND_CHECK_MS 250
+
+static bool has_lasted(const struct collection *collection, const struct doubt *doubt)
+{
+    uint64_t grace_ms = doubt->suspect.awaits_sync ? collection->options->settings.io_timeout_ms : 0;
+    return watched_dirs_are_newer(collection, doubt->since_ms, doubt->suspect.needs_scan) &&
+           watched_dirs_are_newer(collection, doubt->since_ms + grace_ms, false);
+}
+
+/* Returns whether any is still open. */
+static bool list_confirmed(struct judge *judge, const struct collection *collection, struct report *out)
+{
+    bool any_open = false;
+    for (size_t i = 0; i < judge->doubts.count; i++) {
+        struct doubt *doubt = &judge->doubts.items[i];
+        doubt->is_confirmed |= has_lasted(collection, doubt);
+        if (doubt->is_confirmed)
+            ARRAY_PUSH(out->suspects, doubt->suspect);
+        any_open |= !doubt->is_confirmed;
+    }
+    return any_open;
+}
+
+static const struct doubt *find_doubt(const struct judge *judge, uint64_t digest)
+{
+    for (size_t i = 0; i < judge->doubts.count; i++)
+        if (judge->doubts.items[i].suspect.digest == digest)
+            return &judge->doubts.items[i];
+    return NULL;
+}
+
+/* Returns whether any is new. */
+static bool renew_doubts(struct judge *judge, struct collection *collection, const struct report *report)
+{
+    __typeof__(judge->doubts) doubts = {0};
+    bool any_new = false;
+    for (size_t i = 0; i < report->suspects.count; i++) {
+        struct suspect suspect = report->suspects.items[i];
+        const struct doubt *known = find_doubt(judge, suspect.digest);
+        uint64_t since_ms = clock_now_ms() + (suspect.needs_scan ? 0 : SECOND_CHECK_MS);
+        ARRAY_PUSH(doubts, known ? *known : (struct doubt){suspect, since_ms, false});
+        if (!known && suspect.needs_scan)
+            watched_dirs_request_scans(collection);
+        else if (!known)
+            collect_request_round(collection, SECOND_CHECK_MS);
+        any_new |= !known;
+    }
+    free(judge->doubts.items);
+    judge->doubts = doubts;
+    return any_new;
+}
+
+static bool wants_pins(const struct judge *judge, const struct collection *collection, const struct export *pins)
+{
+    bool wants_retry = pins->failures > 0 && judge->pins_round != collection->round;
+    return (collection->pins_are_due || wants_retry) && !job_is_busy(&pins->job) &&
+           collection->snapshot->pins.job.state == JOB_DONE;
+}
+
+/* Returns whether the report waits for a second check. */
+static bool apply_rules(struct judge *judge, struct collection *collection, const struct export *pins,
+                        struct report *out)
+{
+    cleanup(report_done) struct report confirmed = {0};
+    struct watch_input watch = {
+        .previous = &judge->report,
+        .wants_pins = wants_pins(judge, collection, pins),
+        .crashes = crash_loop_observe_node(&judge->crash_loop, clock_uptime_s(), collection->snapshot),
+        .crash_window_seconds = CRASH_LOOP_WINDOW_S,
+    };
+    bool is_in_doubt = list_confirmed(judge, collection, &confirmed);
+    collection_judge(collection, &confirmed, &watch, out);
+    is_in_doubt |= renew_doubts(judge, collection, out);
+
+    out->has_proposed_pins = watch.wants_pins && !is_in_doubt;
+    if (out->has_proposed_pins) {
+        collection->pins_are_due = false;
+        judge->pins_round = collection->round;
+    }
+    if (is_in_doubt || report_effects(out) & OUTCOME_BIT(OUTCOME_UNSAFE) ||
+        collection->snapshot->user.viewpoint == VIEW_FOREIGN)
+        out->pins.count = 0;
+    return is_in_doubt;
+}
+
+static bool has_first_answers(const struct collection *collection, bool scanned)
+{
+    if (!collection_has_node(collection))
+        return collect_has_answered(collection, COLLECT_CONNECT);
+    return collect_has_answered(collection, COLLECT_CONFIG | COLLECT_PINS | COLLECT_MUTES) &&
+           watched_dirs_are_newer(collection, 1, scanned);
+}
+
+/* The first report waits for the first scans, for as long as a disk may take to answer. */
+bool judge_node(struct judge *judge, struct collection *collection, const struct export *pins, struct report *out)
+{
+    bool is_first = !judge->report.time;
+    if (!judge->began_ms && has_first_answers(collection, false))
+        judge->began_ms = clock_now_ms();
+
+    bool is_late = judge->began_ms && clock_now_ms() - judge->began_ms >= collection->options->settings.io_timeout_ms;
+    watched_dirs_settle(collection);
+    if (is_first && !has_first_answers(collection, !is_late))
+        return false;
+
+    bool is_in_doubt = apply_rules(judge, collection, pins, out);
+    return !is_in_doubt || !is_first || is_late;
+}
+
+void judge_publish(struct judge *judge, struct collection *collection, struct report *fresh, struct exports *exports)
+{
+    const struct settings *settings = &collection->options->settings;
+    cleanup(transitions_done) struct transitions transitions = {0};
+    cleanup(report_done) struct report before = judge->report;
+    conclude_report(fresh, settings->policies);
+    tracker_compare(&judge->tracker, &before, fresh, clock_uptime_s(), &transitions);
+    log_decisions(fresh);
+    judge->report = *fresh;
+    *fresh = (struct report){0};
+    collection->report = &judge->report;
+
+    struct report_news news = {&transitions, .broker_has_changed =
+                                                 before.time && before.broker_running != judge->report.broker_running};
+    news.has_changed = !before.time || transitions.all.count > 0 || news.broker_has_changed ||
+                       before.dirs.count != judge->report.dirs.count;
+    if (before.broker_running != judge->report.broker_running)
+        collection->broker_changed_s = clock_uptime_s();
+
+    struct daemon_info *info = &exports->input.daemon;
+    info->round = collection->round;
+    info->interval_ms = settings->interval_ms;
+    info->report_interval_ms = settings->report_interval_ms;
+    exports_announce(exports, news);
+}
+
+void judge_done(struct judge *judge)
+{
+    report_done(&judge->report);
+    tracker_done(&judge->tracker);
+    free(judge->doubts.items);
+}

@@ -1,0 +1,87 @@
+/*
+ * An exporter is a destination for the daemon's reports. Only the latest report counts, so nothing is queued here. The
+ * tries, the back-off and the finding for one that fails are in exports.c.
+ */
+#pragma once
+
+#include "config/options.h"
+#include "output/json.h"
+#include "state/dir_lock.h"
+#include "state/peers.h"
+
+#include <kwarden/transition.h>
+
+/* What every exporter is given. */
+struct export_input {
+    const struct options *options;
+    const struct target *target;
+    const struct snapshot *snapshot;
+    const struct report *report; /* The latest. */
+    struct daemon_info daemon;
+    struct peers *peers;
+    struct dir_lock *run_lock;
+};
+
+/* Why an exporter is asked whether it wants to send. */
+struct report_news {
+    const struct transitions *transitions; /* NULL unless the report is new. */
+    bool broker_has_changed;               /* It has started or stopped. */
+    bool has_changed;                      /* That, or a finding or the number of dirs. */
+    bool is_first;                         /* Since the start or the latest reload. */
+    bool is_periodic;                      /* agent.report_interval is over. */
+};
+
+struct export;
+
+/* It needs a name and `wants`. One that has `send` also needs an address. */
+struct exporter {
+    const char *name;
+    size_t state_size;
+
+    /* Where it sends to, without anything secret, or NULL while it is switched off. */
+    const char *(*address)(const struct export_input *input, struct pool *pool);
+
+    /* In the main process, for all news. Returns whether `send` is to run. */
+    bool (*wants)(struct export *export, const struct report_news *news);
+
+    /* Sets the job's time-out or table. Returns false if it cannot be sent yet. */
+    bool (*prepare)(struct export *export, struct job *job);
+
+    /* In the worker. Its input is the struct export. */
+    void (*send)(const void *export, struct fact_sink *sink);
+
+    /* Once the job has ended. Returns what went wrong, or NULL. Without this, that is the job's result. */
+    const char *(*finish)(struct export *export, struct pool *pool);
+
+    /* It is tried again with back-off, and only three failures in a row are a finding. Others wait for the next report.
+     */
+    bool is_remote;
+
+    /* How the message of its finding begins. NULL if a failure is not worth one. */
+    const char *failure_text;
+    enum finding_id finding;
+
+    /* Adds any other finding of its own. */
+    void (*judge)(const struct export *export, struct report *report);
+
+    void (*free_state)(struct export *export);
+};
+
+#define EXPORTER(NAME, name) extern const struct exporter name##_exporter;
+#include "export/exporters.def"
+#undef EXPORTER
+
+/* One exporter at work. */
+struct export
+{
+    const struct exporter *exporter;
+    const struct export_input *input;
+    void *state;
+    struct job job;
+    bool is_due, has_ended; /* The second: a job has, and its end is yet to be handled. */
+    bool is_hurried;        /* The settings have changed since the latest try began. */
+    uint64_t tries, retry_ms;
+    unsigned failures; /* In a row. */
+    char problem[1024];
+    const char *remedy; /* `finish` may set one that fits the problem better than the catalogue's. */
+};

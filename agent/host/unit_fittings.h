@@ -1,8 +1,0 @@
-/* What `setup` must know of a unit beyond its command: its sandbox, its other steps, and the broker that runs in it. */
-#pragma once
-
-#include "host/bus.h"
-#include "host/unit.h"
-
-/* In a worker, on a bus with the unit selected, once its launch has been read. */
-void unit_read_fittings(struct bus *bus, struct unit *unit);

@@ -1,0 +1,7 @@
+/* Who holds Kafka's lock on a log dir. */
+#pragma once
+
+#include <kwarden/node_facts.h>
+
+/* Asks without taking the lock or creating its file, since either could make a starting broker refuse. */
+struct lock_fact lock_examine(int dir_fd);

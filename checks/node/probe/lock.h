@@ -1,7 +1,0 @@
-/* Who holds Kafka's lock on a log dir. */
-#pragma once
-
-#include <kwarden/facts.h>
-
-/* Asks without taking the lock or creating its file, since either could make a starting broker refuse. */
-struct lock_fact lock_examine(int dir_fd);

@@ -1,0 +1,20 @@
+/* A user and its groups, and how a worker becomes that user. */
+#pragma once
+
+#include <kwarden/facts.h>
+
+#define MAX_GROUPS 1024
+
+struct user_fact {
+    struct reading reading;
+    uint32_t uid, gid;
+    uint32_t group_count;
+    uint32_t groups[MAX_GROUPS];
+    char name[64]; /* The number, where there is no name. */
+};
+
+/* Becomes that user for good. Returns 0 or a negative errno. */
+int user_become(const struct user_fact *user);
+
+/* The same, but the worker exits if it cannot. */
+void user_assume(const struct user_fact *user);
