@@ -12,9 +12,9 @@ from pathlib import Path
 
 from oracle import daemon, gate, host, verdict
 from oracle.baseline import STOPPED, Baselines, baselines
-from oracle.flavours import Flavour
 from oracle.layouts import TWO_DIRS
 from oracle.node import Node
+from oracle.versions import Flavour
 from sample import records
 
 from .timing import KAFKA_VERSION, kafka, median_seconds, print_head, print_pair

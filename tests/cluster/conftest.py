@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("cluster.brokers", "cluster.client", "cluster.outsider")
+pytest.register_assert_rewrite("cluster.brokers", "cluster.client", "cluster.client_host")
 
 from oracle import host  # noqa: E402
 from system.conftest import binary  # noqa: E402, F401
@@ -17,7 +17,7 @@ from system.lab import Lab  # noqa: E402
 from . import secured  # noqa: E402
 from .brokers import Cluster, new_lab  # noqa: E402
 from .client import Client  # noqa: E402
-from .outsider import Outsider  # noqa: E402
+from .client_host import ClientHost  # noqa: E402
 from .pki import Pki  # noqa: E402
 
 HOSTS = "127.0.0.1 localhost other-name.test\n"
@@ -89,6 +89,6 @@ def make_lab(home: Lab, mounts: Mounts) -> Iterator[Callable[[str], Lab]]:
 
 
 @pytest.fixture
-def outsider(make_lab: Callable[[str], Lab]) -> Outsider:
+def client_host(make_lab: Callable[[str], Lab]) -> ClientHost:
     """A host that is no node."""
-    return Outsider(make_lab("outsider"))
+    return ClientHost(make_lab("client_host"))

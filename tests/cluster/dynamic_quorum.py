@@ -2,7 +2,7 @@
 
 from .brokers import CLUSTER_ID, KRAFT, Broker, Cluster
 from .client import VERSION, eventually
-from .outsider import results
+from .client_host import results
 
 
 def start(make_lab, client):

@@ -13,7 +13,7 @@ import pytest
 from . import pki
 from .brokers import CLUSTER_ID, PASSWORD
 from .client import eventually
-from .outsider import results
+from .client_host import results
 from .secured import PLAIN_MODULE, login, tls
 
 
@@ -51,8 +51,8 @@ def test_a_node_connects_with_the_brokers_own_credentials(cluster, listener):
     assert seen.report["cluster"]["addresses"][0]["address"] == cluster[1].address(listener)
 
 
-def test_a_file_without_servers_picks_the_listener_of_its_protocol(cluster, outsider):
-    seen = cluster[1].run("cluster", "--client-config", outsider.file(login()))
+def test_a_file_without_servers_picks_the_listener_of_its_protocol(cluster, client_host):
+    seen = cluster[1].run("cluster", "--client-config", client_host.file(login()))
 
     assert_healthy(seen)
     assert seen.report["cluster"]["addresses"][0]["address"] == cluster[1].address("SASL")
@@ -75,50 +75,50 @@ WAYS_IN = {
 
 
 @pytest.mark.parametrize("way", WAYS_IN)
-def test_a_clients_own_file_works(cluster, outsider, certificates, way):
+def test_a_clients_own_file_works(cluster, client_host, certificates, way):
     listener, settings = WAYS_IN[way]
 
-    assert_healthy(outsider.look(cluster[1].address(listener), settings(certificates)))
+    assert_healthy(client_host.look(cluster[1].address(listener), settings(certificates)))
 
 
 def trusting(store):
     return {"security.protocol": "SSL", "ssl.truststore.location": store, "ssl.truststore.password": pki.PASSWORD}
 
 
-def test_javas_pkcs12_trust_store_works_beside_a_key_store(cluster, outsider, certificates, client):
+def test_javas_pkcs12_trust_store_works_beside_a_key_store(cluster, client_host, certificates, client):
     store = client.root / "trust.p12"
     client.ask("trust", "PKCS12", certificates / "authority.crt", store, pki.PASSWORD)
     key = {"ssl.keystore.location": certificates / "client.p12", "ssl.keystore.password": pki.PASSWORD}
 
-    assert_healthy(outsider.look(cluster[1].address("MUTUAL"), trusting(store) | key))
-    wrong = outsider.look(cluster[1].address("TLS"), trusting(store) | {"ssl.truststore.password": PASSWORD})
+    assert_healthy(client_host.look(cluster[1].address("MUTUAL"), trusting(store) | key))
+    wrong = client_host.look(cluster[1].address("TLS"), trusting(store) | {"ssl.truststore.password": PASSWORD})
     assert "ssl.truststore.password" in wrong.only("link.client_unusable").message
 
 
-def test_the_advice_for_a_jks_store_makes_one_that_works(cluster, outsider, certificates, client):
+def test_the_advice_for_a_jks_store_makes_one_that_works(cluster, client_host, certificates, client):
     store = client.root / "trust store.jks"
     client.ask("trust", "JKS", certificates / "authority.crt", store, pki.PASSWORD)
 
-    seen = outsider.look(cluster[1].address("TLS"), trusting(store))
+    seen = client_host.look(cluster[1].address("TLS"), trusting(store))
     assert seen.status == 3
     assert "PKCS12 with keytool -importkeystore" in seen.only("link.client_unusable").message
     subprocess.run(["keytool", "-importkeystore", "-srckeystore", store, "-destkeystore", f"{store}.p12",
                     "-deststoretype", "PKCS12", "-srcstorepass", pki.PASSWORD, "-deststorepass", pki.PASSWORD],
                    check=True, capture_output=True)
 
-    assert_healthy(outsider.look(cluster[1].address("TLS"), trusting(f"{store}.p12")))
+    assert_healthy(client_host.look(cluster[1].address("TLS"), trusting(f"{store}.p12")))
 
 
-def test_a_samza_jobs_producer_is_used(cluster, outsider):
+def test_a_samza_jobs_producer_is_used(cluster, client_host):
     producer = {"bootstrap.servers": cluster[1].address("SASL"), **login()}
     job = {"job.name": "wikipedia", "systems.kafka.consumer.bootstrap.servers": "gone.test:9092",
            **{f"systems.kafka.producer.{key}": value for key, value in producer.items()}}
 
-    assert_healthy(outsider.run("cluster", "--json", "--client-config", outsider.file(job), "--topic", "orders"))
+    assert_healthy(client_host.run("cluster", "--json", "--client-config", client_host.file(job), "--topic", "orders"))
 
 
-def test_scram_works_or_the_old_library_is_named(cluster, outsider):
-    seen = outsider.look(cluster[1].address("SASL"), login(mechanism="SCRAM-SHA-256"))
+def test_scram_works_or_the_old_library_is_named(cluster, client_host):
+    seen = client_host.look(cluster[1].address("SASL"), login(mechanism="SCRAM-SHA-256"))
 
     if seen.status == 0:
         assert_healthy(seen)
@@ -151,46 +151,46 @@ BREAKS = {
 
 
 @pytest.mark.parametrize("fault", BREAKS)
-def test_the_step_that_breaks_is_named(cluster, outsider, certificates, fault):
+def test_the_step_that_breaks_is_named(cluster, client_host, certificates, fault):
     listener, settings, result, finding_id = BREAKS[fault]
 
-    seen = outsider.look(cluster[1].address(listener), settings(certificates))
+    seen = client_host.look(cluster[1].address(listener), settings(certificates))
 
     assert_breaks(seen, result, finding_id)
     assert "2.6.1" not in seen.findings[0].remedy
 
 
-def test_a_controllers_port_is_told_from_a_silent_broker(cluster, outsider):
-    seen = eventually(lambda: outsider.look(cluster[1].address("CONTROLLER"), {}, "--set", "cluster.timeout=1s"),
+def test_a_controllers_port_is_told_from_a_silent_broker(cluster, client_host):
+    seen = eventually(lambda: client_host.look(cluster[1].address("CONTROLLER"), {}, "--set", "cluster.timeout=1s"),
                       lambda seen: "link.silent" not in seen.ids)
 
     assert_breaks(seen, "is_controller", "link.protocol")
 
 
-def test_a_certificate_for_another_name_passes_only_if_the_client_does_not_check(cluster, outsider, certificates):
+def test_a_certificate_for_another_name_passes_only_if_the_client_does_not_check(cluster, client_host, certificates):
     address = f"other-name.test:{cluster[1].ports['TLS']}"
 
-    assert_breaks(outsider.look(address, tls(certificates)), "certificate_wrong_name", "link.certificate")
-    assert_healthy(outsider.look(address, tls(certificates) | {"ssl.endpoint.identification.algorithm": ""}))
+    assert_breaks(client_host.look(address, tls(certificates)), "certificate_wrong_name", "link.certificate")
+    assert_healthy(client_host.look(address, tls(certificates) | {"ssl.endpoint.identification.algorithm": ""}))
 
 
-def test_a_name_that_does_not_resolve_is_only_a_warning_beside_one_that_works(cluster, outsider):
-    assert_breaks(outsider.look("gone.test:9092"), "unresolved", "link.unresolved")
+def test_a_name_that_does_not_resolve_is_only_a_warning_beside_one_that_works(cluster, client_host):
+    assert_breaks(client_host.look("gone.test:9092"), "unresolved", "link.unresolved")
 
-    seen = outsider.look(f"gone.test:9092,{cluster[2].address()}")
+    seen = client_host.look(f"gone.test:9092,{cluster[2].address()}")
     assert (seen.status, seen.only("link.unresolved").subject) == (1, "gone.test:9092")
 
 
-def test_advertised_addresses_that_do_not_work_are_named_with_their_brokers(cluster, outsider):
-    seen = outsider.look(cluster[1].address("ASTRAY"))
+def test_advertised_addresses_that_do_not_work_are_named_with_their_brokers(cluster, client_host):
+    seen = client_host.look(cluster[1].address("ASTRAY"))
 
     assert (seen.status, seen.ids) == (2, ["link.advertised"] * 2), seen
     assert results(seen, "advertised") == ["ok", "unresolved", "refused"]
     assert {"broker 2" in found.message for found in seen.findings} == {True, False}
 
 
-def test_the_advertised_addresses_are_named_when_none_of_them_works(cluster, outsider):
-    seen = outsider.look(cluster[1].address("LOST"))
+def test_the_advertised_addresses_are_named_when_none_of_them_works(cluster, client_host):
+    seen = client_host.look(cluster[1].address("LOST"))
 
     assert (seen.status, results(seen, "advertised")) == (2, ["unresolved"] * 3), seen
     assert seen.ids.count("link.advertised") == 3
@@ -216,9 +216,9 @@ def delayed(port, seconds):
         server.shutdown(socket.SHUT_RDWR)
 
 
-def test_a_broker_that_answers_slowly_is_a_warning(cluster, outsider):
+def test_a_broker_that_answers_slowly_is_a_warning(cluster, client_host):
     with delayed(cluster[1].ports["PLAINTEXT"], 0.15) as address:
-        seen = outsider.look(address, {}, "--set", "cluster.slow=250ms")
+        seen = client_host.look(address, {}, "--set", "cluster.slow=250ms")
 
     assert seen.status == 1
     assert address in [found.subject for found in seen.findings if found.id == "link.slow"]

@@ -50,8 +50,8 @@ def test_fleet_marks_the_silent_finds_clones_and_skips_what_it_cannot_read(clust
     assert (text.status, "3 records" in text.stdout, "\x1b" in text.stdout) == (2, True, False)
 
 
-def test_a_daemon_that_may_not_create_the_topic_says_so_until_it_may(cluster, outsider):
-    path = outsider.file(login("partial"))
+def test_a_daemon_that_may_not_create_the_topic_says_so_until_it_may(cluster, client_host):
+    path = client_host.file(login("partial"))
     options = "--set", "report.topic=guarded", "--set", f"cluster.client_properties={path}"
     daemon = Daemon(cluster[1].lab, *options, "--set", "agent.report_interval=1s", interval="200ms")
     try:

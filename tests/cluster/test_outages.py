@@ -4,7 +4,7 @@ import subprocess
 
 from .agents import reporting, rows
 from .client import eventually
-from .outsider import results
+from .client_host import results
 
 
 def wait_until_it_may_stop(broker):
@@ -37,9 +37,9 @@ def test_a_frozen_broker_forbids_a_stop_before_the_cluster_has_noticed(cluster):
     cluster.make_whole()
 
 
-def test_a_broker_with_a_read_only_disk_is_explained_from_another_node(cluster, disk, outsider):
+def test_a_broker_with_a_read_only_disk_is_explained_from_another_node(cluster, disk, client_host):
     topic = "--set", "report.topic=health"
-    worker = outsider.file({"config.storage.topic": "strict", "offset.storage.topic": "connect-offsets"})
+    worker = client_host.file({"config.storage.topic": "strict", "offset.storage.topic": "connect-offsets"})
     with cluster.topic("strict", "1:3"), cluster.topic("alone", "3", min_insync_replicas=1), \
             cluster.topic("easy", "1:2:3", min_insync_replicas=1), reporting(cluster, "health", 1, 3) as (neighbour, _):
         eventually(lambda: cluster[1].run("fleet", *topic), lambda seen: {(1, "ok"), (3, "ok")} <= set(rows(seen)))

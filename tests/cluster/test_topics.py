@@ -4,7 +4,7 @@ import contextlib
 
 import pytest
 
-from system.rest import StandIn
+from system.fake_worker import StandIn
 
 from .client import eventually
 from .secured import login
@@ -32,8 +32,8 @@ def test_a_missing_topic_is_named_and_not_created(cluster):
         assert cluster.topics() <= cluster.expected_topics
 
 
-def test_a_user_who_may_see_nothing_is_never_told_that_all_is_well(cluster, outsider):
-    guest = ["--client-config", outsider.file(login("guest"))]
+def test_a_user_who_may_see_nothing_is_never_told_that_all_is_well(cluster, client_host):
+    guest = ["--client-config", client_host.file(login("guest"))]
 
     for command in ("cluster", "can-stop"):
         seen = cluster[1].run(command, *guest)
@@ -43,8 +43,8 @@ def test_a_user_who_may_see_nothing_is_never_told_that_all_is_well(cluster, outs
     assert (fleet.status, "denied" in fleet.stderr) == (3, True), fleet
 
 
-def test_the_documented_acls_are_enough_and_each_is_needed(cluster, outsider):
-    least = ["--client-config", outsider.file(login("least"))]
+def test_the_documented_acls_are_enough_and_each_is_needed(cluster, client_host):
+    least = ["--client-config", client_host.file(login("least"))]
     allow = "--allow-principal User:least --operation"
 
     def until_denied(command, status, remedy):
@@ -62,22 +62,22 @@ def test_the_documented_acls_are_enough_and_each_is_needed(cluster, outsider):
                     until_denied("can-stop", 3, "Allow it Describe on every topic.")
 
 
-def test_a_sink_whose_topic_is_hidden_is_not_taken_for_one_without_lag(cluster, outsider):
-    worker = StandIn(outsider.lab)
+def test_a_sink_whose_topic_is_hidden_is_not_taken_for_one_without_lag(cluster, client_host):
+    worker = StandIn(client_host.lab)
     worker.add("sink", "RUNNING", config={"topics": "not-yet"})
 
     def look(user):
-        return outsider.run("connect", worker.url, "--json", "--client-config",
-                            outsider.file({"bootstrap.servers": cluster[1].address("SASL"), **login(user)}))
+        return client_host.run("connect", worker.url, "--json", "--client-config",
+                               client_host.file({"bootstrap.servers": cluster[1].address("SASL"), **login(user)}))
 
     assert look("admin").status == 0
     denied = look("guest")
     assert (denied.status, "authorization failed" in denied.only("sink.unseen").message) == (3, True), denied
 
 
-def test_the_reassignment_for_a_minimum_above_the_factor_works_with_kafkas_tool(cluster, outsider):
+def test_the_reassignment_for_a_minimum_above_the_factor_works_with_kafkas_tool(cluster, client_host):
     with cluster.topic("thin", "1,2"):
-        found = cluster[1].run("cluster", "--client-config", outsider.file(login())).only("cluster.min_above_factor")
+        found = cluster[1].run("cluster", "--client-config", client_host.file(login())).only("cluster.min_above_factor")
         assert (found.severity, cluster.write("thin")) == ("warning", "written")
         stop = cluster[1].run("can-stop")
         assert (stop.status, stop.finding("stop.no_margin").message[-9:]) == (1, ": thin-0.")
@@ -98,10 +98,10 @@ def test_a_minimum_above_the_number_of_brokers_is_lowered_by_the_printed_command
 
 
 @pytest.fixture
-def worker(outsider):
+def worker(client_host):
     def options(**settings):
         topics = {f"{kind}.storage.topic": f"connect-{kind}" for kind in ("config", "offset", "status")}
-        path = outsider.file(topics | {key.replace("_", "."): value for key, value in settings.items()}, "worker")
+        path = client_host.file(topics | {key.replace("_", "."): value for key, value in settings.items()}, "worker")
         return "--set", f"connect.worker_properties={path}"
     return options
 

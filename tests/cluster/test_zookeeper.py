@@ -8,7 +8,7 @@ from oracle.zookeeper import ZooKeeper
 from .agents import reporting, rows
 from .brokers import Broker, Cluster
 from .client import eventually
-from .outsider import results
+from .client_host import results
 
 VERSION = os.environ.get("KWARDEN_ZOOKEEPER_KAFKA", "3.9.2")
 CAPS_THE_MINIMUM = tuple(map(int, VERSION.split("."))) >= (3, 7)

@@ -32,7 +32,7 @@ def hdfs() -> Iterator[Hdfs]:
 
 
 @pytest.fixture
-def doomed() -> Iterator[Hdfs]:
+def own_hdfs() -> Iterator[Hdfs]:
     """One that a test may ruin."""
     with _started() as started:
         yield started

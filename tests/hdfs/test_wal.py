@@ -7,7 +7,7 @@ import pytest
 
 from cluster.client import eventually
 from system.connect import Agent, causes, look
-from system.rest import StandIn
+from system.fake_worker import StandIn
 
 from .namenode import MIB, UNCHANGED, USER
 
@@ -106,15 +106,15 @@ def test_a_wrong_webhdfs_url_is_not_taken_for_health(lab, hdfs):
         assert look(lab, worker.url, webhdfs_url=url).only("hdfs.unseen")
 
 
-def test_hdfs_fills_up_then_loses_its_datanode_and_then_its_namenode(lab, doomed):
-    doomed.do("mkdir", "/full", USER, "755")
-    assert cause(lab, doomed, doomed.write_wal("/full", size=70 * MIB)) == ("permanent", "hdfs_no_space")
-    eventually(lambda: foreseen(lab, doomed, "/full"), lambda seen: seen.ids == ["hdfs.capacity"])
+def test_hdfs_fills_up_then_loses_its_datanode_and_then_its_namenode(lab, own_hdfs):
+    own_hdfs.do("mkdir", "/full", USER, "755")
+    assert cause(lab, own_hdfs, own_hdfs.write_wal("/full", size=70 * MIB)) == ("permanent", "hdfs_no_space")
+    eventually(lambda: foreseen(lab, own_hdfs, "/full"), lambda seen: seen.ids == ["hdfs.capacity"])
 
-    doomed.do("stop-datanode")
-    assert cause(lab, doomed, doomed.write_wal("/full/other")) == ("transient", "hdfs_down")
-    assert summary(foreseen(lab, doomed, "/full")) == [("hdfs.capacity", "critical", doomed.web_url)]
+    own_hdfs.do("stop-datanode")
+    assert cause(lab, own_hdfs, own_hdfs.write_wal("/full/other")) == ("transient", "hdfs_down")
+    assert summary(foreseen(lab, own_hdfs, "/full")) == [("hdfs.capacity", "critical", own_hdfs.web_url)]
 
-    doomed.do("stop-namenode")
-    assert cause(lab, doomed, doomed.write_wal("/full")) == ("transient", "hdfs_down")
-    assert "refused" in foreseen(lab, doomed, "/full").only("hdfs.unseen").message
+    own_hdfs.do("stop-namenode")
+    assert cause(lab, own_hdfs, own_hdfs.write_wal("/full")) == ("transient", "hdfs_down")
+    assert "refused" in foreseen(lab, own_hdfs, "/full").only("hdfs.unseen").message

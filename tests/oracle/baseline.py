@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from . import custody, host, layouts, verdict
-from .flavours import MAIN_FLAVOURS, Flavour
+from . import acked, host, layouts, verdict
 from .layouts import Layout
 from .node import Node, new_node
+from .versions import MAIN_FLAVOURS, Flavour
 
 # The moments at which the storage is kept: before the first start, with the broker in mid-flight, and after its stop.
 FORMATTED, KILLED, STOPPED = "formatted", "killed", "stopped"
@@ -104,14 +104,14 @@ class Baselines:
         """Return the records that were produced, to compare with `Node.read_records`."""
         return self._facts(flavour, layout)["records"]
 
-    def all_records(self, node: Node) -> set[custody.Batch]:
+    def all_records(self, node: Node) -> set[acked.Batch]:
         """Return the records that were acknowledged in the baseline of which the node is a copy."""
-        return custody.acknowledged(self.path(node.flavour, node.layout) / STOPPED,
-                                    self.records(node.flavour, node.layout))
+        return acked.acknowledged(self.path(node.flavour, node.layout) / STOPPED,
+                                  self.records(node.flavour, node.layout))
 
-    def sound_records(self, node: Node) -> set[custody.Batch]:
+    def sound_records(self, node: Node) -> set[acked.Batch]:
         """Return those that still lie sound on its disks, and that nobody has purged."""
-        return {batch for batch in custody.on_disk(node.root, self.all_records(node))
+        return {batch for batch in acked.on_disk(node.root, self.all_records(node))
                 if batch.offset >= node.purged.get(f"{batch.topic}-{batch.partition}", 0)}
 
     @contextmanager

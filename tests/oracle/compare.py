@@ -9,8 +9,8 @@ from pathlib import Path
 
 from . import gate, score, table
 from .baseline import Baselines, baselines
-from .flavours import Flavour
 from .scenarios import SCENARIOS
+from .versions import Flavour
 
 
 def _ask(store: Baselines, binary: Path, row: table.Row) -> gate.Answer:

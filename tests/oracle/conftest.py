@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from . import extent, gate, host
+from . import gate, host, shortcuts
 from .baseline import Baselines
 from .scenarios import SCENARIOS, Scenario
 
@@ -36,7 +36,7 @@ def baselines() -> Iterator[Baselines]:
     if host.missing_tools():
         unavailable(f"needs {', '.join(host.missing_tools())}")
     root = host.cache_dir() / f"run-{os.environ.get('PYTEST_XDIST_TESTRUNUID') or os.urandom(16).hex()}"
-    store = Baselines(root, extent.STAND_INS)
+    store = Baselines(root, shortcuts.STAND_INS)
     with open(root / "users", "w") as users:
         fcntl.flock(users, fcntl.LOCK_SH)
         yield store

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from .flavours import Flavour
 from .host import LOOPBACK
+from .versions import Flavour
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from . import host, verdict
 from .baseline import BUSY_METADATA_LOG, KILLED, STOPPED, Baselines
-from .flavours import Flavour
 from .jvm import Jvm
 from .layouts import Layout
 from .node import Node, new_node
+from .versions import Flavour
 
 NEWEST, OLD = Flavour.named("4.4.0-kraft"), Flavour.named("3.6.2-zk")
 THREE_DIRS = Layout("three-dirs", log_dirs=3)

@@ -7,9 +7,9 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from . import host, jars, layouts, wire
-from .flavours import Flavour
 from .jvm import Jvm, Program, Surroundings
 from .layouts import Layout
+from .versions import Flavour
 from .zookeeper import ZooKeeper
 
 CLUSTER_ID = "b3JhY2xlLWNsdXN0ZXItMQ"

@@ -7,35 +7,35 @@ from pathlib import Path
 
 from . import host, table
 from .baseline import Baselines, baselines
-from .flavours import MAIN_FLAVOURS, Flavour
 from .logline import decisive_line
 from .scenarios import SCENARIOS, Scenario
-from .trial import Trial, start_twice
+from .two_starts import TwoStarts, start_twice
 from .verdict import SERVES
+from .versions import MAIN_FLAVOURS, Flavour
 
 
-def as_row(scenario: str, flavour: str, trial: Trial) -> table.Row:
+def as_row(scenario: str, flavour: str, starts: TwoStarts) -> table.Row:
     """Sum up the two starts."""
-    first, second = trial.verdicts
+    first, second = starts.verdicts
     line = decisive_line(first)
     if second.result not in (first.result, SERVES):
         line += f" | second try: {decisive_line(second)}"
-    return table.Row(scenario, flavour, first.result, second.result, trial.records or table.NEVER_SERVED, line)
+    return table.Row(scenario, flavour, first.result, second.result, starts.records or table.NEVER_SERVED, line)
 
 
-def try_scenario(store: Baselines, scenario: Scenario, flavour: Flavour) -> Trial:
+def try_scenario(store: Baselines, scenario: Scenario, flavour: Flavour) -> TwoStarts:
     """Start Kafka twice in a scenario."""
     with scenario.prepare(store, flavour) as node:
         return start_twice(node, store.sound_records(node))
 
 
 def _record(store: Baselines, name: str, flavour: Flavour, logs: Path | None) -> table.Row:
-    trial = try_scenario(store, SCENARIOS[name], flavour)
+    starts = try_scenario(store, SCENARIOS[name], flavour)
     if logs:
         logs.mkdir(parents=True, exist_ok=True)
-        for number, verdict in enumerate(trial.verdicts, 1):
+        for number, verdict in enumerate(starts.verdicts, 1):
             (logs / f"{name}.{flavour}.{number}.log").write_text(verdict.log)
-    row = as_row(name, str(flavour), trial)
+    row = as_row(name, str(flavour), starts)
     table.store(row)
     return row
 

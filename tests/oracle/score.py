@@ -1,6 +1,6 @@
 """Holds the gate's answer against what Kafka did."""
 
-from . import custody, gate
+from . import acked, gate
 from .scenarios import SCENARIOS
 from .table import Row
 from .verdict import DIES, OFFLINE, SERVES, STUCK
@@ -11,7 +11,7 @@ OUTCOME_OF = {SERVES: "starts", OFFLINE: "degraded", DIES: "fails", STUCK: "fail
 def right_outcome(row: Row) -> str:
     """Return the outcome that agrees with the better of Kafka's two tries, and with what they did to the records."""
     outcome, scenario = OUTCOME_OF[row.best], SCENARIOS[row.scenario]
-    loses = row.records in (custody.DOUBLED, custody.LOST) and not scenario.crash and not scenario.given_up
+    loses = row.records in (acked.DOUBLED, acked.LOST) and not scenario.crash and not scenario.given_up
     harms = scenario.unsafe or row.spoils_next_start or loses
     return "unsafe" if outcome != "fails" and harms else outcome
 

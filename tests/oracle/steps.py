@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from . import custody, gate, trial, verdict
+from . import acked, gate, two_starts, verdict
 from .baseline import Baselines
 from .jvm import Jvm
 from .node import Node
@@ -34,10 +34,10 @@ def assert_starts_with_its_records(kwarden: Path, node: Node, baselines: Baselin
     return broker
 
 
-def assert_keeps(kwarden: Path, node: Node, records: set[custody.Batch]) -> None:
+def assert_keeps(kwarden: Path, node: Node, records: set[acked.Batch]) -> None:
     """The gate passes, and Kafka serves these records after a round of retention, and again after a second start."""
     assert_gate_passes(kwarden, node)
-    seen = trial.start_twice(node, records)
-    assert ([each.result for each in seen.verdicts], seen.records) == ([verdict.SERVES] * 2, custody.KEPT), \
+    seen = two_starts.start_twice(node, records)
+    assert ([each.result for each in seen.verdicts], seen.records) == ([verdict.SERVES] * 2, acked.KEPT), \
         seen.verdicts[0].log[-3000:]
     assert records

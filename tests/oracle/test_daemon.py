@@ -7,8 +7,8 @@ import pytest
 
 from . import gate, host, logline, verdict, wire
 from .daemon import PATIENCE_S, watching
-from .flavours import Flavour
 from .scenarios import files
+from .versions import Flavour
 
 NEWEST = Flavour.named("4.4.0-kraft")
 

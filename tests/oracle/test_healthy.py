@@ -8,8 +8,8 @@ import pytest
 
 from . import gate, verdict
 from .baseline import KILLED, STOPPED
-from .flavours import MAIN_FLAVOURS, Flavour
 from .gate import finding_ids
+from .versions import MAIN_FLAVOURS, Flavour
 
 
 def check(kwarden, node):

@@ -6,8 +6,8 @@ import pytest
 
 from . import table, verdict
 from .baseline import KILLED, STOPPED
-from .flavours import Flavour
 from .record import as_row, try_scenario
+from .versions import Flavour
 
 SAMPLE = [
     ("foreign-files-in-log-dir", "4.4.0-kraft"),

@@ -8,10 +8,10 @@ import time
 import pytest
 
 from . import gate, host, layouts, remedies, verdict
-from .flavours import Flavour
 from .node import Node
 from .scenarios import files
 from .steps import assert_gate_passes, assert_keeps, assert_starts_with_its_records, found
+from .versions import Flavour
 
 NEWEST = Flavour.named("4.4.0-kraft")
 

@@ -6,14 +6,14 @@ import signal
 
 import pytest
 
-from . import custody, gate, host, jars, layouts, mounts, remedies, verdict
+from . import acked, gate, host, jars, layouts, mounts, remedies, verdict
 from .baseline import KILLED
 from .conftest import unavailable
-from .extent import WHOLE
-from .flavours import Flavour
 from .jvm import Jvm, Program
 from .scenarios import files
+from .shortcuts import WHOLE
 from .steps import assert_gate_passes, assert_keeps, found
+from .versions import Flavour
 
 NEWEST, ZOOKEEPER = Flavour.named("4.4.0-kraft"), Flavour.named("3.9.2-zk")
 
@@ -102,7 +102,7 @@ def test_what_recovery_cuts_after_a_power_cut_can_be_read_from_the_saved_files(k
         saved = {batch for batch in records if f"payload: {batch.topic}-{batch.partition}/{batch.offset}/" in dumped}
 
         assert_keeps(kwarden, node, records - saved)
-        assert len(saved) == 12 and custody.on_disk(node.root, saved) != saved
+        assert len(saved) == 12 and acked.on_disk(node.root, saved) != saved
 
 
 def test_root_owned_files_are_given_back(kwarden, baselines):

@@ -6,11 +6,11 @@ import pytest
 
 from . import gate, host, layouts, verdict
 from .baseline import KILLED
-from .extent import WHOLE
-from .flavours import Flavour
 from .node import CLUSTER_ID
 from .scenarios import files
+from .shortcuts import WHOLE
 from .steps import assert_gate_passes, assert_starts_with_its_records
+from .versions import Flavour
 
 NEWEST, OLDER = Flavour.named("4.4.0-kraft"), Flavour.named("3.9.2-kraft")
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from . import custody, extent, gate, score, table
-from .flavours import MAIN_FLAVOURS, Flavour
+from . import acked, gate, score, shortcuts, table
 from .scenarios import SCENARIOS
+from .versions import MAIN_FLAVOURS, Flavour
 
 ROWS = table.load()
 KNOWN = table.known_disagreements()
@@ -19,7 +19,7 @@ def written(baselines, kwarden, request):
     """The baselines, with those that the selected rows need written a few at a time."""
     rows = [item.callspec.params["row"] for item in request.session.items if item.originalname == "test_gate_agrees"]
     wanted = {(Flavour.named(row.flavour), SCENARIOS[row.scenario].layout) for row in rows}
-    needed = {(extent.STAND_INS.get((flavour, layout), flavour), layout) for flavour, layout in wanted}
+    needed = {(shortcuts.STAND_INS.get((flavour, layout), flavour), layout) for flavour, layout in wanted}
     # The default layout goes first, because it leaves the class archives that make the others quick.
     in_order = sorted(needed, key=lambda pair: (pair[1].name != "two-dirs", pair[1].name, str(pair[0])))
     with ThreadPoolExecutor(3) as pool:
@@ -31,7 +31,7 @@ def assert_all_behind_the_damage_is_saved(baselines, node):
     sound = baselines.sound_records(node)
     first_bad = min(baselines.all_records(node) - sound)
     behind = {batch.body for batch in sound if batch > first_bad and astuple(batch)[:2] == astuple(first_bad)[:2]}
-    saved = {body for path in node.dirs[-1].glob("*.saved.log") for _, body in custody.frames(path.read_bytes())}
+    saved = {body for path in node.dirs[-1].glob("*.saved.log") for _, body in acked.frames(path.read_bytes())}
     assert behind and behind <= saved
 
 
@@ -39,7 +39,7 @@ def assert_all_behind_the_damage_is_saved(baselines, node):
 def test_gate_agrees(row, written, runnable, kwarden, kwarden_sanitized):
     with runnable(row.scenario).prepare(written, Flavour.named(row.flavour), kwarden) as node:
         answer = gate.ask(kwarden, node)
-        twice = kwarden_sanitized and extent.is_sanitized(row.flavour)
+        twice = kwarden_sanitized and shortcuts.is_sanitized(row.flavour)
         sanitized = gate.ask(kwarden_sanitized, node) if twice else answer
         if SCENARIOS[row.scenario].crash:
             assert_all_behind_the_damage_is_saved(written, node)

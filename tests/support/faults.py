@@ -11,7 +11,7 @@ import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from . import Refused, devices, thawer
+from . import Refused, devices, fsfreeze
 
 # Longer than any test waits for anything.
 LONGEST_FREEZE_SECONDS = 600
@@ -27,7 +27,7 @@ may_corrupt = False
 def frozen(path: Path, seconds: float = LONGEST_FREEZE_SECONDS) -> Iterator[None]:
     """Make every write hang until the block ends, this process is killed, or the time is up."""
     with devices.opened(path) as fd:
-        watchdog = subprocess.Popen([sys.executable, "-IS", thawer.__file__, str(fd), str(seconds)], pass_fds=[fd],
+        watchdog = subprocess.Popen([sys.executable, "-IS", fsfreeze.__file__, str(fd), str(seconds)], pass_fds=[fd],
                                     stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd="/", start_new_session=True)
     with watchdog:
         assert watchdog.stdout.readline(), f"cannot freeze {path}"

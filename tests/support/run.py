@@ -19,7 +19,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from . import Refused, thawer
+from . import Refused, fsfreeze
 
 PR_SET_PDEATHSIG, PR_SET_CHILD_SUBREAPER = 1, 36
 ENDING_SIGNALS = {signal.SIGTERM, signal.SIGHUP}
@@ -161,8 +161,8 @@ def _end_children() -> None:
     while (children := listing.read_text().split()) and time.monotonic() < deadline:
         for pid in children:
             with contextlib.suppress(OSError):
-                is_thawer = os.fsencode(thawer.__file__) in Path(f"/proc/{pid}/cmdline").read_bytes().split(b"\0")
-                os.kill(int(pid), signal.SIGTERM if is_thawer else signal.SIGKILL)
+                must_thaw = os.fsencode(fsfreeze.__file__) in Path(f"/proc/{pid}/cmdline").read_bytes().split(b"\0")
+                os.kill(int(pid), signal.SIGTERM if must_thaw else signal.SIGKILL)
         signal.sigtimedwait({signal.SIGCHLD}, 0.05)
         _reap()
 

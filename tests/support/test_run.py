@@ -16,8 +16,8 @@ from system.daemon import thread_states
 def start(lab, *options):
     env = {name: value for name, value in os.environ.items() if not name.startswith(("KWARDEN_RUN", "PYTEST_"))}
     env |= {"KWARDEN_RUNS": str(lab.root / "runs"), "TOLD": str(lab.root / "told")}
-    return subprocess.Popen([sys.executable, "-B", "-m", "pytest", "-q", "-p", "no:cacheprovider", "support/doomed.py",
-                             *options], cwd=Path(__file__).parents[1], env=env, stdin=subprocess.DEVNULL,
+    command = [sys.executable, "-B", "-m", "pytest", "-q", "-p", "no:cacheprovider", "support/inner_run.py", *options]
+    return subprocess.Popen(command, cwd=Path(__file__).parents[1], env=env, stdin=subprocess.DEVNULL,
                             stdout=subprocess.PIPE, text=True, start_new_session=True)
 
 
@@ -52,7 +52,7 @@ def test_a_killed_run_leaves_nothing_and_the_next_names_the_test(lab, victim):
     host.wait_until(lambda: len(host.processes_naming(root)) == 2, "its processes run")
     image = next(root.glob("*.img")).name
     assert is_attached(image)
-    assert "start support/doomed.py::test_that_is_killed\n" in next(lab.root.glob("runs/*.log")).read_text()
+    assert "start support/inner_run.py::test_that_is_killed\n" in next(lab.root.glob("runs/*.log")).read_text()
 
     kill(process.pid, told["pid"])
     finish(process)
@@ -61,7 +61,7 @@ def test_a_killed_run_leaves_nothing_and_the_next_names_the_test(lab, victim):
     # A frozen filesystem would keep its device, even with no mount left.
     host.wait_until(lambda: not is_attached(image), "the loop device is cleared")
     output, status = finish(start(lab, "-k", "ends"))
-    assert status == 0 and "never ended: support/doomed.py::test_that_is_killed" in output
+    assert status == 0 and "never ended: support/inner_run.py::test_that_is_killed" in output
 
 
 def test_a_run_that_ends_leaves_no_record_and_tests_that_corrupt_run_only_when_asked_for(lab):

@@ -7,7 +7,7 @@ import pytest
 
 from . import controller, host
 from .connect import Agent
-from .rest import Port, StandIn, body
+from .fake_worker import Port, StandIn, body
 
 ONCE = {"restart": "yes", "backoff": "1h", "backoff_max": "1h", "interval": "50ms"}
 

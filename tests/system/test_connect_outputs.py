@@ -4,7 +4,7 @@ import pytest
 
 from . import controller, host, journal
 from .connect import FAILED, PASSWORD, Agent, checked
-from .rest import REFUSED, StandIn
+from .fake_worker import REFUSED, StandIn
 from .test_report_journal import CATALOGUE, IDS
 from .test_report_prometheus import assert_promtool_accepts, by_label
 

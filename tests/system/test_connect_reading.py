@@ -6,7 +6,7 @@ import pytest
 
 from . import controller
 from .connect import FAILED, PASSWORD, about, causes, checked, look
-from .rest import REFUSED, StandIn, body
+from .fake_worker import REFUSED, StandIn, body
 
 UNREACHABLE = "worker.unreachable"
 

@@ -10,8 +10,8 @@ from sample import records, storage
 from . import damage, identity
 from .daemon import Daemon
 from .damage import blocked, passes
-from .holder import hold_locks
 from .identity import both_modes, pin, pins, use_dirs
+from .lock_holder import hold_locks
 
 SLIPS = {
     "left out": "log.dirs={0}",

@@ -7,8 +7,8 @@ import pytest
 from sample import storage
 
 from . import host, identity
-from .holder import hold_locks
 from .identity import META, both_filesystems, both_modes, damage, keys, pin
+from .lock_holder import hold_locks
 
 REPAIR = ("--set", "gate.repair=yes")
 

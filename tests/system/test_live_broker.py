@@ -11,7 +11,7 @@ import pytest
 from sample import records, storage
 
 from . import host, identity
-from .holder import hold_locks
+from .lock_holder import hold_locks
 
 
 def start_broker(node, **how):

@@ -7,8 +7,8 @@ import pytest
 from sample import storage
 
 from . import identity
-from .holder import hold_locks
 from .identity import META, OTHER_CLUSTER_ID, OTHER_DIRECTORY_ID, assert_refused, both_modes, damage, pin
+from .lock_holder import hold_locks
 
 CONFLICT = "The sources conflict"
 

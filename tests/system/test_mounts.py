@@ -9,7 +9,7 @@ import pytest
 
 from . import host, identity
 from .daemon import Daemon
-from .holder import hold_locks
+from .lock_holder import hold_locks
 
 
 def list_in_fstab(lab, target, options="defaults"):

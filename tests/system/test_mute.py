@@ -7,7 +7,7 @@ import pytest
 
 from . import host, identity
 from .clock import DAY, HOUR, SteppedDaemon
-from .holder import hold_locks
+from .lock_holder import hold_locks
 
 
 def mute(lab, path, duration="7d", **how):

@@ -18,8 +18,8 @@ from sample import records, storage
 from . import host, identity, schema
 from .clock import SteppedDaemon
 from .connect import Agent
+from .fake_worker import StandIn
 from .lab import Lab
-from .rest import StandIn
 
 RELEASED = Path(__file__).with_name("released")
 

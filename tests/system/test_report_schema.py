@@ -9,7 +9,7 @@ from sample import storage
 from . import schema
 from .controller import Controller
 from .daemon import Daemon
-from .holder import hold_locks
+from .lock_holder import hold_locks
 
 ABSENT = object()
 WRONG = [

@@ -9,7 +9,7 @@ from sample import storage
 
 from . import damage, host, identity
 from .daemon import Daemon
-from .holder import hold_locks
+from .lock_holder import hold_locks
 
 
 def test_a_directory_that_is_not_plainly_kafkas_is_never_changed_throughout(node):

@@ -10,7 +10,7 @@ from sample import records
 from sample.storage import segment_name
 
 from . import host
-from .holder import hold_locks
+from .lock_holder import hold_locks
 
 MIB = 1 << 20
 

@@ -4,7 +4,7 @@ from sample import storage
 
 from . import host
 from .clock import MINUTE, SteppedDaemon
-from .holder import hold_locks
+from .lock_holder import hold_locks
 
 
 def start(daemon):

@@ -5,7 +5,7 @@ from sample import storage
 from . import host, identity
 from .clock import SteppedDaemon
 from .daemon import entry_of
-from .holder import hold_locks
+from .lock_holder import hold_locks
 
 
 def drop_second_dir(lab):

@@ -7,7 +7,7 @@ import pytest
 from . import host
 from .clock import SteppedDaemon
 from .disks import Disk
-from .holder import hold_locks
+from .lock_holder import hold_locks
 
 
 def remove_files(disk):

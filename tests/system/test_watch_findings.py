@@ -3,7 +3,7 @@
 from . import host, identity
 from .clock import HOUR, MINUTE, SteppedDaemon
 from .daemon import entry_of
-from .holder import hold_locks
+from .lock_holder import hold_locks
 
 
 def leave_free(daemon, disk, percent):

@@ -7,7 +7,7 @@ from sample import storage
 from . import host
 from .clock import IO_TIMEOUT_S, SteppedDaemon
 from .daemon import Daemon, entry_of, open_tasks, round_of, thread_states
-from .holder import hold_locks
+from .lock_holder import hold_locks
 
 # How long a round waits for a slow worker.
 GRACE_S = 1

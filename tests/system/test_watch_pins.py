@@ -6,7 +6,7 @@ from sample import storage
 
 from . import host, identity
 from .clock import SteppedDaemon
-from .holder import hold_locks
+from .lock_holder import hold_locks
 
 SCAN_EACH_ROUND = ("--set", "agent.scan_interval=1m")
 

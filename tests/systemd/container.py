@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
-from support import devices, entrance, run
+from support import container_access, devices, run
 from system import host
 
 from . import root
@@ -41,12 +41,12 @@ def wait_until(condition: Callable[[], object], what: str) -> None:
 class Container:
     """Paths are those that the container sees."""
 
-    def __init__(self, way_in: entrance.Entrance) -> None:
-        self._entrance = way_in
+    def __init__(self, access: container_access.ContainerAccess) -> None:
+        self._access = access
 
     def path(self, path: object) -> Path:
         """Return how the test reaches one of the container's files, through the container's mounts."""
-        return self._entrance.path(path)
+        return self._access.path(path)
 
     def write(self, path: object, text: str, mode: int = 0o644) -> None:
         """Put a new file there, with its parents."""
@@ -58,7 +58,7 @@ class Container:
 
     def attempt(self, script: str) -> Done:
         """Run a shell command as root. Its stderr is mixed into its stdout."""
-        return subprocess.run(self._entrance.command("bash", "-ec", script),
+        return subprocess.run(self._access.command("bash", "-ec", script),
                               env=ENVIRONMENT, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, start_new_session=True,
                               stderr=subprocess.STDOUT, text=True, errors="replace", timeout=PATIENCE_SECONDS)
 
@@ -71,7 +71,7 @@ class Container:
     def on_loopback(self, function: Callable[[], T]) -> T:
         """Call the function in a thread whose 127.0.0.1 is the container's."""
         def enter_and_call() -> T:
-            self._entrance.join_network()
+            self._access.join_network()
             return function()
         with ThreadPoolExecutor(1) as thread:
             return thread.submit(enter_and_call).result()
@@ -161,6 +161,7 @@ def boot(scratch: Path, read_only: dict[Path, str]) -> Iterator[Container]:
         cleanup.callback(_end, nspawn)
 
         wait_until(lambda: _find_leader(nspawn, log), "systemd runs")
-        container = Container(cleanup.enter_context(entrance.opened(nspawn, _find_leader(nspawn, log), tree)))
+        access = cleanup.enter_context(container_access.opened(nspawn, _find_leader(nspawn, log), tree))
+        container = Container(access)
         wait_until(lambda: container.attempt("systemctl is-active multi-user.target").returncode == 0, "it has booted")
         yield container

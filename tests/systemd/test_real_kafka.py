@@ -7,8 +7,8 @@ import socket
 import pytest
 
 from oracle import layouts, wire
-from oracle.flavours import Flavour
 from oracle.node import CLUSTER_ID
+from oracle.versions import Flavour
 
 from . import nodes, root
 from .container import PATIENCE_SECONDS, STAGED_DISK, wait_until

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import TypeVar
 
 from .. import host, layouts, wire
-from ..flavours import Flavour
 from ..jvm import Jvm
 from ..node import Node
+from ..versions import Flavour
 from ..zookeeper import ZooKeeper
 from . import client
 

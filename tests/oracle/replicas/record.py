@@ -12,8 +12,8 @@ from ..baseline import Baselines, baselines
 from ..table import matches
 from . import table
 from .cluster import BROKERS, RETENTION_CHECK_MS, Cluster, Record, log_of, partition_of
-from .moments import LATER_RECORDS, Moment
 from .scenarios import FIRST, SCENARIOS, Scenario
+from .stages import LATER_RECORDS, Stage
 
 # A broker that may lead is elected as it is let in. This is only for the news to reach it.
 ELECTION_S = 2
@@ -78,8 +78,8 @@ def _yes_or_no(fact: bool) -> str:
 def observe(store: Baselines, scenario: Scenario, logs: Path | None = None) -> table.Row:
     """Run one scenario."""
     victim, partition = scenario.victim, partition_of(scenario.victim)
-    moment = Moment(store, scenario.flavour, scenario.moment)
-    with moment.cluster() as cluster:
+    stage = Stage(store, scenario.flavour, scenario.stage)
+    with stage.cluster() as cluster:
         node, records = cluster.nodes[victim], cluster.records[partition]
         scenario.damage.do(node)
         node.hand_over()
@@ -96,7 +96,7 @@ def observe(store: Baselines, scenario: Scenario, logs: Path | None = None) -> t
             for output in cluster.root.glob("*/*.out") if logs else ():
                 logs.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(output, logs / f"{scenario}.{output.parent.name}.{output.name}")
-    return table.Row(*scenario.key, moment.standing(victim), _yes_or_no(leads_at_once), table.as_spans(lost_in_sync),
+    return table.Row(*scenario.key, stage.isr_state(victim), _yes_or_no(leads_at_once), table.as_spans(lost_in_sync),
                      table.as_spans(lost_as_leader), _yes_or_no(whole), _yes_or_no(second_start))
 
 

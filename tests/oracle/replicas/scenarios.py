@@ -4,12 +4,12 @@ import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ..flavours import Flavour
 from ..logs import batches
 from ..node import Node
 from ..scenarios import files
+from ..versions import Flavour
 from .cluster import log_of
-from .moments import ALL_KILLED, ALL_STOPPED, LAST_RAN_ALONE, ONE_KILLED, ONE_STOPPED, RECORDS_PER_SEGMENT, SEGMENTS
+from .stages import ALL_KILLED, ALL_STOPPED, LAST_RAN_ALONE, ONE_KILLED, ONE_STOPPED, RECORDS_PER_SEGMENT, SEGMENTS
 
 # When the victim starts: before the other brokers, with time to become leader, or once those serve.
 FIRST, LAST = "first", "last"
@@ -69,10 +69,10 @@ UNFLUSHED_FLIP_HITS = RECORDS_ON_ALL - RECORDS_PER_SEGMENT + FLIPPED_BATCH
 
 @dataclass(frozen=True)
 class Scenario:
-    """One damaged broker in a cluster that starts from one moment."""
+    """One damaged broker in a cluster that starts from one stage."""
 
     flavour: Flavour
-    moment: str
+    stage: str
     victim: int
     damage: Damage
     order: str
@@ -80,7 +80,7 @@ class Scenario:
     @property
     def key(self) -> tuple[str, ...]:
         """The columns of the table that name the scenario."""
-        return str(self.flavour), self.moment, str(self.victim), self.damage.name, self.order
+        return str(self.flavour), self.stage, str(self.victim), self.damage.name, self.order
 
     def __str__(self) -> str:
         return ":".join(self.key)

@@ -6,7 +6,7 @@ from itertools import groupby
 from pathlib import Path
 
 OUTCOMES = Path(__file__).with_name("outcomes.tsv")
-HEADER = ("flavour", "moment", "victim", "damage", "starts", "its own log shows it in", "leads at once",
+HEADER = ("flavour", "stage", "victim", "damage", "starts", "its own log shows it in", "leads at once",
           "lost once in sync", "lost once it leads", "its copy is whole", "second start works")
 YES, NO, NOTHING = "yes", "no", "-"
 
@@ -16,11 +16,11 @@ class Row:
     """What one cluster did, with no gate. Lost records are given by their place among the acknowledged ones."""
 
     flavour: str
-    moment: str
+    stage: str
     victim: str
     damage: str
     order: str
-    standing: str
+    isr_state: str
     leads_at_once: str
     lost_in_sync: str
     lost_as_leader: str

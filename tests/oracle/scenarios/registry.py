@@ -8,9 +8,9 @@ from typing import Any
 
 from .. import gate, host, mounts
 from ..baseline import STOPPED, Baselines
-from ..flavours import Flavour
 from ..layouts import ONE_DIR, TWO_DIRS, Layout
 from ..node import Node
+from ..versions import Flavour
 
 # What a scenario may need beyond Java.
 ROOT, MOUNTS = "root", "mounts"

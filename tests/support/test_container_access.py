@@ -10,7 +10,7 @@ import pytest
 
 from system import host
 
-from . import Refused, entrance
+from . import Refused, container_access
 
 LEADER = "import os, sys; os.chroot(sys.argv[1]); print(flush=True); sys.stdin.read()"
 
@@ -26,7 +26,7 @@ def start(lab, tree, namespaces=("--mount", "--pid", "--net")):
 
 
 def assert_refused(reason, *arguments):
-    with pytest.raises(Refused, match=reason), entrance.opened(*arguments):
+    with pytest.raises(Refused, match=reason), container_access.opened(*arguments):
         pass
 
 
@@ -48,23 +48,23 @@ def test_a_root_that_is_not_the_tests_tree_is_refused(lab, decoy_dir):
 def test_a_path_that_leads_out_is_refused(lab, decoy_dir):
     (lab.state / "link").symlink_to(decoy_dir)
 
-    with entrance.opened(*start(lab, lab.state), lab.state) as way_in:
-        way_in.path("/file").touch()
+    with container_access.opened(*start(lab, lab.state), lab.state) as access:
+        access.path("/file").touch()
         for path in ("/link/kept", "/../fstab"):
             with pytest.raises(Refused):
-                way_in.path(path)
+                access.path(path)
 
     assert (lab.state / "file").exists()
 
 
 def test_a_container_that_has_ended_is_refused(lab):
     starter, leader = start(lab, lab.state)
-    with entrance.opened(starter, leader, lab.state) as way_in:
-        inside = subprocess.check_output(way_in.command("readlink", "/proc/self/ns/net"), text=True).strip()
+    with container_access.opened(starter, leader, lab.state) as access:
+        inside = subprocess.check_output(access.command("readlink", "/proc/self/ns/net"), text=True).strip()
         assert inside == os.readlink(f"/proc/{leader}/ns/net")
         os.kill(leader, signal.SIGKILL)
         starter.wait()
 
-        for use in (lambda: way_in.command("true"), lambda: way_in.path("/file"), way_in.join_network):
+        for use in (lambda: access.command("true"), lambda: access.path("/file"), access.join_network):
             with pytest.raises(Refused):
                 use()

@@ -8,7 +8,7 @@ from system.result import Result
 from .brokers import checked
 
 
-class Outsider:
+class ClientHost:
     """Its files are in `lab`."""
 
     def __init__(self, lab: Lab) -> None:

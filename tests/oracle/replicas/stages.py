@@ -1,4 +1,4 @@
-"""The cluster's storage as real Kafka left it at several moments, written once for each flavour and then copied."""
+"""The cluster's storage as real Kafka left it at several stages, written once for each flavour and then copied."""
 
 import json
 from collections.abc import Iterator
@@ -8,9 +8,9 @@ from pathlib import Path
 
 from .. import host
 from ..baseline import Baselines
-from ..flavours import Flavour
 from ..node import Node
-from . import client, standing
+from ..versions import Flavour
+from . import client, isr_state
 from .cluster import BROKERS, SEGMENT_MS, Cluster, Record, new_broker, new_cluster, partition_of
 
 # Brokers 2 and 3 have taken more records since broker 1 was killed, or had a controlled shutdown.
@@ -102,17 +102,17 @@ def _write(flavour: Flavour, target: Path) -> None:
         _keep(cluster, target / ALL_STOPPED)
         if has_eligible_leaders(flavour):
             _run_last_alone(cluster, target / LAST_RAN_ALONE)
-        log_dirs = {target / moment.name / node.dirs[0].relative_to(cluster.root): (moment.name, broker)
-                    for moment in target.iterdir() for broker, node in cluster.nodes.items()}
+        log_dirs = {target / stage.name / node.dirs[0].relative_to(cluster.root): (stage.name, broker)
+                    for stage in target.iterdir() for broker, node in cluster.nodes.items()}
 
-    states = standing.partitions(flavour.version, list(log_dirs)) if flavour.kraft else []
-    (target / "standings.json").write_text(json.dumps({
-        f"{moment} {broker}": standing.of(broker, state[partition_of(broker)])
-        for (moment, broker), state in zip(log_dirs.values(), states)}))
+    states = isr_state.partitions(flavour.version, list(log_dirs)) if flavour.kraft else []
+    (target / "isr_states.json").write_text(json.dumps({
+        f"{stage} {broker}": isr_state.of(broker, state[partition_of(broker)])
+        for (stage, broker), state in zip(log_dirs.values(), states)}))
 
 
-class Moment:
-    """One moment of one flavour. Kafka writes it among the baselines if it is not there."""
+class Stage:
+    """One stage of one flavour. Kafka writes it among the baselines if it is not there."""
 
     def __init__(self, baselines: Baselines, flavour: Flavour, name: str):
         self.flavour, self.name = flavour, name
@@ -125,11 +125,11 @@ class Moment:
         self.records = [[Record(offset, bytes.fromhex(batch)) for offset, batch in partition]
                         for partition in facts["records"]]
 
-    def standing(self, broker: int) -> str:
+    def isr_state(self, broker: int) -> str:
         """Return what a broker's own metadata log says of it, for the partition of which it is the preferred leader."""
         if not self.flavour.kraft:
-            return standing.NO_LOG
-        return json.loads((self.path.parent / "standings.json").read_text())[f"{self.name} {broker}"]
+            return isr_state.NO_LOG
+        return json.loads((self.path.parent / "isr_states.json").read_text())[f"{self.name} {broker}"]
 
     @contextmanager
     def cluster(self) -> Iterator[Cluster]:

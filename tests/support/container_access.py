@@ -1,4 +1,4 @@
-"""The way into a container that the test has started."""
+"""Access to a container that the test has started."""
 
 import contextlib
 import ctypes
@@ -15,7 +15,7 @@ NAMESPACES = {"mnt": "mount", "pid": "pid", "net": "net", "uts": "uts", "ipc": "
 CLONE_NEWNET = 0x40000000
 
 
-class Entrance:
+class ContainerAccess:
     """It holds the container's root and namespaces open. A pid alone could come to mean one of the host's processes."""
 
     def __init__(self, pidfd: int, fds: dict[str, int]) -> None:
@@ -53,7 +53,7 @@ class Entrance:
 
 
 @contextlib.contextmanager
-def opened(starter: subprocess.Popen, leader: int, tree: Path) -> Iterator[Entrance]:
+def opened(starter: subprocess.Popen, leader: int, tree: Path) -> Iterator[ContainerAccess]:
     """`leader` must be a child of `starter`, in namespaces of its own, whose root is `tree` in a scratch directory."""
     with contextlib.ExitStack() as cleanup:
         def kept(fd: int) -> int:
@@ -71,6 +71,6 @@ def opened(starter: subprocess.Popen, leader: int, tree: Path) -> Iterator[Entra
         if not os.path.samestat(os.fstat(fds["root"]), run.in_scratch(tree).stat()):
             raise Refused(f"the root of process {leader} is not {tree}")
 
-        entrance = Entrance(pidfd, fds)
-        entrance.need_alive()  # So all that was read above was of that one process.
-        yield entrance
+        access = ContainerAccess(pidfd, fds)
+        access.need_alive()  # So all that was read above was of that one process.
+        yield access

@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass
 
-from . import custody, verdict
+from . import acked, verdict
 from .jvm import Jvm
 from .node import Node
 from .verdict import OFFLINE, SERVES, Verdict
@@ -15,8 +15,8 @@ RETENTION_S = 1.5
 
 
 @dataclass(frozen=True)
-class Trial:
-    """`records` is one of custody's fates, or None if neither start served."""
+class TwoStarts:
+    """`records` is one of acked.FATES, or None if neither start served."""
 
     verdicts: list[Verdict]
     records: str | None
@@ -28,32 +28,32 @@ def _await_retention(node: Node, broker: Jvm, loaded_at: float) -> None:
         time.sleep(0.1)
 
 
-def _ask(node: Node, batches: set[custody.Batch]) -> str:
+def _ask(node: Node, batches: set[acked.Batch]) -> str:
     try:
-        return custody.fate(node, batches)
+        return acked.fate(node, batches)
     except OSError:
-        return custody.fate_on_disk(node, batches)
+        return acked.fate_on_disk(node, batches)
 
 
-def start_twice(node: Node, sound: set[custody.Batch]) -> Trial:
+def start_twice(node: Node, sound: set[acked.Batch]) -> TwoStarts:
     """Start Kafka, let retention run, write a record to each partition, read all back, stop, and start and read again.
 
     `sound` are the acknowledged records that lie on the disks before the first start.
     """
-    verdicts, fates, doubled = [], [], custody.doubled_partitions(node)
+    verdicts, fates, doubled = [], [], acked.doubled_partitions(node)
     for _ in range(2):
         with node.start() as broker:
             seen = verdict.watch(node, broker)
             verdicts.append(seen)
             if seen.result in (SERVES, OFFLINE) and not sound:
-                fates.append(custody.KEPT)
+                fates.append(acked.KEPT)
             elif seen.result in (SERVES, OFFLINE):
                 if not fates:
                     _await_retention(node, broker, time.monotonic() - verdict.SETTLE_S)
-                    sound = sound | custody.append(node)
+                    sound = sound | acked.append(node)
                 fates.append(_ask(node, sound))
             if len(verdicts) == 1:
                 broker.stop(STOP_TIMEOUT_S)
-    if fates and custody.doubled_partitions(node) - doubled:
-        fates.append(custody.DOUBLED)
-    return Trial(verdicts, custody.worst(fates) if fates else None)
+    if fates and acked.doubled_partitions(node) - doubled:
+        fates.append(acked.DOUBLED)
+    return TwoStarts(verdicts, acked.worst(fates) if fates else None)

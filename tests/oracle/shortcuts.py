@@ -3,8 +3,8 @@
 import os
 
 from . import layouts
-from .flavours import Flavour
 from .layouts import Layout
+from .versions import Flavour
 
 WHOLE = os.environ.get("KWARDEN_ORACLE") == "whole"
 
