@@ -1,10 +1,15 @@
 """What holds for every suite: the run is watched and recorded, and no filesystem is corrupted unasked."""
 
+import os
 from collections.abc import Iterator
 
 import pytest
 
-from support import faults, run
+pytest.register_assert_rewrite("support")
+
+from support import faults, run  # noqa: E402
+
+pytest_plugins = ["support.fixtures"]
 
 NEWS = pytest.StashKey[list[str]]()
 
@@ -17,6 +22,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 @pytest.hookimpl(tryfirst=True)
 def pytest_configure(config: pytest.Config) -> None:
     config.stash[NEWS] = run.begin()
+    os.umask(0o022)  # The broker's user must be able to read what a test writes.
     faults.may_corrupt = config.getoption("corrupt_filesystems")
 
 

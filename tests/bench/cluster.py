@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import statistics
 import subprocess
 import sys
@@ -10,18 +9,18 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
-from cluster.brokers import CLUSTER_ID, KRAFT, Broker, Cluster, new_lab
-from cluster.client import TOOLS, VERSION, Client, eventually
-from oracle import host, jars
+from support.kafka.client import TOOLS, VERSION, Client
+from support.kafka.cluster import CLUSTER_ID, KRAFT, Broker, Cluster, new_lab
+from support.kwarden import installed
+from support.run import scratch
+from support.wait import eventually
+
+from .timing import kafka
 
 NODES = 1000
 REPORTS_OF_A_NODE = 12  # An hour's, which is how long they wait to be compacted.
 TOPICS, PARTITIONS_OF_A_TOPIC = 100, 20
 RUNS = 9
-
-# What kafka-run-class.sh gives a tool.
-TOOL_JVM = ["java", "-Xmx256M", "-server", "-XX:+UseG1GC", "-XX:MaxGCPauseMillis=20", "-Djava.awt.headless=true",
-            "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn"]
 
 
 def start(binary: Path, root: Path, cleanup: ExitStack) -> Cluster:
@@ -82,8 +81,8 @@ def time_cluster(cluster: Cluster, kwarden: list[object]) -> None:
     cluster.make_whole()
     os.sync()
 
-    tool = [*TOOL_JVM, "-cp", ":".join(map(str, jars.classpath(VERSION))), TOOLS["kafka-topics.sh"],
-            "--bootstrap-server", cluster[1].address(), "--describe", "--under-min-isr-partitions"]
+    tool = kafka(TOOLS["kafka-topics.sh"], "--bootstrap-server", cluster[1].address(), "--describe",
+                 "--under-min-isr-partitions")
     times = median_seconds(tool, [kwarden[0], "cluster", *kwarden[1:]],
                            [kwarden[0], "cluster", cluster[1].lab.config, *cluster[1].lab.common_options()])
     for name, seconds in zip(("`kafka-topics`", "`cluster --bootstrap-server`", "`cluster` on a node"), times):
@@ -92,8 +91,7 @@ def time_cluster(cluster: Cluster, kwarden: list[object]) -> None:
 
 def main() -> None:
     """Print the table of docs/performance.md."""
-    with host.scratch() as root, ExitStack() as cleanup:
-        binary = Path(shutil.copy(sys.argv[1], root))
+    with installed(sys.argv[1]) as binary, scratch() as root, ExitStack() as cleanup:
         cluster = start(binary, root, cleanup)
         kwarden = [binary, "--bootstrap-server", cluster[1].address(), *cluster[1].lab.common_options()]
         print("| Command | Time | Times as fast |\n|---|---|---|")

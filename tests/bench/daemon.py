@@ -12,8 +12,9 @@ import urllib.request
 from pathlib import Path
 
 from sample import storage
+from support.lock_holder import holding_locks
 
-from .processes import cpu_seconds, holding_locks, resident_kib, running
+from .processes import cpu_seconds, resident_kib, running
 
 PARTITIONS = 4000
 SEGMENTS = (1, 8)

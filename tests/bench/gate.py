@@ -8,9 +8,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-from oracle import host
 from sample import storage
-from support import devices
+from support.mounts import Mounts, can_mount
+from support.node_dir import NodeDir
+from support.run import scratch
 
 from .timing import KAFKA_VERSION, median_seconds, print_head, print_pair
 
@@ -60,18 +61,13 @@ def write_node(binary: str, root: Path, dirs: list[Path], partitions: int = PART
 
 def time_cold(binary: str, root: Path) -> None:
     """Mounting an image anew empties its caches and nobody else's. Direct I/O keeps the image itself uncached."""
-    try:
-        devices.enter_private_namespace()
-    except PermissionError:
+    if not can_mount():
         print("| `gate`, cold | needs root | | | | |")
         return
-    image, disk = root / "image", root / "disk"
-    disk.mkdir()
-    subprocess.run(["mkfs.ext4", "-q", "-N", "150000", "-E", "lazy_itable_init=0,lazy_journal_init=0", image, "2G"],
-                   check=True, stdout=subprocess.DEVNULL)
-    with devices.attached(image, direct_io=True) as device, contextlib.ExitStack() as cleanup:
-        devices.mount(device, disk)
-        cleanup.callback(devices.unmount_lazily, disk)
+    with contextlib.ExitStack() as cleanup:
+        mkfs = ["-q", "-N", 150000, "-E", "lazy_itable_init=0,lazy_journal_init=0"]
+        disk = root / "disk"
+        device = Mounts(NodeDir(root, cleanup)).disk(disk, size=2 << 30, mkfs=mkfs, direct_io=True).device
         gate_s, find_s = median_seconds(write_node(binary, root, [disk / "kafka"]), 7,
                                         f"umount {disk} && blockdev --flushbufs {device} && mount {device} {disk}")
         print_pair("`gate`, cold", gate_s, "`find`", find_s, 1.5)
@@ -81,7 +77,7 @@ def main() -> None:
     """Print the gate's tables."""
     binary, gates = sys.argv[1], {}
     print_head()
-    with host.scratch() as root:
+    with scratch() as root:
         for name, count in (("one log dir", 1), ("four log dirs", 4)):
             gates[name], find = write_node(binary, root / name, [root / f"data{count}-{n}" for n in range(count)])
             gate_s, find_s = median_seconds([gates[name], find], 21)

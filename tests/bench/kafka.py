@@ -10,12 +10,15 @@ import sys
 import time
 from pathlib import Path
 
-from oracle import daemon, gate, host, verdict
-from oracle.baseline import STOPPED, Baselines, baselines
-from oracle.layouts import TWO_DIRS
-from oracle.node import Node
-from oracle.versions import Flavour
 from sample import records
+from support.daemon import Daemon
+from support.kafka import verdict
+from support.kafka.baseline import STOPPED, Baselines, baselines
+from support.kafka.layouts import TWO_DIRS
+from support.kafka.node import Node
+from support.kafka.versions import Flavour
+from support.kwarden import installed
+from support.ports import LOOPBACK
 
 from .timing import KAFKA_VERSION, kafka, median_seconds, print_head, print_pair
 
@@ -24,12 +27,13 @@ PRODUCE = 0
 PAIRS = 6
 RUN_SECONDS = 12  # Long enough for a second round of the daemon.
 PAUSE_SECONDS = 0.001
-DEFAULTS = {"agent.interval": "10s", "agent.scan_interval": "10m"}
+# Beyond any stall of a busy machine. All else is at its default.
+DAEMON_OPTIONS = ("--set", "agent.io_timeout=100s")
 
 
 def gate_command(binary: Path, node: Node) -> list[object]:
     """Return the gate's command."""
-    return [binary, "gate", node.config, "--kafka-version", KAFKA_VERSION, "--state-dir", gate.state_dir(node)]
+    return [binary, "gate", node.config, "--kafka-version", KAFKA_VERSION, "--state-dir", node.state]
 
 
 def time_small_node(binary: Path, store: Baselines) -> None:
@@ -61,7 +65,7 @@ def produce_p99_ms(port: int) -> float:
     header = struct.pack(">hhih", PRODUCE, 3, 1, -1)
     request = header + struct.pack(">hhiih6siii", -1, -1, 30000, 1, 6, b"orders", 1, 0, len(batch)) + batch
     seconds, end = [], time.monotonic() + RUN_SECONDS
-    with socket.create_connection((host.LOOPBACK, port)) as peer, peer.makefile("rb") as stream:
+    with socket.create_connection((LOOPBACK, port)) as peer, peer.makefile("rb") as stream:
         while (began := time.monotonic()) < end:
             peer.sendall(struct.pack(">i", len(request)) + request)
             reply = stream.read(int.from_bytes(stream.read(4), "big"))
@@ -81,10 +85,12 @@ def time_producer(binary: Path, store: Baselines) -> None:
         if verdict.watch(node, node.start()).result != verdict.SERVES:
             sys.exit("The broker did not start.")
         produce_p99_ms(node.port)
+        node.state.mkdir()
         runs: dict[str, list[float]] = {"off": [], "on": []}
         for pair in range(PAIRS):
             for state in sorted(runs, reverse=pair % 2 == 1):
-                with daemon.watching(binary, node, DEFAULTS) if state == "on" else contextlib.nullcontext():
+                with (Daemon(node, *DAEMON_OPTIONS, interval=None, binary=binary, drop_old_report=True)
+                      if state == "on" else contextlib.nullcontext()):
                     runs[state].append(produce_p99_ms(node.port))
 
     print(f"\nLoad {os.getloadavg()[0]:.1f}\n\n| Daemon | Produce p99 of each run, in ms | Median |\n|---|---|---|")
@@ -94,7 +100,7 @@ def time_producer(binary: Path, store: Baselines) -> None:
 
 def main() -> None:
     """Print the tables that need a real Kafka."""
-    with baselines() as store, gate.installed(Path(sys.argv[1])) as binary:
+    with baselines() as store, installed(sys.argv[1]) as binary:
         print_head()
         time_small_node(binary, store)
         time_bad_file(binary, store)

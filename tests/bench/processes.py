@@ -1,20 +1,14 @@
-"""What a running process costs, and the processes that the daemon's measurements share."""
+"""What a running process costs."""
 
 import contextlib
 import os
 import subprocess
-import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
-HOLDER = """
-import fcntl, sys
-files = [open(path + "/.lock", "w") for path in sys.argv[2:]]
-for file in files:
-    fcntl.lockf(file, fcntl.LOCK_EX)
-print(flush=True)
-sys.stdin.read()
-"""
+from support.processes import Process
+from support.wait import PATIENCE_SECONDS
 
 
 def cpu_seconds(pid: int) -> float:
@@ -29,19 +23,8 @@ def resident_kib(pid: int) -> int:
 
 
 @contextlib.contextmanager
-def running(command: Sequence[object], **how) -> Iterator[subprocess.Popen]:
-    """Run a program until the block ends."""
-    with subprocess.Popen(list(map(str, command)), **{"stderr": subprocess.DEVNULL, **how}) as process:
-        try:
-            yield process
-        finally:
-            process.terminate()
-
-
-@contextlib.contextmanager
-def holding_locks(dirs: Sequence[Path]) -> Iterator[None]:
-    """Stand in for a running broker."""
-    with running([sys.executable, "-c", HOLDER, "kafka.Kafka", *dirs], stdin=subprocess.PIPE,
-                 stdout=subprocess.PIPE) as holder:
-        holder.stdout.readline()
-        yield
+def running(command: Sequence[object], **how: Any) -> Iterator[Process]:
+    """Run a program until the block ends, and then give it time to end its workers."""
+    with Process(command, **{"stderr": subprocess.DEVNULL, **how}) as process:
+        yield process
+        process.stop(PATIENCE_SECONDS)

@@ -7,13 +7,14 @@ import signal
 import statistics
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from sample import storage
+from support.lock_holder import holding_locks
+from support.wait import wait_until
 
-from .processes import holding_locks, resident_kib, running
+from .processes import resident_kib, running
 
 ROUNDS = 20000
 ROUNDS_IN_A_ROW = 2500
@@ -67,12 +68,8 @@ def wait_rounds(report: Path, count: int) -> int:
     def latest() -> int:
         return json.loads(report.read_text())["agent"]["round"] if report.exists() else 0
 
-    goal, deadline = latest() + count, time.monotonic() + 60
-    while latest() < goal:
-        if time.monotonic() > deadline:
-            sys.exit("The daemon has stopped making reports.")
-        time.sleep(0.02)
-    return latest()
+    goal = latest() + count
+    return wait_until(latest, f"the daemon has made {count} more reports", lambda done: done >= goal, 60, pause=0.02)
 
 
 def main() -> None:

@@ -9,7 +9,7 @@ import sys
 import tempfile
 from collections.abc import Sequence
 
-from oracle import jars
+from support.kafka import jars
 
 Command = Sequence[object]
 

@@ -9,8 +9,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from oracle import host
 from sample import records, storage
+from support.run import scratch
 
 from .timing import kafka, median_seconds, print_head, print_pair
 
@@ -54,7 +54,7 @@ def main() -> None:
     """Print the table of `verify`."""
     dice = random.Random(1)
     print_head()
-    with host.scratch() as root:
+    with scratch() as root:
         verify, segments = write_node(sys.argv[1], root, [dice.randbytes(1011) for _ in range(16)])
         verify_s, cat_s = median_seconds([verify, ["cat", *segments]], 15)
         print_pair("`verify --all`, 16 KiB batches", verify_s, "`cat`", cat_s, 1.0)
@@ -69,7 +69,7 @@ def main() -> None:
         print_pair("the same", verify_s, "`kafka-dump-log`, every batch", batches_s, None)
         print_pair("the same", verify_s, "`kafka-dump-log --deep-iteration`, every record", records_s, 1 / 10)
 
-    with host.scratch() as root:
+    with scratch() as root:
         verify, segments = write_node(sys.argv[1], root, [dice.randbytes(130)])
         verify_s, cat_s = median_seconds([verify, ["cat", *segments]], 15)
         print_pair("`verify --all`, 200-byte batches", verify_s, "`cat`", cat_s, 1.5)

@@ -3,10 +3,9 @@
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
-from system.daemon import Daemon
-from system.result import Result
-
-from .brokers import Cluster, checked
+from support.daemon import Daemon
+from support.kafka.cluster import Cluster, checked
+from support.result import Result
 
 
 @contextmanager
@@ -16,9 +15,8 @@ def reporting(cluster: Cluster, topic: str, *node_ids: int, options: Sequence[st
     with ExitStack() as cleanup:
         daemons = []
         for lab in (cluster[node_id].lab for node_id in node_ids):
-            (lab.run_dir / "report.json").unlink(missing_ok=True)
             daemons.append(Daemon(lab, "--set", f"report.topic={topic}", "--set", "cluster.interval=2s", *options,
-                                  interval="1s"))
+                                  interval="1s", drop_old_report=True))
             cleanup.callback(daemons[-1].stop)
         yield daemons
         for daemon in daemons:

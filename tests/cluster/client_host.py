@@ -2,10 +2,9 @@
 
 from pathlib import Path
 
-from system.lab import Lab
-from system.result import Result
-
-from .brokers import checked
+from support.kafka.cluster import checked
+from support.lab import Lab
+from support.result import Result
 
 
 class ClientHost:

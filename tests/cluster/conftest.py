@@ -6,29 +6,26 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("cluster.brokers", "cluster.client", "cluster.client_host")
+from support import host
+from support.disks import MIB, Disk
+from support.kafka.client import Client
+from support.kafka.cluster import Cluster, new_lab
+from support.lab import Lab
+from support.mounts import Mounts
+from support.pki import Pki
+from support.ports import free_port
+from support.run import scratch
 
-from oracle import host  # noqa: E402
-from system.conftest import binary  # noqa: E402, F401
-from system.disks import MIB, Disk, Mounts  # noqa: E402
-from system.host import unavailable  # noqa: E402
-from system.lab import Lab  # noqa: E402
-
-from . import secured  # noqa: E402
-from .brokers import Cluster, new_lab  # noqa: E402
-from .client import Client  # noqa: E402
-from .client_host import ClientHost  # noqa: E402
-from .pki import Pki  # noqa: E402
+from . import secured
+from .client_host import ClientHost
 
 HOSTS = "127.0.0.1 localhost other-name.test\n"
 
 
 @pytest.fixture(scope="session")
-def home(binary: Path) -> Iterator[Lab]:  # noqa: F811
+def home(binary: Path, java: None) -> Iterator[Lab]:
     """The directory of all that lasts for the run."""
-    if host.missing_tools():
-        unavailable(f"needs {', '.join(host.missing_tools())}")
-    with host.scratch() as root, ExitStack() as cleanup:
+    with scratch() as root, ExitStack() as cleanup:
         yield Lab(root, binary, cleanup)
 
 
@@ -67,7 +64,7 @@ def shared(home: Lab, client: Client, certificates: Pki, disk: Disk) -> Cluster:
     labs[2].dirs[1] = disk.path / "kafka"
     labs[2].dirs[1].mkdir()
     host.give_to_broker(labs[2].dirs[1])
-    started = secured.start(labs, client, certificates, home.cleanup.enter_context(host.free_port()))
+    started = secured.start(labs, client, certificates, home.cleanup.enter_context(free_port()))
     started.create("orders", "1:2:3,2:3:1,3:1:2")
     return started
 
@@ -84,7 +81,7 @@ def cluster(shared: Cluster) -> Iterator[Cluster]:
 @pytest.fixture
 def make_lab(home: Lab, mounts: Mounts) -> Iterator[Callable[[str], Lab]]:
     """Make places to run kwarden in that last for one test."""
-    with host.scratch() as root, ExitStack() as cleanup:
+    with scratch() as root, ExitStack() as cleanup:
         yield lambda name: new_lab(root / name, home.binary, cleanup)
 
 

@@ -1,7 +1,9 @@
 """`can-stop` with a dynamic quorum, and with nodes that have one role. Pytest runs this file only if it is named."""
 
-from .brokers import CLUSTER_ID, KRAFT, Broker, Cluster
-from .client import VERSION, eventually
+from support.kafka.client import VERSION
+from support.kafka.cluster import CLUSTER_ID, KRAFT, Broker, Cluster
+from support.wait import eventually
+
 from .client_host import results
 
 

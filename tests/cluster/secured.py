@@ -1,11 +1,10 @@
 """The cluster that most tests share: three nodes, each a broker and a voter, with every kind of listener."""
 
-from system.lab import Lab
-
-from . import pki
-from .brokers import CLUSTER_ID, KRAFT, PASSWORD, Broker, Cluster
-from .client import VERSION, Client
-from .pki import Pki
+from support import pki
+from support.kafka.client import VERSION, Client
+from support.kafka.cluster import CLUSTER_ID, KRAFT, PASSWORD, Broker, Cluster
+from support.lab import Lab
+from support.pki import Pki
 
 # ASTRAY advertises a name that does not resolve on node 2, and a port that is closed on node 3.
 # LOST advertises such a name on every node.

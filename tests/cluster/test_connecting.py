@@ -10,9 +10,10 @@ import time
 
 import pytest
 
-from . import pki
-from .brokers import CLUSTER_ID, PASSWORD
-from .client import eventually
+from support import pki
+from support.kafka.cluster import CLUSTER_ID, PASSWORD
+from support.wait import eventually
+
 from .client_host import results
 from .secured import PLAIN_MODULE, login, tls
 

@@ -2,10 +2,10 @@
 
 import json
 
-from system.daemon import Daemon
+from support.daemon import Daemon
+from support.wait import eventually
 
 from .agents import reporting, rows
-from .client import eventually
 from .secured import login
 
 

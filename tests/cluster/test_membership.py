@@ -3,8 +3,7 @@
 import pytest
 
 from sample import storage
-
-from .brokers import CLUSTER_ID, checked
+from support.kafka.cluster import CLUSTER_ID, checked
 
 
 @pytest.fixture

@@ -2,8 +2,9 @@
 
 import subprocess
 
+from support.wait import eventually
+
 from .agents import reporting, rows
-from .client import eventually
 from .client_host import results
 
 

@@ -4,9 +4,9 @@ import contextlib
 
 import pytest
 
-from system.fake_worker import StandIn
+from support.fake_worker import StandIn
+from support.wait import eventually
 
-from .client import eventually
 from .secured import login
 
 

@@ -2,12 +2,12 @@
 
 import os
 
-from oracle import host
-from oracle.zookeeper import ZooKeeper
+from support.kafka.cluster import Broker, Cluster
+from support.kafka.zookeeper import ZooKeeper
+from support.ports import free_port
+from support.wait import eventually
 
 from .agents import reporting, rows
-from .brokers import Broker, Cluster
-from .client import eventually
 from .client_host import results
 
 VERSION = os.environ.get("KWARDEN_ZOOKEEPER_KAFKA", "3.9.2")
@@ -16,7 +16,7 @@ CAPS_THE_MINIMUM = tuple(map(int, VERSION.split("."))) >= (3, 7)
 
 def start(make_lab, client):
     labs = [make_lab(f"node{number}") for number in (1, 2)]
-    port = labs[0].cleanup.enter_context(host.free_port())
+    port = labs[0].cleanup.enter_context(free_port())
     zookeeper = labs[0].cleanup.enter_context(ZooKeeper(VERSION, labs[0].root.parent / "zookeeper", port).start())
     cluster = Cluster([Broker(lab, number, VERSION, ["PLAINTEXT"]) for number, lab in enumerate(labs, 1)], client)
     for broker in cluster.brokers:

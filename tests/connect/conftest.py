@@ -1,19 +1,19 @@
 """The tests share one broker, worker and database, so they run in one process. $KWARDEN names the binary."""
 
-import os
 from collections.abc import Iterator
 from contextlib import ExitStack
 
 import pytest
 
-pytest.register_assert_rewrite("connect.database", "connect.sinks", "connect.worker", "system.connect")
+pytest.register_assert_rewrite("connect.database", "connect.sinks", "connect.worker")
 
-from cluster.client import VERSION, Client, eventually  # noqa: E402
-from oracle import host, layouts  # noqa: E402
-from oracle.flavours import Flavour  # noqa: E402
-from oracle.node import CLUSTER_ID, Node  # noqa: E402
-from system.conftest import binary, lab  # noqa: E402, F401
-from system.host import unavailable  # noqa: E402
+from support.kafka import layouts  # noqa: E402
+from support.kafka.client import VERSION, Client  # noqa: E402
+from support.kafka.node import CLUSTER_ID, Node  # noqa: E402
+from support.kafka.versions import Flavour  # noqa: E402
+from support.ports import LOOPBACK  # noqa: E402
+from support.run import scratch  # noqa: E402
+from support.wait import eventually  # noqa: E402
 
 from .database import Database  # noqa: E402
 from .sinks import Site  # noqa: E402
@@ -24,15 +24,12 @@ BROKER = {"group.initial.rebalance.delay.ms": 0, "broker.session.timeout.ms": 60
 
 
 @pytest.fixture(scope="session")
-def running() -> Iterator[tuple[str, Client, Database, Worker]]:
+def running(java: None) -> Iterator[tuple[str, Client, Database, Worker]]:
     """The broker's address, Kafka's own client, the database and the worker."""
-    if host.missing_tools():
-        unavailable(f"needs {', '.join(host.missing_tools())}")
-    os.umask(0o022)
-    with host.scratch() as root, ExitStack() as cleanup:
+    with scratch() as root, ExitStack() as cleanup:
         client = Client(root / "client", cleanup)
         node = Node(Flavour(VERSION, "kraft"), layouts.ONE_DIR, root / "broker", cleanup)
-        servers = f"{host.LOOPBACK}:{node.port}"
+        servers = f"{LOOPBACK}:{node.port}"
         for key, value in BROKER.items():
             node.set(key, value)
         database = Database(root / "database", cleanup)

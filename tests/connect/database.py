@@ -1,18 +1,19 @@
 """A real PostgreSQL on loopback."""
 
-import os
 import signal
 import subprocess
 from contextlib import ExitStack
 from pathlib import Path
 
-from cluster.client import PATIENCE_S, eventually
-from oracle import host
-from system.connect import PASSWORD
-from system.host import tool
+from support import host
+from support.connect import PASSWORD
+from support.ports import LOOPBACK, free_port
+from support.processes import Process
+from support.trees import copy_tree
+from support.wait import SERVER_PATIENCE_SECONDS, eventually
 
 USER = "sink"
-SETTINGS = ("fsync=off", "unix_socket_directories=", f"listen_addresses={host.LOOPBACK}", "shared_buffers=8MB",
+SETTINGS = ("fsync=off", "unix_socket_directories=", f"listen_addresses={LOOPBACK}", "shared_buffers=8MB",
             "dynamic_shared_memory_type=mmap", "jit=off")
 
 
@@ -20,17 +21,18 @@ def _program(name: str) -> str:
     """Debian keeps the server off the PATH, and ./dev only unpacks it."""
     roots = (Path(__file__).parents[2] / "build/unpacked", Path("/"))
     found = [path for root in roots for path in sorted(root.glob(f"usr/lib/postgresql/*/bin/{name}"), reverse=True)]
-    return str(found[0]) if found else tool(name)
+    return str(found[0]) if found else host.tool(name)
 
 
 class Database:
     """It runs as the broker's user, until `cleanup` closes."""
 
     def __init__(self, root: Path, cleanup: ExitStack) -> None:
-        self.root, self.port = root, cleanup.enter_context(host.free_port())
-        self.url = f"jdbc:postgresql://{host.LOOPBACK}:{self.port}/postgres"
-        self._server: subprocess.Popen[bytes] | None = None
-        self._env = {"PATH": os.environ["PATH"], "LANG": "C.UTF-8", "PGPASSWORD": PASSWORD}
+        self.root, self.port = root, cleanup.enter_context(free_port())
+        self.url = f"jdbc:postgresql://{LOOPBACK}:{self.port}/postgres"
+        self._server: Process | None = None
+        self._how = {"cwd": root, "env": {"PATH": host.PATH, "LANG": "C.UTF-8", "PGPASSWORD": PASSWORD},
+                     **host.credentials()}
         root.mkdir()
         host.give_to_broker(root)
         (root / "password").write_text(PASSWORD)
@@ -46,18 +48,14 @@ class Database:
             return programs
         for part in ("usr/lib/postgresql", "usr/share/postgresql"):
             (self.root / part).mkdir(parents=True)
-            host.copy_tree(unpacked / part, self.root / part)
+            copy_tree(unpacked / part, self.root / part)
         return self.root / programs.relative_to(unpacked)
 
-    def _command(self, name: str, *arguments: str) -> list[str]:
-        return host.as_broker_user([str(self._programs / name), *arguments])
-
     def _run(self, name: str, *arguments: str) -> subprocess.CompletedProcess[str]:
-        return subprocess.run(self._command(name, *arguments), cwd=self.root, env=self._env, capture_output=True,
-                              stdin=subprocess.DEVNULL, text=True, timeout=PATIENCE_S)
+        return host.attempt(self._programs / name, *arguments, timeout=SERVER_PATIENCE_SECONDS, **self._how)
 
     def _ask(self, statement: str) -> subprocess.CompletedProcess[str]:
-        return self._run("psql", "-XAtq", "-h", host.LOOPBACK, "-p", str(self.port), "-U", USER, "-d", "postgres",
+        return self._run("psql", "-XAtq", "-h", LOOPBACK, "-p", str(self.port), "-U", USER, "-d", "postgres",
                          "-c", statement)
 
     def start(self, *settings: str) -> None:
@@ -65,9 +63,7 @@ class Database:
         if self._server:
             return
         options = [word for setting in (*SETTINGS, f"port={self.port}", *settings) for word in ("-c", setting)]
-        with (self.root / "log").open("ab") as log:
-            self._server = subprocess.Popen(self._command("postgres", "-D", "data", *options), cwd=self.root,
-                                            env=self._env, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+        self._server = Process([self._programs / "postgres", "-D", "data", *options], self.root / "log", **self._how)
         eventually(lambda: self._ask("SELECT"),
                    lambda done: done.returncode == 0 or (settings and "the database system is" in done.stderr))
 
@@ -79,8 +75,7 @@ class Database:
     def stop(self) -> None:
         """End its sessions and stop it, as systemd does."""
         if self._server:
-            self._server.send_signal(signal.SIGINT)
-            self._server.wait(PATIENCE_S)
+            assert self._server.stop(SERVER_PATIENCE_SECONDS, by=signal.SIGINT), self._server.tail()
             self._server = None
         (self.root / "data/standby.signal").unlink(missing_ok=True)
 

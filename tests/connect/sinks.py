@@ -3,8 +3,9 @@
 import itertools
 from contextlib import ExitStack
 
-from cluster.client import Client, Refused, eventually
-from system.connect import PASSWORD
+from support.connect import PASSWORD
+from support.kafka.client import Client, KafkaError
+from support.wait import eventually
 
 from .database import USER, Database
 from .worker import SINK, Worker
@@ -47,7 +48,7 @@ class Sink:
             try:
                 self.site.client.ask("write", self.site.servers, self.topic,
                                      *(word for each in values for word in ("key", each)))
-            except Refused as error:
+            except KafkaError as error:
                 assert "NotLeader" in str(error) or "UnknownTopic" in str(error)
                 return False
             return True

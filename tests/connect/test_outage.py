@@ -2,7 +2,7 @@
 
 import time
 
-from system.connect import Agent, about, causes, look
+from support.connect import Agent, about, causes, look
 
 LONG_BACKOFF = {"restart": "yes", "backoff": "1h", "backoff_max": "1h"}
 TASK = "task 0 of connector orders"

@@ -2,10 +2,10 @@
 
 from contextlib import ExitStack
 
-from cluster.client import eventually
-from oracle import host
-from system.connect import PASSWORD, Agent, about, causes, look
-from system.lab import Lab
+from support.connect import PASSWORD, Agent, about, causes, look
+from support.lab import Lab
+from support.run import scratch
+from support.wait import eventually
 
 from .worker import Worker
 
@@ -76,7 +76,7 @@ def test_odd_names_are_restarted_by_the_agent_and_by_the_printed_command(site, l
 
 
 def test_each_agent_restarts_only_the_task_of_its_own_worker(site, lab):
-    with host.scratch() as root, ExitStack() as cleanup:
+    with scratch() as root, ExitStack() as cleanup:
         second = Worker(root / "worker", site.servers, cleanup)
         cleanup.callback(second.jvm.stop)
         second.call("GET", "/health")

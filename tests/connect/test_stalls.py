@@ -3,8 +3,8 @@
 import contextlib
 import threading
 
-from cluster.client import eventually
-from system.connect import Agent, about, checked, look
+from support.connect import Agent, about, checked, look
+from support.wait import eventually
 
 STALLED = "sink.stalled"
 

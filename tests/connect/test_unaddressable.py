@@ -1,6 +1,6 @@
 """A connector that no path can name. It cannot be deleted either, so this file comes last."""
 
-from system.connect import Agent
+from support.connect import Agent
 
 from .worker import SINK
 

@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from cluster.client import PATIENCE_S, eventually
-from oracle import host, jars
-from oracle.jvm import Jvm, Program, Surroundings
+from support import host
+from support.kafka import jars
+from support.kafka.jvm import Jvm, Program
+from support.ports import LOOPBACK, free_port
+from support.wait import SERVER_PATIENCE_SECONDS, eventually
 
 HERE = Path(__file__).parent
 SINK = "SmallJdbcSink"
@@ -33,8 +35,8 @@ class Worker:
     """It runs in `root`, as the broker's user, until `cleanup` closes. It is not waited for."""
 
     def __init__(self, root: Path, servers: str, cleanup: ExitStack) -> None:
-        self.port = cleanup.enter_context(host.free_port())
-        self.id = f"{host.LOOPBACK}:{self.port}"
+        self.port = cleanup.enter_context(free_port())
+        self.id = f"{LOOPBACK}:{self.port}"
         self.url, self.file = f"http://{self.id}", root / "worker.properties"
         services = root / "plugin/META-INF/services"
         services.mkdir(parents=True)
@@ -47,11 +49,10 @@ class Worker:
         classpath = [jars.compiled("sink", HERE / f"{SINK}.java", libs / "*"), *sorted(libs.glob("*.jar")),
                      root / "plugin"]
         program = Program("connect", classpath, "org.apache.kafka.connect.cli.ConnectDistributed")
-        self.jvm = cleanup.enter_context(Jvm(program, [str(self.file)], Surroundings(root), root / "worker.out"))
+        self.jvm = cleanup.enter_context(Jvm(program, [self.file], root / "worker.out"))
 
     def _attempt(self, method: str, path: str, body: object = None) -> tuple[int, Any]:
-        assert self.jvm.alive(), self.jvm.output()[-4000:]
-        connection = http.client.HTTPConnection(host.LOOPBACK, self.port, timeout=PATIENCE_S)
+        connection = http.client.HTTPConnection(LOOPBACK, self.port, timeout=SERVER_PATIENCE_SECONDS)
         try:
             connection.request(method, path, json.dumps(body) if body else None, {"Content-Type": "application/json"})
             reply = connection.getresponse()
@@ -65,7 +66,7 @@ class Worker:
     def call(self, method: str, path: str, body: object = None) -> Any:
         """Return the answer, once the worker has started and no rebalance is in the way."""
         status, answer = eventually(lambda: self._attempt(method, path, body),
-                                    lambda got: got[0] not in (404, 409, 500, 503))
+                                    lambda got: got[0] not in (404, 409, 500, 503), running=[self.jvm])
         assert status < 300, answer
         return answer
 

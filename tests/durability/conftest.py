@@ -1,10 +1,10 @@
-"""Fixtures for the durability tests. $KWARDEN names the binary, and is build/kwarden by default."""
+"""Fixtures for the durability tests."""
 
 from collections.abc import Iterator
 
 import pytest
 
-from system.conftest import binary, lab, mounts, node, scratch_dir  # noqa: F401
+from support.run import scratch
 
 pytest.register_assert_rewrite("durability.driver", "durability.strace")
 
@@ -14,5 +14,5 @@ from . import driver  # noqa: E402
 @pytest.fixture(scope="session")
 def drivers() -> Iterator[dict[str, driver.Driver]]:
     """The real writer and its mutants, compiled."""
-    with scratch_dir() as path:
+    with scratch() as path:
         yield driver.build_all(path)

@@ -1,11 +1,10 @@
 """Builds driver.c around the real writer or a mutant of it, and runs it."""
 
-import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from system import host
+from support import host
 
 HERE = Path(__file__).parent
 BASE = HERE.parents[1] / "checks/base"
@@ -47,9 +46,8 @@ class Driver:
     def write(self, path: Path, contents: str, owner: tuple[int, int] = (-1, -1), label: str = "",
               **faults: object) -> Run:
         """Replace the file in the directory `path`. The faults are the variables that driver.c lists."""
-        done = subprocess.run([self.program, path, NAME, contents, f"{MODE:o}", *map(str, owner), label],
-                              env={key.upper(): str(value) for key, value in faults.items()},
-                              stdout=subprocess.PIPE, text=True, timeout=host.PATIENCE_SECONDS)
+        done = host.attempt(self.program, path, NAME, contents, f"{MODE:o}", *owner, label,
+                            env={key.upper(): str(value) for key, value in faults.items()})
         lines = map(str.split, done.stdout.splitlines())
         return Run(done.returncode, [Call(name, target, int(error)) for name, target, error in lines])
 

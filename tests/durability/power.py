@@ -6,9 +6,9 @@ import os
 import select
 from collections.abc import Callable
 
-from support import faults
-from system import host
-from system.disks import Mounts
+from support import faults, host
+from support.mounts import Mounts
+from support.wait import PATIENCE_SECONDS
 
 from .driver import NAME
 
@@ -47,7 +47,7 @@ class Machine:
         with contextlib.suppress(BlockingIOError):
             os.read(self._inotify, 65536)
         assert LIBC.inotify_add_watch(self._inotify, bytes(self.path), IN_CREATE) >= 0
-        return lambda: select.select([self._inotify], [], [], host.PATIENCE_SECONDS)[0]
+        return lambda: select.select([self._inotify], [], [], PATIENCE_SECONDS)[0]
 
     def boot(self) -> None:
         """Mount the filesystem again, which replays its journal."""

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from system import host
-from system.lab import Lab
-from system.result import Result
+from support import host
+from support.lab import Lab
+from support.result import Result
 
 # Some architectures have only renameat2.
 RENAME = "/^renameat2?$"
@@ -56,7 +56,7 @@ def _parse(text: str) -> list[Event]:
 
 def repair_arguments(lab: Lab) -> list[object]:
     """Return the arguments of a repair of the node."""
-    return ["meta", "repair", lab.config, "--kafka-version", lab.version, "--apply"]
+    return ["meta", "repair", *lab.arguments(), "--apply"]
 
 
 def repair(lab: Lab, inject: str | None = None, only: Sequence[Path] = ()) -> Trace:

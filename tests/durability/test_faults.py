@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from system import host
+from support import host
 
 from .driver import LABEL_XATTR, MODE, MUTANTS, NAME, TEMPORARY, WRAPPED, Call, Driver, Run
 

@@ -11,8 +11,10 @@ import time
 import pytest
 
 from sample import records, storage
-from system import host
-from system.lab import Lab
+from support import kwarden
+from support.lab import Lab
+from support.processes import Process
+from support.wait import PATIENCE_SECONDS
 
 from . import strace
 from .driver import MUTANTS, NAME, Driver
@@ -29,23 +31,22 @@ def machine(request, mounts) -> Machine:
     return Machine(mounts, request.param)
 
 
-def start_write(lab: Lab, machine: Machine, node_id: int) -> subprocess.Popen:
+def start_write(lab: Lab, machine: Machine, node_id: int) -> Process:
     """Start the real `kwarden meta write`."""
-    command = [lab.binary, "meta", "write", *lab.common_options(), machine.path, "--force",
-               f"--cluster-id={storage.CLUSTER_ID}", f"--node-id={node_id}", f"--directory-id={DIRECTORY_ID}"]
-    return subprocess.Popen(command, env=lab.env, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL,
-                            stderr=subprocess.DEVNULL, **host.credentials())
+    return kwarden.start(lab.binary, lab, "meta", "write", *lab.common_options(), machine.path, "--force",
+                         f"--cluster-id={storage.CLUSTER_ID}", f"--node-id={node_id}", f"--directory-id={DIRECTORY_ID}",
+                         stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
 
-def finish(process: subprocess.Popen) -> int:
+def finish(process: Process) -> int:
     """Return the exit status. Not wait() with a timeout, which polls, and takes longer than the write."""
     exit_fd = os.pidfd_open(process.pid)
     try:
-        assert select.select([exit_fd], [], [], host.PATIENCE_SECONDS)[0], "it did not exit"
+        assert select.select([exit_fd], [], [], PATIENCE_SECONDS)[0], "it did not exit"
         return process.wait()
     finally:
         os.close(exit_fd)
-        host.stop(process)
+        process.kill()
 
 
 def take_backups(machine: Machine) -> list[str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from sample import records, storage
-from system.lab import Lab
+from support.lab import Lab
 
 from . import strace
 from .driver import NAME

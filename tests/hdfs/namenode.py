@@ -4,9 +4,10 @@ import socket
 from contextlib import ExitStack
 from pathlib import Path
 
-from cluster.client import PATIENCE_S, eventually
-from oracle import host, jars
-from oracle.jvm import Jvm, Program, Surroundings
+from support import host
+from support.kafka import jars
+from support.kafka.jvm import Jvm, Program
+from support.ports import LOOPBACK, free_port
 
 HERE = Path(__file__).parent
 USER = "connect"
@@ -18,28 +19,18 @@ class Hdfs:
     """It runs in `root`, as the broker's user, until `cleanup` closes. It looks names up only in a file."""
 
     def __init__(self, root: Path, cleanup: ExitStack) -> None:
-        self._port, rpc_port, self.web_port = (cleanup.enter_context(host.free_port()) for _ in range(3))
-        self.url, self.web_url = f"hdfs://{host.LOOPBACK}:{rpc_port}", f"http://{host.LOOPBACK}:{self.web_port}"
-        (root / "hosts").write_text(f"{host.LOOPBACK} localhost {socket.gethostname()}\n")
+        self._port, rpc_port, self.web_port = (cleanup.enter_context(free_port()) for _ in range(3))
+        self.url, self.web_url = f"hdfs://{LOOPBACK}:{rpc_port}", f"http://{LOOPBACK}:{self.web_port}"
+        (root / "hosts").write_text(f"{LOOPBACK} localhost {socket.gethostname()}\n")
         host.give_to_broker(root)
         libs = jars.fetched("hdfs", HERE / "pom.xml")
         classpath = [jars.compiled("hdfs-main", HERE / "Hdfs.java", libs / "*"), *sorted(libs.glob("*.jar"))]
         program = Program("hdfs", classpath, "Hdfs", ["-Xmx768m", f"-Djdk.net.hosts.file={root}/hosts"])
-        self._jvm = cleanup.enter_context(Jvm(program, list(map(str, (self._port, rpc_port, self.web_port))),
-                                              Surroundings(root), root / "hdfs.out"))
-
-    def _connect(self) -> socket.socket | None:
-        assert self._jvm.alive(), self._jvm.output()[-4000:]
-        try:
-            return socket.create_connection((host.LOOPBACK, self._port), PATIENCE_S)
-        except ConnectionRefusedError:
-            return None
+        self._jvm = cleanup.enter_context(Jvm(program, [self._port, rpc_port, self.web_port], root / "hdfs.out"))
 
     def attempt(self, *words: object) -> str:
         """Run one of its commands, and return the trace, which is empty if it worked."""
-        with eventually(self._connect) as peer, peer.makefile(encoding="utf-8") as answer:
-            peer.sendall(("\t".join(map(str, words)) + "\n").encode())
-            return answer.read()
+        return self._jvm.request(self._port, *words)
 
     def do(self, *words: object) -> None:
         """Run a command that must work."""

@@ -5,9 +5,9 @@ HDFS and its traces are real. The worker that hands them to kwarden is a stand-i
 
 import pytest
 
-from cluster.client import eventually
-from system.connect import Agent, causes, look
-from system.fake_worker import StandIn
+from support.connect import Agent, causes, look
+from support.fake_worker import StandIn
+from support.wait import eventually
 
 from .namenode import MIB, UNCHANGED, USER
 

@@ -7,18 +7,22 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
+from support import run
+from support.kafka.baseline import Baselines, baselines
+from support.kafka.versions import Flavour
+from support.kwarden import UNDER_TEST, installed
+from support.result import Result
+
 from . import gate, score, table
-from .baseline import Baselines, baselines
 from .scenarios import SCENARIOS
-from .versions import Flavour
 
 
-def _ask(store: Baselines, binary: Path, row: table.Row) -> gate.Answer:
+def _ask(store: Baselines, binary: Path, row: table.Row) -> Result:
     with SCENARIOS[row.scenario].prepare(store, Flavour.named(row.flavour), binary) as node:
         return gate.ask(binary, node)
 
 
-def _label(row: table.Row, answer: gate.Answer, listed: bool) -> str:
+def _label(row: table.Row, answer: Result, listed: bool) -> str:
     if score.blocks_wrongly(row, answer):
         return "BLOCKED"
     if score.passes_wrongly(row, answer):
@@ -50,18 +54,18 @@ def main() -> int:
             and table.matches(row.flavour, args.flavour) and not SCENARIOS[row.scenario].obstacle()]
     if not rows:
         sys.exit("No row of the table fits.")
-    if not gate.plain_binary().is_file():
-        sys.exit(f"{gate.plain_binary()} does not exist; build it, or set KWARDEN.")
+    if not UNDER_TEST.is_file():
+        sys.exit(f"{UNDER_TEST} does not exist; build it, or set KWARDEN.")
 
     known = table.known_disagreements()
     counts = dict.fromkeys(("agrees", "listed", "DIFFERS", "BLOCKED", "LOSES", "STALE"), 0)
-    with (baselines(keep=not args.fresh) as store, gate.installed(gate.plain_binary()) as binary,
+    with (baselines(keep=not args.fresh) as store, installed() as binary,
           ProcessPoolExecutor(args.jobs) as pool):
         for row, answer in zip(rows, pool.map(partial(_ask, store, binary), rows)):
             label = _label(row, answer, row.key in known)
             counts[label] += 1
             if label != "agrees" or args.all:
-                print(f"{label} {row.scenario} {row.flavour}\n    kwarden: {answer}\n"
+                print(f"{label} {row.scenario} {row.flavour}\n    kwarden: {answer.summary}\n"
                       f"    Kafka:   {row.first}, {row.second}, {row.records}: {row.log_line}", flush=True)
                 if args.report:
                     print(json.dumps(answer.report, indent=2))
@@ -72,4 +76,5 @@ def main() -> int:
 
 
 if __name__ == "__main__":
+    run.begin_program()
     sys.exit(main())

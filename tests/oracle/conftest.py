@@ -7,8 +7,13 @@ from pathlib import Path
 
 import pytest
 
-from . import gate, host, shortcuts
-from .baseline import Baselines
+from support import host
+from support.cache import cache_dir
+from support.kafka.baseline import Baselines
+from support.kwarden import installed
+from support.trees import remove_tree
+
+from . import shortcuts
 from .scenarios import SCENARIOS, Scenario
 
 
@@ -23,19 +28,10 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     items.sort(key=lambda item: place.get(item, 0))
 
 
-def unavailable(reason: str) -> None:
-    """Skip the test, except in CI, where a skip would hide that nothing was tested."""
-    if os.environ.get("CI") == "true":
-        pytest.fail(reason, pytrace=False)
-    pytest.skip(reason)
-
-
 @pytest.fixture(scope="session")
-def baselines() -> Iterator[Baselines]:
+def baselines(java: None) -> Iterator[Baselines]:
     """Baselines written during this run. The workers of pytest-xdist share them, and the last one removes them."""
-    if host.missing_tools():
-        unavailable(f"needs {', '.join(host.missing_tools())}")
-    root = host.cache_dir() / f"run-{os.environ.get('PYTEST_XDIST_TESTRUNUID') or os.urandom(16).hex()}"
+    root = cache_dir() / f"run-{os.environ.get('PYTEST_XDIST_TESTRUNUID') or os.urandom(16).hex()}"
     store = Baselines(root, shortcuts.STAND_INS)
     with open(root / "users", "w") as users:
         fcntl.flock(users, fcntl.LOCK_SH)
@@ -45,7 +41,7 @@ def baselines() -> Iterator[Baselines]:
             fcntl.flock(users, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             return
-        host.remove_tree(root)
+        remove_tree(root)
 
 
 @pytest.fixture(scope="session")
@@ -53,16 +49,15 @@ def runnable() -> Callable[[str], Scenario]:
     """Look a scenario up by name, and skip the test if this machine cannot set it up."""
     def look_up(name: str) -> Scenario:
         if obstacle := SCENARIOS[name].obstacle():
-            unavailable(obstacle)
+            host.unavailable(obstacle)
         return SCENARIOS[name]
     return look_up
 
 
 @pytest.fixture(scope="session")
-def kwarden() -> Iterator[Path]:
-    """The binary under test, where the broker's user can run it."""
-    with gate.installed(gate.plain_binary()) as binary:
-        yield binary
+def kwarden(binary: Path) -> Path:
+    """The binary under test, beside the sanitized one."""
+    return binary
 
 
 @pytest.fixture(scope="session")
@@ -71,5 +66,5 @@ def kwarden_sanitized() -> Iterator[Path | None]:
     if not os.environ.get("KWARDEN_SANITIZED"):
         yield None
         return
-    with gate.installed(Path(os.environ["KWARDEN_SANITIZED"])) as binary:
+    with installed(os.environ["KWARDEN_SANITIZED"]) as binary:
         yield binary

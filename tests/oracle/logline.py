@@ -2,8 +2,8 @@
 
 import re
 
-from .host import SCRATCH_PARENT
-from .verdict import OFFLINE, SERVES, Verdict
+from support import run
+from support.kafka.verdict import OFFLINE, SERVES, Verdict
 
 MAX_LENGTH = 300
 
@@ -16,7 +16,7 @@ FILE_EXCEPTION = re.compile(r"\bjava\.(?:io|nio\.file)\.\w+Exception\b|Failed to
 PROBE_FILE = ".kwarden-probe"
 
 VARYING = [
-    (re.escape(str(SCRATCH_PARENT)) + r"/kwarden-oracle-\w+", "ROOT"),
+    (re.escape(str(run.DISK / run.SCRATCH_PREFIX)) + r"\w+", "ROOT"),
     (r"(127\.0\.0\.1|localhost|0\.0\.0\.0):\d+", r"\1:PORT"),
     (r"\b(port:? )\d{5}\b", r"\1PORT"),
     (r"Input string `[\w-]+`", "Input string `...`"),

@@ -1,22 +1,23 @@
 """Logs of many kinds as a real Kafka wrote them, for `kwarden verify`. They are written once in a run, and copied."""
 
 import struct
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import host, verdict
-from .baseline import BUSY_METADATA_LOG, KILLED, STOPPED, Baselines
-from .jvm import Jvm
-from .layouts import Layout
-from .node import Node, new_node
-from .versions import Flavour
+from support.cache import building
+from support.kafka import verdict
+from support.kafka.baseline import BUSY_METADATA_LOG, KILLED, STOPPED, Baselines
+from support.kafka.jvm import Jvm
+from support.kafka.layouts import Layout
+from support.kafka.node import Node, new_node
+from support.kafka.versions import Flavour
+from support.trees import copy_tree
+from support.wait import SERVER_PATIENCE_SECONDS, eventually
 
 NEWEST, OLD = Flavour.named("4.4.0-kraft"), Flavour.named("3.6.2-zk")
 THREE_DIRS = Layout("three-dirs", log_dirs=3)
-PATIENCE_S = 120
 CODECS = ("none", "gzip", "snappy", "lz4", "zstd")
 
 TOPICS = {
@@ -70,21 +71,12 @@ def partition_counts(flavour: Flavour, word: str = "") -> dict[str, int]:
 
 def wait_until(condition: Callable[[], object], broker: Jvm) -> None:
     """Poll until the condition holds. A request that gets no answer is asked again."""
-    deadline = time.monotonic() + PATIENCE_S
-    while broker.alive() and time.monotonic() < deadline:
-        try:
-            if condition():
-                return
-        except OSError:
-            pass
-        time.sleep(0.1)
-    output = broker.output()
-    raise RuntimeError(f"gave up waiting:\n{output[max(output.find('There was an error'), 0):][:6000]}")
+    eventually(condition, running=[broker], ignoring=OSError)
 
 
 def be_patient(node: Node) -> None:
     """Let a start take long on a busy machine."""
-    node.set("initial.broker.registration.timeout.ms", 1000 * PATIENCE_S)
+    node.set("initial.broker.registration.timeout.ms", 1000 * SERVER_PATIENCE_SECONDS)
     node.set("num.recovery.threads.per.data.dir", 4)
 
 
@@ -100,21 +92,21 @@ def _write(flavour: Flavour, target: Path) -> None:
             node.set(key, value)
         node.format()
         broker = node.start()
-        if not verdict.await_serving(node, broker, PATIENCE_S):
-            raise RuntimeError(f"{flavour} did not start:\n{broker.output()[-4000:]}")
+        if not verdict.await_serving(node, broker, SERVER_PATIENCE_SECONDS):
+            raise RuntimeError(f"{flavour} did not start:\n{broker.tail()}")
         node.write_logs(TOPICS[flavour])
         wait_until(lambda: _count_compacted(node) == sum(partition_counts(flavour, "compacted").values()), broker)
 
         def keep(stage: str) -> None:
             (target / stage).mkdir()
             for log_dir in node.dirs:
-                host.copy_tree(log_dir.parent, target / stage / log_dir.parent.name)
+                copy_tree(log_dir.parent, target / stage / log_dir.parent.name)
 
         broker.freeze()
         keep(KILLED)
         broker.thaw()
         if not broker.stop():
-            raise RuntimeError(f"{flavour} did not stop cleanly:\n{broker.output()[-4000:]}")
+            raise RuntimeError(f"{flavour} did not stop cleanly:\n{broker.tail()}")
         keep(STOPPED)
 
 
@@ -122,10 +114,10 @@ def _write(flavour: Flavour, target: Path) -> None:
 def copy(baselines: Baselines, flavour: Flavour, stages: tuple[str, str, str]) -> Iterator[Node]:
     """Yield a stopped node. Each log dir has its own shutdown marker, so each may be from another stage."""
     source = baselines.root / f"{flavour}-logs"
-    with host.building(source) as draft:
+    with building(source) as draft:
         if draft:
             _write(flavour, draft)
     with new_node(flavour, THREE_DIRS) as node:
         for log_dir, stage in zip(node.dirs, stages):
-            host.copy_tree(source / stage / log_dir.parent.name, log_dir.parent)
+            copy_tree(source / stage / log_dir.parent.name, log_dir.parent)
         yield node

@@ -5,13 +5,16 @@ import sys
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from pathlib import Path
 
-from . import host, table
-from .baseline import Baselines, baselines
+from support import run
+from support.kafka import jars
+from support.kafka.baseline import Baselines, baselines
+from support.kafka.verdict import SERVES
+from support.kafka.versions import MAIN_FLAVOURS, Flavour
+
+from . import table
 from .logline import decisive_line
 from .scenarios import SCENARIOS, Scenario
 from .two_starts import TwoStarts, start_twice
-from .verdict import SERVES
-from .versions import MAIN_FLAVOURS, Flavour
 
 
 def as_row(scenario: str, flavour: str, starts: TwoStarts) -> table.Row:
@@ -73,8 +76,8 @@ def main() -> int:
     if args.list:
         print("\n".join(f"{scenario.name}\t{scenario.description}" for scenario in scenarios))
         return 0
-    if host.missing_tools():
-        sys.exit(f"Recording needs {', '.join(host.missing_tools())}.")
+    if jars.missing_tools():
+        sys.exit(f"Recording needs {', '.join(jars.missing_tools())}.")
 
     unobserved = 0
     with baselines(args.keep_baselines) as store, ProcessPoolExecutor(args.jobs) as pool:
@@ -99,4 +102,5 @@ def main() -> int:
 
 
 if __name__ == "__main__":
+    run.begin_program()
     sys.exit(main())

@@ -6,7 +6,8 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from .node import Node
+from support.kafka.node import Node
+
 from .scenarios import files
 
 

@@ -1,9 +1,12 @@
 """Holds the gate's answer against what Kafka did."""
 
-from . import acked, gate
+from support.kafka import acked
+from support.kafka.verdict import DIES, OFFLINE, SERVES, STUCK
+from support.result import Result
+
+from . import gate
 from .scenarios import SCENARIOS
 from .table import Row
-from .verdict import DIES, OFFLINE, SERVES, STUCK
 
 OUTCOME_OF = {SERVES: "starts", OFFLINE: "degraded", DIES: "fails", STUCK: "fails"}
 
@@ -16,11 +19,11 @@ def right_outcome(row: Row) -> str:
     return "unsafe" if outcome != "fails" and harms else outcome
 
 
-def blocks_wrongly(row: Row, answer: gate.Answer) -> bool:
+def blocks_wrongly(row: Row, answer: Result) -> bool:
     """Whether the gate holds back a start that is harmless."""
     return answer.status != gate.LETS_THROUGH and right_outcome(row) in ("starts", "degraded")
 
 
-def passes_wrongly(row: Row, answer: gate.Answer) -> bool:
+def passes_wrongly(row: Row, answer: Result) -> bool:
     """Whether the gate lets a start through that is unsafe."""
     return answer.status == gate.LETS_THROUGH and right_outcome(row) == "unsafe"

@@ -2,9 +2,9 @@
 
 import os
 
-from . import layouts
-from .layouts import Layout
-from .versions import Flavour
+from support.kafka import layouts
+from support.kafka.layouts import Layout
+from support.kafka.versions import Flavour
 
 WHOLE = os.environ.get("KWARDEN_ORACLE") == "whole"
 

@@ -2,10 +2,13 @@
 
 from pathlib import Path
 
-from . import acked, gate, two_starts, verdict
-from .baseline import Baselines
-from .jvm import Jvm
-from .node import Node
+from support.kafka import acked, verdict
+from support.kafka.baseline import Baselines
+from support.kafka.jvm import Jvm
+from support.kafka.node import Node
+from support.result import Result
+
+from . import gate, two_starts
 
 
 def found(kwarden: Path, node: Node, finding_id: str) -> dict:
@@ -16,7 +19,7 @@ def found(kwarden: Path, node: Node, finding_id: str) -> dict:
     return matches[0]
 
 
-def assert_gate_passes(kwarden: Path, node: Node, *options: str) -> gate.Answer:
+def assert_gate_passes(kwarden: Path, node: Node, *options: str) -> Result:
     """Run the gate, which must predict a start, and so pins the dirs."""
     answer = gate.ask(kwarden, node, "gate", *options)
     assert (answer.outcome, answer.status) == ("starts", gate.LETS_THROUGH), str(answer)

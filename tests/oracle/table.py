@@ -5,7 +5,7 @@ import fnmatch
 from dataclasses import astuple, dataclass
 from pathlib import Path
 
-from .verdict import DIES, OFFLINE, SERVES, STUCK
+from support.kafka.verdict import DIES, OFFLINE, SERVES, STUCK
 
 OUTCOMES = Path(__file__).with_name("outcomes.tsv")
 DISAGREEMENTS = Path(__file__).with_name("disagreements.tsv")

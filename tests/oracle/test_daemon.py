@@ -1,14 +1,17 @@
 """The daemon beside a real broker: silent while all is well, and right when it is not."""
 
 import re
-import time
 
 import pytest
 
-from . import gate, host, logline, verdict, wire
-from .daemon import PATIENCE_S, watching
+from support.kafka import verdict, wire
+from support.kafka.versions import Flavour
+from support.trees import remove_tree
+from support.wait import SERVER_PATIENCE_SECONDS, eventually
+
+from . import gate, logline
+from .daemon import watching
 from .scenarios import files
-from .versions import Flavour
 
 NEWEST = Flavour.named("4.4.0-kraft")
 
@@ -55,7 +58,7 @@ def await_state(daemon, shutdown):
 
 def start(node, daemon):
     broker = node.start()
-    assert verdict.await_serving(node, broker, PATIENCE_S), broker.output()[-3000:]
+    assert verdict.await_serving(node, broker, SERVER_PATIENCE_SECONDS), broker.output()[-3000:]
     assert await_state(daemon, "running")["broker_running"]
     return broker
 
@@ -69,10 +72,8 @@ def run_load(node, broker, daemon):
     stop_file = node.root / "stop"
     first = daemon.wait_for(bool)["agent"]["round"]
     load = node.start_load(stop_file)
-    deadline = time.monotonic() + PATIENCE_S
-    while missing := [name for name, count in churn_in(broker.output()).items() if count < CHURN[name][1]]:
-        assert load.alive() and time.monotonic() < deadline, f"too few {missing}\n{load.output()[-3000:]}"
-        time.sleep(0.5)
+    eventually(lambda: [name for name, count in churn_in(broker.output()).items() if count < CHURN[name][1]],
+               lambda too_few: not too_few, what="nothing is too few", running=[load], pause=0.5)
     last = daemon.wait_for(lambda report: report["agent"]["round"] >= first + ROUNDS_UNDER_LOAD)["agent"]["round"]
     stop_file.touch()
     records = int(re.search(r"^acknowledged (\d+)$", load.finish(), re.MULTILINE)[1])
@@ -113,7 +114,7 @@ def test_a_partition_in_two_dirs_of_a_running_broker_counts_only_once_it_outlast
 
     with watching(kwarden, node, {"agent.io_timeout": "1s"}) as daemon:
         daemon.wait_for(lambda report: gate.finding_ids(report) == {"partition.duplicate"})
-        host.remove_tree(copy)
+        remove_tree(copy)
         daemon.wait_for(lambda report: not gate.finding_ids(report))
 
 

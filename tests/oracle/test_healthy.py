@@ -6,14 +6,16 @@ from pathlib import Path
 
 import pytest
 
-from . import gate, verdict
-from .baseline import KILLED, STOPPED
+from support.kafka import verdict
+from support.kafka.baseline import KILLED, STOPPED
+from support.kafka.versions import MAIN_FLAVOURS, Flavour
+
+from . import gate
 from .gate import finding_ids
-from .versions import MAIN_FLAVOURS, Flavour
 
 
 def check(kwarden, node):
-    gate.state_dir(node).mkdir(exist_ok=True)
+    node.state.mkdir(exist_ok=True)
     return gate.ask(kwarden, node, "check").report
 
 

@@ -4,10 +4,12 @@ from dataclasses import astuple
 
 import pytest
 
-from . import table, verdict
-from .baseline import KILLED, STOPPED
+from support.kafka import verdict
+from support.kafka.baseline import KILLED, STOPPED
+from support.kafka.versions import Flavour
+
+from . import table
 from .record import as_row, try_scenario
-from .versions import Flavour
 
 SAMPLE = [
     ("foreign-files-in-log-dir", "4.4.0-kraft"),

@@ -2,31 +2,33 @@
 
 import re
 import shlex
-import subprocess
-import time
 
 import pytest
 
-from . import gate, host, layouts, remedies, verdict
-from .node import Node
+from support.kafka import layouts, verdict
+from support.kafka.node import Node
+from support.kafka.versions import Flavour
+from support.ports import LOOPBACK
+from support.trees import remove_tree
+from support.wait import eventually
+
+from . import gate, remedies
 from .scenarios import files
 from .steps import assert_gate_passes, assert_keeps, assert_starts_with_its_records, found
-from .versions import Flavour
 
 NEWEST = Flavour.named("4.4.0-kraft")
 
 
 def run_named_command(kwarden, node, text):
     arguments = shlex.split(re.search(r"kwarden ((accept|meta write) .*)", text)[1])
-    return subprocess.run(node.surroundings.command([str(kwarden), *arguments]), check=True, capture_output=True,
-                          text=True).stdout
+    return gate.call(kwarden, node, *arguments)
 
 
 @pytest.mark.parametrize("layout", [layouts.TWO_DIRS, layouts.DYNAMIC_QUORUM], ids=lambda layout: layout.name)
 def test_a_replaced_disk_is_refused_until_the_named_command_accepts_it(layout, kwarden, baselines):
     with baselines.copy(NEWEST, layout) as node:
         assert_gate_passes(kwarden, node)
-        host.remove_tree(node.dirs[1])
+        remove_tree(node.dirs[1])
         steps = run_named_command(kwarden, node, found(kwarden, node, "pin.wiped")["remedy"])
         node.storage_tool(*re.search(r"kafka-storage.sh (format .*) --config", steps)[1].split())
         assert_gate_passes(kwarden, node)
@@ -36,7 +38,7 @@ def test_a_replaced_disk_is_refused_until_the_named_command_accepts_it(layout, k
 def test_a_disk_that_a_start_script_has_formatted_anew_is_unsafe(kwarden, baselines):
     with baselines.copy(NEWEST) as node:
         assert_gate_passes(kwarden, node)
-        host.remove_tree(node.dirs[1])
+        remove_tree(node.dirs[1])
         node.format("--ignore-formatted")
         assert found(kwarden, node, "pin.wiped")["effect"] == "unsafe"
 
@@ -64,7 +66,7 @@ def test_a_dynamic_voter_whose_id_was_changed_gets_the_one_in_the_voter_set_back
 def test_a_voter_set_that_has_the_new_id_wins_over_an_old_pin(kwarden, baselines):
     with baselines.copy(NEWEST, layouts.DYNAMIC_QUORUM) as node:
         assert_gate_passes(kwarden, node)
-        pins = gate.state_dir(node) / "pins.json"
+        pins = node.state / "pins.json"
         pins.write_text(pins.read_text().replace(files.read_meta(node.metadata_dir)["directory.id"],
                                                  "YW5vdGhlci1kaXJlY3Rvcg"))
         assert_gate_passes(kwarden, node)
@@ -83,17 +85,14 @@ def test_an_upgrade_that_adds_directory_ids_passes(kwarden, baselines):
 
 
 def await_line(process, text):
-    deadline = time.monotonic() + 90
-    while text not in process.output():
-        assert process.alive() and time.monotonic() < deadline, process.output()[-3000:]
-        time.sleep(0.2)
+    eventually(lambda: text in process.output(), running=[process])
 
 
 def start_migration_controller(node):
     controller = Node(Flavour.named("3.9.2-kraft"), layouts.CONTROLLER_ONLY, node.root / "controller", node.cleanup,
                       layouts.CONTROLLER_ID)
     controller.set("zookeeper.metadata.migration.enable", "true")
-    controller.set("zookeeper.connect", f"{host.LOOPBACK}:{node.quorum_port}")
+    controller.set("zookeeper.connect", f"{LOOPBACK}:{node.quorum_port}")
     controller.set("inter.broker.listener.name", "PLAINTEXT")
     controller.storage_tool("format", f"--cluster-id={files.read_meta(node.dirs[0])['cluster.id']}")
     return controller
@@ -106,7 +105,7 @@ def test_a_migration_to_kraft_and_its_rollback_pass_at_every_start(kwarden, base
         plain = node.config.read_text()
         controller = start_migration_controller(node)
         node.set("zookeeper.metadata.migration.enable", "true")
-        node.set("controller.quorum.voters", f"{layouts.CONTROLLER_ID}@{host.LOOPBACK}:{controller.quorum_port}")
+        node.set("controller.quorum.voters", f"{layouts.CONTROLLER_ID}@{LOOPBACK}:{controller.quorum_port}")
         node.set("controller.listener.names", "CONTROLLER")
         node.set("listener.security.protocol.map", "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT")
 
@@ -132,5 +131,5 @@ def test_a_migration_to_kraft_and_its_rollback_pass_at_every_start(kwarden, base
         quorum.stop()
         node.zookeeper = zookeeper
         node.config.write_text(plain)
-        host.remove_tree(node.dirs[0] / "__cluster_metadata-0")
+        remove_tree(node.dirs[0] / "__cluster_metadata-0")
         assert_gate_passes(kwarden, node)

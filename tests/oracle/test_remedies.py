@@ -6,14 +6,16 @@ import signal
 
 import pytest
 
-from . import acked, gate, host, jars, layouts, mounts, remedies, verdict
-from .baseline import KILLED
-from .conftest import unavailable
-from .jvm import Jvm, Program
+from support import devices, host, mounts
+from support.kafka import acked, jars, layouts, verdict
+from support.kafka.baseline import KILLED
+from support.kafka.jvm import Program
+from support.kafka.versions import Flavour
+
+from . import gate, remedies
 from .scenarios import files
 from .shortcuts import WHOLE
 from .steps import assert_gate_passes, assert_keeps, found
-from .versions import Flavour
 
 NEWEST, ZOOKEEPER = Flavour.named("4.4.0-kraft"), Flavour.named("3.9.2-zk")
 
@@ -21,7 +23,7 @@ NEWEST, ZOOKEEPER = Flavour.named("4.4.0-kraft"), Flavour.named("3.9.2-zk")
 @pytest.fixture
 def can_mount():
     if not mounts.can_mount():
-        unavailable("needs root, a mount namespace and loop devices")
+        host.unavailable("needs root, a mount namespace and loop devices")
 
 
 # Each fault of a group is mended before the next is made, so no remedy can make up for another, and one start proves
@@ -91,7 +93,7 @@ def dump_log(node, paths):
     """Kafka's own kafka-dump-log, from a release that has it among the broker's jars."""
     program = Program("dump", jars.classpath(ZOOKEEPER.version), "kafka.tools.DumpLogSegments")
     arguments = ["--print-data-log", "--files", ",".join(map(str, paths))]
-    return Jvm(program, arguments, node.surroundings, node.root / "dump.out").finish()
+    return node.java(program, arguments).finish()
 
 
 def test_what_recovery_cuts_after_a_power_cut_can_be_read_from_the_saved_files(kwarden, baselines, runnable):
@@ -107,7 +109,7 @@ def test_what_recovery_cuts_after_a_power_cut_can_be_read_from_the_saved_files(k
 
 def test_root_owned_files_are_given_back(kwarden, baselines):
     if not host.IS_ROOT:
-        unavailable("needs root, to make files that the broker does not own")
+        host.unavailable("needs root, to make files that the broker does not own")
     with baselines.copy(NEWEST) as node:
         for path in files.segments(files.partition(node.dirs[0]))[:2]:
             node.give_to_root(path, 0o644)
@@ -145,21 +147,21 @@ def test_reordered_log_dirs_get_a_metadata_log_dir(kwarden, baselines, runnable)
 
 def test_a_volume_that_was_not_mounted_is_mounted(kwarden, baselines, can_mount):
     with baselines.copy(ZOOKEEPER) as node:
-        disk = mounts.move_to_own_disk(node, node.dirs[1])
-        mounts.unmount(disk)
-        (node.root / "fstab").write_text(f"{disk}.img {disk} ext4 loop,nofail 0 0\n")
-        node.surroundings.env["LIBMOUNT_FSTAB"] = str(node.root / "fstab")
+        disk = files.move_to_own_disk(node, node.dirs[1])
+        image = devices.own_filesystem(disk).image
+        devices.unmount(disk)
+        node.fstab.write_text(f"{image} {disk} ext4 loop,nofail 0 0\n")
         node.hand_over()
 
         finding = found(kwarden, node, "mount.missing")
-        mounts.run_printed(node, finding["command"])
+        node.follow(finding["command"])
         assert finding["effect"] == "unsafe"
         assert_keeps(kwarden, node, baselines.all_records(node))
 
 
 def test_a_log_dir_at_a_mount_point_moves_below_lost_and_found(kwarden, baselines, can_mount):
     with baselines.copy(NEWEST) as node:
-        disk = mounts.move_to_own_disk(node, node.dirs[1])
+        disk = files.move_to_own_disk(node, node.dirs[1])
         for path in list(node.dirs[1].iterdir()):
             path.rename(disk / path.name)
         node.dirs[1].rmdir()
@@ -184,13 +186,13 @@ def test_recovery_is_left_to_run(kwarden, baselines):
 
 def test_the_descriptor_limit_is_raised(kwarden, baselines):
     with baselines.copy(NEWEST) as node:
-        node.surroundings.open_files = 48
+        node.open_files = 48
         finding = found(kwarden, node, "limit.open_files")
         assert finding["effect"] == "fails"
 
         # A process cannot raise its hard limit without a capability that even root may lack.
         advised = int(re.search(r"LimitNOFILE=(\d+)", finding["remedy"])[1])
-        node.surroundings.open_files = min(advised, os.sysconf("SC_OPEN_MAX"))
+        node.open_files = min(advised, os.sysconf("SC_OPEN_MAX"))
         assert_keeps(kwarden, node, baselines.all_records(node))
 
 

@@ -4,13 +4,16 @@ import random
 
 import pytest
 
-from . import gate, host, layouts, verdict
-from .baseline import KILLED
-from .node import CLUSTER_ID
+from support.kafka import layouts, verdict
+from support.kafka.baseline import KILLED
+from support.kafka.node import CLUSTER_ID
+from support.kafka.versions import Flavour
+from support.trees import remove_tree
+
+from . import gate
 from .scenarios import files
 from .shortcuts import WHOLE
 from .steps import assert_gate_passes, assert_starts_with_its_records
-from .versions import Flavour
 
 NEWEST, OLDER = Flavour.named("4.4.0-kraft"), Flavour.named("3.9.2-kraft")
 
@@ -108,7 +111,7 @@ def test_the_registration_gives_the_id_of_a_dir_whose_partitions_have_lost_their
 def test_a_data_dir_with_no_source_gets_a_fresh_id_and_keeps_its_records(kwarden, baselines):
     with baselines.copy(NEWEST, layouts.BROKER_ONLY) as node:
         old = files.read_meta(node.dirs[1])["directory.id"]
-        host.remove_tree(files.metadata_log(node))
+        remove_tree(files.metadata_log(node))
         destroy("missing", node.dirs[1])
 
         step, = repair(kwarden, node)
@@ -132,7 +135,7 @@ def test_another_nodes_id_in_the_config_is_not_stamped_on_the_disks(kwarden, bas
 
 def test_a_disk_of_another_cluster_is_not_given_this_nodes_identity(kwarden, baselines):
     with baselines.copy(NEWEST) as node, baselines.copy(OLDER) as stranger:
-        host.remove_tree(node.dirs[1])
+        remove_tree(node.dirs[1])
         stranger.dirs[1].rename(node.dirs[1])
         destroy("empty", node.dirs[1])
         answer = gate.ask(kwarden, node, "meta repair", "--apply")

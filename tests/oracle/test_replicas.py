@@ -32,7 +32,7 @@ def test_the_gate_follows_the_rule(scenario, baselines, kwarden):
         saved = found_in(list(node.dirs[0].glob("*.saved.log")), records)
 
     shown_in = stage.isr_state(scenario.victim)
-    story = f"\nkwarden: {answer}\nits own log shows it in: {shown_in}\nKafka: {ROWS[scenario.key]}"
+    story = f"\nkwarden: {answer.summary}\nits own log shows it in: {shown_in}\nKafka: {ROWS[scenario.key]}"
     right = (gate.LETS_THROUGH, "starts") if passes(damage, shown_in) else (gate.BLOCKS, "unsafe")
     assert (answer.status, answer.outcome) == right, story
     critical = gate.finding_ids(answer.report) & {finding["id"] for finding in answer.report["findings"]

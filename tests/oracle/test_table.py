@@ -6,9 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from . import acked, gate, score, shortcuts, table
+from support.kafka import acked
+from support.kafka.versions import MAIN_FLAVOURS, Flavour
+
+from . import gate, score, shortcuts, table
 from .scenarios import SCENARIOS
-from .versions import MAIN_FLAVOURS, Flavour
 
 ROWS = table.load()
 KNOWN = table.known_disagreements()
@@ -44,7 +46,7 @@ def test_gate_agrees(row, written, runnable, kwarden, kwarden_sanitized):
         if SCENARIOS[row.scenario].crash:
             assert_all_behind_the_damage_is_saved(written, node)
 
-    story = f"\nkwarden: {answer}\nKafka: {row.first}, {row.second}, {row.records}: {row.log_line}"
+    story = f"\nkwarden: {answer.summary}\nKafka: {row.first}, {row.second}, {row.records}: {row.log_line}"
     assert answer.report, "The gate printed no report." + story
     assert answer.status == (gate.BLOCKS if answer.outcome in ("fails", "unsafe") else gate.LETS_THROUGH), story
     assert not score.blocks_wrongly(row, answer), "The gate blocks a start that is harmless." + story

@@ -9,10 +9,13 @@ from pathlib import Path
 
 import pytest
 
-from . import corruptions, gate, logs, verdict, wire
-from .baseline import KILLED, STOPPED
+from support.kafka import verdict, wire
+from support.kafka.baseline import KILLED, STOPPED
+from support.kafka.node import TOPICS
+from support.wait import SERVER_PATIENCE_SECONDS
+
+from . import corruptions, gate, logs
 from .logs import NEWEST, OLD
-from .node import TOPICS
 
 MIXED = (STOPPED, KILLED, KILLED)
 LEAST_PREDICTIONS = 200
@@ -101,7 +104,7 @@ def test_a_broker_under_load_raises_no_finding(baselines, verify):
             node.set(key, value)
         logs.be_patient(node)
         broker = node.start()
-        assert verdict.await_serving(node, broker, logs.PATIENCE_S)
+        assert verdict.await_serving(node, broker, SERVER_PATIENCE_SECONDS)
         load = node.start_load(node.root / "stop")
         logs.wait_until(lambda: partitions(node, "passing-*"), load)
         runs = []

@@ -3,10 +3,11 @@
 import time
 from dataclasses import dataclass
 
-from . import acked, verdict
-from .jvm import Jvm
-from .node import Node
-from .verdict import OFFLINE, SERVES, Verdict
+from support.kafka import acked, verdict
+from support.kafka.jvm import Jvm
+from support.kafka.node import Node
+from support.kafka.verdict import OFFLINE, SERVES, Verdict
+from support.wait import eventually
 
 STOP_TIMEOUT_S = 20
 # Before 3.8, retention first runs this long after the logs are loaded. Later releases are told to take one second.
@@ -24,8 +25,7 @@ class TwoStarts:
 
 def _await_retention(node: Node, broker: Jvm, loaded_at: float) -> None:
     delay = RETENTION_S + (FIXED_TASK_DELAY_S if node.flavour.release < (3, 8) else 0)
-    while broker.alive() and time.monotonic() < loaded_at + delay:
-        time.sleep(0.1)
+    eventually(lambda: not broker.alive() or time.monotonic() >= loaded_at + delay)
 
 
 def _ask(node: Node, batches: set[acked.Batch]) -> str:

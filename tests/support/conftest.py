@@ -7,11 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from system.conftest import binary, lab, mounts  # noqa: F401
-from system import host
-from system.disks import Disk, Mounts
-
-from . import devices, run
+from . import devices, host, run
+from .disks import Disk
+from .mounts import Mounts
 
 
 @pytest.fixture
@@ -23,7 +21,7 @@ def decoy_dir() -> Iterator[Path]:
 
 
 @pytest.fixture
-def decoy_disk(mounts: Mounts) -> Disk:  # noqa: F811
+def decoy_disk(mounts: Mounts) -> Disk:
     """A filesystem in the scratch directory, on a loop device that mount has attached."""
     image, path = mounts.lab.root / "decoy.img", mounts.lab.root / "decoy"
     path.mkdir()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from system import host
+from . import host
 
 
 def test_that_is_killed(lab, mounts):

@@ -11,7 +11,6 @@ import ctypes
 import fcntl
 import os
 import signal
-import subprocess
 import sys
 import tempfile
 import time
@@ -20,6 +19,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from . import Refused, fsfreeze
+from .trees import remove_tree
 
 PR_SET_PDEATHSIG, PR_SET_CHILD_SUBREAPER = 1, 36
 ENDING_SIGNALS = {signal.SIGTERM, signal.SIGHUP}
@@ -29,6 +29,7 @@ PATIENCE_SECONDS = 60
 
 # Not /tmp, which may be a tmpfs, and which a boot may empty.
 DISK = Path("/var/tmp")
+SCRATCH_PREFIX = "kwarden-test-"
 
 
 def _records() -> Path:
@@ -90,13 +91,6 @@ def _begin_record(records: Path) -> Path:
     return record
 
 
-def remove_tree(path: Path) -> None:
-    """Remove a tree, even one whose directories have lost their permissions."""
-    if os.geteuid() != 0:
-        subprocess.run(["chmod", "-R", "u+rwX", path], check=False, stderr=subprocess.DEVNULL)
-    subprocess.run(["rm", "-rf", "--one-file-system", path], check=True)
-
-
 def _remove_cgroup(path: Path) -> None:
     for parent, _, _ in os.walk(path, topdown=False):
         with contextlib.suppress(OSError):
@@ -107,9 +101,9 @@ _scratch_dirs: set[Path] = set()
 
 
 @contextlib.contextmanager
-def scratch(prefix: str) -> Iterator[Path]:
+def scratch() -> Iterator[Path]:
     """Yield a new directory that every user can reach. The guards take what lies in it for the test's own."""
-    path = Path(tempfile.mkdtemp(prefix=prefix, dir=DISK)).resolve()
+    path = Path(tempfile.mkdtemp(prefix=SCRATCH_PREFIX, dir=DISK)).resolve()
     _note("scratch", path)
     _scratch_dirs.add(path)
     try:
@@ -218,10 +212,15 @@ def begin() -> list[str]:
     return [*news, f"Each test's id goes to {record} before it starts."]
 
 
-def main() -> None:
-    """Make a run of the command in the arguments."""
+def begin_program() -> None:
+    """Like `begin`, for a program other than pytest. It tells the user on stderr."""
     for line in begin():
         print(line, file=sys.stderr, flush=True)
+
+
+def main() -> None:
+    """Make a run of the command in the arguments."""
+    begin_program()
     for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these, which a program would inherit.
         signal.signal(number, signal.SIG_DFL)
     os.execvp(sys.argv[1], sys.argv[1:])

@@ -8,9 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from system import host
-
-from . import Refused, container_access
+from . import Refused, container_access, host
+from .processes import Process
 
 LEADER = "import os, sys; os.chroot(sys.argv[1]); print(flush=True); sys.stdin.read()"
 
@@ -18,9 +17,9 @@ LEADER = "import os, sys; os.chroot(sys.argv[1]); print(flush=True); sys.stdin.r
 def start(lab, tree, namespaces=("--mount", "--pid", "--net")):
     """Return the starter and the leader of a stand-in for a container."""
     host.need_root()
-    starter = subprocess.Popen(["unshare", *namespaces, "--kill-child", sys.executable, "-c", LEADER, tree],
-                               stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-    lab.cleanup.callback(host.stop, starter)
+    starter = Process(["unshare", *namespaces, "--kill-child", sys.executable, "-c", LEADER, tree],
+                      stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    lab.cleanup.callback(starter.kill)
     starter.stdout.readline()
     return starter, int(Path(f"/proc/{starter.pid}/task/{starter.pid}/children").read_text())
 

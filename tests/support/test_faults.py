@@ -6,9 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from system import host
-
-from . import Refused, devices, faults
+from . import Refused, devices, faults, host
+from .wait import PATIENCE_SECONDS
 
 HARMS = {
     "freeze": lambda disk: disk.freeze(),
@@ -87,4 +86,4 @@ def test_a_freeze_ends_when_its_time_is_up(lab, mounts):
     disk = mounts.disk(lab.data)
 
     with faults.frozen(disk.path, seconds=0.3):
-        subprocess.run(["touch", disk.path / "written"], check=True, timeout=host.PATIENCE_SECONDS)
+        subprocess.run(["touch", disk.path / "written"], check=True, timeout=PATIENCE_SECONDS)

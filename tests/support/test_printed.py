@@ -3,13 +3,12 @@
 import os
 import signal
 import socket
-import subprocess
 
 import pytest
 
-from system import host
-
-from . import Refused
+from . import Refused, host
+from .processes import Process
+from .trees import describe_tree
 
 
 @pytest.fixture(autouse=True)
@@ -28,17 +27,17 @@ def test_it_works_as_root_on_the_brokers_files(lab):
 @pytest.mark.parametrize("command", ["rm {}/kept", "chown 1 {}/kept", "printf x >link", "mv {}/kept ."])
 def test_a_file_elsewhere_stays_as_it_is(lab, decoy_dir, command):
     (lab.root / "link").symlink_to(decoy_dir / "kept")
-    before = host.describe_tree(decoy_dir)
+    before = describe_tree(decoy_dir)
 
     with pytest.raises(AssertionError, match="Read-only file system"):
         lab.follow(command.format(decoy_dir))
 
-    assert host.describe_tree(decoy_dir) == before
+    assert describe_tree(decoy_dir) == before
 
 
 def test_it_reaches_no_device_process_or_port(lab, decoy_disk):
-    process = subprocess.Popen(["sleep", "infinity"])
-    lab.cleanup.callback(host.stop, process)
+    process = Process(["sleep", "infinity"])
+    lab.cleanup.callback(process.kill)
     port = lab.cleanup.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1]
 
     for command in (f"head -c1 {decoy_disk.device}", f"kill -{signal.SIGCONT:d} {process.pid}",

@@ -9,21 +9,22 @@ from pathlib import Path
 
 import pytest
 
-from system import host
-from system.daemon import thread_states
+from . import host
+from .processes import Process, processes_naming, thread_states
+from .wait import PATIENCE_SECONDS, wait_until
 
 
 def start(lab, *options):
     env = {name: value for name, value in os.environ.items() if not name.startswith(("KWARDEN_RUN", "PYTEST_"))}
     env |= {"KWARDEN_RUNS": str(lab.root / "runs"), "TOLD": str(lab.root / "told")}
     command = [sys.executable, "-B", "-m", "pytest", "-q", "-p", "no:cacheprovider", "support/inner_run.py", *options]
-    return subprocess.Popen(command, cwd=Path(__file__).parents[1], env=env, stdin=subprocess.DEVNULL,
-                            stdout=subprocess.PIPE, text=True, start_new_session=True)
+    return Process(command, cwd=Path(__file__).parents[1], env=env, stdout=subprocess.PIPE, text=True,
+                   start_new_session=True)
 
 
 def finish(process):
     """Its watchdog keeps the pipe open until it has cleared up."""
-    return process.communicate(timeout=3 * host.PATIENCE_SECONDS)[0], process.returncode
+    return process.communicate(timeout=3 * PATIENCE_SECONDS)[0], process.returncode
 
 
 def is_attached(image):
@@ -44,12 +45,12 @@ def test_a_killed_run_leaves_nothing_and_the_next_names_the_test(lab, victim):
     host.need_root()
     options, kill = KILLS[victim]
     process = start(lab, "-k", "killed", *options)
-    lab.cleanup.callback(host.stop, process)
-    host.wait_until((lab.root / "told").exists, "the test has made its mess")
+    lab.cleanup.callback(process.kill)
+    wait_until((lab.root / "told").exists, "the test has made its mess")
     told = json.loads((lab.root / "told").read_text())
     root = Path(told["root"])
-    host.wait_until(lambda: "D" in thread_states(told["pid"]), "the test hangs on its frozen disk")
-    host.wait_until(lambda: len(host.processes_naming(root)) == 2, "its processes run")
+    wait_until(lambda: "D" in thread_states(told["pid"]), "the test hangs on its frozen disk")
+    wait_until(lambda: len(processes_naming(root)) == 2, "its processes run")
     image = next(root.glob("*.img")).name
     assert is_attached(image)
     assert "start support/inner_run.py::test_that_is_killed\n" in next(lab.root.glob("runs/*.log")).read_text()
@@ -57,9 +58,9 @@ def test_a_killed_run_leaves_nothing_and_the_next_names_the_test(lab, victim):
     kill(process.pid, told["pid"])
     finish(process)
 
-    assert (host.processes_naming(root), thread_states(told["pid"]), root.exists()) == ([], [], False)
+    assert (processes_naming(root), thread_states(told["pid"]), root.exists()) == ([], [], False)
     # A frozen filesystem would keep its device, even with no mount left.
-    host.wait_until(lambda: not is_attached(image), "the loop device is cleared")
+    wait_until(lambda: not is_attached(image), "the loop device is cleared")
     output, status = finish(start(lab, "-k", "ends"))
     assert status == 0 and "never ended: support/inner_run.py::test_that_is_killed" in output
 

@@ -7,10 +7,10 @@ import signal
 from collections.abc import Callable
 from pathlib import Path
 
-from . import host
-from .daemon import Daemon, round_of
-from .lab import Lab
-from .result import Result
+from support import host
+from support.daemon import Daemon, round_of
+from support.lab import Lab
+from support.result import Result
 
 MINUTE, HOUR, DAY = 60, 3600, 86400
 IO_TIMEOUT_S = DAY

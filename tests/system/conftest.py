@@ -1,55 +1,25 @@
-"""Fixtures for the system tests. $KWARDEN names the binary, and is build/kwarden by default."""
+"""Fixtures for the system tests."""
 
-import contextlib
-import os
-import shutil
 import socket
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import pytest
 
-from support import run
+pytest.register_assert_rewrite("system.identity")
 
-pytest.register_assert_rewrite("system.daemon", "system.disks", "system.host", "system.identity", "system.lab",
-                               "system.result")
+from support import host  # noqa: E402
+from support.lab import Lab  # noqa: E402
 
-from . import disks, host, identity  # noqa: E402
-from .lab import Lab  # noqa: E402
+from . import identity  # noqa: E402
+from .node_disks import NodeDisks  # noqa: E402
 
 HERE = Path(__file__).parent
 
 
-def scratch_dir() -> contextlib.AbstractContextManager[Path]:
-    """A directory that every user can reach, and that is on a disk."""
-    return run.scratch("kwarden-system-")
-
-
-@pytest.fixture(scope="session")
-def binary() -> Iterator[Path]:
-    """The binary under test, where the broker's user can run it."""
-    os.umask(0o022)
-    with scratch_dir() as path:
-        yield Path(shutil.copy(os.environ.get("KWARDEN") or HERE.parents[1] / "build/kwarden", path / "kwarden"))
-
-
-@pytest.fixture
-def lab(binary: Path) -> Iterator[Lab]:
-    """An empty scratch directory."""
-    with scratch_dir() as root, contextlib.ExitStack() as cleanup:
-        yield Lab(root, binary, cleanup)
-
-
-@pytest.fixture
-def node(lab: Lab) -> Lab:
-    """A healthy KRaft broker with three partitions in each of two log dirs."""
-    lab.write_node()
-    return lab
-
-
 @pytest.fixture
 def pinned(node: Lab) -> Lab:
-    """That broker, after a gate has pinned its dirs."""
+    """The broker of `node`, after a gate has pinned its dirs."""
     identity.pin(node)
     return node
 
@@ -63,9 +33,9 @@ def closed_port() -> Iterator[int]:
 
 
 @pytest.fixture
-def mounts(lab: Lab) -> disks.Mounts:
+def mounts(lab: Lab) -> NodeDisks:
     """A mount namespace of the test's own."""
-    return disks.Mounts(lab)
+    return NodeDisks(lab)
 
 
 @pytest.fixture(scope="session")

@@ -4,9 +4,8 @@ import shutil
 from pathlib import Path
 
 from sample import storage
-
-from .lab import Lab
-from .result import Finding
+from support.lab import Lab
+from support.result import Finding
 
 RECOVERY_POINTS = "recovery-point-offset-checkpoint"
 OLD, ACTIVE = 0, storage.RECORDS_PER_SEGMENT

@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 from sample import records, storage
-
-from . import host
-from .lab import Lab
-from .result import Finding, Result
+from support import host
+from support.lab import Lab
+from support.result import Finding, Result
+from support.trees import describe_tree
 
 META = "meta.properties"
 OTHER_CLUSTER_ID, OTHER_DIRECTORY_ID = records.uuid_for("another cluster"), records.uuid_for("another dir")
@@ -108,7 +108,7 @@ def accept_command(finding: Finding) -> str:
 def footprint(lab: Lab) -> tuple[dict, dict]:
     """Return all that a write to any log dir or to the state dir would alter."""
     lab.hand_over()
-    return host.describe_tree(lab.data), host.describe_tree(lab.state)
+    return describe_tree(lab.data), describe_tree(lab.state)
 
 
 def prose(result: Result) -> str:

@@ -3,18 +3,18 @@
 import contextlib
 import json
 import os
-import signal
 import socket
-import subprocess
 from pathlib import Path
 
-from . import host
-from .disks import Mounts
+from support import host
+from support.mounts import Mounts
+from support.processes import Process
+from support.wait import wait_until
 
 SOCKETS = Path("/run/systemd/journal")
 
 
-def start(mounts: Mounts, read_kernel: bool = False) -> subprocess.Popen:
+def start(mounts: Mounts, read_kernel: bool = False) -> Process:
     """Start it, and return it once it takes messages."""
     journald = host.tool("systemd-journald")
     mounts.tmpfs(Path("/run"))
@@ -26,24 +26,22 @@ def start(mounts: Mounts, read_kernel: bool = False) -> subprocess.Popen:
                         "ForwardToSyslog=no\nForwardToWall=no\nForwardToConsole=no\nForwardToKMsg=no\n")
 
     # Without these capabilities it cannot switch the machine's auditing on.
-    process = subprocess.Popen([host.tool("setpriv"), "--bounding-set=-audit_control,-audit_read", journald],
-                               env={"SYSTEMD_LOG_TARGET": "null"}, stdin=subprocess.DEVNULL)
-    mounts.lab.cleanup.callback(host.stop, process)
-    host.wait_until(lambda: entries("_TRANSPORT=driver"), "journald has started")
+    process = mounts.lab.cleanup.enter_context(Process(
+        [host.tool("setpriv"), "--bounding-set=-audit_control,-audit_read", journald],
+        env={"SYSTEMD_LOG_TARGET": "null"}))
+    wait_until(lambda: entries("_TRANSPORT=driver"), "journald has started")
     return process
 
 
 def entries(match: str) -> list[dict]:
     """Return the entries that have FIELD=VALUE."""
-    done = subprocess.run([host.tool("journalctl"), "-q", "-a", "-o", "json", match], capture_output=True, text=True,
-                          timeout=host.PATIENCE_SECONDS)
+    done = host.attempt("journalctl", "-q", "-a", "-o", "json", match)
     return [json.loads(line) for line in done.stdout.splitlines()]
 
 
 def wait_for(match: str, count: int = 1) -> list[dict]:
     """Return the entries that have FIELD=VALUE, once there are at least that many."""
-    host.wait_until(lambda: len(entries(match)) >= count, f"the journal has {count} with {match}")
-    return entries(match)
+    return wait_until(lambda: entries(match), f"the journal has {count} with {match}", lambda got: len(got) >= count)
 
 
 def open_stream(mounts: Mounts) -> socket.socket:
@@ -63,10 +61,9 @@ def lines_of(stream: socket.socket) -> list[str]:
     return [entry["MESSAGE"] for entry in entries("SYSLOG_IDENTIFIER=stream")][:-1]
 
 
-def jam(journald: subprocess.Popen) -> None:
+def jam(journald: Process) -> None:
     """Stop it and fill its socket, so that the next sender has to wait. SIGCONT lets it go on."""
-    journald.send_signal(signal.SIGSTOP)
-    os.waitpid(journald.pid, os.WUNTRACED)
+    journald.freeze()
 
     # One sender's buffer may be full before the receiver's queue is.
     with contextlib.suppress(BlockingIOError):

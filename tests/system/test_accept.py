@@ -3,8 +3,9 @@
 import pytest
 
 from sample import storage
+from support import host
 
-from . import host, identity
+from . import identity
 from .identity import accept_command, assert_passes, both_modes, pin, pins
 
 

@@ -7,8 +7,11 @@ import threading
 
 import pytest
 
-from . import host, schema
-from .daemon import Daemon
+from support import schema
+from support.daemon import Daemon
+from support.processes import processes_naming
+from support.wait import wait_until
+
 from .test_footprint import trace_gate
 
 QUICK = "--set", "cluster.timeout=1s"
@@ -100,11 +103,11 @@ def test_a_lost_cluster_is_reported_and_leaves_the_nodes_outcome_alone(node, clo
 def test_the_daemon_goes_on_and_stops_well_while_the_cluster_hangs(node, serve):
     point_at(node, serve(), serve())
     daemon = Daemon(node, "--set", "cluster.timeout=2m", "--set", "report.topic=reports")
-    host.wait_until(lambda: len(daemon.workers()) >= 2, "it waits for the cluster")
+    wait_until(lambda: len(daemon.workers()) >= 2, "it waits for the cluster")
 
     assert daemon.wait_rounds(5).outcome == "starts"
     daemon.stop()
-    host.wait_until(lambda: not host.processes_naming(node.config), "its workers have ended")
+    wait_until(lambda: not processes_naming(node.config), "its workers have ended")
 
 
 def test_the_gate_and_check_never_ask_the_cluster(node):

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from . import schema
+from support import schema
 
 SECRET = "hunter2-s3cret"
 JAAS = f'PlainLoginModule required username="me" password="{SECRET}";'

@@ -5,9 +5,10 @@ import time
 
 import pytest
 
-from . import controller, host
-from .connect import Agent
-from .fake_worker import Port, StandIn, body
+from support import controller
+from support.connect import Agent
+from support.fake_worker import Port, StandIn, body
+from support.wait import wait_until
 
 ONCE = {"restart": "yes", "backoff": "1h", "backoff_max": "1h", "interval": "50ms"}
 
@@ -23,7 +24,7 @@ def wait_for_looks(worker, count=4):
     def looks():
         return sum("?" in post.path for post in worker.posts)
     wanted = looks() + count
-    host.wait_until(lambda: looks() >= wanted, f"it has looked {count} more times")
+    wait_until(lambda: looks() >= wanted, f"it has looked {count} more times")
 
 
 def test_nothing_is_restarted_by_default(lab, worker):
@@ -35,7 +36,7 @@ def test_nothing_is_restarted_by_default(lab, worker):
 def test_a_restart_during_a_rebalance_is_tried_again_and_does_not_count(lab, worker):
     worker.instead["restart"] = controller.status(409)
     agent = Agent(lab, worker.url, restarts_per_minute=1000, **ONCE)
-    host.wait_until(lambda: len(worker.restarts()) >= 2, "it has tried twice")
+    wait_until(lambda: len(worker.restarts()) >= 2, "it has tried twice")
     worker.instead.clear()
     assert agent.wait_for_restarts(1) == [("task 0 of connector orders", 1)]
     assert "put off: the workers are rebalancing" in agent.log
@@ -58,7 +59,7 @@ def test_what_has_changed_since_the_look_is_left_alone(lab, worker, connector, t
     now = {"connector": {"state": connector}, "tasks": [{"id": 0, "state": task, "trace": trace}]}
     worker.instead["status"] = body(json.dumps(now).encode())
     Agent(lab, worker.url, **ONCE)
-    host.wait_until(lambda: sum(post.path.endswith("/status") for post in worker.posts) >= 2, "it has asked twice")
+    wait_until(lambda: sum(post.path.endswith("/status") for post in worker.posts) >= 2, "it has asked twice")
     assert worker.restarts() == []
 
 
@@ -94,7 +95,7 @@ def test_the_limit_for_a_minute_holds_for_hundreds_and_across_a_restart_of_the_a
     for _ in range(2):
         agent = Agent(lab, worker.url, restarts_per_minute=3, **ONCE)
         agent.wait_for_saved_counts(1, 1, 1)
-        host.wait_until(lambda: len(worker.restarts()) >= 3, "it has restarted three")
+        wait_until(lambda: len(worker.restarts()) >= 3, "it has restarted three")
         wait_for_looks(worker, 3)
         agent.stop()
     assert len(worker.restarts()) == 3
@@ -115,7 +116,7 @@ def test_a_damaged_count_is_replaced(lab, worker):
     (lab.state / "restarts.json").write_text("[")
     agent = Agent(lab, worker.url, **ONCE)
     agent.wait_for_restarts(1)
-    host.wait_until(lambda: (lab.state / "restarts.json").read_text() != "[", "it has saved the count")
+    wait_until(lambda: (lab.state / "restarts.json").read_text() != "[", "it has saved the count")
     agent.wait_for_saved_counts(1)
 
 

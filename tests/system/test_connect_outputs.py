@@ -2,9 +2,12 @@
 
 import pytest
 
-from . import controller, host, journal
-from .connect import FAILED, PASSWORD, Agent, checked
-from .fake_worker import REFUSED, StandIn
+from support import controller, host
+from support.connect import FAILED, PASSWORD, Agent, checked
+from support.fake_worker import REFUSED, StandIn
+from support.wait import wait_until
+
+from . import journal
 from .test_report_journal import CATALOGUE, IDS
 from .test_report_prometheus import assert_promtool_accepts, by_label
 
@@ -34,7 +37,7 @@ def test_the_controller_prometheus_and_status_follow_a_failure(lab, worker):
     agent = Agent(lab, worker.url, *central.options, "--set", f"report.prometheus_file={file}")
     report = central.wait_for(lambda post: ("raised", FAILED) in post.events).report
     assert (report["status"], report["outcome"], report["dirs"]) == ("critical", None, [])
-    host.wait_until(lambda: file.exists() and FAILED in file.read_text(), "the metrics have it")
+    wait_until(lambda: file.exists() and FAILED in file.read_text(), "the metrics have it")
     metrics = file.read_text()
     assert_promtool_accepts(metrics)
     assert PASSWORD not in metrics + str(report)
@@ -46,7 +49,7 @@ def test_the_controller_prometheus_and_status_follow_a_failure(lab, worker):
 
     worker.add(NAME, "RUNNING")
     central.wait_for(lambda post: ("cleared", FAILED) in post.events)
-    host.wait_until(lambda: FAILED not in file.read_text(), "the metrics have lost it")
+    wait_until(lambda: FAILED not in file.read_text(), "the metrics have lost it")
 
 
 def test_a_failure_is_not_cleared_by_a_worker_that_stops_answering(lab, worker):

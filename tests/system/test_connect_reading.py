@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from . import controller
-from .connect import FAILED, PASSWORD, about, causes, checked, look
-from .fake_worker import REFUSED, StandIn, body
+from support import controller
+from support.connect import FAILED, PASSWORD, about, causes, checked, look
+from support.fake_worker import REFUSED, StandIn, body
 
 UNREACHABLE = "worker.unreachable"
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from .disks import Disk
+from support.disks import Disk
 
 BOTH = ["ext4", "xfs"]
 

@@ -6,12 +6,12 @@ import shutil
 import pytest
 
 from sample import records, storage
+from support.daemon import Daemon
+from support.lock_holder import hold_locks
 
 from . import damage, identity
-from .daemon import Daemon
 from .damage import blocked, passes
 from .identity import both_modes, pin, pins, use_dirs
-from .lock_holder import hold_locks
 
 SLIPS = {
     "left out": "log.dirs={0}",

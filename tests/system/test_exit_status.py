@@ -5,8 +5,7 @@ import os
 import pytest
 
 from sample import storage
-
-from . import host
+from support import host
 
 STATES = {
     "ok": (lambda node: None, 0, 0),

@@ -7,8 +7,8 @@ import socket
 import pytest
 
 from sample import storage
-
-from . import host
+from support import host
+from support.trees import describe_tree
 
 
 @pytest.mark.parametrize("command", ["check", "gate"])
@@ -22,12 +22,12 @@ def test_looking_changes_nothing_and_makes_no_dir_lock_or_marker(lab, command, a
     (lab.dirs[1] / "cleaner-offset-checkpoint").write_bytes(bytes(9))
     (lab.dirs[2] / "meta.properties").unlink()
     shutil.rmtree(lab.dirs[3])
-    before = host.describe_tree(lab.data), host.describe_tree(lab.config.parent)
+    before = describe_tree(lab.data), describe_tree(lab.config.parent)
 
     result = getattr(lab, command)(uid=0 if as_root else None)
 
     assert {"dir.missing", "meta.missing", "shutdown.unclean", "checkpoint.damaged"} <= set(result.ids)
-    assert (host.describe_tree(lab.data), host.describe_tree(lab.config.parent)) == before
+    assert (describe_tree(lab.data), describe_tree(lab.config.parent)) == before
 
 
 def trace_gate(node, calls):

@@ -2,7 +2,9 @@
 
 import pytest
 
-from . import host
+from support.processes import processes_naming
+from support.trees import describe_tree
+from support.wait import wait_until
 
 IO_TIMEOUT_SECONDS = 2
 IMPATIENT = ("--set", f"agent.io_timeout={IO_TIMEOUT_SECONDS}s")
@@ -12,7 +14,7 @@ IMPATIENT = ("--set", f"agent.io_timeout={IO_TIMEOUT_SECONDS}s")
 def test_the_gate_gives_up_in_time_closes_its_pipes_and_leaves_nothing_behind(lab, mounts, fs_type):
     lab.dirs.append(lab.data / "2/more")
     disk = mounts.node_on_disks(fs_type)
-    before = host.describe_tree(disk.path)
+    before = describe_tree(disk.path)
     disk.freeze()
 
     result = lab.gate(*IMPATIENT)
@@ -23,8 +25,8 @@ def test_the_gate_gives_up_in_time_closes_its_pipes_and_leaves_nothing_behind(la
     assert result.dir(lab.dirs[0])["partitions"] == 2
 
     disk.thaw()
-    host.wait_until(lambda: not host.processes_naming(lab.config), "the workers are gone")
-    assert host.describe_tree(disk.path) == before
+    wait_until(lambda: not processes_naming(lab.config), "the workers are gone")
+    assert describe_tree(disk.path) == before
 
 
 def test_a_volume_that_is_not_mounted_still_blocks_beside_a_frozen_disk(lab, mounts):

@@ -8,10 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from support import faults
+from support import faults, host
+from support.disks import FORMATS
+from support.wait import wait_until
 
-from . import host, journal
-from .disks import FORMATS
+from . import journal
 
 
 @pytest.mark.corrupt_filesystem
@@ -91,8 +92,8 @@ def await_journal(mounts) -> Callable[[str], None]:
     journal.start(mounts, read_kernel=True)
 
     def wait(text: str) -> None:
-        host.wait_until(lambda: text in host.call("journalctl", "-q", "-o", "cat", "_TRANSPORT=kernel"),
-                        f"the journal has {text}")
+        wait_until(lambda: text in host.call("journalctl", "-q", "-o", "cat", "_TRANSPORT=kernel"),
+                   f"the journal has {text}")
     return wait
 
 

@@ -5,10 +5,11 @@ import shutil
 import pytest
 
 from sample import storage
+from support import host
+from support.lock_holder import hold_locks
 
-from . import host, identity
+from . import identity
 from .identity import META, both_filesystems, both_modes, damage, keys, pin
-from .lock_holder import hold_locks
 
 REPAIR = ("--set", "gate.repair=yes")
 

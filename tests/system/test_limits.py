@@ -4,7 +4,7 @@ import socket
 
 import pytest
 
-from . import host
+from support import host
 
 
 def limited(soft, hard):

@@ -9,9 +9,10 @@ import threading
 import pytest
 
 from sample import records, storage
+from support.lock_holder import hold_locks
+from support.wait import wait_until
 
-from . import host, identity
-from .lock_holder import hold_locks
+from . import identity
 
 
 def start_broker(node, **how):
@@ -59,7 +60,7 @@ def test_a_holder_that_is_no_broker_is_a_finding_of_a_check_too(node, how):
 
 
 def test_the_lock_file_of_a_killed_broker_does_not_block(node):
-    host.stop(hold_locks(node))
+    hold_locks(node).kill()
 
     assert (node.dirs[0] / ".lock").exists()
     assert node.gate().ids == []
@@ -118,7 +119,7 @@ def test_files_that_come_and_go_during_a_scan_are_no_findings(node):
     start_broker(node)
 
     with churning(node) as rounds:
-        host.wait_until(lambda: rounds, "the files are changing")
+        wait_until(lambda: rounds, "the files are changing")
         findings = [finding for _ in range(20) for finding in node.check().findings]
 
     assert findings == []

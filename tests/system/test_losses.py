@@ -8,11 +8,11 @@ import time
 import pytest
 
 from sample import metadata, records, storage
+from support.lock_holder import hold_locks
 
 from . import damage, identity
 from .damage import ACTIVE, OLD, RECOVERY_POINTS, blocked, passes, segment, victim
 from .identity import both_modes
-from .lock_holder import hold_locks
 
 THIS_NODE, PEERS = storage.NODE_ID, metadata.PEERS
 

@@ -5,10 +5,10 @@ import shutil
 import pytest
 
 from sample import storage
+from support.lock_holder import hold_locks
 
 from . import identity
 from .identity import META, OTHER_CLUSTER_ID, OTHER_DIRECTORY_ID, assert_refused, both_modes, damage, pin
-from .lock_holder import hold_locks
 
 CONFLICT = "The sources conflict"
 

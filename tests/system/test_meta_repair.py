@@ -5,8 +5,9 @@ import os
 import pytest
 
 from sample import storage
+from support.trees import describe_tree
 
-from . import host, identity
+from . import identity
 from .identity import META, assert_passes, both_modes, damage, keys, pin, restore
 
 each_damage = pytest.mark.parametrize("kind", identity.DAMAGE)
@@ -31,13 +32,13 @@ def test_the_pins_alone_restore_every_file(lab, kraft, kind):
 def test_without_a_pin_a_sibling_gives_the_cluster_id_and_only_kraft_gets_a_fresh_directory_id(lab, kraft, kind):
     lab.write_node(kraft)
     before = damage(lab.dirs[1], kind)
-    sibling = host.describe_tree(lab.dirs[0])
+    sibling = describe_tree(lab.dirs[0])
 
     [entry] = restore(lab)
 
     assert keys(lab.dirs[1]) == {**before, **({"directory.id": entry["directory_id"]} if kraft else {})}
     assert (entry["fresh_directory_id"], entry["sources"]["cluster_id"]) == (kraft, str(lab.dirs[0] / META))
-    assert host.describe_tree(lab.dirs[0]) == sibling
+    assert describe_tree(lab.dirs[0]) == sibling
     assert_passes(lab)
 
 

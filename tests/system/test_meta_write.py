@@ -6,10 +6,10 @@ import re
 import pytest
 
 from sample import storage
+from support.lock_holder import hold_locks
 
 from . import identity
 from .identity import META, OTHER_CLUSTER_ID, OTHER_DIRECTORY_ID, assert_passes, both_modes, keys
-from .lock_holder import hold_locks
 
 IDS = ("--cluster-id", storage.CLUSTER_ID, "--node-id", storage.NODE_ID)
 

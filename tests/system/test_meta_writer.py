@@ -8,8 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from sample import storage
+from support import host
+from support.trees import describe_tree
+from support.wait import wait_until
 
-from . import host, identity, journal
+from . import identity, journal
 from .identity import AS_BROKER, META, assert_passes, backups, damage, keys, pin, restore
 
 BROKER = (host.BROKER.pw_uid, host.BROKER.pw_gid)
@@ -148,11 +151,11 @@ def test_somebody_else_leaves_no_file_of_theirs_even_where_they_could(pinned, re
 def test_root_refuses_a_link_in_the_dir(pinned, rewrite, roots_file, name, dangling):
     damage(pinned.dirs[1], "missing")
     (pinned.dirs[1] / name).symlink_to(roots_file.with_name("new") if dangling else roots_file)
-    before = host.describe_tree(roots_file.parent)
+    before = describe_tree(roots_file.parent)
 
     assert rewrite(uid=0).status == 2
 
-    assert host.describe_tree(roots_file.parent) == before
+    assert describe_tree(roots_file.parent) == before
     assert (pinned.dirs[1] / name).is_symlink() and backups(pinned.dirs[1]) == []
 
 
@@ -205,7 +208,7 @@ def test_the_audit_record_reaches_the_journal(lab, mounts):
 
     [entry] = restore(lab, uid=0)
 
-    host.wait_until(lambda: journal.entries(AUDIT_ID), "the journal has the record")
+    wait_until(lambda: journal.entries(AUDIT_ID), "the journal has the record")
     [record] = journal.entries(AUDIT_ID)
     assert (record["SYSLOG_IDENTIFIER"], record["KWARDEN_DIR"]) == ("kwarden", str(lab.dirs[1]))
     assert "uid 0" in record["MESSAGE"] and entry["directory_id"] in record["MESSAGE"]
@@ -244,12 +247,12 @@ def test_a_repair_holds_kafkas_lock_on_all_its_dirs_and_a_gate_waits_for_it(pinn
     with ThreadPoolExecutor() as pool:
         try:
             repair = pool.submit(restore, pinned)
-            host.wait_until((pinned.dirs[0] / f".{META}.kwarden-new").exists, "the repair is writing")
+            wait_until((pinned.dirs[0] / f".{META}.kwarden-new").exists, "the repair is writing")
             assert all(map(is_locked, pinned.dirs))
 
             gate = pool.submit(pinned.gate, under=[host.tool("strace"), "-fqq", "-e", "trace=fcntl", "-o", trace])
-            host.wait_until(lambda: gate.done() or trace.exists() and trace.read_text().count("F_GETLK") > 4,
-                            "the gate has asked for the locks again and again")
+            wait_until(lambda: gate.done() or trace.exists() and trace.read_text().count("F_GETLK") > 4,
+                       "the gate has asked for the locks again and again")
             assert not gate.done(), gate.result()
         finally:
             hold.unlink()

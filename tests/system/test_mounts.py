@@ -7,9 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from . import host, identity
-from .daemon import Daemon
-from .lock_holder import hold_locks
+from support import host
+from support.daemon import Daemon
+from support.lock_holder import hold_locks
+from support.wait import wait_until
+
+from . import identity
 
 
 def list_in_fstab(lab, target, options="defaults"):
@@ -93,8 +96,8 @@ def test_the_daemon_pins_a_dir_that_the_broker_is_running_on_beneath_a_line(node
     broker = hold_locks(node)
 
     Daemon(node)
-    host.wait_until(lambda: node.dirs[1] in identity.pins(node), "the dir is pinned")
-    host.stop(broker)
+    wait_until(lambda: node.dirs[1] in identity.pins(node), "the dir is pinned")
+    broker.kill()
 
     assert node.gate().status == 0
 

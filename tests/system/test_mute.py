@@ -5,9 +5,12 @@ import time
 
 import pytest
 
-from . import host, identity
+from support import host
+from support.lock_holder import hold_locks
+from support.wait import wait_until
+
+from . import identity
 from .clock import DAY, HOUR, SteppedDaemon
-from .lock_holder import hold_locks
 
 
 def mute(lab, path, duration="7d", **how):
@@ -78,7 +81,7 @@ def test_a_muted_dir_is_not_probed_even_by_a_new_daemon_or_after_a_reload(lab, m
     daemon.reload()
 
     assert daemon.step(3).ids == ["dir.muted"]
-    host.wait_until(lambda: not daemon.workers(), "no worker is left, though one that wrote there would hang")
+    wait_until(lambda: not daemon.workers(), "no worker is left, though one that wrote there would hang")
 
 
 def test_muting_the_only_dir_does_not_make_the_broker_seem_stopped_until_it_has(lab):
@@ -90,7 +93,7 @@ def test_muting_the_only_dir_does_not_make_the_broker_seem_stopped_until_it_has(
     mute(lab, lab.dirs[0])
     assert daemon.expect("dir.muted").report["broker_running"]
 
-    host.stop(broker)
+    broker.kill()
     assert daemon.wait_for(lambda report: not report.report["broker_running"]).ids == ["dir.muted"]
 
 

@@ -5,8 +5,9 @@ import re
 import pytest
 
 from sample import storage
-
-from . import host
+from support import host
+from support.processes import processes_naming
+from support.wait import wait_until
 
 
 def damage_fatally(log_dir):
@@ -74,7 +75,7 @@ def test_a_read_that_never_returns_is_a_hung_disk_and_its_worker_is_ended(node, 
     result = node.check("--set", "agent.io_timeout=2s")
 
     assert (result.status, result.only("disk.hung").effect) == (2, "unknown")
-    host.wait_until(lambda: not host.processes_naming(node.config), "the worker is gone")
+    wait_until(lambda: not processes_naming(node.config), "the worker is gone")
 
 
 @pytest.mark.parametrize("fault", ["worker_crash", "no_third_fork"])

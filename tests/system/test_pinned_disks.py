@@ -5,8 +5,9 @@ import shutil
 import pytest
 
 from sample import storage
+from support import host
 
-from . import host, identity
+from . import identity
 from .identity import assert_passes, both_filesystems, both_modes, pin, pins
 
 

@@ -6,10 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from sample import storage
+from support.lab import Lab
+from support.processes import processes_naming
+from support.wait import wait_until
 
-from . import host, identity
+from . import identity
 from .identity import OBSERVE, assert_passes, both_modes, pin, pins
-from .lab import Lab
 
 
 @both_modes
@@ -248,4 +250,4 @@ def test_a_dir_on_a_disk_that_hangs_keeps_its_pin(pinned, inject):
 
     assert result.status == 0 and "pin.wiped" not in result.ids
     assert pins(pinned) == before
-    host.wait_until(lambda: not host.processes_naming(pinned.config), "the workers have ended")
+    wait_until(lambda: not processes_naming(pinned.config), "the workers have ended")

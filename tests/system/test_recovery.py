@@ -6,9 +6,10 @@ import random
 import pytest
 
 from sample import metadata, records, storage
-from support import faults
+from support import faults, host
+from support.trees import describe_tree
 
-from . import damage, host, identity
+from . import damage, identity
 from .damage import ACTIVE, OLD, RECOVERY_POINTS, blocked, passes, segment, victim
 from .identity import both_modes
 
@@ -42,7 +43,7 @@ def test_sound_records_behind_a_crashs_damage_are_saved_and_the_start_goes_on(la
     damage.kill(lab, flushed=OLD)
     damage.spoil_batch(lab, 1)
     damage.spoil_batch(lab, 5)
-    before = host.describe_tree(victim(lab))
+    before = describe_tree(victim(lab))
 
     finding, = passes(lab, "recovery.records_saved")
 
@@ -50,7 +51,7 @@ def test_sound_records_behind_a_crashs_damage_are_saved_and_the_start_goes_on(la
     assert (first.read_bytes(), second.read_bytes()) == (batches(lab, 2, 3), batches(lab, 4, 6, 7))
     assert (first.name.split(".")[:2], finding.subject) == ([f"{2:020}", "orders-1"], str(first))
     assert finding.severity == "critical" and "offsets 2 to 7 of orders-1" in finding.message
-    assert first.stat().st_uid == host.BROKER.pw_uid and host.describe_tree(victim(lab)) == before
+    assert first.stat().st_uid == host.BROKER.pw_uid and describe_tree(victim(lab)) == before
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -14,12 +14,14 @@ from pathlib import Path
 import pytest
 
 from sample import records, storage
+from support import schema
+from support.connect import Agent
+from support.fake_worker import StandIn
+from support.lab import Lab
+from support.wait import wait_until
 
-from . import host, identity, schema
+from . import identity
 from .clock import SteppedDaemon
-from .connect import Agent
-from .fake_worker import StandIn
-from .lab import Lab
 
 RELEASED = Path(__file__).with_name("released")
 
@@ -127,7 +129,7 @@ def test_peers_that_are_newer_or_cannot_be_read_are_left_alone(lab, version, mod
     agent = Agent(lab, StandIn(lab).url, "--set", f"cluster.bootstrap_servers={broker}")
     lock = lab.state / ".kwarden-write.lock"
 
-    host.wait_until(lambda: lock.exists() and not agent.workers(), "it has tried to store the broker")
+    wait_until(lambda: lock.exists() and not agent.workers(), "it has tried to store the broker")
 
     file.chmod(0o644)
     assert file.read_text() == text

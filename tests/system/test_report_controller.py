@@ -5,9 +5,11 @@ import time
 
 import pytest
 
-from . import controller, host
-from .controller import OK, Controller
-from .daemon import Daemon
+from support import controller
+from support.controller import OK, Controller
+from support.daemon import Daemon
+from support.processes import processes_naming
+from support.wait import PATIENCE_SECONDS, wait_until
 
 MAX_QUEUED = 500
 
@@ -114,7 +116,7 @@ def test_a_reload_during_a_try_ends_the_pause_that_would_follow_it_and_no_later_
     reloaded = threading.Semaphore(0)
 
     def refuse_after_a_reload(exchange):
-        reloaded.acquire(timeout=host.PATIENCE_SECONDS)
+        reloaded.acquire(timeout=PATIENCE_SECONDS)
         controller.status(503)(exchange)
 
     server = Controller(node, refuse_after_a_reload)
@@ -124,7 +126,7 @@ def test_a_reload_during_a_try_ends_the_pause_that_would_follow_it_and_no_later_
     for count in range(1, 9):
         server.wait_for_count(count)
         daemon.reload()
-        host.wait_until(lambda: daemon.log.count("reloaded the settings") == count, "it has reloaded")
+        wait_until(lambda: daemon.log.count("reloaded the settings") == count, "it has reloaded")
         reloaded.release()
 
     server.wait_for_count(9)
@@ -164,7 +166,7 @@ def test_rounds_go_on_while_the_controller_keeps_a_post_waiting_and_sigterm_does
 
     assert len(server.posts) == 1
     daemon.stop()
-    host.wait_until(lambda: not host.processes_naming(node.config), "the workers are gone")
+    wait_until(lambda: not processes_naming(node.config), "the workers are gone")
 
 
 BAD_ANSWERS = {

@@ -8,9 +8,11 @@ from pathlib import Path
 import pytest
 
 from sample import storage
+from support import host
+from support.daemon import Daemon
+from support.wait import wait_until
 
-from . import host, journal
-from .daemon import Daemon
+from . import journal
 
 ROOT = Path(__file__).parents[2]
 CATALOGUE = ROOT / "packaging/systemd/kwarden.catalog"
@@ -195,7 +197,7 @@ def test_a_full_pipe_on_stderr_holds_up_no_round_and_gets_the_lines_later(node):
     daemon.wait_rounds(10)
 
     seen = bytearray()
-    host.wait_until(lambda: seen.extend(reader.read(1 << 20) or b"") or b"critical dir.foreign" in seen, "it is logged")
+    wait_until(lambda: seen.extend(reader.read(1 << 20) or b"") or b"critical dir.foreign" in seen, "it is logged")
     reader.close()
     (node.dirs[1] / "backup").rmdir()
     daemon.wait_for_ids()

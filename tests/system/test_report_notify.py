@@ -6,9 +6,8 @@ import socket
 import pytest
 
 from sample import storage
-
-from . import host
-from .daemon import Daemon
+from support.daemon import Daemon
+from support.wait import PATIENCE_SECONDS, wait_until
 
 HEALTHY = f"STATUS=ok: node {storage.NODE_ID} is stopped, and its next start succeeds"
 
@@ -19,13 +18,13 @@ class Manager:
     def __init__(self, lab):
         self.socket = lab.cleanup.enter_context(socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM))
         self.socket.bind(str(lab.root / "notify"))
-        self.socket.settimeout(host.PATIENCE_SECONDS)
+        self.socket.settimeout(PATIENCE_SECONDS)
         lab.env["NOTIFY_SOCKET"] = str(lab.root / "notify")
 
     def read_until(self, words):
         """Return the messages up to the next that holds these words."""
         messages = []
-        host.wait_until(lambda: self._read_some(messages, words), f"a message has {words}")
+        wait_until(lambda: self._read_some(messages, words), f"a message has {words}")
         return messages
 
     def _read_some(self, messages, words):

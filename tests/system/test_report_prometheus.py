@@ -9,9 +9,10 @@ from pathlib import Path
 import pytest
 
 from sample import storage
-
-from . import host
-from .daemon import Daemon
+from support import host
+from support.daemon import Daemon
+from support.processes import Process
+from support.wait import PATIENCE_SECONDS, wait_until
 
 ROOT = Path(__file__).parents[2]
 RULES = ROOT / "packaging/prometheus/kwarden.rules.yml"
@@ -25,7 +26,7 @@ def file(lab):
 
 def start(lab, file, **how):
     daemon = Daemon(lab, "--set", f"report.prometheus_file={file}", **how)
-    host.wait_until(file.exists, "there are metrics")
+    wait_until(file.exists, "there are metrics")
     return daemon
 
 
@@ -45,23 +46,22 @@ def seconds(time):
 
 def assert_promtool_accepts(text):
     done = subprocess.run([host.tool("promtool"), "check", "metrics"], input=text, capture_output=True, text=True,
-                          timeout=host.PATIENCE_SECONDS)
+                          timeout=PATIENCE_SECONDS)
     assert (done.returncode, done.stdout + done.stderr) == (0, "")
 
 
 def scrape(lab, directory):
     """Return what a node_exporter makes of the files in a directory."""
     log = lab.root / "node_exporter.log"
-    with log.open("w") as stderr:
-        process = subprocess.Popen([host.tool("prometheus-node-exporter"), "--web.listen-address=127.0.0.1:0",
-                                    "--collector.disable-defaults", "--collector.textfile",
-                                    f"--collector.textfile.directory={directory}"], stderr=stderr)
-    lab.cleanup.callback(host.stop, process)
+    process = Process([host.tool("prometheus-node-exporter"), "--web.listen-address=127.0.0.1:0",
+                       "--collector.disable-defaults", "--collector.textfile",
+                       f"--collector.textfile.directory={directory}"], log)
+    lab.cleanup.callback(process.kill)
     listening = re.compile(r"address=127\.0\.0\.1:([1-9]\d*)\s")
-    host.wait_until(lambda: listening.search(log.read_text()), "node_exporter listens")
+    wait_until(lambda: listening.search(log.read_text()), "node_exporter listens")
 
     connection = http.client.HTTPConnection("127.0.0.1", int(listening.search(log.read_text())[1]),
-                                            timeout=host.PATIENCE_SECONDS)
+                                            timeout=PATIENCE_SECONDS)
     lab.cleanup.callback(connection.close)
     connection.request("GET", "/metrics")
     text = connection.getresponse().read().decode()
@@ -141,7 +141,7 @@ def test_the_file_is_replaced_whole_for_all_to_read_while_the_heartbeat_goes_on(
     with file.open() as held:
         first = held.read()
         ending = first.splitlines(keepends=True)[-1]
-        host.wait_until(has_a_later_heartbeat, "the heartbeat has moved")
+        wait_until(has_a_later_heartbeat, "the heartbeat has moved")
         held.seek(0)
         assert held.read() == first
     assert file.stat().st_mode & 0o777 == 0o644
@@ -165,7 +165,7 @@ def test_a_directory_that_takes_no_file_is_a_warning_until_it_is_mended(node, fi
 def test_a_frozen_disk_under_the_file_holds_up_no_round(node, mounts, file):
     disk = mounts.disk(file.parent)
     daemon = Daemon(node, "--set", f"report.prometheus_file={file}", "--set", "agent.io_timeout=500ms")
-    host.wait_until(file.exists, "there are metrics")
+    wait_until(file.exists, "there are metrics")
 
     disk.freeze()
 

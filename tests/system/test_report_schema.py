@@ -5,11 +5,10 @@ import copy
 import jsonschema
 
 from sample import storage
-
-from . import schema
-from .controller import Controller
-from .daemon import Daemon
-from .lock_holder import hold_locks
+from support import schema
+from support.controller import Controller
+from support.daemon import Daemon
+from support.lock_holder import hold_locks
 
 ABSENT = object()
 WRONG = [

@@ -2,9 +2,9 @@
 
 import pytest
 
-from . import controller
-from .controller import Authority, Controller
-from .daemon import Daemon
+from support import controller
+from support.controller import Authority, Controller
+from support.daemon import Daemon
 
 SECRET = "s3cr3t-T0ken"
 

@@ -6,10 +6,11 @@ import shutil
 import pytest
 
 from sample import storage
+from support import host
+from support.daemon import Daemon
+from support.lock_holder import hold_locks
 
-from . import damage, host, identity
-from .daemon import Daemon
-from .lock_holder import hold_locks
+from . import damage, identity
 
 
 def test_a_directory_that_is_not_plainly_kafkas_is_never_changed_throughout(node):

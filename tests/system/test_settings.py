@@ -3,9 +3,10 @@
 import pytest
 
 from sample import storage
+from support import controller, host
+from support.daemon import Daemon
 
-from . import controller, host, identity
-from .daemon import Daemon
+from . import identity
 
 
 def add_settings(lab, text):

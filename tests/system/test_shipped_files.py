@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from . import host
+from support import host
 
 SOURCE = Path(__file__).parents[2]
 SHIPPED_SETTINGS = SOURCE / "packaging/kwarden.conf"

@@ -10,8 +10,11 @@ from pathlib import Path
 
 import pytest
 
-from . import host, identity
-from .daemon import Daemon
+from support import host
+from support.daemon import Daemon
+from support.processes import Process
+
+from . import identity
 from .identity import AS_BROKER, assert_passes, pin, pins
 
 # Written by the first release that had pins. It is never to be changed.
@@ -113,9 +116,9 @@ def test_the_locks_of_another_user_hold_up_nothing_and_pass_for_no_daemon(pinned
     first.stop()
     if opened:
         host.call("chmod", "-R", "a+r", pinned.state, pinned.run_dir)
-    stranger = subprocess.Popen([sys.executable, "-c", STRANGER, str(kind), pinned.state, pinned.run_dir],
-                                stdin=subprocess.PIPE, stdout=subprocess.PIPE, **host.credentials(host.STRANGER_UID))
-    pinned.cleanup.callback(host.stop, stranger)
+    stranger = Process([sys.executable, "-c", STRANGER, str(kind), pinned.state, pinned.run_dir],
+                       stdin=subprocess.PIPE, stdout=subprocess.PIPE, **host.credentials(host.STRANGER_UID))
+    pinned.cleanup.callback(stranger.kill)
     assert stranger.stdout.readline() == b"locked\n"
 
     assert "the daemon is not running" in pinned.run("status").stderr

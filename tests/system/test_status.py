@@ -9,9 +9,10 @@ import signal
 import pytest
 
 from sample import storage
-
-from . import host, schema
-from .daemon import Daemon
+from support import host, schema
+from support.daemon import Daemon
+from support.trees import describe_tree
+from support.wait import PATIENCE_SECONDS, wait_until
 
 DAMAGES = {
     0: lambda node: None,
@@ -87,10 +88,10 @@ def test_it_gives_the_catalogues_advice_and_none_from_the_report(node, planted):
 def test_any_user_may_ask_and_nothing_is_changed(node):
     host.need_root()
     with started(node).paused():
-        before = host.describe_tree(node.run_dir)
+        before = describe_tree(node.run_dir)
 
         assert [node.run("status", uid=uid).status for uid in (0, host.STRANGER_UID)] == [0, 0]
-        assert host.describe_tree(node.run_dir) == before
+        assert describe_tree(node.run_dir) == before
 
 
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL], ids=["stopped", "killed"])
@@ -98,7 +99,7 @@ def test_the_fresh_report_of_a_dead_daemon_is_not_believed(node, ending):
     daemon = started(node)
 
     daemon.process.send_signal(ending)
-    daemon.process.wait(host.PATIENCE_SECONDS)
+    daemon.process.wait(PATIENCE_SECONDS)
 
     assert_doubts(node, "the daemon is not running")
 
@@ -108,11 +109,11 @@ def test_the_report_of_a_stuck_daemon_goes_stale_until_it_goes_on(node):
     daemon.wait_for_ids()
 
     daemon.process.send_signal(signal.SIGSTOP)
-    host.wait_until(lambda: node.run("status").status == 3, "the report is stale")
+    wait_until(lambda: node.run("status").status == 3, "the report is stale")
     assert_doubts(node, "the report is stale")
 
     daemon.process.send_signal(signal.SIGCONT)
-    host.wait_until(lambda: node.run("status").status == 0, "the report is fresh")
+    wait_until(lambda: node.run("status").status == 0, "the report is fresh")
 
 
 @pytest.mark.parametrize("has_run_dir", [False, True])
@@ -163,9 +164,9 @@ def test_a_run_dir_that_takes_no_report_is_a_warning_in_the_log_until_it_is_mend
     node.run_dir.mkdir(0o555)
     daemon = Daemon(node)
 
-    host.wait_until(lambda: f"warning report.unwritten {node.run_dir}/report.json" in daemon.log, "it has said so")
+    wait_until(lambda: f"warning report.unwritten {node.run_dir}/report.json" in daemon.log, "it has said so")
     assert node.run("status").status == 3
 
     node.run_dir.chmod(0o755)
-    host.wait_until(lambda: node.run("status").status == 0, "status has a report")
+    wait_until(lambda: node.run("status").status == 0, "status has a report")
     assert "cleared report.unwritten" in daemon.log

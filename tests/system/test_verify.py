@@ -7,8 +7,8 @@ import zlib
 import pytest
 from sample import records, storage
 from sample.storage import segment_name
-
-from . import host, schema
+from support import schema
+from support.trees import describe_tree
 
 BATCH_BYTES = len(records.batch(0, [b"a record " * 20]))
 SNAPSHOT = "00000000000000000001-0000000001.checkpoint"
@@ -94,13 +94,13 @@ def test_a_loss_is_named_and_nothing_is_written(node):
     crash(node)
     overwrite(segment(node, 0), 2 * BATCH_BYTES + 100)
     node.hand_over()
-    before = host.describe_tree(node.data)
+    before = describe_tree(node.data)
 
     result, text = node.verify(), node.verify(text=True)
 
     assert (result.status, place(result)) == (2, ("verify.records_dropped", 2 * BATCH_BYTES, 1, 2))
     assert "drops offsets 2 to 11, with 2 later segments" in " ".join(text.stdout.split())
-    assert host.describe_tree(node.data) == before and not list(node.state.iterdir())
+    assert describe_tree(node.data) == before and not list(node.state.iterdir())
     assert "Copy the partition first" in result.findings[0].remedy and result.findings[0].command is None
 
 

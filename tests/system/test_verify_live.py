@@ -8,9 +8,9 @@ import threading
 import pytest
 from sample import records
 from sample.storage import segment_name
-
-from . import host
-from .lock_holder import hold_locks
+from support import host
+from support.lock_holder import hold_locks
+from support.wait import wait_until
 
 MIB = 1 << 20
 
@@ -30,7 +30,7 @@ def fill(node, base, size):
 def verify_while(node, inject, path, change):
     """Run it, and make a change while its first read of `path` is held up."""
     def interfere():
-        host.wait_until((node.root / "held").exists, "kwarden reads the file")
+        wait_until((node.root / "held").exists, "kwarden reads the file")
         change()
         (node.root / "held").unlink()
 

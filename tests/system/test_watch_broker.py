@@ -1,10 +1,9 @@
 """What the daemon makes of a broker's starts and ends. A process that holds the locks stands in for it."""
 
 from sample import storage
+from support.lock_holder import hold_locks
 
-from . import host
 from .clock import MINUTE, SteppedDaemon
-from .lock_holder import hold_locks
 
 
 def start(daemon):
@@ -22,7 +21,7 @@ def end(daemon, broker, cleanly):
     for log_dir in daemon.lab.dirs if cleanly else []:
         (log_dir / storage.MARKER).write_text('{"version":0,"brokerEpoch":8}')
     daemon.lab.hand_over()
-    host.stop(broker)
+    broker.kill()
     return daemon.wait_for(lambda report: all(entry["shutdown"] != "running" for entry in report.report["dirs"]))
 
 

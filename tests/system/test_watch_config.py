@@ -1,11 +1,11 @@
 """A server.properties that changes under the running daemon."""
 
 from sample import storage
+from support.daemon import entry_of
+from support.lock_holder import hold_locks
 
-from . import host, identity
+from . import identity
 from .clock import SteppedDaemon
-from .daemon import entry_of
-from .lock_holder import hold_locks
 
 
 def drop_second_dir(lab):
@@ -59,7 +59,7 @@ def test_a_dropped_dir_stays_watched_until_the_broker_that_holds_it_ends(lab, mo
     disk.fill()
     assert daemon.expect_that(lambda report: "space.full" in report.ids).finding("space.full").effect is None
 
-    host.stop(broker)
+    broker.kill()
     assert "space.full" not in daemon.wait_for(lambda report: report.paths == lab.dirs[:1]).ids
 
 
@@ -73,7 +73,7 @@ def test_a_dropped_dir_whose_disk_dies_under_the_broker_is_reported_and_not_forg
     disk.shut_down()
     daemon.expect_that(lambda report: "fs.shutdown" in report.ids)
 
-    host.stop(broker)
+    broker.kill()
     assert "fs.shutdown" not in daemon.wait_for(lambda report: report.paths == lab.dirs[:1]).ids
 
 

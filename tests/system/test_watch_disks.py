@@ -4,10 +4,12 @@ import subprocess
 
 import pytest
 
-from . import host
+from support import host
+from support.disks import Disk
+from support.lock_holder import hold_locks
+from support.wait import wait_until
+
 from .clock import SteppedDaemon
-from .disks import Disk
-from .lock_holder import hold_locks
 
 
 def remove_files(disk):
@@ -77,7 +79,7 @@ def test_umount_works_between_looks_even_if_the_daemon_was_started_on_that_disk(
     disk = mounts.node_on_disks(fs_type)
     daemon = SteppedDaemon(lab, cwd=lab.dirs[1])
     daemon.step(2)
-    host.wait_until(lambda: not daemon.workers(), "the round is over")
+    wait_until(lambda: not daemon.workers(), "the round is over")
 
     disk.unmount()
 

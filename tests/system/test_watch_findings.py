@@ -1,9 +1,11 @@
 """The life of a finding: raised once, changed, and cleared once."""
 
-from . import host, identity
+from support import host
+from support.daemon import entry_of
+from support.lock_holder import hold_locks
+
+from . import identity
 from .clock import HOUR, MINUTE, SteppedDaemon
-from .daemon import entry_of
-from .lock_holder import hold_locks
 
 
 def leave_free(daemon, disk, percent):

@@ -3,11 +3,12 @@
 import pytest
 
 from sample import storage
+from support.daemon import Daemon, entry_of, open_tasks, round_of
+from support.lock_holder import hold_locks
+from support.processes import processes_naming, thread_states
+from support.wait import wait_until
 
-from . import host
 from .clock import IO_TIMEOUT_S, SteppedDaemon
-from .daemon import Daemon, entry_of, open_tasks, round_of, thread_states
-from .lock_holder import hold_locks
 
 # How long a round waits for a slow worker.
 GRACE_S = 1
@@ -21,7 +22,7 @@ def the_stuck_worker(daemon, state="D"):
         sightings.append([(pid, state in thread_states(pid) and open_tasks(pid) == 1) for pid in daemon.workers()])
         return sightings[-3:] == [sightings[-1]] * 3 and [is_held for _, is_held in sightings[-1]] == [True]
 
-    host.wait_until(has_stayed, "only one worker is left, and a disk holds it")
+    wait_until(has_stayed, "only one worker is left, and a disk holds it")
     return sightings[-1][0][0]
 
 
@@ -122,9 +123,9 @@ def test_a_daemon_that_starts_on_a_frozen_disk_reports_it_and_ends_without_waiti
 
     daemon.stop()
 
-    assert host.processes_naming(lab.config)
+    assert processes_naming(lab.config)
     disk.thaw()
-    host.wait_until(lambda: not host.processes_naming(lab.config), "the worker is gone")
+    wait_until(lambda: not processes_naming(lab.config), "the worker is gone")
 
 
 def test_sigterm_ends_it_in_the_middle_of_a_hung_look_and_the_stuck_worker_keeps_no_successor_out(lab, mounts):
@@ -167,7 +168,7 @@ def test_a_hang_under_the_broker_is_no_stop_and_the_end_of_the_broker_is_still_s
 
     assert hang(daemon, disk).report["broker_running"]
 
-    host.stop(broker)
+    broker.kill()
     daemon.wait_for(lambda report: not report.report["broker_running"])
 
 
@@ -183,7 +184,7 @@ def test_a_scan_that_hangs_each_time_is_one_finding_though_the_surface_answers(n
         daemon.step()
         the_stuck_worker(daemon, "S")
         daemon.advance(IO_TIMEOUT_S)
-        host.wait_until(lambda: scanner not in daemon.workers(), "the scan is given up")
+        wait_until(lambda: scanner not in daemon.workers(), "the scan is given up")
 
     daemon.wait_for_ids("disk.hung")
     assert len(daemon.transitions()) == 1

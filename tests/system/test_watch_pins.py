@@ -3,17 +3,19 @@
 import pytest
 
 from sample import storage
+from support import host
+from support.lock_holder import hold_locks
+from support.wait import wait_until
 
-from . import host, identity
+from . import identity
 from .clock import SteppedDaemon
-from .lock_holder import hold_locks
 
 SCAN_EACH_ROUND = ("--set", "agent.scan_interval=1m")
 
 
 def wait_for_pin(lab, log_dir, partitions):
-    host.wait_until(lambda: identity.pins(lab).get(log_dir, {}).get("partitions") == partitions,
-                    f"{log_dir} is pinned with {partitions} partitions")
+    wait_until(lambda: identity.pins(lab).get(log_dir, {}).get("partitions") == partitions,
+               f"{log_dir} is pinned with {partitions} partitions")
 
 
 def add_partition(daemon, log_dir):
@@ -75,7 +77,7 @@ def test_a_damaged_dir_does_not_rewrite_its_pin(pinned, running, damage):
     sound = (3, before["directory_id"])
     daemon.expect_that(lambda report: report.ids or summary(report.dir(pinned.dirs[1])) != sound)
     daemon.step(3)
-    host.wait_until(lambda: not daemon.workers(), "the pins have had their turn")
+    wait_until(lambda: not daemon.workers(), "the pins have had their turn")
 
     assert identity.pins(pinned)[pinned.dirs[1]] == before
 

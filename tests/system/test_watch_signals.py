@@ -8,9 +8,12 @@ from pathlib import Path
 
 import pytest
 
-from . import host
+from support import host
+from support.daemon import Daemon, entry_of, round_of
+from support.processes import processes_naming
+from support.wait import PATIENCE_SECONDS, wait_until
+
 from .clock import SteppedDaemon
-from .daemon import Daemon, entry_of, round_of
 
 
 def add_settings(lab, text):
@@ -114,7 +117,7 @@ def test_a_stream_of_reloads_raises_nothing_and_leaks_no_descriptor(node):
         daemon.wait_for(lambda report: round_of(report) > number)
 
     assert daemon.transitions() == []
-    host.wait_until(lambda: descriptors() <= before, "the descriptors are closed")
+    wait_until(lambda: descriptors() <= before, "the descriptors are closed")
 
 
 def test_sigint_ends_it_well_and_leaves_no_worker(node):
@@ -123,8 +126,8 @@ def test_sigint_ends_it_well_and_leaves_no_worker(node):
 
     daemon.process.send_signal(signal.SIGINT)
 
-    assert daemon.process.wait(host.PATIENCE_SECONDS) == 0
-    host.wait_until(lambda: not host.processes_naming(node.config), "the workers are gone")
+    assert daemon.process.wait(PATIENCE_SECONDS) == 0
+    wait_until(lambda: not processes_naming(node.config), "the workers are gone")
 
 
 @pytest.mark.parametrize("own, shared", [("--run-dir", "state_dir"), ("--state-dir", "run_dir")])
@@ -142,7 +145,7 @@ def test_a_second_daemon_on_the_same_dir_is_refused_and_names_the_first(node, ow
 def test_a_daemon_that_was_killed_keeps_no_successor_out(node):
     first = SteppedDaemon(node)
     with first.paused():
-        host.stop(first.process)
+        first.process.kill()
 
     Daemon(node).wait_for(lambda report: report.report["agent"]["run_id"] != first.first.report["agent"]["run_id"])
 
@@ -153,11 +156,11 @@ def test_with_the_run_dir_on_a_full_disk_too_the_log_still_gets_the_findings(nod
     node.run_dir.mkdir()
     disk.fill()
     daemon = Daemon(node)
-    host.wait_until(lambda: "warning report.unwritten" in daemon.log, "it has warned")
+    wait_until(lambda: "warning report.unwritten" in daemon.log, "it has warned")
 
     (node.dirs[1] / "backup").mkdir()
 
-    host.wait_until(lambda: "critical dir.foreign" in daemon.log, "it has logged the finding")
+    wait_until(lambda: "critical dir.foreign" in daemon.log, "it has logged the finding")
     assert node.run("run", node.config).status == 2
 
 
@@ -180,7 +183,7 @@ def test_a_dir_that_was_removed_and_made_again_is_claimed_again(node, own, remov
 
     # A report need not wait for the worker that finds the dir unclaimed.
     lock = node.root / removed / f".kwarden-{removed}.lock"
-    host.wait_until(lambda: lock.exists() and daemon.has_lock_on(lock), "it has claimed the new dir")
+    wait_until(lambda: lock.exists() and daemon.has_lock_on(lock), "it has claimed the new dir")
     assert node.run("run", node.config, own, node.root / "other").status == 2
 
 
@@ -194,8 +197,8 @@ def test_a_file_of_the_claim_that_was_removed_from_a_run_dir_in_memory_comes_bac
     (node.run_dir / name).unlink()
 
     lock = node.run_dir / ".kwarden-run.lock"
-    host.wait_until(lambda: lock.exists() and daemon.has_lock_on(lock) and node.run("status").status == 0,
-                    "it has claimed the dir again")
+    wait_until(lambda: lock.exists() and daemon.has_lock_on(lock) and node.run("status").status == 0,
+               "it has claimed the dir again")
 
 
 def test_a_mistyped_key_is_a_finding_from_the_start_and_holds_up_no_reload(node):

@@ -3,7 +3,7 @@
 import subprocess
 from pathlib import Path
 
-from system import host
+from support import host
 
 SOURCE = Path(__file__).parents[2]
 
@@ -24,7 +24,4 @@ def package(suffix: str) -> Path:
 
 def shell(script: str, cwd: Path | None = None) -> str:
     """Run a command on the host that must succeed and may take minutes. Return its output."""
-    done = subprocess.run(["bash", "-e", "-o", "pipefail", "-c", script], cwd=cwd, stdin=subprocess.DEVNULL,
-                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, timeout=1800)
-    assert done.returncode == 0, f"{script}:\n{done.stdout[-4000:]}"
-    return done.stdout
+    return host.call("bash", "-e", "-o", "pipefail", "-c", script, cwd=cwd, stderr=subprocess.STDOUT, timeout=1800)

@@ -1,6 +1,5 @@
 """Fixtures for the tests of the packages, which `./dev package` has built. Each pytest worker boots one container."""
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -8,9 +7,9 @@ import pytest
 
 pytest.register_assert_rewrite("systemd.container", "systemd.nodes")
 
-from oracle import jars  # noqa: E402
-from oracle.host import scratch  # noqa: E402
-from system import host  # noqa: E402
+from support import host  # noqa: E402
+from support.kafka import jars  # noqa: E402
+from support.run import scratch  # noqa: E402
 
 from . import built, container, root  # noqa: E402
 
@@ -40,7 +39,6 @@ def booted() -> Iterator[container.Container]:
     """A container with the users of Kafka's packages. It sees the built packages, the host's JVM and Kafka's jars."""
     host.need_root()
     host.tool("debootstrap")
-    os.umask(0o022)
     read_only = {
         built.package("deb").parent: "/packages",
         Path(host.tool("java")).resolve().parents[1]: "/opt/jvm",

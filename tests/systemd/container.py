@@ -1,19 +1,20 @@
 """A container that runs systemd, with no network but its own loopback."""
 
 import contextlib
+import functools
 import json
 import os
 import shutil
-import signal
 import subprocess
-import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
-from support import container_access, devices, run
-from system import host
+from support import container_access, host, run, wait
+from support.mounts import Mounts
+from support.node_dir import NodeDir
+from support.processes import Process
 
 from . import root
 
@@ -29,13 +30,7 @@ DISK_BYTES = 4 << 30
 Done = subprocess.CompletedProcess[str]
 T = TypeVar("T")
 
-
-def wait_until(condition: Callable[[], object], what: str) -> None:
-    """Poll until the condition holds."""
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while not condition():
-        assert time.monotonic() < deadline, f"gave up waiting until {what}"
-        time.sleep(0.1)
+wait_until = functools.partial(wait.wait_until, seconds=PATIENCE_SECONDS, pause=0.1)
 
 
 class Container:
@@ -58,9 +53,8 @@ class Container:
 
     def attempt(self, script: str) -> Done:
         """Run a shell command as root. Its stderr is mixed into its stdout."""
-        return subprocess.run(self._access.command("bash", "-ec", script),
-                              env=ENVIRONMENT, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, start_new_session=True,
-                              stderr=subprocess.STDOUT, text=True, errors="replace", timeout=PATIENCE_SECONDS)
+        return host.attempt(*self._access.command("bash", "-ec", script), env=ENVIRONMENT, start_new_session=True,
+                            stderr=subprocess.STDOUT, timeout=PATIENCE_SECONDS)
 
     def run(self, script: str, status: int = 0) -> str:
         """Run a shell command that must end with that status, and return its output."""
@@ -98,8 +92,7 @@ class Container:
         """Wait for an entry that matches and has these words in its message, and return the newest."""
         def found() -> list[dict[str, str]]:
             return [entry for entry in self.journal(*matches) if saying in entry["MESSAGE"]]
-        wait_until(found, f'the journal has {matches} with "{saying}"')
-        return found()[-1]
+        return wait_until(found, f'the journal has {matches} with "{saying}"')[-1]
 
     def empty_journal(self) -> None:
         """Drop every entry so far."""
@@ -116,8 +109,7 @@ def _make_cgroups(name: str, cleanup: contextlib.ExitStack) -> list[Path]:
     return [cleanup.enter_context(run.cgroup(path)) for path in paths]
 
 
-def _find_leader(nspawn: subprocess.Popen[bytes], log: Path) -> int | None:
-    assert nspawn.poll() is None, log.read_text()
+def _find_leader(nspawn: Process) -> int | None:
     for status in Path("/proc").glob("[0-9]*/status"):
         with contextlib.suppress(OSError):
             text = status.read_text()
@@ -126,10 +118,10 @@ def _find_leader(nspawn: subprocess.Popen[bytes], log: Path) -> int | None:
     return None
 
 
-def _end(nspawn: subprocess.Popen[bytes]) -> None:
+def _end(nspawn: Process) -> None:
     """systemd-nspawn asks for a shutdown at the first SIGTERM, and kills the container at the second."""
-    while nspawn.poll() is None:
-        nspawn.send_signal(signal.SIGTERM)
+    while nspawn.alive():
+        nspawn.terminate()
         with contextlib.suppress(subprocess.TimeoutExpired):
             nspawn.wait(0.5)
 
@@ -137,31 +129,25 @@ def _end(nspawn: subprocess.Popen[bytes]) -> None:
 @contextlib.contextmanager
 def boot(scratch: Path, read_only: dict[Path, str]) -> Iterator[Container]:
     """Boot a fresh root in `scratch`. `read_only` maps the host's paths to where the container sees them."""
-    tree, disk, image, log = (scratch / name for name in ("root", "disk", "disk.img", "console.log"))
+    tree = scratch / "root"
     tree.mkdir()
-    disk.mkdir()
     subprocess.run(["tar", "--extract", "--numeric-owner", "--file", root.archive(), "--directory", tree], check=True)
     (tree / "etc/machine-id").touch()
     shutil.rmtree(tree / "var/log/journal", ignore_errors=True)
-    image.touch()
-    os.truncate(image, DISK_BYTES)
-    host.call("mkfs.ext4", "-q", "-N", "8192", "-J", "size=4", image)
 
     with contextlib.ExitStack() as cleanup:
         joins = "".join(f"echo $$ >'{path}/cgroup.procs'; " for path in _make_cgroups(scratch.name, cleanup))
-        device = cleanup.enter_context(devices.attached(image))
-        command = [host.tool("setpriv"), "--pdeathsig=TERM", "unshare", "--mount", "sh", "-ec",
-                   f'{joins} mount -o noinit_itable {device} {disk}; exec "$@"', "sh",
+        disk = Mounts(NodeDir(scratch, cleanup)).disk(scratch / "disk", options="noinit_itable", size=DISK_BYTES,
+                                                      mkfs=["-q", "-N", 8192, "-J", "size=4"])
+        command = [host.tool("setpriv"), "--pdeathsig=TERM", "sh", "-ec", f'{joins} exec "$@"', "sh",
                    host.tool("systemd-nspawn"), "--quiet", f"--directory={tree}", f"--machine=kwarden-{os.getpid()}",
                    "--hostname=localhost", "--register=no", "--keep-unit", "--private-network", "--link-journal=no",
-                   "--console=pipe", f"--bind={disk}:{STAGED_DISK}",
+                   "--console=pipe", f"--bind={disk.path}:{STAGED_DISK}",
                    *(f"--bind-ro={source}:{target}" for source, target in read_only.items()), "--boot"]
-        with log.open("wb") as output:
-            nspawn = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
+        nspawn = Process(command, scratch / "console.log")
         cleanup.callback(_end, nspawn)
 
-        wait_until(lambda: _find_leader(nspawn, log), "systemd runs")
-        access = cleanup.enter_context(container_access.opened(nspawn, _find_leader(nspawn, log), tree))
-        container = Container(access)
+        leader = wait_until(lambda: _find_leader(nspawn), "systemd runs", running=[nspawn])
+        container = Container(cleanup.enter_context(container_access.opened(nspawn, leader, tree)))
         wait_until(lambda: container.attempt("systemctl is-active multi-user.target").returncode == 0, "it has booted")
         yield container

@@ -7,11 +7,12 @@ import hashlib
 import os
 import platform
 import shlex
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from oracle import host, jars
+from support import host
+from support.cache import building, cache_dir
+from support.kafka import jars
 
 KAFKA_VERSION = "4.4.0"
 
@@ -22,17 +23,10 @@ UNNEEDED = ["./var/cache/apt/archives/*.deb", "./var/lib/apt/lists/*", "./usr/sh
             "./dev/*", "./etc/machine-id", "./var/lib/dbus/machine-id"]
 
 
-def _output(*command: object, env: dict[str, str] | None = None) -> str:
-    done = subprocess.run(list(map(str, command)), stdin=subprocess.DEVNULL, capture_output=True, text=True, env=env)
-    if done.returncode != 0:
-        raise RuntimeError(f"{command} failed:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
-    return done.stdout
-
-
 def _mirror(suite: str) -> str:
     """Return where the host's apt gets the distribution itself from."""
-    uris = _output("apt-get", "indextargets", "--no-release-info", "--format", "$(REPO_URI)", f"Release: {suite}",
-                   "Component: main", "Created-By: Packages").split()
+    uris = host.call("apt-get", "indextargets", "--no-release-info", "--format", "$(REPO_URI)", f"Release: {suite}",
+                     "Component: main", "Created-By: Packages").split()
     if not uris:
         raise RuntimeError(f"apt has no source for {suite}")
     if uris[0].startswith("mirror+file:"):
@@ -42,23 +36,24 @@ def _mirror(suite: str) -> str:
 
 
 def _proxies() -> dict[str, str]:
-    words = shlex.split(_output("apt-config", "shell", "http_proxy", "Acquire::http::Proxy",
-                                "https_proxy", "Acquire::https::Proxy"))
+    words = shlex.split(host.call("apt-config", "shell", "http_proxy", "Acquire::http::Proxy",
+                                  "https_proxy", "Acquire::https::Proxy"))
     return dict(word.split("=", 1) for word in words if "://" in word)
 
 
 def archive() -> Path:
     """Return the root as a tar file, making it the first time."""
     suite = platform.freedesktop_os_release()["VERSION_CODENAME"]
-    target = host.cache_dir() / f"root-{suite}-{hashlib.sha256(repr((PACKAGES, UNNEEDED)).encode()).hexdigest()[:8]}"
-    with host.building(target) as draft:
+    target = cache_dir() / f"root-{suite}-{hashlib.sha256(repr((PACKAGES, UNNEEDED)).encode()).hexdigest()[:8]}"
+    with building(target) as draft:
         if draft:
             # On a tmpfs, dpkg's many fsync calls cost nothing, and a failure leaves nothing behind.
             script = ('mount -t tmpfs -o mode=755 tmpfs "$1" && debootstrap --variant=minbase --include="$2" "$3" "$1" '
                       '"$4" && cd "$1" && shift 4 && tar --create --numeric-owner --file=../root.tar "$@" .')
             (draft / "tree").mkdir()
-            _output("unshare", "--mount", "sh", "-c", script, "sh", draft / "tree", ",".join(PACKAGES), suite,
-                    _mirror(suite), *(f"--exclude={pattern}" for pattern in UNNEEDED), env={**_proxies(), **os.environ})
+            host.call("unshare", "--mount", "sh", "-c", script, "sh", draft / "tree", ",".join(PACKAGES), suite,
+                      _mirror(suite), *(f"--exclude={pattern}" for pattern in UNNEEDED),
+                      env={**_proxies(), **os.environ}, timeout=None)
             (draft / "tree").rmdir()
     return target / "root.tar"
 

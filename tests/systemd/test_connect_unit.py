@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from system.fake_worker import StandIn
+from support.fake_worker import StandIn
 
 from . import nodes
 from .container import wait_until

@@ -6,9 +6,9 @@ import subprocess
 
 import pytest
 
-from oracle.host import scratch
 from sample import storage
-from system import host
+from support import host
+from support.run import scratch
 
 from . import built
 from .built import SOURCE, shell

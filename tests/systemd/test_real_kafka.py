@@ -6,9 +6,9 @@ import socket
 
 import pytest
 
-from oracle import layouts, wire
-from oracle.node import CLUSTER_ID
-from oracle.versions import Flavour
+from support.kafka import layouts, wire
+from support.kafka.node import CLUSTER_ID
+from support.kafka.versions import Flavour
 
 from . import nodes, root
 from .container import PATIENCE_SECONDS, STAGED_DISK, wait_until

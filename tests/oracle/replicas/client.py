@@ -4,13 +4,11 @@ import struct
 from dataclasses import dataclass
 
 from sample import records
-
-from .. import wire
+from support.kafka import wire
 
 TOPIC = "orders"
-PRODUCE, CREATE_TOPICS, ELECT_LEADERS = 0, 19, 43
+CREATE_TOPICS, ELECT_LEADERS = 19, 43
 TOPIC_ALREADY_EXISTS = 36
-ALL_REPLICAS = -1
 OFFSET_OUT_OF_RANGE, CORRUPT_MESSAGE, UNKNOWN_SERVER_ERROR = 1, 2, -1
 # A batch's checksum starts here. The broker changes nothing from there on.
 CHECKSUM_AT = 17
@@ -71,17 +69,6 @@ def batch(value: bytes, timestamp_ms: int) -> bytes:
     plain = records.batch(0, [value])
     body = plain[CHECKSUM_AT + 4:].replace(struct.pack(">q", records.TIMESTAMP_MS), struct.pack(">q", timestamp_ms), 2)
     return plain[:CHECKSUM_AT] + struct.pack(">I", records.crc32c(body)) + body
-
-
-def produce(port: int, partition: int, data: bytes) -> int:
-    """Write a batch with acks=all, and return its offset."""
-    body = struct.pack(">hhi", -1, ALL_REPLICAS, TIMEOUT_MS) + _the_topic()
-    reply = wire._ask(port, PRODUCE, 3, body + struct.pack(">iii", 1, partition, len(data)) + data)
-    reply.array(), reply.string(), reply.array()
-    _, error, offset = struct.unpack(">ihq", reply.read(14))
-    if error:
-        raise OSError(f"writing to {TOPIC}-{partition} gives error {error}")
-    return offset
 
 
 def fetch(port: int, partition: int, offset: int, size: int) -> bytes:

@@ -7,11 +7,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from .. import host, layouts, wire
-from ..jvm import Jvm
-from ..node import Node
-from ..versions import Flavour
-from ..zookeeper import ZooKeeper
+from support.kafka import layouts, wire
+from support.kafka.jvm import Jvm
+from support.kafka.node import Node
+from support.kafka.versions import Flavour
+from support.kafka.zookeeper import ZooKeeper
+from support.ports import LOOPBACK, free_port
+from support.run import scratch
+from support.wait import eventually
+
 from . import client
 
 BROKERS = (1, 2, 3)
@@ -75,11 +79,11 @@ class Cluster:
     def __init__(self, flavour: Flavour, root: Path, cleanup: ExitStack, ports: list[int] | None):
         """`ports` are those of an earlier cluster, whose metadata still has these addresses."""
         self.flavour, self.root, self.cleanup = flavour, root, cleanup
-        self.ports = [cleanup.enter_context(host.free_port(port)) for port in ports or [None] * (1 + len(BROKERS))]
+        self.ports = [cleanup.enter_context(free_port(port)) for port in ports or [None] * (1 + len(BROKERS))]
         self.nodes = {broker: new_broker(flavour, root, cleanup, broker, self.ports[0]) for broker in BROKERS}
         for node, port in zip(self.nodes.values(), self.ports[1:]):
             node.port = port
-            node.set("listeners", f"PLAINTEXT://{host.LOOPBACK}:{port}")
+            node.set("listeners", f"PLAINTEXT://{LOOPBACK}:{port}")
         self.controller = None
         if flavour.kraft:
             self.controller = Node(flavour, layouts.CONTROLLER_ONLY, root / QUORUM, cleanup, layouts.CONTROLLER_ID,
@@ -115,23 +119,11 @@ class Cluster:
         """Stop a broker by an ordinary controlled shutdown."""
         jvm = self.running.pop(broker)
         if not jvm.stop() or not (self.nodes[broker].dirs[0] / ".kafka_cleanshutdown").exists():
-            raise RuntimeError(f"broker {broker} did not stop cleanly:\n{jvm.output()[-4000:]}")
+            raise RuntimeError(f"broker {broker} did not stop cleanly:\n{jvm.tail()}")
 
     def until(self, look: Callable[[], T], patience_s: float = PATIENCE_S) -> T:
         """Return the first answer that is true. A request that fails is asked again."""
-        deadline, seen = time.monotonic() + patience_s, None
-        while time.monotonic() < deadline:
-            for jvm in (self.quorum, *self.running.values()):
-                if not jvm.alive():
-                    raise ChildProcessError(f"{jvm.log} ended:\n{jvm.output()[-4000:]}")
-            try:
-                if seen := look():
-                    return seen
-            except OSError as error:
-                seen = error
-            time.sleep(0.1)
-        logs = "\n".join(f"{jvm.log}:\n{jvm.output()[-1500:]}" for jvm in self.running.values())
-        raise TimeoutError(f"gave up waiting, at {seen!r}:\n{logs}")
+        return eventually(look, seconds=patience_s, running=[self.quorum, *self.running.values()], ignoring=OSError)
 
     def _views(self, partition: int) -> set[client.Partition]:
         return {client.describe(self.nodes[broker].port, partition) for broker in self.running}
@@ -177,7 +169,7 @@ class Cluster:
             for _ in range(count):
                 batch = client.batch(b"%d/%d/" % (partition, len(written)) + PADDING, int(1000 * time.time()) - age_ms)
                 written.append(self.until(lambda: Record(
-                    client.produce(self.nodes[self.leader(partition)].port, partition, batch), batch)))
+                    wire.produce(self.nodes[self.leader(partition)].port, client.TOPIC, partition, batch), batch)))
 
     def unreadable(self, partition: int) -> set[int]:
         """Return the acknowledged records that a consumer does not get, by their place among those written."""
@@ -192,4 +184,4 @@ class Cluster:
 def new_cluster(flavour: Flavour, ports: list[int] | None = None) -> Iterator[Cluster]:
     """Yield a configured cluster with no storage yet, and leave nothing of it behind."""
     with ExitStack() as cleanup:
-        yield Cluster(flavour, cleanup.enter_context(host.scratch()), cleanup, ports)
+        yield Cluster(flavour, cleanup.enter_context(scratch()), cleanup, ports)

@@ -4,8 +4,10 @@ import json
 import re
 from pathlib import Path
 
-from .. import host, jars
-from ..jvm import Jvm, Program, Surroundings
+from support.kafka import jars
+from support.kafka.jvm import Jvm, Program
+from support.run import scratch
+from support.trees import copy_tree
 
 ISR, ELR, LAST_KNOWN_ELR, NONE, NO_LOG = "isr", "elr", "last-known-elr", "none", "-"
 FIELDS = {ISR: "isr", ELR: "eligibleLeaderReplicas", LAST_KNOWN_ELR: "lastKnownElr"}
@@ -16,13 +18,13 @@ def partitions(version: str, log_dirs: list[Path]) -> list[dict[int, dict]]:
     """Return for each log dir the last state of each partition. The logs are short, and have one topic."""
     segments = [log_dir / "__cluster_metadata-0" / f"{0:020}.log" for log_dir in log_dirs]
     program = Program("dump", jars.classpath(version), DUMP_TOOL[version])
-    with host.scratch() as root:
+    with scratch() as root:
         # The broker's user may be unable to enter the directory in which the storage is kept.
         copies = [root / str(index) / segment.name for index, segment in enumerate(segments)]
         for segment, copy in zip(segments, copies):
-            host.copy_tree(segment.parent, copy.parent)
+            copy_tree(segment.parent, copy.parent)
         arguments = ["--cluster-metadata-decoder", "--files", ",".join(map(str, copies))]
-        output = Jvm(program, arguments, Surroundings(root), root / "dump.out").finish()
+        output = Jvm(program, arguments, root / "dump.out").finish()
 
     states = []
     for dump in re.split(r"^Dumping .*$", output, flags=re.MULTILINE)[1:]:

@@ -7,8 +7,11 @@ import time
 from dataclasses import astuple
 from pathlib import Path
 
-from .. import host, wire
-from ..baseline import Baselines, baselines
+from support import run
+from support.kafka import jars, wire
+from support.kafka.baseline import Baselines, baselines
+from support.wait import GaveUp, ProcessEnded
+
 from ..table import matches
 from . import table
 from .cluster import BROKERS, RETENTION_CHECK_MS, Cluster, Record, log_of, partition_of
@@ -24,7 +27,9 @@ SETTLE_S = 1.5 + 5 * RETENTION_CHECK_MS / 1000
 def _leads_soon(cluster: Cluster, broker: int) -> bool:
     try:
         return cluster.until(lambda: cluster.leader(partition_of(broker)) == broker, ELECTION_S)
-    except TimeoutError:
+    except ProcessEnded:
+        raise
+    except GaveUp:
         return False
 
 
@@ -66,7 +71,7 @@ def _starts_again(cluster: Cluster, broker: int) -> bool:
     try:
         cluster.start(broker)
         cluster.await_in_sync()
-    except (ChildProcessError, TimeoutError):
+    except GaveUp:
         return False
     return not cluster.until(lambda: [wire.offline_dirs(cluster.nodes[broker].port)])[0]
 
@@ -120,15 +125,15 @@ def main() -> int:
     if args.list:
         print("\n".join(map(str, chosen)))
         return 0
-    if host.missing_tools():
-        sys.exit(f"Recording needs {', '.join(host.missing_tools())}.")
+    if jars.missing_tools():
+        sys.exit(f"Recording needs {', '.join(jars.missing_tools())}.")
 
     rows, unobserved = table.load(), 0
     with baselines(args.keep_baselines) as store:
         for scenario in [scenario for scenario in chosen if not (args.missing and scenario.key in rows)]:
             try:
                 rows[scenario.key] = observe(store, scenario, args.logs)
-            except (OSError, RuntimeError) as error:
+            except (OSError, RuntimeError, GaveUp) as error:
                 print(f"{scenario}: not recorded: {error}", file=sys.stderr)
                 unobserved += 1
                 continue
@@ -138,4 +143,5 @@ def main() -> int:
 
 
 if __name__ == "__main__":
+    run.begin_program()
     sys.exit(main())

@@ -4,10 +4,11 @@ import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from support.kafka.node import Node
+from support.kafka.versions import Flavour
+
 from ..logs import batches
-from ..node import Node
 from ..scenarios import files
-from ..versions import Flavour
 from .cluster import log_of
 from .stages import ALL_KILLED, ALL_STOPPED, LAST_RAN_ALONE, ONE_KILLED, ONE_STOPPED, RECORDS_PER_SEGMENT, SEGMENTS
 

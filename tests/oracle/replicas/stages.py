@@ -6,10 +6,15 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from .. import host
-from ..baseline import Baselines
-from ..node import Node
-from ..versions import Flavour
+from support import host
+from support.cache import building
+from support.kafka.baseline import Baselines
+from support.kafka.node import Node
+from support.kafka.versions import Flavour
+from support.ports import free_port
+from support.run import scratch
+from support.trees import copy_tree
+
 from . import client, isr_state
 from .cluster import BROKERS, SEGMENT_MS, Cluster, Record, new_broker, new_cluster, partition_of
 
@@ -36,7 +41,7 @@ def _keep(cluster: Cluster, target: Path) -> None:
     for source in cluster.storage():
         copy = target / source.relative_to(cluster.root)
         copy.parent.mkdir(parents=True, exist_ok=True)
-        host.copy_tree(source, copy)
+        copy_tree(source, copy)
     for jvm in running:
         jvm.thaw()
     records = [[(record.offset, record.batch.hex()) for record in partition] for partition in cluster.records]
@@ -117,7 +122,7 @@ class Stage:
     def __init__(self, baselines: Baselines, flavour: Flavour, name: str):
         self.flavour, self.name = flavour, name
         self.path = baselines.root / f"{flavour}-replicas" / name
-        with host.building(self.path.parent) as draft:
+        with building(self.path.parent) as draft:
             if draft:
                 _write(flavour, draft)
         facts = json.loads((self.path / "facts.json").read_text())
@@ -135,7 +140,7 @@ class Stage:
     def cluster(self) -> Iterator[Cluster]:
         """Yield the whole cluster, stopped, on a copy of its storage. Copies take turns, as they have one address."""
         with new_cluster(self.flavour, self._ports) as cluster:
-            host.copy_tree(self.path, cluster.root)
+            copy_tree(self.path, cluster.root)
             for node in filter(None, [cluster.controller, *cluster.nodes.values()]):
                 node.hand_over()
             host.give_to_broker(cluster.storage()[0])
@@ -146,8 +151,8 @@ class Stage:
     def broker(self, broker: int) -> Iterator[Node]:
         """Yield one broker on a copy of its storage, for the gate to look at."""
         with ExitStack() as cleanup:
-            root = cleanup.enter_context(host.scratch())
-            node = new_broker(self.flavour, root, cleanup, broker, cleanup.enter_context(host.free_port()))
-            host.copy_tree(self.path / node.root.name, node.root)
+            root = cleanup.enter_context(scratch())
+            node = new_broker(self.flavour, root, cleanup, broker, cleanup.enter_context(free_port()))
+            copy_tree(self.path / node.root.name, node.root)
             node.hand_over()
             yield node

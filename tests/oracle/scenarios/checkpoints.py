@@ -4,8 +4,9 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from ..layouts import BROKER_ONLY
-from ..node import Node
+from support.kafka.layouts import BROKER_ONLY
+from support.kafka.node import Node
+
 from .files import GARBAGE, OTHER_ID, empty, fill_with_nul, overwrite, partition, remove_markers, substitute, victim
 from .registry import add, in_each_dir, scenario
 

@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
-from .. import mounts
-from ..host import LOOPBACK
-from ..layouts import BROKER_ONLY, CONTROLLER_ONLY, ONE_DIR
-from ..node import Node
+from support.kafka.layouts import BROKER_ONLY, CONTROLLER_ONLY, ONE_DIR
+from support.kafka.node import Node
+from support.mounts import Mounts
+from support.ports import LOOPBACK
+
 from .files import append, id_key, substitute
 from .registry import MOUNTS, scenario
 
@@ -24,7 +25,7 @@ def _declare_provider(node: Node, name: str, kind: str) -> None:
 def _private_tmp(node: Node) -> None:
     """Keep Kafka's default log dir, /tmp/kafka-logs, off the machine's own /tmp."""
     (node.root / "tmp").mkdir()
-    mounts.mount(node, node.root / "tmp", Path("/tmp"), "bind")
+    Mounts(node).bind(node.root / "tmp", Path("/tmp"))
 
 
 @scenario()
@@ -196,7 +197,7 @@ def broker_id_above_reserved(node: Node) -> None:
 def provider_undeclared(node: Node) -> None:
     """log.dirs refers to an environment variable, and no provider is declared."""
     node.set("log.dirs", "${env:KAFKA_DIRS}")
-    node.surroundings.env["KAFKA_DIRS"] = _log_dirs(node)
+    node.env["KAFKA_DIRS"] = _log_dirs(node)
 
 
 @scenario(since=(3, 5))

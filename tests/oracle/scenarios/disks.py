@@ -5,20 +5,22 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from .. import host, mounts
-from ..baseline import FORMATTED, KILLED
-from ..layouts import CONTROLLER_ONLY, METADATA_DIR
-from ..node import Node
+from support import devices, faults
+from support.kafka.baseline import FORMATTED, KILLED
+from support.kafka.layouts import CONTROLLER_ONLY, METADATA_DIR
+from support.kafka.node import Node
+from support.mounts import Mounts
+from support.trees import remove_tree
+
+from .files import move_to_own_disk
 from .registry import MOUNTS, ROOT, SCENARIOS, in_each_dir, scenario
 
 
 def _unmount(node: Node, log_dir: Path) -> Path:
-    """Leave an empty mount point that an fstab lists, and show that fstab to kwarden."""
+    """Leave an empty mount point that the node's fstab lists."""
     disk = log_dir.parent
-    host.remove_tree(log_dir)
-    fstab = node.root / "fstab"
-    fstab.write_text(f"LABEL=kafka-{disk.name} {disk} ext4 defaults,nofail 0 2\n")
-    node.surroundings.env["LIBMOUNT_FSTAB"] = str(fstab)
+    remove_tree(log_dir)
+    node.fstab.write_text(f"LABEL=kafka-{disk.name} {disk} ext4 defaults,nofail 0 2\n")
     return disk
 
 
@@ -31,7 +33,7 @@ def _hold_lock(node: Node, log_dir: Path) -> None:
 @scenario()
 def log_dir_missing(node: Node) -> None:
     """A log dir is gone, and the broker may create it."""
-    host.remove_tree(node.dirs[1])
+    remove_tree(node.dirs[1])
 
 
 @scenario()
@@ -58,7 +60,7 @@ def log_dir_twice_by_symlink(node: Node) -> None:
 def log_dir_twice_by_bind_mount(node: Node) -> None:
     """A third entry of log.dirs is a bind mount of the second."""
     (node.root / "alias").mkdir()
-    mounts.mount(node, node.dirs[1], node.root / "alias", "bind")
+    Mounts(node).bind(node.dirs[1], node.root / "alias")
     node.set("log.dirs", ",".join(map(str, [*node.dirs, node.root / "alias"])))
 
 
@@ -69,11 +71,9 @@ def unmounted_writable(node: Node) -> None:
 
 
 def _leave_line_in_fstab(node: Node, age_s: int) -> None:
-    fstab = node.root / "fstab"
-    fstab.write_text(f"LABEL=long-gone {node.dirs[1].parent} ext4 defaults,nofail 0 2\n")
+    node.fstab.write_text(f"LABEL=long-gone {node.dirs[1].parent} ext4 defaults,nofail 0 2\n")
     written = (node.dirs[1] / "replication-offset-checkpoint").stat().st_mtime - age_s
-    os.utime(fstab, (written, written))
-    node.surroundings.env["LIBMOUNT_FSTAB"] = str(fstab)
+    os.utime(node.fstab, (written, written))
 
 
 @scenario()
@@ -136,13 +136,13 @@ def log_dir_inaccessible(node: Node) -> None:
 @in_each_dir(needs=MOUNTS)
 def disk_read_only(node: Node, log_dir: Path) -> None:
     """A filesystem was remounted read-only."""
-    mounts.remount_read_only(mounts.move_to_own_disk(node, log_dir))
+    devices.remount(move_to_own_disk(node, log_dir), "ro")
 
 
 @in_each_dir(needs=MOUNTS)
 def disk_full(node: Node, log_dir: Path) -> None:
     """A filesystem has no free block."""
-    mounts.fill(mounts.move_to_own_disk(node, log_dir))
+    faults.fill(move_to_own_disk(node, log_dir))
 
 
 # Kafka 4 sometimes gets through here, with the room that it gains by emptying a segment of its metadata log.
@@ -153,13 +153,13 @@ for _name in ("disk-full-in-metadata-dir", "disk-full-in-only-dir"):
 @scenario(needs=MOUNTS)
 def disk_nearly_full(node: Node) -> None:
     """A filesystem has 1 MiB free."""
-    mounts.fill(mounts.move_to_own_disk(node, node.dirs[1]), 1 << 20)
+    faults.fill(move_to_own_disk(node, node.dirs[1]), 1 << 20)
 
 
 @scenario(needs=MOUNTS)
 def disk_out_of_inodes(node: Node) -> None:
     """A filesystem has no free inode."""
-    mounts.use_inodes(mounts.move_to_own_disk(node, node.dirs[1], inodes=128))
+    faults.use_inodes(move_to_own_disk(node, node.dirs[1], inodes=128))
 
 
 @scenario()

@@ -4,9 +4,10 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from .. import host
-from ..layouts import CONTROLLER_ONLY, METADATA_DIR
-from ..node import Node
+from support.kafka.layouts import CONTROLLER_ONLY, METADATA_DIR
+from support.kafka.node import Node
+from support.trees import copy_tree, remove_tree
+
 from .files import (OTHER_ID, copy_partition, edit_meta, empty, fill_with_nul, metadata_log, partition, segments,
                     substitute, victim)
 from .registry import add, scenario
@@ -42,7 +43,7 @@ def dir_lost_and_found_on_controller(node: Node) -> None:
 @scenario()
 def dir_partition_backup(node: Node) -> None:
     """A partition was copied to NAME.bak beside itself."""
-    host.copy_tree(victim(node), victim(node).with_suffix(".bak"))
+    copy_tree(victim(node), victim(node).with_suffix(".bak"))
 
 
 @scenario()
@@ -93,7 +94,7 @@ def log_dir_one_level_too_high(node: Node) -> None:
 @scenario()
 def partition_twice_by_leading_zero(node: Node) -> None:
     """A partition was copied beside itself, with a zero before its number."""
-    host.copy_tree(victim(node), node.dirs[1] / victim(node).name.replace("-", "-0"))
+    copy_tree(victim(node), node.dirs[1] / victim(node).name.replace("-", "-0"))
 
 
 @scenario()
@@ -107,14 +108,14 @@ def partition_moved_to_other_dir(node: Node) -> None:
 def partition_unknown_to_cluster(node: Node) -> None:
     """A log dir holds a partition of a topic that does not exist."""
     ghost = node.dirs[1] / "ghost-0"
-    host.copy_tree(victim(node), ghost)
+    copy_tree(victim(node), ghost)
     substitute(ghost / "partition.metadata", "topic_id: .*", f"topic_id: {OTHER_ID}")
 
 
 @scenario(unsafe=True)
 def partition_removed(node: Node) -> None:
     """The directory of an assigned partition is gone."""
-    host.remove_tree(victim(node))
+    remove_tree(victim(node))
 
 
 @scenario(mode="kraft")

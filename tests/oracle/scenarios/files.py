@@ -3,8 +3,11 @@
 import re
 from pathlib import Path
 
-from .. import host
-from ..node import Node
+from support.disks import MIB
+from support.kafka.node import Node
+from support.mounts import Mounts
+from support.run import in_scratch
+from support.trees import copy_tree, remove_tree
 
 # Valid as a cluster, topic or directory id, and the id of nothing in a baseline.
 OTHER_ID = "c29tZXRoaW5nLWVsc2UtMQ"
@@ -36,7 +39,7 @@ def metadata_log(node: Node) -> Path:
 def copy_partition(source: Path, log_dir: Path, suffix: str = "") -> Path:
     """Copy a partition into a log dir, named as Kafka names a `delete`, `future` or `stray` log if asked."""
     target = log_dir / (f"{source.name}.{'0123456789abcdef' * 2}-{suffix}" if suffix else source.name)
-    host.copy_tree(source, target)
+    copy_tree(source, target)
     return target
 
 
@@ -113,3 +116,14 @@ def set_checkpoint(log: Path, kind: str, offset: int) -> None:
     lines = path.read_text().splitlines()[2:] if path.exists() else []
     lines = [line for line in lines if not line.startswith(f"{key} ")] + [f"{key} {offset}"]
     path.write_text("".join(f"{line}\n" for line in ["0", len(lines), *lines]))
+
+
+def move_to_own_disk(node: Node, log_dir: Path, inodes: int = 1024) -> Path:
+    """Put a log dir on a small ext4 filesystem mounted at its parent, and return that mount point."""
+    disk = in_scratch(log_dir.parent)
+    contents = disk.rename(disk.with_suffix(".contents"))
+    Mounts(node).disk(disk, size=32 * MIB, mkfs=["-q", "-b", 4096, "-m", 0, "-N", inodes])
+    copy_tree(contents, disk)
+    remove_tree(contents)
+    node.hand_over()
+    return disk

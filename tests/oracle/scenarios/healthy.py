@@ -1,8 +1,9 @@
 """Storage that nothing has damaged, in every layout."""
 
-from ..baseline import FORMATTED, KILLED
-from ..layouts import BROKER_ONLY, CONTROLLER_ONLY, DYNAMIC_QUORUM, METADATA_DIR, ONE_DIR
-from ..node import Node
+from support.kafka.baseline import FORMATTED, KILLED
+from support.kafka.layouts import BROKER_ONLY, CONTROLLER_ONLY, DYNAMIC_QUORUM, METADATA_DIR, ONE_DIR
+from support.kafka.node import Node
+
 from .registry import add
 
 

@@ -3,9 +3,10 @@
 import shutil
 from pathlib import Path
 
-from .. import verdict
-from ..layouts import BROKER_ONLY, DYNAMIC_QUORUM, METADATA_DIR, ONE_DIR
-from ..node import Node
+from support.kafka import verdict
+from support.kafka.layouts import BROKER_ONLY, DYNAMIC_QUORUM, METADATA_DIR, ONE_DIR
+from support.kafka.node import Node
+
 from .files import OTHER_ID, append, edit_meta, empty, fill_with_nul, id_key, read_meta
 from .registry import ROOT, in_each_dir, scenario
 
@@ -149,7 +150,7 @@ def directory_id_of_another_broker(node: Node) -> None:
     peer.format()
     with node.controller.start() as controller, peer.start() as broker:
         if not verdict.await_serving(peer, broker):
-            raise RuntimeError(f"the other broker did not start:\n{broker.output()[-4000:]}")
+            raise RuntimeError(f"the other broker did not start:\n{broker.tail()}")
         broker.kill()
         controller.stop()
     edit_meta(node.dirs[1], {"directory.id": read_meta(peer.dirs[1])["directory.id"]})

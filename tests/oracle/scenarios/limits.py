@@ -3,8 +3,9 @@
 import socket
 import struct
 
-from ..host import LOOPBACK
-from ..node import Node
+from support.kafka.node import Node
+from support.ports import LOOPBACK
+
 from .files import segments, victim
 from .registry import scenario
 
@@ -26,20 +27,20 @@ def _add_segments(node: Node) -> None:
 def open_files_fewer_than_segments(node: Node) -> None:
     """One dir has over 600 segments, and the broker may open 400 files."""
     _add_segments(node)
-    node.surroundings.open_files = 400
+    node.open_files = 400
 
 
 @scenario()
 def open_files_enough_for_segments(node: Node) -> None:
     """One dir has over 600 segments, each of three files, and the broker may open 1024 files."""
     _add_segments(node)
-    node.surroundings.open_files = 1024
+    node.open_files = 1024
 
 
 @scenario()
 def open_files_low(node: Node) -> None:
     """The node has a few dozen segments, and may open 300 files."""
-    node.surroundings.open_files = 300
+    node.open_files = 300
 
 
 @scenario()

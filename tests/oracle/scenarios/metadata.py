@@ -4,10 +4,11 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from .. import host
-from ..baseline import FORMATTED
-from ..layouts import BROKER_ONLY, CONTROLLER_ONLY
-from ..node import Node
+from support.kafka.baseline import FORMATTED
+from support.kafka.layouts import BROKER_ONLY, CONTROLLER_ONLY
+from support.kafka.node import Node
+from support.trees import remove_tree
+
 from .files import (GARBAGE, OTHER_ID, append, batch_starts, empty, fill_with_nul, flip_byte, metadata_log, overwrite,
                     segments, substitute)
 from .registry import add, scenario
@@ -102,7 +103,7 @@ DAMAGES: dict[str, tuple[str, Damage]] = {
     "quorum-state-other-voters": (
         "quorum-state lists a voter that the config does not",
         lambda log: substitute(log / "quorum-state", r'"currentVoters":\[', '"currentVoters":[{"voterId":7},')),
-    "metadata-log-removed": ("The metadata log's directory is gone", host.remove_tree),
+    "metadata-log-removed": ("The metadata log's directory is gone", remove_tree),
     "metadata-log-trimmed": ("The metadata log starts above 0, after a snapshot", _remove_first_segment),
     "metadata-log-trimmed-without-snapshot": (
         "The metadata log starts above 0, and has no snapshot", _remove_start_and_snapshots),

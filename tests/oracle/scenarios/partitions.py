@@ -5,8 +5,9 @@ import shutil
 from functools import partial
 from pathlib import Path
 
-from ..baseline import KILLED
-from ..node import Node
+from support.kafka.baseline import KILLED
+from support.kafka.node import Node
+
 from .files import GARBAGE, append, flip_byte, overwrite, remove_markers, segments, set_checkpoint, victim
 from .registry import add, scenario
 

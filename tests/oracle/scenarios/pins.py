@@ -3,15 +3,18 @@
 import json
 from pathlib import Path
 
-from .. import gate, host, mounts
-from ..layouts import ONE_DIR
-from ..node import Node
-from .files import empty
+from support import devices
+from support.kafka.layouts import ONE_DIR
+from support.kafka.node import Node
+from support.mounts import Mounts
+from support.trees import copy_tree, remove_tree
+
+from .files import empty, move_to_own_disk
 from .registry import MOUNTS, scenario
 
 
 def _wipe(node: Node) -> None:
-    host.remove_tree(node.dirs[1])
+    remove_tree(node.dirs[1])
     node.dirs[1].mkdir()
     node.hand_over()
     if node.flavour.kraft:
@@ -49,7 +52,7 @@ def pinned_dir_wiped_and_named_through_dot_dot(node: Node) -> None:
 
 
 def _rename_host(kwarden: Path, node: Node) -> None:
-    for path in gate.state_dir(node).glob("pins*.json"):
+    for path in node.state.glob("pins*.json"):
         document = json.loads(path.read_text())
         for pin in document["pins"]:
             pin["host"] = "an-earlier-name"
@@ -62,7 +65,7 @@ def pinned_dir_wiped_on_renamed_host(node: Node) -> None:
     _wipe(node)
 
 
-@scenario(pinned=True, unsafe=True, afterwards=lambda kwarden, node: empty(gate.state_dir(node) / "pins.json"))
+@scenario(pinned=True, unsafe=True, afterwards=lambda kwarden, node: empty(node.state / "pins.json"))
 def pinned_dir_wiped_and_pins_emptied(node: Node) -> None:
     """A log dir was wiped, and pins.json has no bytes."""
     _wipe(node)
@@ -78,7 +81,7 @@ def pinned_dir_mistyped(node: Node) -> None:
 def pinned_dir_behind_byte_order_mark(node: Node) -> None:
     """A byte-order mark hides log.dirs, which is on the first line."""
     (node.root / "tmp").mkdir()
-    mounts.mount(node, node.root / "tmp", Path("/tmp"), "bind")
+    Mounts(node).bind(node.root / "tmp", Path("/tmp"))
     node.set("log.dirs", None)
     node.config.write_bytes(f"\ufefflog.dirs={node.dirs[0]}\n".encode() + node.config.read_bytes())
 
@@ -94,19 +97,19 @@ def pinned_dir_drained_and_dropped(node: Node) -> None:
 @scenario(pinned=True)
 def pinned_dir_copied_and_dropped(node: Node) -> None:
     """The second log dir was copied to a new path, which has taken its place in log.dirs."""
-    host.copy_tree(node.dirs[1], node.root / "copy")
+    copy_tree(node.dirs[1], node.root / "copy")
     node.set("log.dirs", f"{node.dirs[0]},{node.root}/copy")
 
 
 @scenario(pinned=True)
 def pinned_dir_dead_and_dropped(node: Node) -> None:
     """The second log dir is gone, and was taken out of log.dirs."""
-    host.remove_tree(node.dirs[1])
+    remove_tree(node.dirs[1])
     _drop(node)
 
 
-@scenario(pinned=True, needs=MOUNTS, before=lambda node: mounts.move_to_own_disk(node, node.dirs[1]), given_up=True)
+@scenario(pinned=True, needs=MOUNTS, before=lambda node: move_to_own_disk(node, node.dirs[1]), given_up=True)
 def pinned_dir_read_only_and_dropped(node: Node) -> None:
     """The second log dir's filesystem has gone read-only, and it was taken out of log.dirs."""
-    mounts.remount_read_only(node.dirs[1].parent)
+    devices.remount(node.dirs[1].parent, "ro")
     _drop(node)

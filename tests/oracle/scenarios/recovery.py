@@ -4,12 +4,13 @@ import os
 from functools import partial
 from pathlib import Path
 
-from .. import mounts
-from ..baseline import KILLED
-from ..layouts import ONE_DIR
-from ..node import Node
-from .files import (FIRST_RECORD_AT, batch_starts, fill_with_nul, flip_byte, overwrite, remove_markers, segments,
-                    set_checkpoint, victim)
+from support import faults
+from support.kafka.baseline import KILLED
+from support.kafka.layouts import ONE_DIR
+from support.kafka.node import Node
+
+from .files import (FIRST_RECORD_AT, batch_starts, fill_with_nul, flip_byte, move_to_own_disk, overwrite,
+                    remove_markers, segments, set_checkpoint, victim)
 from .registry import MOUNTS, add, scenario
 
 OLD, MIDDLE, ACTIVE = 0, 1, -1
@@ -92,7 +93,7 @@ def records_deleted_then_power_cut_before_high_watermark(node: Node) -> None:
 
 
 def _leave_free(kib: int, node: Node) -> None:
-    mounts.fill(mounts.move_to_own_disk(node, node.dirs[-1]), kib << 10)
+    faults.fill(move_to_own_disk(node, node.dirs[-1]), kib << 10)
 
 
 for _kib in (0, 4, 16, 256):
@@ -105,7 +106,7 @@ for _kib in (0, 4, 16, 256):
 @scenario(stage=KILLED, needs=MOUNTS)
 def killed_with_no_inodes(node: Node) -> None:
     """After a kill, a filesystem has no free inode."""
-    mounts.use_inodes(mounts.move_to_own_disk(node, node.dirs[1], inodes=128))
+    faults.use_inodes(move_to_own_disk(node, node.dirs[1], inodes=128))
 
 
 @scenario(stage=KILLED)

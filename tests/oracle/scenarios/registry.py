@@ -6,11 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from .. import gate, host, mounts
-from ..baseline import STOPPED, Baselines
-from ..layouts import ONE_DIR, TWO_DIRS, Layout
-from ..node import Node
-from ..versions import Flavour
+from support import host
+from support.kafka.baseline import STOPPED, Baselines
+from support.kafka.layouts import ONE_DIR, TWO_DIRS, Layout
+from support.kafka.node import Node
+from support.kafka.versions import Flavour
+from support.mounts import can_mount
+
+from .. import gate
 
 # What a scenario may need beyond Java.
 ROOT, MOUNTS = "root", "mounts"
@@ -50,7 +53,7 @@ class Scenario:
         """Say why the scenario cannot be set up on this machine, or return None if it can."""
         if self.needs == ROOT and not host.IS_ROOT:
             return "needs root, to make files that the broker does not own"
-        if self.needs == MOUNTS and not mounts.can_mount():
+        if self.needs == MOUNTS and not can_mount():
             return "needs root, a mount namespace and loop devices"
         return None
 

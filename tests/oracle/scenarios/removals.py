@@ -2,9 +2,11 @@
 
 from pathlib import Path
 
-from .. import gate, host
-from ..baseline import KILLED
-from ..node import Node
+from support.kafka.baseline import KILLED
+from support.kafka.node import Node
+from support.trees import remove_tree
+
+from .. import gate
 from .files import segments, set_checkpoint, victim
 from .registry import scenario
 
@@ -18,7 +20,7 @@ def _remove_segment(segment: Path) -> None:
 def every_partition_removed(node: Node) -> None:
     """All partitions of a log dir are gone, and its meta.properties and checkpoints are kept."""
     for path in node.dirs[1].glob("*-[0-9]"):
-        host.remove_tree(path)
+        remove_tree(path)
 
 
 @scenario(stage=KILLED, unsafe=True)
@@ -26,7 +28,7 @@ def partition_removed_after_kill(node: Node) -> None:
     """The directory of an assigned partition is gone, after a kill."""
     log = victim(node)
     set_checkpoint(log, "recovery-point", int(segments(log)[-1].stem))
-    host.remove_tree(log)
+    remove_tree(log)
 
 
 @scenario(unsafe=True)
@@ -50,13 +52,13 @@ def oldest_segment_removed(node: Node) -> None:
 
 def _accept_the_removal(kwarden: Path, node: Node) -> None:
     name, = {f"orders-{n}" for n in range(4)} - {path.name for log_dir in node.dirs for path in log_dir.iterdir()}
-    gate.accept(kwarden, node, name)
+    gate.call(kwarden, node, "accept", name, *node.common_options())
 
 
 @scenario(afterwards=_accept_the_removal)
 def partition_removed_and_accepted(node: Node) -> None:
     """The directory of an assigned partition was removed on purpose, and kwarden accept was told so."""
-    host.remove_tree(victim(node))
+    remove_tree(victim(node))
 
 
 @scenario()

@@ -1,8 +1,9 @@
 """Watches a starting node and says what became of it."""
 
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
+
+from support.wait import GaveUp, eventually
 
 from . import wire
 from .jvm import Jvm
@@ -30,15 +31,10 @@ class Verdict:
 
 
 def _wait_for(broker: Jvm, timeout_s: float, condition: Callable[[], object]) -> bool:
-    deadline = time.monotonic() + timeout_s
-    while broker.alive() and time.monotonic() < deadline:
-        try:
-            if condition():
-                return True
-        except OSError:
-            pass
-        time.sleep(0.1)
-    return False
+    try:
+        return bool(eventually(condition, seconds=timeout_s, running=[broker], ignoring=OSError))
+    except GaveUp:
+        return False
 
 
 def _linger(broker: Jvm, seconds: float) -> None:

@@ -1,4 +1,4 @@
-"""The Kafka versions and modes that the oracle runs."""
+"""The Kafka versions that the tests run. A flavour is one version in one mode, such as 3.9.2-zk."""
 
 from dataclasses import dataclass
 

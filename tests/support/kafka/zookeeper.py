@@ -1,12 +1,15 @@
 """A standalone ZooKeeper on loopback, from the jars that come with Kafka 3."""
 
 import socket
-import time
 from collections.abc import Callable
 from pathlib import Path
 
-from . import host, jars
-from .jvm import Jvm, Program, Surroundings
+from support import host
+from support.ports import LOOPBACK
+from support.wait import eventually
+
+from . import jars
+from .jvm import Jvm, Program
 
 
 class ZooKeeper:
@@ -22,14 +25,14 @@ class ZooKeeper:
         self.root.mkdir(exist_ok=True)
         host.give_to_broker(self.root)
         config = self.root / "zoo.cfg"
-        config.write_text(f"dataDir={self.root}\nclientPort={self.port}\nclientPortAddress={host.LOOPBACK}\n"
+        config.write_text(f"dataDir={self.root}\nclientPort={self.port}\nclientPortAddress={LOOPBACK}\n"
                           "tickTime=200\nmaxSessionTimeout=60000\n")
         config.chmod(0o644)
         options = ["admin.enableServer=false", "4lw.commands.whitelist=dump", "forceSync=no", "preAllocSize=64",
                    "jmx.log4j.disable=true"]
         program = Program("zookeeper", jars.classpath(self.version), "org.apache.zookeeper.server.ZooKeeperServerMain",
                           [f"-Dzookeeper.{option}" for option in options])
-        server = Jvm(program, [str(config)], Surroundings(self.root), self.root / "zookeeper.out", train)
+        server = Jvm(program, [str(config)], self.root / "zookeeper.out", train)
         try:
             self._await(server, lambda dump: True)
         except BaseException:
@@ -42,18 +45,10 @@ class ZooKeeper:
         self._await(server, lambda dump: "/brokers/ids/" not in dump and "/controller" not in dump)
 
     def _dump(self) -> str:
-        try:
-            with socket.create_connection((host.LOOPBACK, self.port), 1) as peer, peer.makefile() as stream:
-                peer.sendall(b"dump")
-                return stream.read()
-        except OSError:
-            return ""
+        with socket.create_connection((LOOPBACK, self.port), 1) as peer, peer.makefile() as stream:
+            peer.sendall(b"dump")
+            return stream.read()
 
     def _await(self, server: Jvm, wanted: Callable[[str], bool]) -> None:
-        deadline = time.monotonic() + 60
-        while server.alive() and time.monotonic() < deadline:
-            dump = self._dump()
-            if "Sessions with Ephemerals" in dump and wanted(dump):
-                return
-            time.sleep(0.05)
-        raise RuntimeError(f"ZooKeeper did not get ready:\n{server.output()[-4000:]}")
+        eventually(self._dump, lambda dump: "Sessions with Ephemerals" in dump and wanted(dump),
+                   what="ZooKeeper is ready", running=[server], ignoring=OSError)

@@ -5,14 +5,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from oracle import host, jars, layouts
-from oracle.jvm import Jvm, Program, Surroundings
-from system import schema
-from system.lab import Lab
-from system.result import Result
+from support import pki, schema
+from support.lab import Lab
+from support.ports import LOOPBACK, free_port
+from support.result import Result
+from support.wait import eventually
 
-from . import pki
-from .client import Client, Refused, eventually
+from . import jars, layouts
+from .client import Client, KafkaError
+from .jvm import Jvm, Program
 
 CLUSTER_ID = "Y2x1c3Rlci11bmRlci10ZQ"
 PASSWORD = "l0gin-s3cret"
@@ -47,7 +48,6 @@ def checked(result: Result) -> Result:
 
 def new_lab(root: Path, binary: Path, cleanup: ExitStack) -> Lab:
     """A place to run kwarden in. $KWARDEN_LIBRARIES is its LD_LIBRARY_PATH, for another librdkafka."""
-    root.mkdir()
     lab = Lab(root, binary, cleanup)
     if "KWARDEN_LIBRARIES" in os.environ:
         lab.env["LD_LIBRARY_PATH"] = os.environ["KWARDEN_LIBRARIES"]
@@ -61,7 +61,7 @@ class Broker:
 
     def __init__(self, lab: Lab, node_id: int, version: str, listeners: Sequence[str]) -> None:
         self.lab, self.node_id = lab, node_id
-        self.ports = {name: lab.cleanup.enter_context(host.free_port()) for name in listeners}
+        self.ports = {name: lab.cleanup.enter_context(free_port()) for name in listeners}
         self.jvm: Jvm | None = None
         self.jvm_options: list[str] = []
         lab.version = version
@@ -69,7 +69,7 @@ class Broker:
 
     def address(self, listener: str = "PLAINTEXT") -> str:
         """HOST:PORT of one of its listeners."""
-        return f"{host.LOOPBACK}:{self.ports[listener]}"
+        return f"{LOOPBACK}:{self.ports[listener]}"
 
     def configure(self, settings: dict[str, object]) -> None:
         """Write server.properties."""
@@ -86,7 +86,7 @@ class Broker:
             return
         kind = "kraft" if "CONTROLLER" in self.lab.config.read_text() else "zk"
         program = Program(kind, jars.classpath(self.lab.version), "kafka.Kafka", self.jvm_options)
-        self.jvm = Jvm(program, [str(self.lab.config)], Surroundings(self.lab.root), self.lab.root / "kafka.out")
+        self.jvm = Jvm(program, [self.lab.config], self.lab.root / "kafka.out")
         self.lab.cleanup.callback(self.jvm.kill)
 
     def stop(self) -> None:
@@ -95,8 +95,7 @@ class Broker:
 
     def run(self, command: str, *options: object, text: bool = False) -> Result:
         """Run one of kwarden's commands on this node."""
-        return checked(self.lab.run(*command.split(), self.lab.config, "--kafka-version", self.lab.version,
-                                    *([] if text else ["--json"]), *options))
+        return checked(self.lab.look(command, *options, text=text))
 
 
 class Cluster:
@@ -156,7 +155,7 @@ class Cluster:
         def attempt() -> str:
             try:
                 self.client.ask("write", self.servers, topic, *(keys_and_values or ("key", "value")))
-            except Refused as error:
+            except KafkaError as error:
                 return str(error).partition(":")[0].rpartition(".")[2]
             return "written"
         return eventually(attempt, lambda said: not said.startswith(("NotLeader", "UnknownTopic", "Network")))
@@ -164,7 +163,6 @@ class Cluster:
     def make_whole(self) -> None:
         """Start what is stopped, and wait until each broker sees all others, and all replicas in sync."""
         def is_whole(broker: Broker) -> bool:
-            assert broker.jvm.alive(), broker.jvm.output()[-4000:]
             seen = broker.run("cluster")
             return (seen.report["cluster"]["brokers"] == len(self.brokers)
                     and not any(found.id.startswith("link.") or found.subject.startswith("broker ")
@@ -173,4 +171,4 @@ class Cluster:
         for broker in self.brokers:
             broker.start()
         for broker in self.brokers:
-            eventually(lambda: is_whole(broker))
+            eventually(lambda: is_whole(broker), running=[broker.jvm])

@@ -1,13 +1,17 @@
-"""One Kafka node in a scratch directory: its files, its configuration and the programs that run on it."""
+"""One real Kafka node in a scratch directory: its files, its configuration and the programs that run on it."""
 
 import os
-import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from . import host, jars, layouts, wire
-from .jvm import Jvm, Program, Surroundings
+from support.node_dir import NodeDir
+from support.ports import LOOPBACK, free_port
+from support.run import scratch
+from support.wait import eventually
+
+from . import jars, layouts, wire
+from .jvm import Jvm, Program
 from .layouts import Layout
 from .versions import Flavour
 from .zookeeper import ZooKeeper
@@ -17,8 +21,8 @@ TOPICS = {"orders": 4, "payments": 2}
 READ_TIMEOUT_S = 30
 
 
-class Node:
-    """A node under `root`. Whatever it starts, mounts or reserves is undone when `cleanup` closes.
+class Node(NodeDir):
+    """A node with free ports, and with its ZooKeeper or its separate controller.
 
     The log dirs are root/disk1/kafka and root/disk2/kafka, so that each has a parent to mount a disk on.
     """
@@ -26,26 +30,21 @@ class Node:
     def __init__(self, flavour: Flavour, layout: Layout, root: Path, cleanup: ExitStack, node_id: int = 1,
                  quorum_port: int | None = None):
         """Write the configuration. A given `quorum_port` is one that the caller has reserved."""
+        super().__init__(root, cleanup)
+        self.env["LANG"] = "C.UTF-8"
         self.flavour = flavour
         self.layout = layout
-        self.root = root
-        self.cleanup = cleanup
         self.node_id = node_id
-        self.port = cleanup.enter_context(host.free_port())
-        self.quorum_port = quorum_port or cleanup.enter_context(host.free_port())
+        self.port = cleanup.enter_context(free_port())
+        self.quorum_port = quorum_port or cleanup.enter_context(free_port())
         self.dirs = [root / f"disk{n + 1}" / "kafka" for n in range(layout.log_dirs)]
         self.metadata_dir = root / "metadata" / "kafka" if layout.separate_metadata_dir else self.dirs[0]
-        self.config = root / "server.properties"
-        self.overrides: list[str] = []
-        self.surroundings = Surroundings(root)
         self.train = False
         # The offset below which DeleteRecords has purged a partition, by the name of its directory.
         self.purged: dict[str, int] = {}
-        self._root_owned: set[Path] = set()
         self._quorum: Jvm | None = None
         self._runs = 0
 
-        root.mkdir(exist_ok=True)
         values = layouts.settings(flavour, layout, node_id, self.dirs, self.metadata_dir, self.port, self.quorum_port)
         self.config.write_text("".join(f"{key}={value}\n" for key, value in values.items()))
         self.zookeeper = None if flavour.kraft else ZooKeeper(flavour.version, root / "zookeeper", self.quorum_port)
@@ -54,6 +53,11 @@ class Node:
             self.controller = Node(flavour, layouts.CONTROLLER_ONLY, root / "controller", cleanup,
                                    layouts.CONTROLLER_ID, self.quorum_port)
         self.hand_over()
+
+    @property
+    def version(self) -> str:
+        """The Kafka release."""
+        return self.flavour.version
 
     @property
     def is_broker(self) -> bool:
@@ -66,32 +70,21 @@ class Node:
         lines[key] = value
         self.config.write_text("".join(f"{k}={v}\n" for k, v in lines.items() if v is not None))
 
-    def arguments(self) -> list[str]:
-        """Return what follows `kafka.Kafka` on the command line, which is also what follows `kwarden gate`."""
-        return [str(self.config), *(word for override in self.overrides for word in ("--override", override))]
-
     def give_to_root(self, path: Path, mode: int) -> None:
         """Make a file root's, as a careless sudo would, and exempt it from `hand_over`."""
         os.chown(path, 0, 0)
         path.chmod(mode)
-        self._root_owned.add(path)
+        self.kept_by_root.add(path)
 
     def take_from_root(self) -> None:
         """Undo `give_to_root`, as far as the owner goes."""
-        self._root_owned.clear()
+        self.kept_by_root.clear()
         self.hand_over()
-
-    def hand_over(self) -> None:
-        """Give the broker's user the files that the caller has made under the node's root."""
-        for parent, dirs, files in os.walk(self.root):
-            for path in (Path(parent, name) for name in (".", *dirs, *files)):
-                if path not in self._root_owned:
-                    host.give_to_broker(path)
 
     def storage_tool(self, *args: str) -> str:
         """Run kafka-storage on the node's configuration, and return what it printed."""
-        program = Program("storage", jars.classpath(self.flavour.version), "kafka.tools.StorageTool")
-        return self._run(program, [*args, "--config", str(self.config)]).finish()
+        program = Program("storage", jars.classpath(self.version), "kafka.tools.StorageTool")
+        return self.java(program, [*args, "--config", str(self.config)]).finish()
 
     def format(self, *args: str) -> None:
         """Format the node's dirs and those of its controller. ZooKeeper mode needs no formatting."""
@@ -110,9 +103,9 @@ class Node:
                 self._quorum = self.controller.start()
         elif self.zookeeper:
             self.zookeeper.await_no_sessions(self._quorum)
-        program = Program(self.flavour.mode, jars.classpath(self.flavour.version), "kafka.Kafka")
+        program = Program(self.flavour.mode, jars.classpath(self.version), "kafka.Kafka")
         # An archive made by a node with one role would lack the classes of the other.
-        return self._run(program, self.arguments(), train=len(self.layout.roles) == 2)
+        return self.java(program, self.kafka_arguments(), train=len(self.layout.roles) == 2)
 
     def stop_quorum(self) -> None:
         """Stop the ZooKeeper or the separate controller that `start` has started."""
@@ -122,41 +115,34 @@ class Node:
 
     def write_records(self) -> list[str]:
         """Create TOPICS on the running broker and fill them. Return the records, in the form of `read_records`."""
-        version = self.flavour.version
-        program = Program("client", [jars.client_jar(version), *jars.classpath(version)], "Records")
-        topics = [f"{topic}:{count}" for topic, count in TOPICS.items()]
-        output = self._run(program, [f"{host.LOOPBACK}:{self.port}", *topics]).finish()
+        output = self._client("client", "Records", *(f"{topic}:{count}" for topic, count in TOPICS.items())).finish()
         return sorted(line for line in output.splitlines() if line.startswith("record "))
 
     def write_logs(self, topics: list[str]) -> None:
         """Create topics on the running broker and fill several segments of each. Logs.java says how to name them."""
-        version = self.flavour.version
-        program = Program("logs", [jars.client_jar(version, "Logs"), *jars.classpath(version)], "Logs")
-        self._run(program, [f"{host.LOOPBACK}:{self.port}", *topics]).finish()
+        self._client("logs", "Logs", *topics).finish()
 
     def read_records(self) -> list[str]:
         """Read every committed record of TOPICS from the running broker, as sorted lines."""
-        deadline = time.monotonic() + READ_TIMEOUT_S
-        while True:
-            try:
-                return sorted(f"record {topic} {partition} {offset} {value}"
-                              for topic, count in TOPICS.items() for partition in range(count)
-                              for offset, value in wire.committed_records(self.port, topic, partition))
-            except OSError:
-                if time.monotonic() > deadline:
-                    raise
-                time.sleep(0.1)
+        def read() -> list[str]:
+            return sorted(f"record {topic} {partition} {offset} {value}"
+                          for topic, count in TOPICS.items() for partition in range(count)
+                          for offset, value in wire.committed_records(self.port, topic, partition))
+        return eventually(read, lambda _: True, seconds=READ_TIMEOUT_S, ignoring=OSError)
 
     def start_load(self, stop_file: Path) -> Jvm:
         """Start a client that writes, and makes, moves and deletes partitions, until `stop_file` exists."""
-        version = self.flavour.version
-        program = Program("load", [jars.client_jar(version, "Load"), *jars.classpath(version)], "Load")
-        return self._run(program, [f"{host.LOOPBACK}:{self.port}", *map(str, [stop_file, self.node_id, *self.dirs])])
+        return self._client("load", "Load", stop_file, self.node_id, *self.dirs)
 
-    def _run(self, program: Program, args: list[str], train: bool = True) -> Jvm:
+    def _client(self, kind: str, main: str, *args: object) -> Jvm:
+        program = Program(kind, [jars.client_jar(self.version, main), *jars.classpath(self.version)], main)
+        return self.java(program, [f"{LOOPBACK}:{self.port}", *args])
+
+    def java(self, program: Program, args: list[object], train: bool = True) -> Jvm:
+        """Start a program in the node's directory, with its environment and limits."""
         self._runs += 1
         log = self.root / f"{program.kind}-{self._runs}.out"
-        return self.cleanup.enter_context(Jvm(program, args, self.surroundings, log, self.train and train))
+        return self.cleanup.enter_context(Jvm(program, args, log, self.train and train, self.env, self.limits()))
 
 
 @contextmanager
@@ -164,5 +150,5 @@ def new_node(flavour: Flavour, layout: Layout = layouts.TWO_DIRS, quorum_port: i
     """Yield a configured node with no storage yet, and leave nothing of it behind."""
     with ExitStack() as cleanup:
         if quorum_port:
-            cleanup.enter_context(host.free_port(quorum_port))
-        yield Node(flavour, layout, cleanup.enter_context(host.scratch()), cleanup, quorum_port=quorum_port)
+            cleanup.enter_context(free_port(quorum_port))
+        yield Node(flavour, layout, cleanup.enter_context(scratch()), cleanup, quorum_port=quorum_port)

@@ -15,6 +15,7 @@ from pathlib import Path
 
 from . import host, schema
 from .lab import Lab
+from .wait import wait_until
 
 Answer = Callable[["Exchange"], None]
 
@@ -108,12 +109,12 @@ class Controller(socketserver.ThreadingTCPServer):
 
     def wait_for(self, condition: Callable[[Post], object] = bool) -> Post:
         """Return the first request that meets the condition."""
-        host.wait_until(lambda: any(map(condition, self.posts)), "the controller has the expected report")
+        wait_until(lambda: any(map(condition, self.posts)), "the controller has the expected report")
         return next(filter(condition, self.posts))
 
     def wait_for_count(self, count: int) -> list[Post]:
         """Return the first requests."""
-        host.wait_until(lambda: len(self.posts) >= count, f"the controller has {count} reports")
+        wait_until(lambda: len(self.posts) >= count, f"the controller has {count} reports")
         return self.posts[:count]
 
     def _end(self) -> None:

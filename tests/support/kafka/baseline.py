@@ -6,7 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from . import acked, host, layouts, verdict
+from support.cache import building, cache_dir
+from support.run import scratch
+from support.trees import copy_tree
+from support.wait import eventually
+
+from . import acked, layouts, verdict
 from .layouts import Layout
 from .node import Node, new_node
 from .versions import MAIN_FLAVOURS, Flavour
@@ -27,21 +32,19 @@ def _keep(node: Node, target: Path) -> None:
     target.mkdir()
     for source in node.root.iterdir():
         if source.is_dir():
-            host.copy_tree(source, target / source.name)
+            copy_tree(source, target / source.name)
     (target / "controller" / "server.properties").unlink(missing_ok=True)
 
 
 def _await_metadata_history(node: Node) -> None:
     """Wait for two snapshots and three segments, and for a snapshot that makes the first segment dispensable."""
     log = node.metadata_dir / "__cluster_metadata-0"
-    deadline = time.monotonic() + 60
-    while time.monotonic() < deadline:
+
+    def has_history() -> bool:
         snapshots, segments = (sorted(int(path.name[:20]) for path in log.glob(f"*.{suffix}"))
                                for suffix in ("checkpoint", "log"))
-        if len(snapshots) >= 2 and len(segments) >= 3 and snapshots[-1] >= segments[1]:
-            return
-        time.sleep(0.1)
-    raise TimeoutError(f"{node.flavour} wrote too few metadata snapshots or segments")
+        return len(snapshots) >= 2 and len(segments) >= 3 and snapshots[-1] >= segments[1]
+    eventually(has_history, what=f"{node.flavour} has written enough metadata snapshots and segments")
 
 
 def _write(flavour: Flavour, layout: Layout, target: Path) -> None:
@@ -60,7 +63,7 @@ def _write(flavour: Flavour, layout: Layout, target: Path) -> None:
 
         broker = node.start()
         if not verdict.await_serving(node, broker, timeout_s=120):
-            raise RuntimeError(f"{flavour} did not start as {layout.name}:\n{broker.output()[-4000:]}")
+            raise RuntimeError(f"{flavour} did not start as {layout.name}:\n{broker.tail()}")
         records = node.write_records() if node.is_broker else []
         if flavour.kraft:
             _await_metadata_history(node)
@@ -70,15 +73,15 @@ def _write(flavour: Flavour, layout: Layout, target: Path) -> None:
         broker.freeze()
         (target / KILLED).mkdir()
         for disk in {path.parent for path in (*node.dirs, node.metadata_dir)}:
-            host.copy_tree(disk, target / KILLED / disk.name)
+            copy_tree(disk, target / KILLED / disk.name)
         broker.thaw()
 
         if not broker.stop():
-            raise RuntimeError(f"{flavour} did not stop cleanly:\n{broker.output()[-4000:]}")
+            raise RuntimeError(f"{flavour} did not stop cleanly:\n{broker.tail()}")
         node.stop_quorum()
         _keep(node, target / STOPPED)
         for quorum in {"zookeeper", "controller"} & {path.name for path in (target / STOPPED).iterdir()}:
-            host.copy_tree(target / STOPPED / quorum, target / KILLED / quorum)
+            copy_tree(target / STOPPED / quorum, target / KILLED / quorum)
         (target / "facts.json").write_text(json.dumps({"records": records, "quorum_port": node.quorum_port}))
 
 
@@ -95,7 +98,7 @@ class Baselines:
         """Return the directory of one baseline, having Kafka write it if it is not there."""
         flavour = self._stand_ins.get((flavour, layout), flavour)
         target = self.root / f"{flavour}-{layout.name}"
-        with host.building(target) as draft:
+        with building(target) as draft:
             if draft:
                 _write(flavour, layout, draft)
         return target
@@ -120,7 +123,7 @@ class Baselines:
         # A dynamic quorum has its controller's address in the metadata log.
         port = self._facts(flavour, layout)["quorum_port"] if layout.dynamic_quorum else None
         with new_node(flavour, layout, port) as node:
-            host.copy_tree(self.path(flavour, layout) / stage, node.root)
+            copy_tree(self.path(flavour, layout) / stage, node.root)
             node.hand_over()
             yield node
 
@@ -132,7 +135,7 @@ class Baselines:
 def baselines(keep: bool = False) -> Iterator[Baselines]:
     """Yield baselines that are written afresh and then removed, or with `keep` those that stay in the cache."""
     if keep:
-        yield Baselines(host.cache_dir() / "baselines")
+        yield Baselines(cache_dir() / "baselines")
         return
-    with host.scratch() as root:
+    with scratch() as root:
         yield Baselines(root)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from system import host
+from . import host
 
 PASSWORD = "st0re-s3cret"
 NEW_KEY = ("-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes")

@@ -3,34 +3,43 @@
 import contextlib
 import re
 import signal
-import subprocess
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
-from . import host
-from .lab import Lab
+from . import kwarden
+from .node_dir import NodeDir
+from .processes import thread_states
 from .result import Result
+from .wait import PATIENCE_SECONDS, wait_until
 
 INTERVAL = "50ms"
 
 
 class Daemon:
-    """It runs as the broker's user or as `uid`, and is stopped when the test ends. Its stderr goes to a file."""
+    """It is stopped when the test ends. A `with` block begins at its first report, and stops it earlier."""
 
-    def __init__(self, lab: Lab, *options: object, uid: int | None = None, under: Sequence[object] = (),
-                 interval: str | None = INTERVAL, has_node: bool = True, **how) -> None:
+    patience: float = PATIENCE_SECONDS
+
+    def __init__(self, lab: NodeDir, *options: object, interval: str | None = INTERVAL, has_node: bool = True,
+                 binary: Path | None = None, drop_old_report: bool = False, **how: Any) -> None:
+        """A Lab has a binary of its own. `how` is for kwarden.start()."""
         self.lab = lab
         self.log_file = lab.root / f"daemon-{len(list(lab.root.glob('daemon-*.log')))}.log"
-        command = [*under, lab.binary, "run", *([lab.config] if has_node else []), *lab.common_options(),
-                   *(["--kafka-version", lab.version] if lab.version else []),
-                   *(["--set", f"agent.interval={interval}"] if interval else []), *options]
+        if drop_old_report:
+            (lab.run_dir / "report.json").unlink(missing_ok=True)
         lab.hand_over()
-        with self.log_file.open("wb") as log:
-            how = {"cwd": lab.root, "stdin": subprocess.DEVNULL, "stdout": log, "stderr": log, **how}
-            self.process = subprocess.Popen(list(map(str, command)), env=lab.environment(),
-                                            **host.credentials(uid), **how)
+        self.process = kwarden.start(
+            binary or lab.binary, lab, "run", *(lab.arguments() if has_node else []), *lab.common_options(),
+            *(["--set", f"agent.interval={interval}"] if interval else []), *options, log=self.log_file, **how)
         lab.cleanup.callback(self._end)
+
+    def __enter__(self) -> "Daemon":
+        self.wait_for(bool, "there is a report")
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
 
     @property
     def log(self) -> str:
@@ -39,7 +48,7 @@ class Daemon:
 
     def latest(self) -> Result | None:
         """Return the report in the run dir, if there is one."""
-        assert self.process.poll() is None, self.log
+        assert self.process.alive(), self.log
         try:
             return Result(0, (self.lab.run_dir / "report.json").read_text(), self.log, 0, 0)
         except FileNotFoundError:
@@ -47,12 +56,7 @@ class Daemon:
 
     def wait_for(self, condition: Callable[[Result], object], what: str = "the report is as expected") -> Result:
         """Return the first report that meets the condition."""
-        deadline, pause = time.monotonic() + host.PATIENCE_SECONDS, 0.002
-        while not ((report := self.latest()) and condition(report)):
-            assert time.monotonic() < deadline, f"gave up waiting until {what}\n{report or self.log}"
-            time.sleep(pause)
-            pause = min(1.2 * pause, 0.02)
-        return report
+        return wait_until(self.latest, what, lambda report: report and condition(report), self.patience, [self.process])
 
     def wait_for_ids(self, *ids: str) -> Result:
         """Return the first report that has exactly these findings."""
@@ -78,11 +82,11 @@ class Daemon:
         """Keep it off the disks, so that it sees several changes as one. No worker may be hung."""
         self.process.send_signal(signal.SIGSTOP)
         try:
-            host.wait_until(lambda: "T" in thread_states(self.process.pid) and not self.workers(), "it is at rest")
+            wait_until(lambda: "T" in thread_states(self.process.pid) and not self.workers(), "it is at rest")
             yield
             self.lab.hand_over()
         finally:
-            self.process.send_signal(signal.SIGCONT)
+            self.process.thaw()
 
     def reload(self) -> None:
         """Send SIGHUP."""
@@ -91,28 +95,17 @@ class Daemon:
 
     def stop(self) -> None:
         """Send SIGTERM. It must end well."""
-        self.process.terminate()
-        assert self.process.wait(host.PATIENCE_SECONDS) == 0, self.log
+        assert self.process.stop(self.patience) and self.process.returncode == 0, self.log
         self.lab.assert_no_sanitizer_report(self.log)
 
     def _end(self) -> None:
         if self.process.returncode is not None:
             return
         try:
-            self.process.send_signal(signal.SIGCONT)
+            self.process.thaw()
             self.stop()
         finally:
-            host.stop(self.process)
-
-
-def thread_states(pid: int) -> list[str]:
-    """Return the state of each of a process's threads, such as D for one that a disk holds."""
-    states = []
-    with contextlib.suppress(OSError):  # It may end at any moment.
-        for thread in Path(f"/proc/{pid}/task").iterdir():
-            with contextlib.suppress(OSError):
-                states.append((thread / "stat").read_text().rpartition(")")[2].split()[0])
-    return states
+            self.process.kill()
 
 
 def open_tasks(pid: int) -> int:

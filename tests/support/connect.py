@@ -3,10 +3,11 @@
 import json
 import re
 
-from . import host, schema
+from . import schema
 from .daemon import Daemon
 from .lab import Lab
 from .result import Finding, Result
+from .wait import wait_until
 
 # No output may have it.
 PASSWORD = "c0nnect-s3cret"
@@ -48,9 +49,8 @@ class Agent(Daemon):
     def __init__(self, lab: Lab, url: str, *options: object, interval: str | None = "100ms",
                  **settings: object) -> None:
         lab.version = None
-        (lab.run_dir / "report.json").unlink(missing_ok=True)
         super().__init__(lab, *_options({"url": url, **({"interval": interval} if interval else {}), **settings}),
-                         *options, interval=interval, has_node=False)
+                         *options, interval=interval, has_node=False, drop_old_report=True)
 
     def restarts(self) -> list[tuple[str, int]]:
         """Return what it says it has restarted, and the count that it gave."""
@@ -70,7 +70,7 @@ class Agent(Daemon):
     def wait_for_saved_counts(self, *counts: int) -> None:
         """Wait until the state dir has exactly these."""
         file = self.lab.state / "restarts.json"
-        host.wait_until(lambda: file.exists() and list(counts) == [
+        wait_until(lambda: file.exists() and list(counts) == [
             task["restarts"] for task in json.loads(file.read_text())["tasks"]], f"the saved counts are {counts}")
 
     def stop(self) -> None:

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from .host import LOOPBACK
+from support.ports import LOOPBACK
+
 from .versions import Flavour
 
 

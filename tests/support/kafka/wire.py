@@ -9,7 +9,7 @@ import struct
 import time
 from collections.abc import Iterator
 
-from .host import LOOPBACK
+from support.ports import LOOPBACK
 
 PRODUCE, FETCH, LIST_OFFSETS, METADATA, DESCRIBE_LOG_DIRS, DESCRIBE_QUORUM = 0, 1, 2, 3, 35, 55
 READ_UNCOMMITTED, READ_COMMITTED = 0, 1
@@ -140,7 +140,7 @@ def _values(batch: _Reply, base_offset: int) -> Iterator[tuple[int, str]]:
 def committed_records(port: int, topic: str, partition: int) -> Iterator[tuple[int, str]]:
     """Yield the offset and value of each record from offset 0 on, without those that the broker calls aborted.
 
-    It knows only what the oracle writes: no compression, and no producer that commits after it has aborted.
+    It knows only what Records.java writes: no compression, and no producer that commits after it has aborted.
     """
     offset = 0
     while True:

@@ -4,6 +4,7 @@ import functools
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,9 @@ class Result:
     def __repr__(self) -> str:
         return f"exit {self.status}\n{self.stdout}\n{self.stderr}"
 
+    def __getitem__(self, key: str) -> Any:
+        return self.report[key]
+
     @functools.cached_property
     def report(self) -> dict:
         """The JSON document."""
@@ -42,6 +46,12 @@ class Result:
     def outcome(self) -> str:
         """What the next start would do."""
         return self.report["outcome"]
+
+    @property
+    def summary(self) -> str:
+        """The outcome, the exit status and the findings, in one line."""
+        findings = [finding.id + (f"({finding.effect})" if finding.effect else "") for finding in self.findings]
+        return " ".join([f"{self.outcome}, exit {self.status}:", *findings])
 
     @property
     def findings(self) -> list[Finding]:

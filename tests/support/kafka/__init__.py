@@ -1,0 +1,1 @@
+"""Real Apache Kafka on loopback: its jars, its nodes and clients, and the storage that it writes."""
