@@ -49,16 +49,20 @@ check_findings_page() {
     "$PYTHON" "$ROOT/scripts/findings_page.py" "$BUILD/kwarden" | diff "$ROOT/docs/findings.md" -
 }
 
+run_fast_linters() {
+    step clang-format check_format
+    step flake8 "$PYTHON" -m flake8 --config "$ROOT/.flake8" "$ROOT/tests" "$ROOT/scripts"
+    step docs/findings.md check_findings_page
+}
+
 part_lint() {
     need python lint
     build_plain
-    step clang-format check_format
+    run_fast_linters
     step clang-tidy check_tidy
-    step flake8 "$PYTHON" -m flake8 --config "$ROOT/.flake8" "$ROOT/tests" "$ROOT/scripts"
     step shellcheck shellcheck -x -P "$ROOT" "$ROOT/dev" "$ROOT/.ci/run" "$ROOT"/scripts/*.sh \
         "$ROOT"/packaging/{bash/kwarden,debian/{postinst,prerm,postrm}} "$ROOT"/tests/systemd/*.sh
     step mandoc mandoc -T lint -W warning "$ROOT"/docs/*.[58]
-    step docs/findings.md check_findings_page
 }
 
 part_unit() {
@@ -72,6 +76,17 @@ part_unit() {
 # pytest_with BINARY ARGUMENT...
 pytest_with() {
     KWARDEN=$1 in_tests -m pytest -q -ra -p no:cacheprovider -n "$JOBS" "${@:2}"
+}
+
+# The same tests for every user. Only root runs the commands that kwarden prints in a sandbox.
+part_quick() {
+    need build python pytest format
+    [ "$(id -u)" -ne 0 ] || need sandbox
+    build_plain
+    run_fast_linters
+    step "unit tests" make -s -j"$JOBS" -C "$BUILD" unit
+    step "system tests that need no root" pytest_with "$BUILD/kwarden" -m "not needs_root and not needs_prometheus" \
+        support system durability
 }
 
 part_system() {

@@ -26,18 +26,18 @@ python  module:json             python3                  python3
 unit    runtime:libasan.so      gcc                      libasan
 unit    runtime:libubsan.so     gcc                      libubsan
 unit    command:javac           default-jdk-headless     java-17-openjdk-devel
-system  module:pytest           python3-pytest           python3-pytest
-system  module:xdist            python3-pytest-xdist     python3-pytest-xdist
-system  command:setpriv         util-linux               util-linux
-system  command:bwrap           bubblewrap               bubblewrap
+pytest  module:pytest           python3-pytest           python3-pytest
+pytest  module:xdist            python3-pytest-xdist     python3-pytest-xdist
+pytest  command:setpriv         util-linux               util-linux
+pytest  command:strace          strace                   strace
+pytest  module:jsonschema       python3-jsonschema       python3-jsonschema
+pytest  command:openssl         openssl                  openssl
+sandbox command:bwrap           bubblewrap               bubblewrap
 system  command:mkfs.ext4       e2fsprogs                e2fsprogs
 system  command:mkfs.xfs        xfsprogs                 xfsprogs
 system  command:mkfs.btrfs      btrfs-progs              btrfs-progs
 system  command:setfacl         acl                      acl
-system  command:strace          strace                   strace
 system  command:journalctl      systemd                  systemd
-system  module:jsonschema       python3-jsonschema       python3-jsonschema
-system  command:openssl         openssl                  openssl
 system  command:promtool        unpack:promtool,prometheus  /usr/bin/promtool
 system  command:prometheus-node-exporter  unpack:prometheus-node-exporter  /usr/bin/prometheus-node-exporter
 oracle  command:javac           default-jdk-headless     java-17-openjdk-devel
@@ -52,9 +52,9 @@ systemd command:rpmlint         rpmlint                  rpmlint
 systemd command:cpio            cpio                     cpio
 systemd command:debootstrap     debootstrap              debootstrap
 systemd command:systemd-nspawn  systemd-container        systemd-container
-lint    command:clang-format    clang-format             clang-tools-extra
+format  command:clang-format    clang-format             clang-tools-extra
+format  module:flake8           flake8                   python3-flake8
 lint    command:clang-tidy      clang-tidy               clang-tools-extra
-lint    module:flake8           flake8                   python3-flake8
 lint    command:shellcheck      shellcheck               ShellCheck
 lint    command:mandoc          mandoc                   mandoc
 fuzz    command:clang           clang                    clang
@@ -87,20 +87,28 @@ is_present() {
 as_root() {
     if [ "$(id -u)" -eq 0 ]; then
         "$@"
-    elif command -v sudo >/dev/null; then
-        sudo "$@"
     else
-        echo "dev: there is no sudo. Run this as root, then try again: $*" >&2
-        exit 1
+        sudo "$@"
     fi
+}
+
+can_be_root() {
+    [ "$(id -u)" -eq 0 ] || { command -v sudo >/dev/null && sudo true; }
+}
+
+# first_known NAME[,NAME...]. Prints the first that apt knows, or else the last.
+first_known() {
+    local name
+    for name in ${1//,/ }; do
+        [ -z "$(apt-cache show "$name" 2>/dev/null)" ] || break
+    done
+    echo "$name"
 }
 
 # unpack NAME[,NAME...]. Prints the libraries that are missing. Debian 12 has no package for promtool alone.
 unpack() {
     local name
-    for name in ${1//,/ }; do
-        [ -z "$(apt-cache show "$name" 2>/dev/null)" ] || break
-    done
+    name=$(first_known "$1")
     mkdir -p "$UNPACKED"
     (cd "$UNPACKED" && apt-get download -qq -o APT::Sandbox::User="$(id -un)" "$name" >&2)
     dpkg-deb --fsys-tarfile "$UNPACKED/$name"_*.deb | tar -x -C "$UNPACKED" ./usr
@@ -127,9 +135,22 @@ get_with_apt() {
     as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${install[@]}"
 }
 
-# need JOB...
+# ask_to_install COMMAND... PACKAGE...
+ask_to_install() {
+    local word words=()
+    for word; do
+        [[ $word != unpack:* ]] || word=$(first_known "${word#unpack:}")
+        words+=("$word")
+    done
+    echo "dev: packages are missing. Run this as root, then try again: ${words[*]}"
+    exit 1
+}
+
+# need JOB... The job system includes pytest and sandbox, and lint includes format.
 need() {
     local job probe for_apt for_dnf apt=() dnf=()
+    [[ " $* " != *" system "* ]] || set -- "$@" pytest sandbox
+    [[ " $* " != *" lint "* ]] || set -- "$@" format
     while read -r job probe for_apt for_dnf; do
         if [[ -n $job && " $* " == *" $job "* ]] && ! is_present "$probe"; then
             apt+=("$for_apt")
@@ -139,9 +160,11 @@ need() {
     [ ${#apt[@]} -gt 0 ] || return 0
 
     if command -v apt-get >/dev/null; then
+        can_be_root || ask_to_install apt-get install "${apt[@]}"
         echo "dev: installing with apt: ${apt[*]}"
         get_with_apt "${apt[@]}"
     elif command -v dnf >/dev/null; then
+        can_be_root || ask_to_install dnf install "${dnf[@]}"
         echo "dev: installing with dnf (on RHEL, some are in EPEL and CRB): ${dnf[*]}"
         as_root dnf install -q -y "${dnf[@]}"
     else

@@ -1,4 +1,4 @@
-"""What holds for every suite: the run is watched and recorded, and no filesystem is corrupted unasked."""
+"""What holds for every suite: the run is watched and recorded, and the marks of pytest.ini take effect."""
 
 import os
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
-from support import faults, run  # noqa: E402
+from support import faults, host, run  # noqa: E402
 
 pytest_plugins = ["support.fixtures"]
 
@@ -30,6 +30,16 @@ def pytest_sessionstart(session: pytest.Session) -> None:
     """Not as a header, which -q leaves out."""
     for line in session.config.stash[NEWS]:
         session.config.get_terminal_writer().line(line)
+
+
+def pytest_itemcollected(item: pytest.Function) -> None:
+    if "mounts" in item.fixturenames:
+        item.add_marker("needs_root")
+
+
+def pytest_runtest_setup(item: pytest.Item) -> None:
+    if item.get_closest_marker("needs_root"):
+        host.need_root()
 
 
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:

@@ -8,15 +8,16 @@ from pathlib import Path
 
 import pytest
 
-from . import Refused, container_access, host
+from . import Refused, container_access
 from .processes import Process
+
+pytestmark = pytest.mark.needs_root
 
 LEADER = "import os, sys; os.chroot(sys.argv[1]); print(flush=True); sys.stdin.read()"
 
 
 def start(lab, tree, namespaces=("--mount", "--pid", "--net")):
     """Return the starter and the leader of a stand-in for a container."""
-    host.need_root()
     starter = Process(["unshare", *namespaces, "--kill-child", sys.executable, "-c", LEADER, tree],
                       stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     lab.cleanup.callback(starter.kill)

@@ -10,10 +10,7 @@ from . import Refused, host
 from .processes import Process
 from .trees import describe_tree
 
-
-@pytest.fixture(autouse=True)
-def as_root():
-    host.need_root()
+pytestmark = pytest.mark.needs_root
 
 
 def test_it_works_as_root_on_the_brokers_files(lab):

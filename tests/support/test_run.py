@@ -40,9 +40,9 @@ KILLS = {
 }
 
 
+@pytest.mark.needs_root
 @pytest.mark.parametrize("victim", KILLS)
 def test_a_killed_run_leaves_nothing_and_the_next_names_the_test(lab, victim):
-    host.need_root()
     options, kill = KILLS[victim]
     process = start(lab, "-k", "killed", *options)
     lab.cleanup.callback(process.kill)

@@ -142,8 +142,8 @@ def test_it_takes_one_dir_or_all(pinned, arguments):
     assert set(pins(pinned)) == set(pinned.dirs)
 
 
+@pytest.mark.needs_root
 def test_somebody_who_may_not_write_the_pins_is_not_told_that_it_was_accepted(pinned):
-    host.need_root()
 
     result = pinned.run("accept", pinned.dirs[1], uid=host.STRANGER_UID)
 

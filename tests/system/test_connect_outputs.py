@@ -32,6 +32,7 @@ def test_the_journal_has_the_failure_and_explains_the_restart(lab, worker, mount
     assert PASSWORD not in host.call("journalctl", "-o", "verbose", "-a", "SYSLOG_IDENTIFIER=kwarden")
 
 
+@pytest.mark.needs_prometheus
 def test_the_controller_prometheus_and_status_follow_a_failure(lab, worker):
     central, file = controller.Controller(lab), lab.root / "kwarden.prom"
     agent = Agent(lab, worker.url, *central.options, "--set", f"report.prometheus_file={file}")

@@ -11,11 +11,11 @@ from support import host
 from support.trees import describe_tree
 
 
+@pytest.mark.needs_root
 @pytest.mark.parametrize("command", ["check", "gate"])
-@pytest.mark.parametrize("as_root", [False, True], ids=["as the broker", "as root"])
+@pytest.mark.parametrize("as_root", [False, pytest.param(True, marks=pytest.mark.needs_root)],
+                         ids=["as the broker", "as root"])
 def test_looking_changes_nothing_and_makes_no_dir_lock_or_marker(lab, command, as_root):
-    if as_root:
-        host.need_root()
     lab.dirs += [lab.data / "3/kafka", lab.data / "4/kafka"]
     lab.write_node(kraft=False)
     (lab.dirs[1] / storage.MARKER).unlink()

@@ -82,6 +82,7 @@ def test_a_dynamic_voter_comes_back_from_a_power_cut(lab, mounts):
     assert keys(lab.dirs[0]) == before
 
 
+@pytest.mark.needs_root
 @pytest.mark.parametrize("options", [(), identity.AS_BROKER], ids=["alone", "with --user"])
 def test_a_gate_run_by_root_leaves_no_file_of_roots(lab, disk, options):
     damage(lab.dirs[1], "missing")

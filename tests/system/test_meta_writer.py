@@ -42,7 +42,6 @@ def rewrite(request, pinned):
 @pytest.fixture
 def roots_file(pinned):
     """A file of root's own, outside the log dirs."""
-    host.need_root()
     path = pinned.root / "roots/file"
     path.parent.mkdir()
     path.write_text("root's own\n")
@@ -60,10 +59,10 @@ def test_each_write_keeps_the_old_bytes_in_a_backup_of_its_own(pinned, rewrite):
     assert_passes(pinned)
 
 
+@pytest.mark.needs_root
 @pytest.mark.parametrize("options", [(), AS_BROKER], ids=["alone", "with --user"])
 @pytest.mark.parametrize("kind", ["missing", "garbled"])
 def test_root_leaves_only_files_of_the_brokers(pinned, rewrite, options, kind):
-    host.need_root()
     damage(pinned.dirs[1], kind)
 
     assert rewrite(*options, uid=0).status == 0
@@ -71,8 +70,8 @@ def test_root_leaves_only_files_of_the_brokers(pinned, rewrite, options, kind):
     assert {owner(path) for path in pinned.dirs[1].iterdir()} == {BROKER}
 
 
+@pytest.mark.needs_root
 def test_a_damaged_file_that_root_left_becomes_the_brokers(pinned, rewrite):
-    host.need_root()
     path = pinned.dirs[1] / META
     damage(pinned.dirs[1])
     os.chown(path, 0, 0)
@@ -94,8 +93,8 @@ def test_the_mode_is_the_old_files_whatever_the_umask(pinned, rewrite, old, new)
     assert {mode(path) for path in (pinned.dirs[1] / META, *backups(pinned.dirs[1]))} == {new}
 
 
+@pytest.mark.needs_root
 def test_the_group_is_the_old_files_if_the_broker_is_in_it(pinned, rewrite):
-    host.need_root()
     damage(pinned.dirs[1])
     os.chown(pinned.dirs[1] / META, -1, host.STRANGER_UID)
     as_member = [host.tool("setpriv"), f"--reuid={BROKER[0]}", f"--regid={BROKER[1]}", f"--groups={host.STRANGER_UID}"]
@@ -106,7 +105,6 @@ def test_the_group_is_the_old_files_if_the_broker_is_in_it(pinned, rewrite):
 
 
 def label_damaged_file(log_dir):
-    host.need_root()
     damage(log_dir)
     try:
         os.setxattr(log_dir / META, "security.selinux", LABEL)
@@ -114,6 +112,7 @@ def label_damaged_file(log_dir):
         host.unavailable(f"needs to set an SELinux label: {error.strerror}")
 
 
+@pytest.mark.needs_root
 def test_the_selinux_label_is_the_old_files(lab):
     lab.write_node()
     label_damaged_file(lab.dirs[1])
@@ -125,6 +124,7 @@ def test_the_selinux_label_is_the_old_files(lab):
     assert {os.getxattr(path, "security.selinux") for path in (lab.dirs[1] / META, *backups(lab.dirs[1]))} == {LABEL}
 
 
+@pytest.mark.needs_root
 @pytest.mark.parametrize("uid", [None, 0], ids=["as the broker", "as root"])
 def test_a_label_from_before_selinux_was_switched_off_does_not_stop_a_repair(pinned, inject, uid):
     label_damaged_file(pinned.dirs[1])
@@ -135,8 +135,8 @@ def test_a_label_from_before_selinux_was_switched_off_does_not_stop_a_repair(pin
     assert_passes(pinned)
 
 
+@pytest.mark.needs_root
 def test_somebody_else_leaves_no_file_of_theirs_even_where_they_could(pinned, rewrite):
-    host.need_root()
     damage(pinned.dirs[1])
     pinned.dirs[1].chmod(0o777)
     before = identity.footprint(pinned)
@@ -146,6 +146,7 @@ def test_somebody_else_leaves_no_file_of_theirs_even_where_they_could(pinned, re
     assert identity.footprint(pinned) == before
 
 
+@pytest.mark.needs_root
 @pytest.mark.parametrize("name", [META, ".lock"])
 @pytest.mark.parametrize("dangling", [False, True], ids=["to a file", "to nothing"])
 def test_root_refuses_a_link_in_the_dir(pinned, rewrite, roots_file, name, dangling):
@@ -159,6 +160,7 @@ def test_root_refuses_a_link_in_the_dir(pinned, rewrite, roots_file, name, dangl
     assert (pinned.dirs[1] / name).is_symlink() and backups(pinned.dirs[1]) == []
 
 
+@pytest.mark.needs_root
 def test_root_does_not_write_through_a_link_with_the_name_of_its_temporary_file(pinned, rewrite, roots_file):
     damage(pinned.dirs[1])
     (pinned.dirs[1] / f".{META}.kwarden-new").symlink_to(roots_file)
@@ -168,6 +170,7 @@ def test_root_does_not_write_through_a_link_with_the_name_of_its_temporary_file(
     assert roots_file.read_text() == "root's own\n" and not (pinned.dirs[1] / META).is_symlink()
 
 
+@pytest.mark.needs_root
 def test_root_does_not_follow_the_brokers_link_to_a_dir_of_roots(pinned, rewrite, roots_file):
     storage.write_partition(roots_file.parent, "orders", 1)
     pinned.dirs[1].rename(pinned.data / "aside")
@@ -179,8 +182,8 @@ def test_root_does_not_follow_the_brokers_link_to_a_dir_of_roots(pinned, rewrite
     assert sorted(os.listdir(roots_file.parent)) == ["file", "orders-1"]
 
 
+@pytest.mark.needs_root
 def test_a_log_dir_that_root_has_linked_elsewhere_is_written(pinned, rewrite):
-    host.need_root()
     damage(pinned.dirs[1])
     pinned.dirs[1].symlink_to(pinned.dirs[1].rename(pinned.data / "real"))
 

@@ -138,9 +138,9 @@ def test_a_journal_that_may_not_be_read_is_said(node, mounts):
     assert (result.status, result.report["status"], result.ids) == (0, "ok", ["fsck.journal_unread"])
 
 
+@pytest.mark.needs_root
 @pytest.mark.parametrize("listed", [1, 2], ids=["the only dir", "beside another"])
 def test_check_and_gate_agree_on_a_dir_that_cannot_be_made(lab, listed):
-    host.need_root()
     lab.write_node(kraft=False)
     (lab.root / "closed").mkdir()
     lab.kept_by_root.add(lab.root / "closed")

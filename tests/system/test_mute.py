@@ -5,7 +5,6 @@ import time
 
 import pytest
 
-from support import host
 from support.lock_holder import hold_locks
 from support.wait import wait_until
 
@@ -110,8 +109,8 @@ def test_the_pin_of_a_muted_dir_outlasts_the_mute(pinned):
     assert (pinned.state / "pins.json").read_text() == before
 
 
+@pytest.mark.needs_root
 def test_a_mute_by_root_reaches_a_daemon_that_is_not(node, failing):
-    host.need_root()
 
     mute(node, node.dirs[1], uid=0)
 

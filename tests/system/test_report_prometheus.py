@@ -70,6 +70,7 @@ def scrape(lab, directory):
     return text
 
 
+@pytest.mark.needs_prometheus
 def test_promtool_accepts_the_rules_and_they_pass_their_tests():
     host.call("promtool", "check", "rules", "--lint-fatal", RULES)
     host.call("promtool", "test", "rules", Path(__file__).with_name("kwarden.rules.test.yml"))
@@ -84,6 +85,7 @@ def test_the_manual_lists_every_metric_and_the_rules_use_no_other(node, file):
     assert set(re.findall(r"kwarden_\w+", RULES.read_text())) <= written
 
 
+@pytest.mark.needs_prometheus
 def test_a_scrape_through_node_exporter_says_what_the_report_says(node, file):
     (node.dirs[1] / "backup").mkdir()
     daemon = start(node, file, interval="1h")
@@ -107,6 +109,7 @@ def test_a_scrape_through_node_exporter_says_what_the_report_says(node, file):
         assert by_label(text, f"kwarden_dir_{name}", "dir") == {entry["path"]: entry[name] for entry in report["dirs"]}
 
 
+@pytest.mark.needs_prometheus
 def test_odd_dir_names_come_through_as_labels(lab, file):
     lab.dirs[1] = lab.data / 'a "b" {c=d} #e grüße/kafka'
     lab.write_node()
@@ -121,6 +124,7 @@ def test_odd_dir_names_come_through_as_labels(lab, file):
     assert report.finding("dir.foreign").subject in by_label(text, "kwarden_finding_since_timestamp_seconds", "subject")
 
 
+@pytest.mark.needs_prometheus
 def test_there_is_a_heartbeat_also_when_nothing_is_known_of_the_node(node, file):
     node.config.unlink()
     start(node, file)

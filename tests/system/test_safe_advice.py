@@ -64,8 +64,8 @@ def test_a_system_call_that_a_container_filters_is_no_permission_fault(node, cal
     assert (result.ids, result.dir(node.dirs[1])["shutdown"]) == ([], "clean")
 
 
+@pytest.mark.needs_root
 def test_root_is_only_warned_of_a_limit_that_its_start_script_may_raise(lab):
-    host.need_root()
     lab.write_node(segments=20)
 
     result = lab.gate(uid=0, under=[host.tool("prlimit"), "--nofile=100"])

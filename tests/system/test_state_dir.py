@@ -106,10 +106,10 @@ sys.stdin.read()
 """
 
 
+@pytest.mark.needs_root
 @pytest.mark.parametrize("kind, opened", [(fcntl.LOCK_EX, False), (fcntl.LOCK_SH, False), (fcntl.LOCK_SH, True)],
                          ids=["exclusive", "shared", "after chmod -R a+r"])
 def test_the_locks_of_another_user_hold_up_nothing_and_pass_for_no_daemon(pinned, kind, opened):
-    host.need_root()
     quick = "--set", "agent.io_timeout=5s"
     first = Daemon(pinned, interval="1h")
     first.wait_for(bool)
@@ -133,8 +133,8 @@ def test_the_locks_of_another_user_hold_up_nothing_and_pass_for_no_daemon(pinned
     assert pinned.run("run", pinned.config).status == 2
 
 
+@pytest.mark.needs_root
 def test_a_lock_file_of_the_dirs_former_owner_is_replaced(pinned):
-    host.need_root()
     os.chown(pinned.state / ".kwarden-write.lock", host.STRANGER_UID, host.STRANGER_UID)
     identity.drain(pinned.dirs[1])
 
@@ -249,9 +249,9 @@ def owners(path):
     return {(each.lstat().st_uid, each.lstat().st_gid) for each in (path, *path.iterdir())}
 
 
+@pytest.mark.needs_root
 @pytest.mark.parametrize("options", [(), AS_BROKER], ids=["alone", "with --user"])
 def test_root_leaves_nothing_of_its_own_in_the_brokers_state_dir(node, options):
-    host.need_root()
     broker = {(host.BROKER.pw_uid, host.BROKER.pw_gid)}
 
     assert node.gate(*options, uid=0).status == 0
@@ -261,8 +261,8 @@ def test_root_leaves_nothing_of_its_own_in_the_brokers_state_dir(node, options):
     assert not pins(node) and owners(node.state) == broker
 
 
+@pytest.mark.needs_root
 def test_root_makes_the_state_dir_for_the_broker(node):
-    host.need_root()
     node.state.rmdir()
 
     assert node.gate(*AS_BROKER, uid=0).ids == []
@@ -270,8 +270,8 @@ def test_root_makes_the_state_dir_for_the_broker(node):
     assert pins(node) and owners(node.state) == {(host.BROKER.pw_uid, host.BROKER.pw_gid)}
 
 
+@pytest.mark.needs_root
 def test_root_follows_no_link_of_the_broker_to_a_dir_of_roots(node):
-    host.need_root()
     target = node.root / "roots"
     target.mkdir()
     node.kept_by_root.add(target)

@@ -85,8 +85,8 @@ def test_it_gives_the_catalogues_advice_and_none_from_the_report(node, planted):
     assert text.status == 2 and finding.remedy in " ".join(text.stdout.split())
 
 
+@pytest.mark.needs_root
 def test_any_user_may_ask_and_nothing_is_changed(node):
-    host.need_root()
     with started(node).paused():
         before = describe_tree(node.run_dir)
 

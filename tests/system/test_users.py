@@ -13,7 +13,6 @@ AS_BROKER = ("--user", host.BROKER.pw_name)
 @pytest.fixture
 def foreign_file(node):
     """A segment that root has left deep in the second log dir."""
-    host.need_root()
     path = node.dirs[1] / "orders-3" / storage.segment_name(0)
     os.chown(path, 0, 0)
     node.kept_by_root.add(path)
@@ -45,6 +44,7 @@ def test_a_closed_directory_above_the_log_dir_is_named(node):
     assert node.gate().only("access.denied").subject == str(node.data / "2")
 
 
+@pytest.mark.needs_root
 @pytest.mark.parametrize("user", [host.BROKER.pw_name, host.BROKER.pw_uid], ids=["name", "number"])
 def test_root_looks_as_the_named_user(node, foreign_file, user):
     finding = node.gate("--user", user, uid=0).only("access.denied")
@@ -53,6 +53,7 @@ def test_root_looks_as_the_named_user(node, foreign_file, user):
     assert host.BROKER.pw_name in finding.message and "uid 0" in finding.message
 
 
+@pytest.mark.needs_root
 def test_a_check_by_root_looks_as_the_owner_of_the_log_dirs(node, foreign_file):
     result = node.check(uid=0)
 
@@ -60,12 +61,14 @@ def test_a_check_by_root_looks_as_the_owner_of_the_log_dirs(node, foreign_file):
     assert host.BROKER.pw_name in result.finding("user.assumed").message
 
 
+@pytest.mark.needs_root
 def test_a_gate_run_by_root_warns_that_the_broker_will_be_root(node, foreign_file):
     result = node.gate(uid=0)
 
     assert (result.status, result.outcome, result.only("user.root").severity) == (0, "starts", "warning")
 
 
+@pytest.mark.needs_root
 def test_roots_groups_are_not_lent_to_the_broker(node, foreign_file):
     foreign_file.chmod(0o660)
 
@@ -74,6 +77,7 @@ def test_roots_groups_are_not_lent_to_the_broker(node, foreign_file):
     assert result.only("access.denied").subject == str(foreign_file)
 
 
+@pytest.mark.needs_root
 def test_the_brokers_group_counts(node, foreign_file):
     os.chown(foreign_file, 0, host.BROKER.pw_gid)
     foreign_file.chmod(0o660)
@@ -81,12 +85,14 @@ def test_the_brokers_group_counts(node, foreign_file):
     assert node.gate(*AS_BROKER, uid=0).ids == []
 
 
+@pytest.mark.needs_root
 def test_an_acl_that_lets_the_broker_in_counts(node, foreign_file):
     host.call("setfacl", "-m", f"u:{host.BROKER.pw_name}:rw", foreign_file)
 
     assert node.gate().ids == []
 
 
+@pytest.mark.needs_root
 def test_an_acl_that_keeps_the_broker_out_counts(node, foreign_file):
     foreign_file.chmod(0o666)
     host.call("setfacl", "-m", f"u:{host.BROKER.pw_name}:r", foreign_file)
@@ -102,9 +108,9 @@ def test_an_immutable_segment_is_found_although_its_mode_allows_writing(lab, mou
     assert lab.gate().only("access.denied").subject == str(path)
 
 
+@pytest.mark.needs_root
 @pytest.mark.parametrize("mode", [0o700, 0o755], ids=oct)
 def test_a_check_by_somebody_else_cannot_tell(node, mode):
-    host.need_root()
     for log_dir in node.dirs:
         log_dir.chmod(mode)
 
