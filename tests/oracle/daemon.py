@@ -5,10 +5,10 @@ from pathlib import Path
 
 from support.daemon import Daemon
 from support.kafka.node import Node
-from support.wait import SERVER_PATIENCE_SECONDS
 
 from . import gate
 
+PATIENCE_S = 120
 # The time-out is beyond any stall of a busy machine, which would be a true finding.
 SETTINGS = {"agent.interval": "20ms", "agent.scan_interval": "50ms", "agent.io_timeout": "100s"}
 TRANSITION = re.compile(r"^kwarden: (cleared|(?:now )?(?:info|warning|critical)) (\w+\.\w+) (\S+): ", re.MULTILINE)
@@ -17,7 +17,7 @@ TRANSITION = re.compile(r"^kwarden: (cleared|(?:now )?(?:info|warning|critical))
 class NodeDaemon(Daemon):
     """Its report tells the present, and its log all that it has ever found."""
 
-    patience = SERVER_PATIENCE_SECONDS
+    patience = PATIENCE_S
 
     def transitions(self) -> list[tuple[str, str, str]]:
         """Return the change, id and subject of each logged transition that is about the node."""

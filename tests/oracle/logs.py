@@ -14,10 +14,11 @@ from support.kafka.layouts import Layout
 from support.kafka.node import Node, new_node
 from support.kafka.versions import Flavour
 from support.trees import copy_tree
-from support.wait import SERVER_PATIENCE_SECONDS, eventually
+from support.wait import eventually
 
 NEWEST, OLD = Flavour.named("4.4.0-kraft"), Flavour.named("3.6.2-zk")
 THREE_DIRS = Layout("three-dirs", log_dirs=3)
+PATIENCE_S = 120
 CODECS = ("none", "gzip", "snappy", "lz4", "zstd")
 
 TOPICS = {
@@ -71,12 +72,12 @@ def partition_counts(flavour: Flavour, word: str = "") -> dict[str, int]:
 
 def wait_until(condition: Callable[[], object], broker: Jvm) -> None:
     """Poll until the condition holds. A request that gets no answer is asked again."""
-    eventually(condition, running=[broker], ignoring=OSError)
+    eventually(condition, seconds=PATIENCE_S, running=[broker], ignoring=OSError)
 
 
 def be_patient(node: Node) -> None:
     """Let a start take long on a busy machine."""
-    node.set("initial.broker.registration.timeout.ms", 1000 * SERVER_PATIENCE_SECONDS)
+    node.set("initial.broker.registration.timeout.ms", 1000 * PATIENCE_S)
     node.set("num.recovery.threads.per.data.dir", 4)
 
 
@@ -92,7 +93,7 @@ def _write(flavour: Flavour, target: Path) -> None:
             node.set(key, value)
         node.format()
         broker = node.start()
-        if not verdict.await_serving(node, broker, SERVER_PATIENCE_SECONDS):
+        if not verdict.await_serving(node, broker, PATIENCE_S):
             raise RuntimeError(f"{flavour} did not start:\n{broker.tail()}")
         node.write_logs(TOPICS[flavour])
         wait_until(lambda: _count_compacted(node) == sum(partition_counts(flavour, "compacted").values()), broker)

@@ -1,16 +1,16 @@
 """The daemon beside a real broker: silent while all is well, and right when it is not."""
 
 import re
+import time
 
 import pytest
 
 from support.kafka import verdict, wire
 from support.kafka.versions import Flavour
 from support.trees import remove_tree
-from support.wait import SERVER_PATIENCE_SECONDS, eventually
 
 from . import gate, logline
-from .daemon import watching
+from .daemon import PATIENCE_S, watching
 from .scenarios import files
 
 NEWEST = Flavour.named("4.4.0-kraft")
@@ -58,7 +58,7 @@ def await_state(daemon, shutdown):
 
 def start(node, daemon):
     broker = node.start()
-    assert verdict.await_serving(node, broker, SERVER_PATIENCE_SECONDS), broker.output()[-3000:]
+    assert verdict.await_serving(node, broker, PATIENCE_S), broker.output()[-3000:]
     assert await_state(daemon, "running")["broker_running"]
     return broker
 
@@ -72,8 +72,10 @@ def run_load(node, broker, daemon):
     stop_file = node.root / "stop"
     first = daemon.wait_for(bool)["agent"]["round"]
     load = node.start_load(stop_file)
-    eventually(lambda: [name for name, count in churn_in(broker.output()).items() if count < CHURN[name][1]],
-               lambda too_few: not too_few, what="nothing is too few", running=[load], pause=0.5)
+    deadline = time.monotonic() + PATIENCE_S
+    while missing := [name for name, count in churn_in(broker.output()).items() if count < CHURN[name][1]]:
+        assert load.alive() and time.monotonic() < deadline, f"too few {missing}\n{load.output()[-3000:]}"
+        time.sleep(0.5)
     last = daemon.wait_for(lambda report: report["agent"]["round"] >= first + ROUNDS_UNDER_LOAD)["agent"]["round"]
     stop_file.touch()
     records = int(re.search(r"^acknowledged (\d+)$", load.finish(), re.MULTILINE)[1])

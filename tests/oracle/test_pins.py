@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import time
 
 import pytest
 
@@ -10,7 +11,6 @@ from support.kafka.node import Node
 from support.kafka.versions import Flavour
 from support.ports import LOOPBACK
 from support.trees import remove_tree
-from support.wait import eventually
 
 from . import gate, remedies
 from .scenarios import files
@@ -85,7 +85,10 @@ def test_an_upgrade_that_adds_directory_ids_passes(kwarden, baselines):
 
 
 def await_line(process, text):
-    eventually(lambda: text in process.output(), running=[process])
+    deadline = time.monotonic() + 90
+    while text not in process.output():
+        assert process.alive() and time.monotonic() < deadline, process.output()[-3000:]
+        time.sleep(0.2)
 
 
 def start_migration_controller(node):

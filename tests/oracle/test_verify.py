@@ -12,7 +12,6 @@ import pytest
 from support.kafka import verdict, wire
 from support.kafka.baseline import KILLED, STOPPED
 from support.kafka.node import TOPICS
-from support.wait import SERVER_PATIENCE_SECONDS
 
 from . import corruptions, gate, logs
 from .logs import NEWEST, OLD
@@ -104,7 +103,7 @@ def test_a_broker_under_load_raises_no_finding(baselines, verify):
             node.set(key, value)
         logs.be_patient(node)
         broker = node.start()
-        assert verdict.await_serving(node, broker, SERVER_PATIENCE_SECONDS)
+        assert verdict.await_serving(node, broker, logs.PATIENCE_S)
         load = node.start_load(node.root / "stop")
         logs.wait_until(lambda: partitions(node, "passing-*"), load)
         runs = []

@@ -8,7 +8,7 @@ from .processes import Process
 
 # Only bounds on a hang. Nothing that works comes near them, though a JVM on a loaded machine may take a minute.
 PATIENCE_SECONDS = 30
-SERVER_PATIENCE_SECONDS = 120
+SERVER_PATIENCE_SECONDS = 90
 
 T = TypeVar("T")
 
