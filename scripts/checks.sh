@@ -53,6 +53,7 @@ run_fast_linters() {
     step clang-format check_format
     step flake8 "$PYTHON" -m flake8 --config "$ROOT/.flake8" "$ROOT/tests" "$ROOT/scripts"
     step docs/findings.md check_findings_page
+    step "circles of calls" "$PYTHON" "$ROOT/scripts/circles.py" "$BUILD"
 }
 
 part_lint() {

@@ -43,6 +43,13 @@ class Result:
         return json.loads(self.stdout)
 
     @property
+    def besides_error(self) -> str:
+        """What it printed on stdout, apart from the JSON that repeats its error. That is nothing if it was refused."""
+        if self.stdout.startswith("{") and self.report.keys() == {"schema", "status", "error"}:
+            return ""
+        return self.stdout
+
+    @property
     def outcome(self) -> str:
         """What the next start would do."""
         return self.report["outcome"]

@@ -83,7 +83,7 @@ def test_durations_and_sizes_take_units(node):
 def test_a_bad_value_stops_check_and_is_named(node, setting):
     result = node.check("--set", setting)
 
-    assert (result.status, result.stdout) == (3, "")
+    assert (result.status, result.besides_error) == (3, "")
     assert setting.partition("=")[0] in result.stderr
 
 
@@ -156,7 +156,7 @@ def test_nothing_is_sent_with_a_part_of_the_credentials_missing(node, closed_por
     assert (report.ids, central.posts) == (["settings.invalid"] * 2, [])
     assert "no report goes to the controller" in report.stdout and "does not connect to the cluster" in report.stdout
     for result in node.run("cluster", *cluster), node.repair("--from-cluster", *cluster):
-        assert (result.status, result.stdout) == (3, "") and "refused" not in result.stderr
+        assert (result.status, result.besides_error) == (3, "") and "refused" not in result.stderr
 
 
 def test_the_gate_goes_on_with_the_settings_that_it_could_read(node):

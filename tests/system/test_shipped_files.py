@@ -23,7 +23,7 @@ def shipped_settings():
 
 
 def test_the_shipped_config_lists_every_setting_and_no_other():
-    keys = re.findall(r'^ *\{"(\w+\.\w+)",', (SOURCE / "agent/cli/settings.c").read_text(), re.M)
+    keys = re.findall(r'^ *\{"(\w+\.\w+)",', (SOURCE / "agent/config/settings.c").read_text(), re.M)
     assert sorted(shipped_settings()) == sorted(keys)
 
 
@@ -54,15 +54,23 @@ def complete(binary, *words):
 
 
 def test_every_command_is_completed(binary):
-    names = re.findall(r'^ *\{"([a-z -]+)", "', (SOURCE / "agent/cli/main.c").read_text(), re.M)
+    sources = "".join(path.read_text() for path in (SOURCE / "agent/cli").glob("*.c"))
+    names = re.findall(r'struct command \w+ = \{\s*\.name = "([a-z -]+)"', sources)
     commands = [name.split() for name in names]
     assert complete(binary, "") == {words[0] for words in commands}
     assert complete(binary, "meta", "") == {words[1] for words in commands if words[0] == "meta"}
 
 
 def test_every_option_is_completed(binary):
-    names = re.findall(r'^ *\{"([a-z-]+)", OPTION_', (SOURCE / "agent/cli/options.c").read_text(), re.M)
-    assert complete(binary, "check", "--") == {f"--{name}" for name in [*names, "version"]}
+    names = re.findall(r'^ *\{"([a-z-]+)", [^,]+, OPTION_', (SOURCE / "agent/config/options.c").read_text(), re.M)
+    commands = [[word] for word in complete(binary, "")] + [["meta", word] for word in complete(binary, "meta", "")]
+    offered = set().union(*(complete(binary, *command, "--") for command in [[], *commands]))
+    assert offered == {f"--{name}" for name in [*names, "version"]}
+
+
+def test_only_a_commands_own_options_are_completed(binary):
+    assert complete(binary, "meta", "repair", "--a") == {"--apply"}
+    assert complete(binary, "verify", "--a") == {"--all"}
 
 
 @pytest.mark.parametrize("words, offered", [

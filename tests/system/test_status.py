@@ -139,7 +139,7 @@ def test_a_damaged_report_is_named_and_not_shown(node):
             file.write_text(text)
             for options in [], ["--json"]:
                 result = node.run("status", *options)
-                assert (result.status, result.stdout) == (3, "") and f"{file} is damaged" in result.stderr
+                assert (result.status, result.besides_error) == (3, "") and f"{file} is damaged" in result.stderr
 
 
 @pytest.mark.parametrize("make", [os.mkfifo, os.mkdir], ids=["a FIFO", "a directory"])

@@ -74,7 +74,7 @@ def test_topic_and_partition_narrow_it(node):
                                            ("--partition", "77"), ("--topic", "absent")])
 def test_a_bad_option_is_named(node, option, value):
     result = node.verify(option, value)
-    assert (result.status, result.stdout) == (3, "") and option in result.stderr
+    assert (result.status, result.besides_error) == (3, "") and option in result.stderr
 
 
 def test_a_missing_config_or_log_dir_is_not_called_sound(node):
