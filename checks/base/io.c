@@ -19,6 +19,13 @@ void close_fd(int *fd)
     *fd = -1;
 }
 
+void close_file(FILE **file)
+{
+    if (*file)
+        fclose(*file);
+    *file = NULL;
+}
+
 void close_dir(DIR **dir)
 {
     if (*dir)

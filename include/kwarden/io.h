@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <sys/types.h>
 
 /* What the readers return, negated, in place of opening something that could block or act when opened. */
@@ -20,6 +21,7 @@
 /* For cleanup(). */
 void close_fd(int *fd);
 void close_dir(DIR **dir);
+void close_file(FILE **file);
 
 /* Whether the kernel lets this process use the file so: 0, or a negative errno. `access` is as for access(2). */
 int check_access(int dir_fd, const char *name, int access);

@@ -15,7 +15,7 @@
 #define SEPARATORS " \t\r\xc2\xa0" /* With the bytes of a no-break space. */
 
 struct search {
-    struct libmnt_table *mounts, *fstab;
+    struct libmnt_table *fstab;
     const char *path;
     struct place_fact *place;
     struct buffer text;
@@ -55,20 +55,20 @@ static bool attaches_nothing(struct pool *pool, struct libmnt_fs *line, const ch
 }
 
 /* Returns the path that a mounted bind line takes the dir from, which may itself lie on a missing volume, or NULL. */
-static const char *search_above(struct search *search, const char *path, const char *real_path)
+static const char *search_above(struct search *search, const struct mounts *mounts, const char *path,
+                                const char *real_path)
 {
     cleanup(iterator_free) struct libmnt_iter *iterator = mnt_new_iter(MNT_ITER_FORWARD);
-    struct mounts mounts = find_mounts(search->mounts, real_path);
     struct place_fact *place = search->place;
     const char *origin = NULL;
 
-    for (struct libmnt_fs *line; iterator && mounts.top && mnt_table_next_fs(search->fstab, iterator, &line) == 0;) {
+    for (struct libmnt_fs *line; iterator && mnt_table_next_fs(search->fstab, iterator, &line) == 0;) {
         if (!is_storage(line))
             continue;
 
         /* Only a path on the way to this dir is resolved: any other may lie on a disk that hangs. */
         const char *target = path_absolute(&search->pool, "/", mnt_fs_get_target(line)),
-                   *home = mnt_fs_get_target(mounts.home);
+                   *home = mnt_fs_get_target(mounts->home);
         if (path_is_within(path, target))
             target = resolve_links(&search->pool, target);
         if (!path_is_within(real_path, target))
@@ -78,7 +78,7 @@ static const char *search_above(struct search *search, const char *path, const c
             origin = path_absolute(&search->pool, "/",
                                    path_join(&search->pool, mnt_fs_get_srcpath(line), real_path + strlen(target)));
         if (strlen(target) > strlen(home) && strlen(target) > strlen(place->missing_mount) &&
-            !attaches_nothing(&search->pool, line, target, mounts.top)) {
+            !attaches_nothing(&search->pool, line, target, mounts->top)) {
             TEXT_COPY(place->missing_mount, target);
             place->missing_mount_is_manual = has_option(mnt_fs_get_options(line), "noauto");
         }
@@ -142,17 +142,22 @@ static void search_done(struct search *search)
     pool_done(&search->pool);
 }
 
-void find_missing_mount(struct libmnt_table *table, const char *path, struct place_fact *place)
+void find_missing_mount(const struct mounts *mounts, const char *path, struct place_fact *place)
 {
     cleanup(table_free) struct libmnt_table *fstab = mnt_new_table();
-    cleanup(search_done) struct search search = {table, fstab, path, .place = place};
+    cleanup(search_done) struct search search = {fstab, path, .place = place};
     int r = read_fstab(&search);
     TEXT_COPY(place->fstab_path, fstab_path());
     place->fstab = reading_of(r == -ENOENT ? 0 : r);
     if (r < 0)
         return;
 
-    path = search_above(&search, path, place->real_path);
-    for (int binds = 0; path && !place->missing_mount[0] && binds < MAX_BINDS; binds++)
-        path = search_above(&search, path, resolve_links(&search.pool, path));
+    const char *origin = search_above(&search, mounts, path, place->real_path);
+    for (int binds = 0; origin && !place->missing_mount[0] && binds < MAX_BINDS; binds++) {
+        cleanup(mounts_done) struct mounts of_origin = {0};
+        const char *real_origin = resolve_links(&search.pool, origin);
+        if (find_mounts(real_origin, &of_origin) < 0)
+            return;
+        origin = search_above(&search, &of_origin, origin, real_origin);
+    }
 }

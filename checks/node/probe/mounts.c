@@ -1,6 +1,13 @@
 #include "node/probe/mounts.h"
 
+#include <kwarden/io.h>
 #include <kwarden/path.h>
+
+#include <errno.h>
+#include <stdio.h>
+
+/* A line of the mount table has the mount point after two ids, the device and the root. */
+#define FIELDS_BEFORE_TARGET 4
 
 void table_free(struct libmnt_table **table)
 {
@@ -37,19 +44,59 @@ static struct libmnt_fs *next_mount_down(struct libmnt_table *table, struct libm
     return next;
 }
 
-struct mounts find_mounts(struct libmnt_table *table, const char *path)
+/* A backslash begins an escape, which libmount undoes later. So this may keep a line too many, but never too few. */
+static bool may_lead_to(const char *line, const char *path)
 {
-    struct mounts found = {0};
-    struct libmnt_fs *next;
-    for (int depth = 0; depth < mnt_table_get_nents(table) && (next = next_mount_down(table, found.top, path));
-         depth++) {
-        if (!found.top || !is_bound_to_itself(next, found.top)) {
-            found.beneath = found.home;
-            found.home = next;
+    for (int i = 0; i < FIELDS_BEFORE_TARGET && strchr(line, ' '); i++)
+        line = strchr(line, ' ') + 1;
+    return strncmp(line, path, strcspn(line, " \\")) == 0;
+}
+
+/* A host that runs containers has thousands of mounts, and parsing a line costs far more than skipping it. */
+static int read_mounts_above(const char *path, struct libmnt_table *table)
+{
+    cleanup(close_file) FILE *all = fopen(MOUNT_TABLE, "re");
+    if (!all)
+        return -errno;
+
+    cleanup(buffer_done) struct buffer kept = {0};
+    cleanup(free_pointer) char *line = NULL;
+    buffer_clear(&kept);
+    for (size_t capacity = 0; getline(&line, &capacity, all) > 0;)
+        if (may_lead_to(line, path))
+            buffer_append_text(&kept, line);
+    if (ferror(all))
+        return -errno;
+
+    cleanup(close_file) FILE *stream = fmemopen(kept.data, kept.size, "r");
+    if (!stream || !table)
+        return -ENOMEM;
+    return mnt_table_parse_stream(table, stream, MOUNT_TABLE);
+}
+
+int find_mounts(const char *path, struct mounts *out)
+{
+    *out = (struct mounts){.table = mnt_new_table()};
+    int r = read_mounts_above(path, out->table);
+    if (r < 0)
+        return r;
+
+    for (int depth = 0; depth < mnt_table_get_nents(out->table); depth++) {
+        struct libmnt_fs *next = next_mount_down(out->table, out->top, path);
+        if (!next)
+            break;
+        if (!out->top || !is_bound_to_itself(next, out->top)) {
+            out->beneath = out->home;
+            out->home = next;
         }
-        found.top = next;
+        out->top = next;
     }
-    return found;
+    return out->top ? 0 : -ENOENT;
+}
+
+void mounts_done(struct mounts *mounts)
+{
+    table_free(&mounts->table);
 }
 
 bool has_option(const char *options, const char *name)

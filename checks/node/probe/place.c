@@ -56,16 +56,13 @@ static int count_lost_found(const char *path, uint32_t *count)
 
 static int locate(struct pool *pool, const char *path, struct place_fact *place)
 {
-    cleanup(table_free) struct libmnt_table *table = mnt_new_table_from_file(MOUNT_TABLE);
-    if (!table)
-        return errno ? -errno : -EIO;
-
-    struct mounts mounts = find_mounts(table, place->real_path);
-    if (!mounts.top)
-        return -ENOENT;
+    cleanup(mounts_done) struct mounts mounts = {0};
+    int r = find_mounts(place->real_path, &mounts);
+    if (r < 0)
+        return r;
 
     describe_mount(pool, mounts, place);
-    find_missing_mount(table, path, place);
+    find_missing_mount(&mounts, path, place);
     return 0;
 }
 
