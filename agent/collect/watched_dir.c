@@ -5,6 +5,9 @@
 
 #include <stdlib.h>
 
+/* The mount table and the listing are half of a quick probe's cost, so a quiet dir gets them only in one of so many. */
+#define THOROUGH_EVERY 6
+
 static void compare_digests(struct watch *watch)
 {
     struct dir_digests now = dir_facts_digest(watch->facts), before = watch->digests;
@@ -197,13 +200,29 @@ static bool is_healthy(const struct dir_facts *facts)
     return facts->job.state == JOB_DONE && reading_is_known(facts->dir.reading) && facts->place.lost_found_count == 0;
 }
 
+/* A finding that compares dirs needs listings of the same age, so there is no shortcut while one is suspected. */
+static bool is_quiet(const struct watch *watch)
+{
+    const struct report *report = watch->collection->report;
+    return report && report->suspects.count == 0 && watch->facts->lock.held && !watch->facts->place.missing_mount[0] &&
+           reading_is_known(watch->facts->write.reading);
+}
+
 static void probe(const void *input, struct fact_sink *sink)
 {
     const struct watch *watch = input;
+    struct dir_job job = watch->input;
+    if (job.earlier && probe_place_stands(watch->path, job.earlier)) {
+        FACT_SEND(sink, FACT_PLACE, &job.earlier->place);
+        probe_watched_dir(&job, &job.earlier->place, sink);
+        return;
+    }
+
     struct place_fact place;
+    job.earlier = NULL;
     probe_place(watch->path, sink, &place);
     user_assume(&watch->collection->snapshot->user.user);
-    probe_watched_dir(&watch->input, &place, sink);
+    probe_watched_dir(&job, &place, sink);
 }
 
 void watch_start_if_due(struct watch *watch)
@@ -223,6 +242,8 @@ void watch_start_if_due(struct watch *watch)
     watch->fresh = xcalloc(1, sizeof(*watch->fresh));
 
     bool is_quick = watch->input.skips_scan && is_healthy(watch->facts);
+    watch->shortcuts = is_quick && is_quiet(watch) ? (watch->shortcuts + 1) % THOROUGH_EVERY : 0;
+    watch->input.earlier = watch->shortcuts ? watch->facts : NULL;
     watch->job = (struct job){
         .name = watch->input.skips_scan ? "quick_check" : "full_scan",
         .subject = watch->path,

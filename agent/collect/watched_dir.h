@@ -16,6 +16,7 @@ struct watch {
     struct dir_facts *fresh; /* What the job is filling. */
     uint64_t round;
     bool wants_probe, wants_scan;
+    unsigned shortcuts; /* How many quick probes in a row have built on earlier facts. */
 
     bool is_scanning; /* The job is past its first quick probe. */
     bool is_in_quick_probe, scan_is_void, scan_has_failed;

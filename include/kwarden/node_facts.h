@@ -178,6 +178,7 @@ struct dir_fact {
     struct reading reading; /* Of looking the dir up and opening it. */
     uint64_t device, inode; /* If it cannot be opened: of the last thing on the way to it that exists. */
     uint64_t changed_ns;    /* Its ctime. */
+    uint64_t links;         /* On ext4 and XFS, two more than it has subdirectories. */
     uint32_t uid, mode;
     bool creatable;            /* For a dir that does not exist. */
     char closed_dir[PATH_MAX]; /* For EACCES: the first dir on the way that is closed to the user. */

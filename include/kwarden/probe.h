@@ -49,6 +49,7 @@ struct dir_job {
     /* For probe_watched_dir(). */
     bool skips_scan;
     uint64_t repeat_ms;
+    const struct dir_facts *earlier; /* Recent facts of a dir in use, whose listing stands if it seems to. Or NULL. */
 };
 
 /* Everything else about one log dir, as the current user. */
@@ -62,6 +63,9 @@ void probe_watched_dir(const struct dir_job *job, const struct place_fact *place
 
 /* Whether the path now leads to another directory than it did for those facts, or has become read-only or writable. */
 bool probe_mount_has_changed(const char *path, const struct dir_facts *facts);
+
+/* Whether the place in those facts still stands: the same mount, and the same fstab. Far cheaper than probe_place(). */
+bool probe_place_stands(const char *path, const struct dir_facts *facts);
 
 struct snapshot;
 

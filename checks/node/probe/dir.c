@@ -64,27 +64,56 @@ void probe_dir(const struct dir_job *job, const struct place_fact *place, struct
         continue;
 }
 
+/*
+ * A running broker changes the dir's times every few seconds with its checkpoints, so they tell nothing. The link count
+ * shows every directory that comes or goes, where the filesystem keeps one. It does not show a new name.
+ */
+static bool listing_stands(const struct dir_facts *earlier, const struct quick_probe *quick)
+{
+    return earlier && quick->live && quick->links > 2 && quick->links == earlier->dir.links &&
+           reading_is_known(earlier->entries.reading);
+}
+
+static void send_listing(const struct dir_facts *earlier, const struct quick_probe *quick, struct fact_sink *sink)
+{
+    if (!listing_stands(earlier, quick)) {
+        probe_entries(quick->fd, sink);
+        return;
+    }
+    if (earlier->partition_keys.count > 0)
+        sink->send(sink, FACT_PARTITION_KEYS, earlier->partition_keys.items,
+                   earlier->partition_keys.count * sizeof(*earlier->partition_keys.items));
+    FACT_SEND(sink, FACT_ENTRIES, &earlier->entries);
+}
+
+/* The worker may no longer be root, so what it saw of lost+found at first stands. */
+static void repeat_place(const char *path, const struct place_fact *first, struct fact_sink *sink,
+                         struct place_fact *out)
+{
+    probe_place(path, sink, out);
+    out->lost_found = first->lost_found;
+    out->lost_found_count = first->lost_found_count;
+    FACT_SEND(sink, FACT_PLACE, out);
+}
+
 static struct quick_probe run_quick_probe(const struct dir_job *job, const struct place_fact *place,
                                           struct fact_sink *sink)
 {
     struct quick_probe quick = quick_probe_begin(job->path, place, sink);
     if (quick.fd >= 0 && job->holds_partitions)
-        probe_entries(quick.fd, sink);
-    if (quick.fd >= 0)
-        quick_probe_write(&quick, sink);
+        send_listing(job->earlier, &quick, sink);
+
+    /* Only the mount table shows that ext4 has made itself read-only, and `place` may be from an earlier one. */
+    if (quick.fd >= 0 && !quick_probe_write(&quick, sink) && job->earlier)
+        repeat_place(job->path, place, sink, &(struct place_fact){0});
     FACT_SEND(sink, FACT_QUICK_DONE, &(bool){true});
     return quick;
 }
 
-/* The worker may no longer be root, so what it saw of lost+found at first stands. */
 static void repeat_quick_probe(const struct dir_job *job, const struct place_fact *first, struct fact_sink *sink)
 {
     struct place_fact place;
-    probe_place(job->path, sink, &place);
-    place.lost_found = first->lost_found;
-    place.lost_found_count = first->lost_found_count;
-    FACT_SEND(sink, FACT_PLACE, &place);
-
+    repeat_place(job->path, first, sink, &place);
     struct quick_probe quick = run_quick_probe(job, &place, sink);
     quick_probe_done(&quick);
     probe_step(sink, SCANNING);

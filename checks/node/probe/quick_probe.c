@@ -3,6 +3,7 @@
 #include "format/names.h"
 #include "node/probe/filesystem.h"
 
+#include <kwarden/clock.h>
 #include <kwarden/io.h>
 #include <kwarden/path.h>
 
@@ -48,6 +49,7 @@ static int describe_dir(int fd, struct dir_fact *fact)
     fact->device = status.st_dev;
     fact->inode = status.st_ino;
     fact->changed_ns = (uint64_t)status.st_ctim.tv_sec * 1000000000 + (uint64_t)status.st_ctim.tv_nsec;
+    fact->links = status.st_nlink;
     fact->uid = status.st_uid;
     fact->mode = status.st_mode;
     fact->has_marker = exists(fd, MARKER_FILE);
@@ -81,6 +83,13 @@ bool probe_mount_has_changed(const char *path, const struct dir_facts *facts)
         now.inode != facts->dir.inode)
         return true;
     return fd >= 0 && (fstatvfs(fd, &fs) < 0 || facts->place.read_only != ((fs.f_flag & ST_RDONLY) != 0));
+}
+
+bool probe_place_stands(const char *path, const struct dir_facts *facts)
+{
+    struct stat fstab = {0};
+    (void)stat(facts->place.fstab_path, &fstab);
+    return clock_ms_of(fstab.st_mtim) == facts->place.fstab_written_ms && !probe_mount_has_changed(path, facts);
 }
 
 static void probe_meta(int dir_fd, struct fact_sink *sink)
@@ -149,14 +158,15 @@ struct quick_probe quick_probe_begin(const char *path, const struct place_fact *
     probe_step(sink, "reading " META_FILE);
     probe_meta(fd, sink);
     probe_filesystem(fd, place, sink);
-    return (struct quick_probe){fd, dir.has_marker, lock.held};
+    return (struct quick_probe){fd, dir.has_marker, lock.held, dir.links};
 }
 
-void quick_probe_write(const struct quick_probe *quick, struct fact_sink *sink)
+bool quick_probe_write(const struct quick_probe *quick, struct fact_sink *sink)
 {
     probe_step(sink, "writing a test file");
     struct write_fact write = filesystem_try_write(quick->fd);
     FACT_SEND(sink, FACT_WRITE, &write);
+    return write.reading.error == 0;
 }
 
 bool quick_probe_is_outdated(const struct quick_probe *quick)
