@@ -37,16 +37,15 @@ static void word_verdict(struct inspection *inspection, const struct gate_verdic
 
     const char *id = catalogue_entry(blocker->id)->id,
                *state = options_for_state(&pool, inspection->collection.options, &inspection->collection.target);
-    const char *lead =
-        verdict->only_observes ? "the gate only observes, and WOULD HAVE BLOCKED the start for"
-        : verdict->bypassed_by
-            ? pool_printf(&pool, "BYPASSED by leave of %s: the start is let through despite", verdict->bypassed_by)
-            : "START BLOCKED by";
+    const char *lead = verdict->only_observes ? "the gate only observes, and WOULD HAVE BLOCKED the start for"
+                       : verdict->bypassed_by
+                           ? pool_printf(&pool, "BYPASSED with permission from %s: the start is let through despite",
+                                         verdict->bypassed_by)
+                           : "START BLOCKED by";
     pool_printf(lines, "%s %s: %s: %s", lead, id, blocker->subject, blocker->message);
     pool_printf(lines, "Fix: %s", summary_of_remedy(&pool, blocker));
     if (gate_verdict_blocks(verdict))
-        pool_printf(lines, "More: kwarden explain %s. To start once regardless: kwarden bypass%s", id,
-                    state ? state : "");
+        pool_printf(lines, "More: kwarden explain %s. To start once anyway: kwarden bypass%s", id, state ? state : "");
 }
 
 static const char *message_id(const struct gate_verdict *verdict)
@@ -120,7 +119,7 @@ static void hold_start(const struct options *options)
     struct gate_hold hold = gate_hold_for(unit, options->settings.gate_timeout_ms);
     uint64_t began_ms = MIN(unit->retry.began_ms, clock_now_ms()), end_ms = began_ms + hold.ms;
     if (hold.is_too_short)
-        log_error("systemd will give up after %" PRIu32 " starts. To have it go on trying: kwarden setup %s",
+        log_error("systemd will give up after %" PRIu32 " starts. To make it keep trying: kwarden setup %s",
                   unit->retry.burst, unit->name);
 
     for (uint64_t now_ms = clock_now_ms(); now_ms < end_ms; now_ms = clock_now_ms()) {

@@ -11,25 +11,26 @@ static const struct {
     {FLAG(sandbox.has_own_root), true,
      "It has a RootDirectory= or RootImage=, in which the gate could not run. Call the gate from its start script."},
     {FLAG(sandbox.has_dynamic_user), true,
-     "It has DynamicUser=, so there is no user for the agent. Give it a fixed one."},
+     "It has DynamicUser=, so there is no user for the daemon to run as. Give it a fixed User=."},
     {FLAG(sandbox.bars_unix_sockets), true,
-     "Its RestrictAddressFamilies= would keep the gate from systemd and the journal. Allow AF_UNIX there."},
+     "Its RestrictAddressFamilies= would stop the gate from reaching systemd and the journal. Allow AF_UNIX there."},
     {FLAG(sandbox.bars_shell), true,
-     "Its NoExecPaths= or InaccessiblePaths= bars /bin/sh, which runs the gate, so every start would fail. Allow that, "
-     "/usr/bin/timeout and kwarden."},
+     "Its NoExecPaths= or InaccessiblePaths= blocks /bin/sh, which runs the gate, so every start would fail. Allow "
+     "/bin/sh, /usr/bin/timeout and kwarden."},
     {FLAG(formats_before), false,
-     "An ExecStartPre= line formats the storage, so Kafka would start on an unmounted or wiped volume as on a new one. "
-     "The gate runs after it, and blocks that once the disks are pinned. Better format once, by hand."},
+     "An ExecStartPre= line formats the storage, so Kafka would treat an unmounted or wiped volume as a new one. The "
+     "gate runs after that line, and blocks such a start once the disks are pinned. It is safer to format once, by "
+     "hand."},
     {FLAG(launch.formats), false,
      "Its ExecStart= formats the storage, after the gate has run. The gate lets a dir without meta.properties pass, "
-     "unless it is unmounted or pinned. Better format once, by hand."},
+     "unless it is unmounted or pinned. It is safer to format once, by hand."},
     {FLAG(launch.prepares), false,
-     "Its ExecStart= may run other programs before Kafka, and the gate cannot see what they put right. Unless "
-     "gate.block "
-     "is set, it therefore blocks only an unsafe start, and not one that would fail. Move them to ExecStartPre=."},
+     "Its ExecStart= may run other programs before Kafka, and the gate cannot see what they fix. So unless gate.block "
+     "is set, the gate blocks only an unsafe start, and not one that would fail. Move those programs to "
+     "ExecStartPre=."},
     {FLAG(sandbox.refuses_leftovers), false,
-     "With SendSIGKILL=no, systemd refuses the start if a hung disk holds a worker of the gate. KillMode=process "
-     "prevents that."},
+     "With SendSIGKILL=no, systemd refuses the start if one of the gate's processes is stuck on a hung disk. "
+     "KillMode=process prevents that."},
 };
 
 bool objections_raise(const struct unit *unit)

@@ -85,7 +85,7 @@ void cluster_print(const struct cluster_facts *facts, const struct report *repor
         return;
     }
 
-    const char *lead = "The cluster was not reached";
+    const char *lead = "The cluster could not be reached";
     if (reading_is_known(facts->cluster.reading))
         lead = pool_printf(&pool, "Cluster %s, %s, %s, %s", facts->cluster.id,
                            text_count(&pool, cluster_count_links(facts, LINK_ADVERTISED), "live broker"),
@@ -103,7 +103,7 @@ void stop_print(const struct report *report, bool as_json)
 {
     static const char *const answers[] = {
         [STATUS_OK] = "MAY STOP",
-        [STATUS_WARNING] = "MAY STOP, at the cost of partitions that every stop hits",
+        [STATUS_WARNING] = "MAY STOP, but some partitions will be offline or reject acks=all writes until it is back",
         [STATUS_CRITICAL] = "MUST NOT STOP now",
         [STATUS_UNKNOWN] = "CANNOT BE JUDGED: do not stop it",
     };

@@ -21,7 +21,7 @@ static void print_step(struct pool *pool, const struct snapshot *snapshot, const
     table_add(&table, identity->version ? "node.id" : "broker.id", pool_printf(pool, "%d", identity->node_id),
               plan->node_source);
     table_add(&table, "directory.id", directory_id, step->directory_source);
-    terminal_print_paragraph("", pool_printf(pool, "%s %s. It is to be restored as:",
+    terminal_print_paragraph("", pool_printf(pool, "%s %s. The plan is to restore it as:",
                                              path_join(pool, snapshot->node.dirs[step->dir].path, META_FILE),
                                              step->damage));
     putchar('\n');
@@ -56,11 +56,12 @@ void writes_print_text(const struct meta_write *writes, size_t count)
         const char *path = path_join(&pool, write->dir, META_FILE);
         if (write->done)
             terminal_print_paragraph("", pool_printf(&pool, "Wrote %s.%s%s", path,
-                                                     write->backup ? " The old bytes are in " : "",
+                                                     write->backup ? " The old file is saved as " : "",
                                                      write->backup ? write->backup : ""));
         else
-            print_remark(TINT_BAD, "not written",
-                         &(struct repair_remark){path, write->failure ? write->failure : "It was not tried."});
+            print_remark(
+                TINT_BAD, "not written",
+                &(struct repair_remark){path, write->failure ? write->failure : "kwarden did not try to write it."});
     }
 }
 

@@ -52,7 +52,7 @@ const char *summary_of_dirs(struct pool *pool, const struct report *report)
         if (dir->total_bytes > 0)
             buffer_printf(&line, "%s free", text_bytes(pool, (uint64_t)dir->free_bytes));
         else
-            buffer_append_text(&line, dir->muted_until ? "muted" : "not seen");
+            buffer_append_text(&line, dir->muted_until ? "muted" : "not checked");
     }
     if (report->dirs.count > MOST_DIRS_NAMED)
         buffer_printf(&line, " and %zu more", report->dirs.count - MOST_DIRS_NAMED);

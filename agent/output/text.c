@@ -89,7 +89,7 @@ void text_print_finding(const struct finding *finding)
     if (finding->since) {
         cleanup(pool_done) struct pool pool = {0};
         printf("  Since: %s%s\n", text_time(&pool, finding->since),
-               finding->is_held ? ". It is held: it cannot be checked now, or it keeps coming back." : "");
+               finding->is_held ? ". It is held open because it cannot be checked now, or keeps coming back." : "");
     }
     terminal_print_paragraph("  Fix: ", finding->remedy);
     if (finding->command)

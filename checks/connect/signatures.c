@@ -17,9 +17,8 @@ const struct known_cause known_causes[] = {
                "violates check constraint", "violates exclusion constraint",
                "java.sql.SQLIntegrityConstraintViolationException", "Violation of PRIMARY KEY constraint", "ORA-00001",
                "ORA-01400", "SQLState=23"},
-     .remedy =
-         "A record breaks a constraint of the table, and would again. Change the table or insert.mode, or send such "
-         "records to a dead letter queue. Then restart the task."},
+     .remedy = "A record violates a constraint of the table, and would fail again. Change the table or insert.mode, or "
+               "send such records to a dead letter queue. Then restart the task."},
     {"schema", CAUSE_PERMANENT,
      .texts = {"TableAlterOrCreateException", "ERROR: relation \"", "ERROR: column \"", "value too long for type",
                "invalid input syntax for", "numeric field overflow", "ERROR: integer out of range",
@@ -37,8 +36,8 @@ const struct known_cause known_causes[] = {
                "org.apache.kafka.common.errors.SaslAuthenticationException",
                "org.apache.kafka.common.errors.TopicAuthorizationException",
                "org.apache.kafka.common.errors.GroupAuthorizationException"},
-     .remedy =
-         "Correct the connector's user, password or database, or grant what it lacks. Retrying can lock the account."},
+     .remedy = "Correct the connector's user, password or database, or grant the missing privileges. Retrying can lock "
+               "the account."},
     {"conversion", CAUSE_PERMANENT,
      .texts = {"Converting byte[] to Kafka Connect data failed", "JsonConverter with schemas.enable",
                "Unknown magic byte", "com.fasterxml.jackson.core.JsonParseException",
@@ -58,9 +57,8 @@ const struct known_cause known_causes[] = {
      .remedy = "Give the worker's HDFS user write access to logs.dir and topics.dir, with hdfs dfs -chown or -setfacl. "
                "Then restart the task."},
     {"hdfs_name_quota", CAUSE_PERMANENT, .texts = {"org.apache.hadoop.hdfs.protocol.NSQuotaExceededException"},
-     .remedy =
-         "The directory may hold no more files. Raise that with hdfs dfsadmin -setQuota, and flush.size for fewer, "
-         "larger files. Then restart the task."},
+     .remedy = "The directory has reached its name quota. Raise the quota with hdfs dfsadmin -setQuota, and raise "
+               "flush.size to write fewer, larger files. Then restart the task."},
     {"hdfs_space_quota", CAUSE_PERMANENT, .texts = {"org.apache.hadoop.hdfs.protocol.DSQuotaExceededException"},
      .remedy = "Raise the quota with hdfs dfsadmin -setSpaceQuota. Each open file needs room for a whole block on each "
                "replica. Then restart the task."},
@@ -76,9 +74,8 @@ const struct known_cause known_causes[] = {
      .texts = {"org.apache.hadoop.hdfs.protocol.AlreadyBeingCreatedException",
                "org.apache.hadoop.hdfs.protocol.RecoveryInProgressException",
                "org.apache.hadoop.hdfs.server.namenode.LeaseExpiredException", "Cannot acquire lease after timeout"},
-     .remedy =
-         "The WAL's last writer still holds its lease, which is usual for a minute after a rebalance. If it lasts, "
-         "look for a second connector with this logs.dir. Never delete the WAL."},
+     .remedy = "The WAL's last writer still holds its lease, which is usual for a minute after a rebalance. If it "
+               "lasts, look for a second connector with the same logs.dir. Never delete the WAL."},
     {"hdfs_down", CAUSE_TRANSIENT,
      .texts = {"There are 0 datanode(s) running", "org.apache.hadoop.ipc.StandbyException",
                "wiki.apache.org/hadoop/Connection", "wiki.apache.org/hadoop/EOFException",
@@ -86,15 +83,14 @@ const struct known_cause known_causes[] = {
      .remedy = NAMENODE_AWAY},
     {"hdfs_no_space", CAUSE_PERMANENT,
      .texts = {"minReplication nodes", "nodes instead of minReplication", "DiskChecker$DiskOutOfSpaceException"},
-     .remedy = "No DataNode takes the block: see hdfs dfsadmin -report, and add space. Then restart the task."},
+     .remedy = "No DataNode can store the block. Check hdfs dfsadmin -report, and add space. Then restart the task."},
 
     {"not_enough_replicas", CAUSE_TRANSIENT,
      .texts = {"org.apache.kafka.common.errors.NotEnoughReplicas", "NOT_ENOUGH_REPLICAS"},
-     .remedy = "kwarden cluster says which broker is missing. Restart the task once that is mended."},
+     .remedy = "kwarden cluster says which broker is missing. Restart the task once that is fixed."},
     {"metadata_timeout", CAUSE_TRANSIENT, .texts = {"org.apache.kafka.common.errors.TimeoutException"},
-     .remedy =
-         "The worker's client got no answer from Kafka: kwarden cluster --client-config WORKER.properties says why. "
-         "Restart the task once that is mended."},
+     .remedy = "The worker's client got no answer from Kafka: kwarden cluster --client-config WORKER.properties says "
+               "why. Restart the task once that is fixed."},
 
     {"database_connections", CAUSE_TRANSIENT, true,
      .texts = {"too many clients already", "remaining connection slots are reserved", "too many connections for",
@@ -118,7 +114,7 @@ const struct known_cause known_causes[] = {
      .texts = {"deadlock detected", "could not serialize access", "in a read-only transaction",
                "Lock wait timeout exceeded", "java.sql.SQLTransactionRollbackException",
                "running with the --read-only option", "ORA-00060", "SQLState=40", "SQLState=25006"},
-     .remedy = "The database turned the write down for now, as in a failover or a deadlock. Restart the task."},
+     .remedy = "The database rejected the write temporarily, as in a failover or a deadlock. Restart the task."},
 
     {"hdfs_url", CAUSE_PERMANENT, .only_with = {"org.apache.hadoop."},
      .texts = {"IllegalArgumentException: java.net.UnknownHostException"}, .remedy = WRONG_HDFS_URL},

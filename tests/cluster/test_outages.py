@@ -84,7 +84,7 @@ def assert_broker_3_is_missed(cluster, seen, disk):
     assert seen.finding("cluster.connect_topic").subject == "topic strict"
     assert seen.finding("link.quorum_weak") and results(seen, "voter") == ["ok", "ok", "refused"]
     too_few = [found for found in seen.findings if found.id == "cluster.too_few_brokers"]
-    assert len(too_few) == 2 and all("brokers enough, but 1 of them is down" in found.message for found in too_few)
+    assert len(too_few) == 2 and all("enough brokers, but 1 of them is down" in found.message for found in too_few)
 
 
 def assert_no_other_may_stop(cluster):

@@ -46,20 +46,21 @@ def test_a_user_who_may_see_nothing_is_never_told_that_all_is_well(cluster, clie
 def test_the_documented_acls_are_enough_and_each_is_needed(cluster, client_host):
     least = ["--client-config", client_host.file(login("least"))]
     allow = "--allow-principal User:least --operation"
+    grant = "Use kafka-acls.sh --add to give that user"
 
     def until_denied(command, status, remedy):
         eventually(lambda: cluster[1].run(command, *least), lambda seen: seen.status == status and remedy == "".join(
             found.remedy for found in seen.findings if found.id == "cluster.denied"))
 
     with acls(cluster, f"{allow} Describe --topic *"):
-        until_denied("can-stop", 3, "Allow it DescribeConfigs on every topic, and DescribeConfigs on the cluster.")
+        until_denied("can-stop", 3, f"{grant} DescribeConfigs on every topic, and DescribeConfigs on the cluster.")
         with acls(cluster, f"{allow} DescribeConfigs --topic *"):
-            until_denied("can-stop", 0, "Allow it DescribeConfigs on the cluster.")
-            until_denied("cluster", 3, "Allow it DescribeConfigs on the cluster.")
+            until_denied("can-stop", 0, f"{grant} DescribeConfigs on the cluster.")
+            until_denied("cluster", 3, f"{grant} DescribeConfigs on the cluster.")
             with acls(cluster, f"{allow} DescribeConfigs --cluster"):
                 until_denied("cluster", 0, "")
                 with acls(cluster, "--deny-principal User:least --operation All --topic orders"):
-                    until_denied("can-stop", 3, "Allow it Describe on every topic.")
+                    until_denied("can-stop", 3, f"{grant} Describe on every topic.")
 
 
 def test_a_sink_whose_topic_is_hidden_is_not_taken_for_one_without_lag(cluster, client_host):

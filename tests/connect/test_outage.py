@@ -23,7 +23,7 @@ def test_the_task_runs_again_within_seconds_of_the_database_and_no_record_is_los
     # Two outages under one agent. The second begins during the hour's back-off.
     agent = Agent(lab, site.worker.url, **LONG_BACKOFF)
     for earlier in (0, 1):
-        agent.wait_until_it_says("orders", "accepts no connections yet. kwarden restarts it as soon as that changes")
+        agent.wait_until_it_says("orders", "does not accept connections yet. kwarden restarts it as soon as that changes")
         assert len(agent.restarts()) == earlier
         site.database.start()
         orders.wait_for_all_rows()
@@ -37,7 +37,7 @@ def test_the_task_runs_again_within_seconds_of_the_database_and_no_record_is_los
     # The third meets a new agent, at the default interval, and at the worst moment: just after a look.
     orders.produce(100)
     agent = Agent(lab, site.worker.url, interval=None, **LONG_BACKOFF)
-    agent.wait_until_it_says("orders", "accepts no connections yet")
+    agent.wait_until_it_says("orders", "does not accept connections yet")
     site.database.start()
     back = time.monotonic()
     orders.wait_for("RUNNING", "RUNNING")
@@ -55,7 +55,7 @@ def test_a_database_that_listens_but_lets_nobody_in_is_still_awaited(site, lab):
     site.database.start_as_closed_standby()
     orders.fail()
     agent = Agent(lab, site.worker.url, restart="yes", backoff="100ms")
-    assert "(database_restarting)" in agent.wait_until_it_says("orders", "accepts no connections yet").message
+    assert "(database_restarting)" in agent.wait_until_it_says("orders", "does not accept connections yet").message
     agent.wait_rounds(10)
     assert agent.restarts() == []
 

@@ -93,7 +93,7 @@ def test_each_agent_restarts_only_the_task_of_its_own_worker(site, lab):
 
         first_agent = Agent(lab, site.worker.url, restart="yes")
         first_agent.wait_for_restarts(1)
-        first_agent.wait_until_it_says("orders", f"left to the agent of worker {second.id}")
+        first_agent.wait_until_it_says("orders", f"The daemon for worker {second.id} is responsible")
         (root / "lab").mkdir()
         second_agent = Agent(Lab(root / "lab", lab.binary, cleanup), f"http://localhost:{second.port}", restart="yes")
         orders.wait_for("RUNNING", "RUNNING", "RUNNING")

@@ -50,7 +50,7 @@ def test_a_controller_that_a_shorter_log_dirs_leaves_without_its_log_is_unsafe(k
         finding = found(kwarden, node, "pin.metadata_lost")
         assert finding["effect"] == "unsafe"
 
-        node.set(*re.search(r"Set (\S+)=(\S+), and see that log.dirs names", finding["remedy"]).groups())
+        node.set(*re.search(r"Set (\S+)=(\S+), and make sure that log.dirs lists", finding["remedy"]).groups())
         remedies.follow(node, found(kwarden, node, "pin.dropped"))
         assert_keeps(kwarden, node, baselines.all_records(node))
 

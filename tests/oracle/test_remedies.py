@@ -127,7 +127,7 @@ def test_a_disk_of_another_cluster_is_taken_out_of_log_dirs(kwarden, baselines):
         node.hand_over()
 
         remedy = found(kwarden, node, "meta.cluster_id_mismatch")["remedy"]
-        odd, key = re.search(r"right disk at (\S+), or take that dir out of (\S+)\.", remedy).groups()
+        odd, key = re.search(r"right disk at (\S+), or remove that dir from (\S+)\.", remedy).groups()
         node.set(key, ",".join(path for path in listed if path != odd))
         assert_keeps(kwarden, node, baselines.all_records(node))
 
@@ -168,7 +168,7 @@ def test_a_log_dir_at_a_mount_point_moves_below_lost_and_found(kwarden, baseline
         node.set("log.dirs", f"{node.dirs[0]},{disk}")
 
         remedy = found(kwarden, node, "dir.foreign")["remedy"]
-        left, below = re.search(r"Leave (\S+) where it is\..* put (\S+) in the place of", remedy).groups()
+        left, below = re.search(r"Leave (\S+) where it is\..* use (\S+) instead of", remedy).groups()
         paths = [path for path in disk.iterdir() if path.name != left]
         os.mkdir(below)
         for path in paths:

@@ -129,7 +129,7 @@ def test_another_nodes_id_in_the_config_is_not_stamped_on_the_disks(kwarden, bas
         destroy("empty", *node.dirs)
         node.set("node.id", 7)
         answer = gate.ask(kwarden, node, "meta repair", "--apply", "--cluster-id", CLUSTER_ID)
-        assert answer.status == 2 and "replica of none" in answer.report["refusals"][0]["message"]
+        assert answer.status == 2 and "not a replica of any" in answer.report["refusals"][0]["message"]
         assert [(log_dir / "meta.properties").read_bytes() for log_dir in node.dirs] == [b"", b""]
 
 

@@ -20,11 +20,11 @@ def test_the_refusal_names_a_bypass_that_lets_one_start_through(blocked):
     refusal = blocked.gate(text=True)
     assert refusal.status == 2
 
-    assert blocked.follow_kwarden(refusal.stderr.splitlines()[-1].partition("regardless: ")[2]).status == 0
+    assert blocked.follow_kwarden(refusal.stderr.splitlines()[-1].partition("anyway: ")[2]).status == 0
 
     passed = blocked.gate(text=True)
     assert passed.status == 0
-    assert "BYPASSED by leave of uid" in passed.stderr and "meta.empty" in passed.stderr
+    assert "BYPASSED with permission from uid" in passed.stderr and "meta.empty" in passed.stderr
     assert blocked.gate().status == 2
 
 

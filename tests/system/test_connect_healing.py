@@ -105,7 +105,7 @@ def test_a_database_of_another_kind_is_awaited_by_its_port(lab, worker):
     database = Port(lab)
     worker.add("orders", "FAILED", config=database.config)
     agent = Agent(lab, worker.url, **ONCE)
-    agent.wait_until_it_says("orders", "accepts no connections yet")
+    agent.wait_until_it_says("orders", "does not accept connections yet")
     wait_for_looks(worker)
     assert worker.restarts() == []
     database.listen()

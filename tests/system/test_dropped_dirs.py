@@ -210,7 +210,7 @@ def test_the_loss_of_both_is_critical_until_the_dirs_are_pinned_anew(pinned, los
 
     finding, = passes(pinned, "pin.unavailable")
 
-    assert finding.severity == "critical" and "NOT noticed" in finding.message
+    assert finding.severity == "critical" and "NOT detected" in finding.message
     pin(pinned)
 
 

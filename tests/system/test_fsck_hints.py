@@ -73,7 +73,7 @@ def test_the_remedy_for_a_log_dir_that_is_a_mount_point_keeps_lost_and_found(lab
     finding = result.only("dir.foreign")
     assert (result.status, finding.subject) == (2, str(disk.path / "lost+found"))
     assert finding.command is None and "Leave lost+found where it is." in finding.remedy
-    assert f"put {disk.path}/kafka in the place of" in finding.remedy
+    assert f"use {disk.path}/kafka instead of" in finding.remedy
 
     paths = [path for path in disk.path.iterdir() if path.name != "lost+found"]
     (disk.path / "kafka").mkdir()

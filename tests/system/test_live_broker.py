@@ -134,7 +134,7 @@ def test_a_disk_that_was_replaced_beside_the_running_broker_is_still_offline(nod
     hold_locks(node)
     identity.format_anew(second)
     if was_pinned:
-        assert "restart it if it runs" in node.run("accept", second).stdout
+        assert "restart it if it is running" in node.run("accept", second).stdout
 
     result = node.check()
 

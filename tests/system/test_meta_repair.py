@@ -231,7 +231,7 @@ def test_data_that_was_copied_without_its_file_gets_its_id_back(lab, mounts):
     before = damage(lab.dirs[1], "missing")
     mounts.copy_to_new_disk(disk)
 
-    identity.assert_refused(lab, "a peer's disk")
+    identity.assert_refused(lab, "another broker's disk")
     restore(lab, "--force")
 
     assert keys(lab.dirs[1]) == before

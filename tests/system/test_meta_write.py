@@ -162,7 +162,7 @@ def test_pinned_data_is_not_given_a_fresh_directory_id_by_accident(pinned):
 
 def test_a_new_disk_beside_a_lost_file_is_mended_without_formatting(new_disk):
     before = identity.damage(new_disk.dirs[0], "missing")
-    assert not any("kafka-storage format" in finding.remedy for finding in new_disk.gate().findings)
+    assert not any("kafka-storage.sh format" in finding.remedy for finding in new_disk.gate().findings)
     identity.assert_refused(new_disk, "kwarden meta write")
 
     assert write(new_disk, *IDS).status == 0

@@ -123,7 +123,7 @@ def test_a_disk_that_was_formatted_anew_is_unsafe(lab, mounts, fs_type, kraft):
     pinned_disk(lab, mounts, fs_type, kraft).wipe()
     identity.format_anew(lab.dirs[1], kraft)
 
-    assert "formatted anew" in assert_blocked(lab, "pin.wiped", "unsafe").message
+    assert "reformatted" in assert_blocked(lab, "pin.wiped", "unsafe").message
 
 
 def swap(lab, mounts, disk, kraft, **ids):

@@ -178,7 +178,7 @@ def test_what_there_was_no_time_to_read_is_said_and_does_not_block(node, inject)
 
     finding = result.finding("recovery.unread")
     assert (result.status, result.outcome) == (0, "unknown")
-    assert "has not read 1 to the end, and has left up to 4.2 MiB" in finding.message
+    assert "did not finish reading 1 of them, and left up to 4.2 MiB" in finding.message
 
 
 def test_on_a_slow_disk_the_time_indexes_give_way_to_the_other_checks(lab, inject):

@@ -25,7 +25,7 @@ def test_a_file_that_the_broker_may_not_write_is_found_and_the_remedy_mends_it(n
 
     finding = node.gate().only("access.denied")
     assert (finding.subject, finding.effect) == (str(path), "degraded")
-    assert finding.remedy.startswith(f"Give {node.dirs[1]} and all in it to user {host.BROKER.pw_name}, ")
+    assert finding.remedy.startswith(f"Give {node.dirs[1]} and everything in it to user {host.BROKER.pw_name}, ")
     path.chmod(0o644)
 
     assert node.gate().ids == []

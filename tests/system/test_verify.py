@@ -101,10 +101,10 @@ def test_a_loss_is_named_and_nothing_is_written(node):
     assert (result.status, place(result)) == (2, ("verify.records_dropped", 2 * BATCH_BYTES, 1, 2))
     assert "drops offsets 2 to 11, with 2 later segments" in " ".join(text.stdout.split())
     assert describe_tree(node.data) == before and not list(node.state.iterdir())
-    assert "Copy the partition first" in result.findings[0].remedy and result.findings[0].command is None
+    assert "First, as the broker's user, copy the partition" in result.findings[0].remedy and result.findings[0].command is None
 
 
-@pytest.mark.parametrize("byte, words", [(100, "serves the corrupt batch"), (8, "a fetch that gets there fails")])
+@pytest.mark.parametrize("byte, words", [(100, "serves the corrupt batch"), (8, "a fetch that reaches it fails")])
 def test_damage_below_the_recovery_point_shows_only_with_all(node, byte, words):
     crash(node, recovery_point=4)
     overwrite(segment(node, 0), BATCH_BYTES + byte)
@@ -242,7 +242,7 @@ def test_every_file_that_cannot_be_read_is_counted(node):
     for base in range(100, 121):
         segment(node, base).symlink_to("nothing")
     messages = " ".join(finding.message for finding in node.verify("--all").findings)
-    assert "holds for 1 more file" in messages and "1 more file cannot be read either. Only the first 20" in messages
+    assert "applies to 1 more file" in messages and "1 more file cannot be read either. Only the first 20" in messages
 
 
 def test_a_hung_disk_is_given_up_and_the_others_are_judged(node, inject):

@@ -144,13 +144,13 @@ TEST(test_the_live_id_is_advised_only_for_disks_that_are_known_to_hold_nothing)
     struct cluster *cluster = CLUSTER(.settings = {[SETTING_PROCESS_ROLES] = "broker,controller"});
     assert_contains(remedy_in_another_cluster(cluster), "meta write --force");
     cluster->node->dirs[0].totals.metadata_bytes = 1000;
-    assert_contains(remedy_in_another_cluster(cluster), "Change no meta.properties");
+    assert_contains(remedy_in_another_cluster(cluster), "Do not change any meta.properties");
 
     cluster = CLUSTER(KRAFT);
     cluster->node->dirs[0].totals.metadata_bytes = 1000;
     assert_contains(remedy_in_another_cluster(cluster), "meta write --force");
     cluster->node->dirs[1].totals.complete = false;
-    assert_contains(remedy_in_another_cluster(cluster), "Change no meta.properties");
+    assert_contains(remedy_in_another_cluster(cluster), "Do not change any meta.properties");
 }
 
 TEST(test_only_a_topic_that_was_asked_for_is_reported_by_name)

@@ -156,9 +156,9 @@ TEST(test_no_dir_gets_an_id_that_another_has_or_is_about_to_get)
 {
     struct node *node = NODE(THREE_DIRS);
     lose_file(node, 1)->assignments[1] = assigned(1, 2);
-    assert_contains(outcome_of(node), "/d2/kafka has that id");
+    assert_contains(outcome_of(node), "/d2/kafka already has that id");
     lose_file(node, 2)->assignments[2] = assigned(1, 2);
-    assert_contains(outcome_of(node), "/d1/kafka has that id");
+    assert_contains(outcome_of(node), "/d1/kafka already has that id");
 }
 
 TEST(test_the_one_registered_id_that_is_left_goes_to_the_one_dir_that_is_left)
@@ -204,7 +204,7 @@ TEST(test_a_dir_with_only_other_nodes_partitions_is_refused_unless_it_is_pinned)
     struct history_fact *history = lose_file(node, 1);
     register_dirs(history, "04");
     history->assignments[1].foreign = 2;
-    assert_contains(outcome_of(node), "node 1 is a replica of none of the partitions here");
+    assert_contains(outcome_of(node), "node 1 is not a replica of any partition here");
     pin_dir(node, 1, 4);
     assert_plan(node, "1:4");
 }
@@ -227,7 +227,7 @@ TEST(test_a_log_with_an_unreadable_record_is_no_source_and_the_plan_says_so)
     assert_contains(notes_of(node), "a fresh directory id");
 
     node->snapshot->history.log.reading = reading_of(-ENOENT);
-    assert_null(strstr(notes_of(node), "It is no source"));
+    assert_null(strstr(notes_of(node), "It cannot be used as a source"));
 }
 
 TEST(test_no_new_id_is_drawn_while_the_log_was_not_read_to_the_end)

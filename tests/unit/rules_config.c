@@ -11,7 +11,7 @@ TEST(test_zookeeper_mode_is_refused_from_4_0)
 TEST(test_node_id_and_broker_id_must_be_the_same_number)
 {
     assert_findings(NODE(.settings[SETTING_BROKER_ID] = "01"), "");
-    assert_refused(NODE(.settings[SETTING_BROKER_ID] = "2"), "broker.id is 2, and node.id is 1");
+    assert_refused(NODE(.settings[SETTING_BROKER_ID] = "2"), "broker.id is 2, but node.id is 1");
 }
 
 TEST(test_an_id_in_the_generated_range_is_refused_only_while_ids_are_generated)
@@ -24,7 +24,7 @@ TEST(test_an_id_in_the_generated_range_is_refused_only_while_ids_are_generated)
 
 TEST(test_a_broker_that_is_no_controller_may_not_be_a_voter)
 {
-    assert_refused(NODE(.settings[SETTING_VOTERS] = "1@h:9093"), "is no controller");
+    assert_refused(NODE(.settings[SETTING_VOTERS] = "1@h:9093"), "is not a controller");
 }
 
 TEST(test_bootstrap_servers_replace_the_voters_from_3_9)

@@ -117,7 +117,7 @@ TEST(test_a_jdbc_sink_survives_the_pauses_between_its_attempts)
     scene->facts.connectors.items[0].jdbc = (struct jdbc_retries){true, 3, 10000, 10, 3000, -1};
     const struct finding *finding = judged_by(connect_judge_tasks, scene);
     assert_contains(finding->message, "outage of 20 s");
-    assert_contains(finding->message, "live connection for 30 s");
+    assert_contains(finding->message, "open connection for 30 s");
     assert_contains(finding->message, "errors.retry.timeout is set, but");
     assert_contains(finding->remedy, "connection.attempts=25");
 

@@ -33,7 +33,7 @@ TEST(test_a_trailing_blank_is_blamed_before_anything_else)
     struct node *node = NODE(KRAFT);
     dir_add_partition(&node->dirs[0], "t-0", 1);
     TEXT_COPY(node->dirs[0].meta.meta.cluster_id, "one ");
-    assert_blames(node, FINDING_META_CLUSTER_ID_MISMATCH, "/d0/kafka", "blank");
+    assert_blames(node, FINDING_META_CLUSTER_ID_MISMATCH, "/d0/kafka", "trailing space");
 }
 
 TEST(test_a_tie_between_cluster_ids_is_shown_and_not_settled)
@@ -43,14 +43,14 @@ TEST(test_a_tie_between_cluster_ids_is_shown_and_not_settled)
     const char *message = finding_of(node, FINDING_META_CLUSTER_ID_MISMATCH)->message;
     assert_contains(message, "/d0/kafka has cluster.id \"one\"");
     assert_contains(message, "/d1/kafka has cluster.id \"two\"");
-    assert_contains(message, "Nothing here tells which is wrong");
+    assert_contains(message, "kwarden cannot tell which is wrong");
 }
 
 TEST(test_a_tie_between_node_ids_that_the_config_does_not_break_is_not_settled)
 {
     struct node *node = NODE(ZOOKEEPER, .settings[SETTING_BROKER_ID] = UNSET);
     node->dirs[1].meta.meta.node_id = 2;
-    assert_contains(finding_of(node, FINDING_META_NODE_ID_MISMATCH)->message, "Nothing here tells which is wrong");
+    assert_contains(finding_of(node, FINDING_META_NODE_ID_MISMATCH)->message, "kwarden cannot tell which is wrong");
 }
 
 TEST(test_a_disk_of_another_cluster_and_node_is_one_finding)

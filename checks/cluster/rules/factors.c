@@ -69,7 +69,7 @@ static void advise_on_minimum(const struct view *view, const struct replicas_fac
 
     if (!fits) {
         finding->remedy = pool_printf(
-            view->pool, "Only %s up: add brokers and then replicas, or lower the minimum.",
+            view->pool, "Only %s up. Add brokers and then replicas, or lower min.insync.replicas.",
             live_brokers(view) == 1 ? "1 broker is" : pool_printf(view->pool, "%d brokers are", live_brokers(view)));
         finding->command =
             pool_printf(view->pool, "%s --alter --topic %s --add-config min.insync.replicas=%u",
@@ -81,13 +81,12 @@ static void advise_on_minimum(const struct view *view, const struct replicas_fac
     finding->remedy = pool_printf(
         view->pool,
         "Add replicas. This copies the data, and ignores racks: read the plan first.%s Save it in a file of your own, "
-        "and give that to kafka-reassign-partitions.sh as its --reassignment-json-file, with --execute. The plan: "
+        "and run kafka-reassign-partitions.sh with --reassignment-json-file FILE and --execute. The plan: "
         "{\"version\":1,\"partitions\":[%s]}",
         planned < wanting
-            ? pool_printf(
-                  view->pool,
-                  " It covers %d partitions, the most for one plan: run kwarden cluster again for the other %zu.",
-                  MOST_IN_A_PLAN, wanting - planned)
+            ? pool_printf(view->pool,
+                          " One plan covers at most %d partitions: run kwarden cluster again for the other %zu.",
+                          MOST_IN_A_PLAN, wanting - planned)
             : "",
         plan.data);
 }
@@ -95,11 +94,11 @@ static void advise_on_minimum(const struct view *view, const struct replicas_fac
 const char *cost_of_high_minimum(const struct view *view)
 {
     if (view->caps_min_isr == ANSWER_NO)
-        return "This release refuses every acks=all write to it with NOT_ENOUGH_REPLICAS.";
-    return view->caps_min_isr == ANSWER_YES
-               ? "Kafka lowers the minimum to the factor, so writes pass with fewer copies than were asked for."
-               : "Before Kafka 3.7 every acks=all write to it is refused. Later releases lower the minimum to the "
-                 "factor.";
+        return "This Kafka release rejects every acks=all write to it with NOT_ENOUGH_REPLICAS.";
+    return view->caps_min_isr == ANSWER_YES ? "Kafka uses the replication factor as the minimum, so writes succeed "
+                                              "with fewer copies than min.insync.replicas asks for."
+                                            : "Before Kafka 3.7 every acks=all write to it is rejected. Later releases "
+                                              "use the replication factor as the minimum.";
 }
 
 static void rule_minimum(const struct view *view, const struct replicas_fact *first, size_t count)
@@ -107,7 +106,7 @@ static void rule_minimum(const struct view *view, const struct replicas_fact *fi
     const struct topic_fact *topic = &view->facts->topics.items[first->topic];
     struct finding *finding = report_add(view->report, FINDING_CLUSTER_MIN_ABOVE_FACTOR, OUTCOME_NONE,
                                          pool_printf(view->pool, "topic %s", topic->name),
-                                         "Its min.insync.replicas is %d, and its replication factor only %u. %s",
+                                         "Its min.insync.replicas is %d, but its replication factor is only %u. %s",
                                          topic->min_isr, first->count, cost_of_high_minimum(view));
     if (view->caps_min_isr == ANSWER_NO)
         finding->severity = SEVERITY_CRITICAL;
@@ -140,7 +139,8 @@ static void rule_existing_topics(const struct view *view)
                    wrong_topics - MOST_TOPICS_REPORTED);
     if (tight.count > 0)
         report_add(view->report, FINDING_CLUSTER_NO_MARGIN, OUTCOME_NONE, cluster_subject(view),
-                   "With no more replicas than min.insync.replicas, and so at that minimum at best: %s (%s).",
+                   "The replication factor equals min.insync.replicas for %s (%s). They go offline or reject acks=all "
+                   "writes whenever one of their brokers is down.",
                    text_count(view->pool, tight.count, "partition"), tally_names(&tight, view, MOST_NAMED));
 }
 
@@ -152,13 +152,13 @@ struct finding *rule_room(const struct view *view, const char *subject, const ch
 
     struct finding *finding = report_add(
         view->report, FINDING_CLUSTER_TOO_FEW_BROKERS, OUTCOME_NONE, subject, "%s is %d, and %s. %s", key, factor,
-        live + down >= factor ? pool_printf(view->pool, "the cluster has brokers enough, but %d of them %s down", down,
+        live + down >= factor ? pool_printf(view->pool, "the cluster has enough brokers, but %d of them %s down", down,
                                             down == 1 ? "is" : "are")
                               : pool_printf(view->pool, "the cluster has only %s",
                                             text_count(view->pool, (uint64_t)live + (uint64_t)down, "broker")),
         cost);
     finding->remedy = live + down >= factor
-                          ? "Bring the missing brokers back. Leave the factor as it is."
+                          ? "Bring the missing brokers back. Do not change the replication factor."
                           : pool_printf(view->pool, "Add brokers, or lower %s to %d.", key, live + down);
     return finding;
 }
@@ -174,7 +174,7 @@ void rule_factors(const struct view *view)
     const struct cluster_fact *cluster = &view->facts->cluster;
     rule_existing_topics(view);
     rule_room(view, "default.replication.factor", "default.replication.factor", cluster->default_factor,
-              "No topic can be created with the default.");
+              "No topic can be created with the default replication factor.");
     if (topic_is_absent(view, OFFSETS_TOPIC))
         rule_room(view, "topic " OFFSETS_TOPIC, "offsets.topic.replication.factor", cluster->offsets_factor,
                   "The topic cannot be created, so no consumer group works.");

@@ -70,15 +70,16 @@ void fleet_judge(const struct cluster_facts *facts, int64_t now, struct report *
         const struct member_fact *member = &facts->members.items[i];
         if (member_is_silent(member, now))
             report_add(view.report, FINDING_FLEET_SILENT, OUTCOME_NONE,
-                       pool_printf(view.pool, "node %" PRId64, member->node_id), "Its agent has not reported since %s.",
-                       text_time(view.pool, member->time));
+                       pool_printf(view.pool, "node %" PRId64, member->node_id),
+                       "Its daemon has not reported since %s.", text_time(view.pool, member->time));
     }
     for (size_t i = 0; i < facts->links.count; i++) {
         const struct link_fact *broker = &facts->links.items[i];
         if (!cluster_find_member(facts, broker->node_id))
             report_add(view.report, FINDING_FLEET_NO_AGENT, OUTCOME_NONE,
                        pool_printf(view.pool, "node %d", broker->node_id),
-                       "The broker at %s is registered, and has no report.", link_address(view.pool, broker));
+                       "The broker at %s is registered, but the topic has no report from it.",
+                       link_address(view.pool, broker));
     }
     rule_shared_ids(&view);
 }

@@ -10,16 +10,16 @@ static const struct {
     [LINK_REFUSED] = {FINDING_LINK_REFUSED, false, "The connection is refused", NULL},
     [LINK_NO_ROUTE] = {FINDING_LINK_TIMEOUT, true, "The host cannot be reached", NULL},
     [LINK_TIMED_OUT] = {FINDING_LINK_TIMEOUT, false, "The connection times out", NULL},
-    [LINK_SILENT] = {FINDING_LINK_SILENT, false, "It takes the connection, and does not answer in time", NULL},
+    [LINK_SILENT] = {FINDING_LINK_SILENT, false, "It accepts the connection, but does not respond in time", NULL},
     [LINK_WANTS_TLS] = {FINDING_LINK_PROTOCOL, false, "The client speaks plaintext to a TLS listener",
                         "Set security.protocol to SSL or SASL_SSL, or use the port of a plaintext listener."},
     [LINK_HAS_NO_TLS] = {FINDING_LINK_PROTOCOL, false, "The client speaks TLS to a plaintext listener",
                          "Use the port of a TLS listener, or set security.protocol to PLAINTEXT or SASL_PLAINTEXT."},
-    [LINK_NOT_KAFKA] = {FINDING_LINK_PROTOCOL, false, "What listens there is not Kafka", "Correct the port."},
+    [LINK_NOT_KAFKA] = {FINDING_LINK_PROTOCOL, false, "The service on that port is not Kafka", "Correct the port."},
     [LINK_IS_CONTROLLER] = {FINDING_LINK_PROTOCOL, false, "That is a controller's listener, which serves no clients",
                             "Use the port of a broker's listener."},
     [LINK_UNTRUSTED] = {FINDING_LINK_CERTIFICATE, false, "Its certificate is not trusted",
-                        "Add the authority that signed it to the client's trust store."},
+                        "Add the CA that signed it to the client's trust store."},
     [LINK_EXPIRED] = {FINDING_LINK_CERTIFICATE, false, "Its certificate has expired, or is not valid yet",
                       "Renew the broker's certificate, unless this host's clock is wrong."},
     [LINK_WRONG_NAME] = {FINDING_LINK_CERTIFICATE, false, "Its certificate is for another name",
@@ -28,14 +28,15 @@ static const struct {
                                          "The broker wants a client certificate, and got none that it trusts",
                                          "Give the client a key store whose certificate the broker trusts."},
     [LINK_WANTS_SASL] =
-        {FINDING_LINK_SASL, false, "The broker hangs up at the first request, as a SASL listener does without a login",
+        {FINDING_LINK_SASL, false,
+         "The broker disconnects at the first request, as a SASL listener does if the client has not logged in",
          "Set security.protocol to SASL_SSL or SASL_PLAINTEXT, with sasl.mechanism and sasl.jaas.config."},
     [LINK_HAS_NO_SASL] = {FINDING_LINK_SASL, false, "The client tries SASL on a listener that has none",
                           "Use the port of a SASL listener, or set security.protocol to SSL or PLAINTEXT."},
     [LINK_WRONG_MECHANISM] = {FINDING_LINK_SASL, true, "The listener does not offer this SASL mechanism",
                               "Set sasl.mechanism to one that it offers."},
     [LINK_SASL_FAILED] = {FINDING_LINK_SASL, true, "The SASL login fails", NULL},
-    [LINK_NOT_SERVING] = {FINDING_LINK_FAILED, false, "It is running, and in no quorum", NULL},
+    [LINK_NOT_SERVING] = {FINDING_LINK_FAILED, false, "It is running, but is not part of a quorum", NULL},
     [LINK_FAILED] = {FINDING_LINK_FAILED, true, "The connection fails", NULL},
 };
 
@@ -81,8 +82,8 @@ static void rule_broken(const struct view *view, const struct link_fact *link, c
     struct finding *finding;
     if (link->kind == LINK_ADVERTISED) {
         finding = report_add(view->report, FINDING_LINK_ADVERTISED, OUTCOME_NONE, address,
-                             "The bootstrap works, but broker %d advertises this address, and it does not. %s. Clients "
-                             "cannot use that broker's partitions.",
+                             "The bootstrap address works, but this address, which broker %d advertises, does not. %s. "
+                             "Clients cannot use that broker's partitions.",
                              link->node_id, trouble);
     } else {
         bool has_other = count_working(facts, LINK_BOOTSTRAP) > 0;
@@ -97,9 +98,9 @@ static void rule_broken(const struct view *view, const struct link_fact *link, c
     if (is_scram_trap(view, link))
         finding->remedy =
             pool_printf(view->pool,
-                        "The password may be right. This host has librdkafka %s, and before 2.6.1 its SCRAM "
-                        "fails against Kafka 4 just as a wrong password does. Upgrade librdkafka, or use "
-                        "PLAIN over TLS or a client certificate. Java clients are not affected.",
+                        "The password may be right. This host has librdkafka %s, and before 2.6.1 SCRAM against Kafka "
+                        "4 fails with the same error as a wrong password. Upgrade librdkafka, or use PLAIN over TLS or "
+                        "a client certificate. Java clients are not affected.",
                         facts->client.library);
 }
 
@@ -108,9 +109,9 @@ static void rule_working(const struct view *view, const struct link_fact *link, 
     const char *id = view->facts->cluster.id;
     if (*id && !text_equal(link->cluster_id, id))
         report_add(view->report, FINDING_LINK_OTHER_CLUSTER, OUTCOME_NONE, address,
-                   "It leads to cluster %s, and another address to cluster %s.", link->cluster_id, id);
+                   "It leads to cluster %s, but another address leads to cluster %s.", link->cluster_id, id);
     else if (view->input->slow_ms && link->answer_ms >= view->input->slow_ms)
-        report_add(view->report, FINDING_LINK_SLOW, OUTCOME_NONE, address, "The broker took %.1f s to answer.",
+        report_add(view->report, FINDING_LINK_SLOW, OUTCOME_NONE, address, "The broker took %.1f s to respond.",
                    link->answer_ms / 1000.0);
 }
 
@@ -144,6 +145,6 @@ void rule_quorum(const struct view *view)
 
     bool has_majority = working > count / 2;
     report_add(view->report, has_majority ? FINDING_LINK_QUORUM_WEAK : FINDING_LINK_QUORUM_LOST, OUTCOME_NONE,
-               kind == LINK_VOTER ? "the controller quorum" : "the ZooKeeper ensemble", "%zu of %zu answer%s.%s",
-               working, count, has_majority ? "" : ", which is no majority", silent.data);
+               kind == LINK_VOTER ? "the controller quorum" : "the ZooKeeper ensemble", "%zu of %zu respond%s.%s",
+               working, count, has_majority ? "" : ", which is not a majority", silent.data);
 }

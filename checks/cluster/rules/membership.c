@@ -37,30 +37,30 @@ bool rule_cluster_id(const struct view *view)
     const char *held = text_count(view->pool, local.partitions, "partition");
     if (local.partitions == 0 && local.has_metadata) {
         verdict = "The disks hold a controller's metadata log, which may be the only record of that cluster's topics.";
-        remedy = "Check the bootstrap address, and then which volumes are mounted. Change no meta.properties.";
+        remedy = "Check the bootstrap address, and then which volumes are mounted. Do not change any meta.properties.";
     } else if (local.partitions == 0 && !local.are_counted) {
-        verdict = "Which side is wrong cannot be told, since not every log dir could be read.";
-        remedy = "Mend what kwarden check finds, and ask again. Change no meta.properties.";
+        verdict = "kwarden cannot tell which side is wrong, because it could not read every log dir.";
+        remedy = "Fix what kwarden check finds, and try again. Do not change any meta.properties.";
     } else if (local.partitions == 0) {
-        verdict = "The disks are wrong: they hold no partition, and were formatted with another id.";
+        verdict = "The disks are wrong: they hold no partitions, and were formatted with another id.";
         remedy = "If the address is right and no volume is missing, write the live id with kwarden meta write --force.";
     } else if (cluster->partitions_of_node > 0) {
         verdict = pool_printf(view->pool,
                               "The disks are probably another cluster's: they hold %s, and the live cluster "
                               "has replicas of its own on a node with this id.",
                               held);
-        remedy = "Check the bootstrap address, and then which volumes are mounted. Change no meta.properties.";
+        remedy = "Check the bootstrap address, and then which volumes are mounted. Do not change any meta.properties.";
     } else {
-        verdict =
-            pool_printf(view->pool,
-                        "The disks are probably right: they hold %s, and the live cluster has none on "
-                        "this node. It was formatted anew, ZooKeeper was wiped, or the address is another cluster's.",
-                        held);
-        remedy = "Check the bootstrap address, and then restore the controllers' or ZooKeeper's data. Change no "
-                 "meta.properties: the new cluster would discard these partitions.";
+        verdict = pool_printf(
+            view->pool,
+            "The disks are probably right: they hold %s, and the live cluster has none on this node. Either the "
+            "cluster was reformatted, ZooKeeper was wiped, or the address belongs to another cluster.",
+            held);
+        remedy = "Check the bootstrap address, and then restore the controllers' or ZooKeeper's data. Do not change "
+                 "any meta.properties: the new cluster would discard these partitions.";
     }
     report_add(view->report, FINDING_MEMBER_OTHER_CLUSTER, OUTCOME_NONE, node_subject(view),
-               "Its disks say cluster %s, and the live cluster is %s. %s", stored, cluster->id, verdict)
+               "Its disks belong to cluster %s, but the live cluster is %s. %s", stored, cluster->id, verdict)
         ->remedy = remedy;
     return false;
 }
@@ -74,7 +74,7 @@ void rule_registration(const struct view *view)
     bool is_running = view->input->node->broker_running;
     struct finding *finding =
         report_add(view->report, FINDING_MEMBER_UNREGISTERED, OUTCOME_NONE, node_subject(view),
-                   "It is %s, and not among the cluster's live brokers.", is_running ? "running" : "stopped");
+                   "It is %s, and is not among the cluster's live brokers.", is_running ? "running" : "stopped");
     if (!is_running) {
         finding->severity = SEVERITY_INFO;
         finding->remedy = "Start it.";

@@ -13,7 +13,7 @@ static const struct {
     const char *what;
 } harms[HARM_COUNT] = {
     {FINDING_CLUSTER_OFFLINE, "Offline, with no leader"},
-    {FINDING_CLUSTER_UNDER_MIN_ISR, "Under min.insync.replicas, refusing acks=all writes with NOT_ENOUGH_REPLICAS"},
+    {FINDING_CLUSTER_UNDER_MIN_ISR, "Under min.insync.replicas, rejecting acks=all writes with NOT_ENOUGH_REPLICAS"},
     {FINDING_CLUSTER_AT_MIN_ISR, "At min.insync.replicas, with no replica to spare"},
     {FINDING_CLUSTER_UNDER_REPLICATED, "Under-replicated"},
 };
@@ -55,9 +55,9 @@ static const char *reported_cause(const struct view *view, int32_t broker)
             ? pool_printf(view->pool, " at %s, and has been silent since", text_time(view->pool, member->time))
             : "";
     if (member->own_count == 0)
-        return pool_printf(view->pool, " Its agent found no fault%s, with the broker %s.", age,
+        return pool_printf(view->pool, " Its daemon found no fault%s, with the broker %s.", age,
                            member->broker_running ? "running" : "stopped");
-    return pool_printf(view->pool, " Its agent reported%s: node %d: %s %s: %s", age, broker, member->finding,
+    return pool_printf(view->pool, " Its daemon reported%s: node %d: %s %s: %s", age, broker, member->finding,
                        member->subject, member->message);
 }
 

@@ -21,7 +21,7 @@ static void rule_denials(const struct view *view)
     if (what)
         report_add(view->report, FINDING_CLUSTER_DENIED, OUTCOME_NONE, cluster_subject(view),
                    "Access is denied: kwarden's user may not %s.", what)
-            ->remedy = pool_printf(view->pool, "Allow it %s.", acls);
+            ->remedy = pool_printf(view->pool, "Use kafka-acls.sh --add to give that user %s.", acls);
 }
 
 bool rule_coverage(const struct view *view)

@@ -29,13 +29,13 @@ static bool judge_partitions(const struct view *view, bool *hits_tight)
     if (harmed.count > 0)
         report_add(view->report, FINDING_STOP_PARTITIONS, OUTCOME_NONE,
                    text_count(view->pool, harmed.count, "partition"),
-                   "Without this broker, these have too few replicas in sync for acks=all writes: %s.",
+                   "Without this broker, these partitions would have too few in-sync replicas for acks=all writes: %s.",
                    tally_names(&harmed, view, MOST_NAMED));
     if (tight.count > 0)
-        report_add(
-            view->report, FINDING_STOP_NO_MARGIN, OUTCOME_NONE, text_count(view->pool, tight.count, "partition"),
-            "These have no more replicas than their min.insync.replicas, so every stop of this broker hits them: %s.",
-            tally_names(&tight, view, MOST_NAMED));
+        report_add(view->report, FINDING_STOP_NO_MARGIN, OUTCOME_NONE, text_count(view->pool, tight.count, "partition"),
+                   "These partitions go offline or reject acks=all writes whenever this broker is stopped, because "
+                   "their replication factor is not above min.insync.replicas: %s.",
+                   tally_names(&tight, view, MOST_NAMED));
     *hits_tight = tight.count > 0;
     return harmed.count == 0;
 }
@@ -79,19 +79,20 @@ static enum status judge_quorum(const struct view *view)
 
     if (!quorum.is_exact) {
         report_add(view->report, FINDING_LINK_INCOMPLETE, OUTCOME_NONE, subject,
-                   "Its members are not known, and %zu of the %zu listed answer.", quorum.answering, quorum.members)
+                   "Its exact members are not known. %zu of the %zu listed servers respond.", quorum.answering,
+                   quorum.members)
             ->remedy = "Run kwarden as a user who may read the metadata log, and see what kwarden check says.";
         return STATUS_UNKNOWN;
     }
     if (has_majority) {
         report_add(view->report, FINDING_STOP_LAG_UNSEEN, OUTCOME_NONE, subject,
-                   "Without this node, %zu of %zu voters answer. How far they lag is not visible from here.",
+                   "Without this node, %zu of %zu voters respond. kwarden cannot see how far they lag.",
                    quorum.answering, quorum.members);
         return STATUS_OK;
     }
     report_add(view->report, FINDING_STOP_QUORUM, OUTCOME_NONE, subject,
-               quorum.has_this_node ? "Without this node, %zu of %zu voters answer, which is no majority."
-                                    : "Only %zu of %zu answer, so this broker's partitions would get no new leaders.",
+               quorum.has_this_node ? "Without this node, %zu of %zu voters respond, which is not a majority."
+                                    : "Only %zu of %zu respond, so this broker's partitions would get no new leaders.",
                quorum.answering, quorum.members);
     return STATUS_CRITICAL;
 }
@@ -107,8 +108,8 @@ static bool others_answer(const struct view *view)
             (works && text_equal(link->cluster_id, view->facts->cluster.id)))
             continue;
         report_add(view->report, FINDING_LINK_INCOMPLETE, OUTCOME_NONE, link_address(view->pool, link),
-                   "Broker %d counts as live, and may not be. %s.", link->node_id,
-                   works ? "What answers at its address is of another cluster" : link_trouble(view, link));
+                   "The cluster lists broker %d as live, but it may be down. %s.", link->node_id,
+                   works ? "The broker at its address belongs to another cluster" : link_trouble(view, link));
         all = false;
     }
     return all;
@@ -138,7 +139,7 @@ enum status cluster_judge_stop(const struct cluster_facts *facts, const struct c
     if (view.node_id == NOT_KNOWN || !node->mode_known) {
         report_add(view.report, FINDING_LINK_INCOMPLETE, OUTCOME_NONE, "this node",
                    "Its id or its roles are not known.")
-            ->remedy = "See what kwarden check says.";
+            ->remedy = "Run kwarden check, which says why.";
         return STATUS_UNKNOWN;
     }
 

@@ -20,7 +20,8 @@ static void rule_asked_topic(const struct view *view, const struct topic_fact *t
         report_add(view->report, FINDING_CLUSTER_TOPIC_MISSING, OUTCOME_NONE, subject, "It does not exist.%s",
                    suggest(view, topic->name));
     else if (topic->state == TOPIC_INVALID)
-        report_add(view->report, FINDING_CLUSTER_TOPIC_INVALID, OUTCOME_NONE, subject, "No topic can have this name.");
+        report_add(view->report, FINDING_CLUSTER_TOPIC_INVALID, OUTCOME_NONE, subject,
+                   "This is not a valid topic name.");
     else if (topic->state == TOPIC_FORBIDDEN)
         report_add(view->report, FINDING_CLUSTER_TOPIC_FORBIDDEN, OUTCOME_NONE, subject,
                    "Access is denied: this client may not describe it.");

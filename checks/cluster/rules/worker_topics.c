@@ -46,9 +46,10 @@ static void rule_worker_topic(const struct view *view, enum worker_topic which, 
         report_add(view->report, FINDING_CLUSTER_CONNECT_TOPIC, OUTCOME_NONE, subject,
                    "Connect cannot write to %s of its %s topic.", text_count(view->pool, unwritable, "partition"), key);
     } else if (topic->min_isr != NOT_TOLD && !topic->is_compacted) {
-        struct finding *finding = report_add(
-            view->report, FINDING_CLUSTER_CONNECT_TOPIC, OUTCOME_NONE, subject,
-            "Connect's %s topic is not just compacted, so it loses records, and a worker refuses to start.", key);
+        struct finding *finding = report_add(view->report, FINDING_CLUSTER_CONNECT_TOPIC, OUTCOME_NONE, subject,
+                                             "Connect's %s topic has a cleanup.policy other than compact, so it loses "
+                                             "records, and a worker refuses to start.",
+                                             key);
         finding->remedy = "Set its cleanup.policy to compact.";
         finding->command = pool_printf(view->pool, "%s --alter --topic %s --add-config cleanup.policy=compact",
                                        kafka_tool(view, "kafka-configs"), text_shell_word(view->pool, topic->name));
@@ -56,7 +57,7 @@ static void rule_worker_topic(const struct view *view, enum worker_topic which, 
         report_add(view->report, FINDING_CLUSTER_CONNECT_TOPIC, OUTCOME_NONE, subject,
                    "Connect's config topic has %u partitions, and a worker refuses to start unless it has one.",
                    topic->partitions)
-            ->remedy = "Give config.storage.topic a new name, and submit any connectors again.";
+            ->remedy = "Set config.storage.topic to a new topic name, and submit the connectors again.";
     }
 }
 

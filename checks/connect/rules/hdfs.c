@@ -26,11 +26,11 @@ static void rule_quota(enum finding_id id, const struct quota *quota, int64_t ne
     struct finding *finding =
         id == FINDING_HDFS_NAME_QUOTA
             ? report_add(out, id, OUTCOME_NONE, subject,
-                         "Of its quota of %jd files and dirs, %jd are left. Connector %s writes below it.",
+                         "Its quota is %jd files and dirs, and only %jd are left. Connector %s writes below it.",
                          (intmax_t)quota->limit, (intmax_t)left, name)
             : report_add(
                   out, id, OUTCOME_NONE, subject,
-                  "Of its space quota of %s, %s is left, and each open file needs %s. Connector %s writes below it.",
+                  "Its space quota is %s, and only %s is left. Each open file needs %s. Connector %s writes below it.",
                   text_bytes(&out->pool, (uint64_t)quota->limit), text_bytes(&out->pool, (uint64_t)left),
                   text_bytes(&out->pool, (uint64_t)needed), name);
     if (left < needed)
@@ -60,13 +60,14 @@ bool connect_judge_hdfs(const struct connect_facts *facts, const struct connect_
     if (!connect_facts_are_known(facts) || !namenode->reading.reached)
         return false;
     if (!reading_is_known(namenode->reading)) {
-        report_add(out, FINDING_HDFS_UNSEEN, OUTCOME_NONE, address, "The NameNode cannot be asked: %s.",
+        report_add(out, FINDING_HDFS_UNSEEN, OUTCOME_NONE, address, "The request to the NameNode failed: %s.",
                    namenode->problem);
         return false;
     }
 
     if (namenode->safe_mode[0])
-        report_add(out, FINDING_HDFS_SAFE_MODE, OUTCOME_NONE, address, "HDFS takes no writes: %s", namenode->safe_mode);
+        report_add(out, FINDING_HDFS_SAFE_MODE, OUTCOME_NONE, address, "HDFS is not accepting writes: %s",
+                   namenode->safe_mode);
     if (namenode->free_bytes < namenode->bytes_for_a_file || is_low(namenode->free_bytes, namenode->total_bytes))
         report_add(out, FINDING_HDFS_CAPACITY, OUTCOME_NONE, address, "The DataNodes have %s free of %s.",
                    text_bytes(&out->pool, (uint64_t)namenode->free_bytes),

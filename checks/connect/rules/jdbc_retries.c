@@ -18,19 +18,19 @@ bool rule_jdbc_retries(const struct connector_fact *connector, struct report *ou
     if (!jdbc->applies)
         return false;
 
-    struct finding *finding = report_add(
-        out, FINDING_CONNECT_JDBC_PATIENCE, OUTCOME_NONE, connector_subject(&out->pool, connector),
-        "Its tasks survive a database outage of %s (connection.attempts=%jd, connection.backoff.ms=%jd), and errors on "
-        "a live connection for %s (max.retries=%jd, retry.backoff.ms=%jd). errors.retry.timeout%s covers converters "
-        "and transforms, and neither of these.",
-        text_duration(&out->pool, outage_ms / 1000), (intmax_t)jdbc->attempts, (intmax_t)jdbc->backoff_ms,
-        text_duration(&out->pool, errors_ms / 1000), (intmax_t)jdbc->retries, (intmax_t)jdbc->retry_backoff_ms,
-        jdbc->errors_retry_ms ? " is set, but" : "");
+    struct finding *finding =
+        report_add(out, FINDING_CONNECT_JDBC_PATIENCE, OUTCOME_NONE, connector_subject(&out->pool, connector),
+                   "Its tasks survive a database outage of %s (connection.attempts=%jd, connection.backoff.ms=%jd), "
+                   "and errors on an open connection for %s (max.retries=%jd, retry.backoff.ms=%jd). "
+                   "errors.retry.timeout%s covers only converters and transforms.",
+                   text_duration(&out->pool, outage_ms / 1000), (intmax_t)jdbc->attempts, (intmax_t)jdbc->backoff_ms,
+                   text_duration(&out->pool, errors_ms / 1000), (intmax_t)jdbc->retries,
+                   (intmax_t)jdbc->retry_backoff_ms, jdbc->errors_retry_ms ? " is set, but" : "");
     finding->remedy =
         !is_short
             ? "Nothing needs to change. For longer outages, set connect.restart = yes."
             : pool_printf(&out->pool,
-                          "For 4 minutes of each, set connection.attempts=%d, connection.backoff.ms=%d, "
+                          "To survive 4 minutes of either, set connection.attempts=%d, connection.backoff.ms=%d, "
                           "max.retries=%d and retry.backoff.ms=%d. For longer outages, set connect.restart = yes.",
                           ADVISED_ATTEMPTS, ADVISED_BACKOFF_MS, ADVISED_RETRIES, ADVISED_BACKOFF_MS);
     return true;

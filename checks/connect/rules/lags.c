@@ -32,7 +32,7 @@ static size_t rule_stall(const struct connect_facts *facts, const struct connect
             out, FINDING_SINK_STALLED, OUTCOME_NONE,
             connector_subject(&out->pool, &facts->connectors.items[example->connector]),
             "It is RUNNING, but for %s it has committed nothing in %s, such as %s-%d, while its lag there grew to "
-            "%" PRIu64 ". Its flush settings explain %s.",
+            "%" PRIu64 ". Its flush settings explain a delay of only %s.",
             text_duration(&out->pool, (input->now_ms - since_ms) / 1000), text_count(&out->pool, stalled, "partition"),
             example->topic, example->partition, backlog, text_duration(&out->pool, example->explained_ms / 1000));
     return end;

@@ -61,8 +61,8 @@ static const char *describe_decision(struct pool *pool, const struct troubles *t
                                      const struct trouble_fact *trouble)
 {
     static const char *const sentences[] = {
-        [DECISION_PAUSED] = "kwarden restarts nothing of a connector that is paused or stopped.",
-        [DECISION_EXCLUDED] = "kwarden's settings leave it out of restarts.",
+        [DECISION_PAUSED] = "kwarden does not restart a paused or stopped connector, or its tasks.",
+        [DECISION_EXCLUDED] = "kwarden's settings exclude it from restarts.",
         [DECISION_PERMANENT] = "kwarden does not restart it.",
         [DECISION_UNKNOWN_CAUSE] = "kwarden would try a restart only with connect.restart = all.",
         [DECISION_GIVEN_UP] = "kwarden has restarted it three times, and has given up.",
@@ -78,7 +78,8 @@ static const char *describe_decision(struct pool *pool, const struct troubles *t
         restart_history_decide(history, troubles->input->policy, troubles->connector, trouble, history->observed_ms);
     if (decision == DECISION_OTHER_WORKER)
         return pool_printf(pool,
-                           "A restart is left to the agent of worker %s: if that is this one, set connect.worker_id.",
+                           "The daemon for worker %s is responsible for the restart. If that is this host's worker, "
+                           "set connect.worker_id.",
                            trouble->worker);
     return sentences[decision];
 }
@@ -98,7 +99,7 @@ static void describe_failure(struct pool *pool, const struct troubles *troubles,
     buffer_printf(text, ": %s%s", trouble->cause.line, text_ends_with(trouble->cause.line, ".") ? "" : ".");
     if (trouble->database != DATABASE_NOT_ASKED)
         buffer_printf(text, " The database %s.",
-                      trouble->database == DATABASE_UP ? "accepts connections now" : "accepts no connections yet");
+                      trouble->database == DATABASE_UP ? "accepts connections now" : "does not accept connections yet");
     if (connector->name_is_cut)
         buffer_printf(text, " Its name is longer than kwarden's limit of %d bytes, so kwarden cannot restart it.",
                       CONNECTOR_NAME_SIZE - 1);
@@ -160,14 +161,14 @@ static void rule_troubles(const struct connect_facts *facts, const struct connec
             rule_failed(&troubles, out);
         if (idle && troubles.connector->state != WORK_STOPPED && unassigned++ < MOST_FINDINGS)
             report_add(out, FINDING_CONNECT_UNASSIGNED, OUTCOME_NONE, connector_subject(&out->pool, troubles.connector),
-                       "%s UNASSIGNED, on no worker.", idle);
+                       "%s UNASSIGNED, and not running on any worker.", idle);
     }
     if (failed > MOST_FINDINGS)
         report_add(out, FINDING_CONNECT_TASK_FAILED, OUTCOME_NONE, "other connectors",
-                   "%zu more have failures. kwarden connect --json lists all.", failed - MOST_FINDINGS);
+                   "%zu more have failures. kwarden connect --json lists them all.", failed - MOST_FINDINGS);
     if (unassigned > MOST_FINDINGS)
-        report_add(out, FINDING_CONNECT_UNASSIGNED, OUTCOME_NONE, "other connectors", "%zu more are not all assigned.",
-                   unassigned - MOST_FINDINGS);
+        report_add(out, FINDING_CONNECT_UNASSIGNED, OUTCOME_NONE, "other connectors",
+                   "%zu more are unassigned, or have unassigned tasks.", unassigned - MOST_FINDINGS);
 }
 
 static void rule_worker(const struct connect_facts *facts, const struct connect_input *input, struct report *out)

@@ -9,10 +9,10 @@ const char *accept_doubt(struct pool *pool, const struct pin *pin, const struct 
 {
     const char *mount = dir_facts_missing_mount(facts, pin);
     if (!facts->dir.reading.reached)
-        return "its disk does not answer, so it is not known what is mounted there";
+        return "its disk is not responding, so kwarden cannot tell what is mounted there";
     if (mount)
-        return pool_printf(pool, "it looks unmounted: nothing is mounted at %s, and Kafka would fill the disk beneath",
-                           mount);
+        return pool_printf(
+            pool, "it looks unmounted: nothing is mounted at %s, and Kafka would fill the parent filesystem", mount);
     if (pin->is_voter)
         return "it is a controller's metadata dir. An empty controller is safe only while a majority of the others has "
                "a leader";
@@ -27,13 +27,13 @@ void accept_list_steps(struct pool *pool, const struct pin *pin, const struct di
     size_t first = out->all.count;
 
     if (facts->place.missing_mount[0])
-        ADD_STEP("  - Mount %s, or take its line out of fstab.", facts->place.missing_mount);
+        ADD_STEP("  - Mount %s, or remove its line from fstab.", facts->place.missing_mount);
     if (is_missing || facts->dir.reading.error == EACCES || facts->write.reading.error == EACCES)
         ADD_STEP("  - If the dir stays in the config, %sgive it to the broker's user.",
                  is_missing ? "create it and " : "");
     if ((pin->is_kraft || pin->identity.version == 1) && (is_missing || facts->meta.reading.error == ENOENT)) {
-        ADD_STEP("  - See with kwarden check that no dir with data lacks its " META_FILE
-                 ": it would get a new id too.");
+        ADD_STEP("  - Run kwarden check to make sure that no dir with data is missing its " META_FILE
+                 ": formatting would give that dir a new id too.");
         ADD_STEP("  - Format it as the broker's user%s: kafka-storage.sh format --ignore-formatted%s --cluster-id=%s "
                  "--config %s",
                  retires_all ? ", with the new cluster's id if the host has moved" : "",
@@ -45,7 +45,7 @@ void accept_list_steps(struct pool *pool, const struct pin *pin, const struct di
         ADD_STEP("  - If its directory id is new, run kafka-metadata-quorum.sh remove-controller --controller-id %d "
                  "--controller-directory-id %s, and add-controller once it has caught up.",
                  pin->identity.node_id, uuid_to_text(&pin->identity.directory_id).text);
-    ADD_STEP("  - %s the node, or restart it if it runs: only a start takes a dir back. Wait until it is back in sync "
-             "before you stop another.",
+    ADD_STEP("  - %s the node, or restart it if it is running: Kafka brings a dir online only at startup. Wait until "
+             "it is back in sync before you stop another.",
              out->all.count > first ? "Then start" : "Start");
 }

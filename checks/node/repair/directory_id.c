@@ -79,11 +79,10 @@ static void refuse_strangers(struct planner *planner, const struct repair_step *
         return;
 
     if (assignment->foreign > 0)
-        plan_refuse(
-            planner, path_of(planner, step),
-            "The sources conflict: by the metadata log, node %d is a replica of none of the partitions here. It "
-            "may be another node's disk, or the config may have the wrong id.",
-            planner->node->node_id);
+        plan_refuse(planner, path_of(planner, step),
+                    "The sources conflict: the metadata log says that node %d is not a replica of any partition here. "
+                    "It may be another node's disk, or the config may have the wrong id.",
+                    planner->node->node_id);
     else if (assignment->unknown > 0 && history->registered_count > 0 && !planner->input->trusts_copy)
         plan_refuse(planner, path_of(planner, step),
                     "The sources conflict: the metadata log knows none of the partitions here, so it may be another "
@@ -103,7 +102,7 @@ static void take_from_sources(struct planner *planner, struct repair_step *step)
     const char *holder = text ? holder_of(planner, step, &step->identity.directory_id) : NULL;
     if (holder)
         plan_refuse(planner, path_of(planner, step),
-                    "The sources conflict: its directory id is %s by %s, but %s has that id.", text,
+                    "The sources conflict: its directory id is %s according to %s, but %s already has that id.", text,
                     step->directory_source, holder);
 }
 
@@ -166,25 +165,24 @@ static void settle_without_source(struct planner *planner, struct repair_step *s
     } else if (history->job.state > JOB_DONE || (error && error != ENOENT && error != EPROTO)) {
         planner->plan->cannot_tell = true;
         plan_refuse(planner, path_of(planner, step),
-                    "The metadata log may have its directory id, and could not be read to the end.");
+                    "The metadata log may have its directory id, but could not be read to the end.");
     } else if (is_voters_dir(planner, step)) {
-        plan_refuse(
-            planner, path_of(planner, step),
-            "It is a controller's metadata dir, no source has its directory id, and a new one could cost the "
-            "controller its vote. Take the id from kafka-metadata-quorum describe --status, and pass it to kwarden "
-            "meta write --directory-id.%s%s",
-            is_dynamic ? "" : " In a static quorum any id will do, so that option can be left out.",
-            usage == IDS_MAYBE_USED ? " If Kafka is older than 3.7, pass --kafka-version." : "");
+        plan_refuse(planner, path_of(planner, step),
+                    "It is a controller's metadata dir, and no source has its directory id. With a new id the "
+                    "controller might no longer be a voter. Take the id from kafka-metadata-quorum.sh describe "
+                    "--status, and pass it to kwarden meta write --directory-id.%s%s",
+                    is_dynamic ? "" : " In a static quorum any id will do, so that option can be left out.",
+                    usage == IDS_MAYBE_USED ? " If Kafka is older than 3.7, pass --kafka-version." : "");
     } else {
         if (usage == IDS_USED)
             ARRAY_PUSH(
                 planner->plan->notes,
                 (struct repair_remark){path_of(planner, step),
                                        "It gets a fresh directory id. No record is lost, but a partition with no other "
-                                       "replica in sync has no leader until the broker is restarted once more."});
+                                       "in-sync replica has no leader until the broker is restarted once more."});
         step->needs_new_directory_id = usage == IDS_USED;
         step->directory_source = usage == IDS_USED ? "no source has the old one; Kafka finds the partitions by name"
-                                                   : "no source has one; a Kafka that uses them adds a new one";
+                                                   : "no source has one; Kafka adds a new one if it uses directory ids";
     }
 }
 
@@ -195,7 +193,7 @@ void plan_directory_ids(struct planner *planner)
     if (error && error != ENOENT)
         ARRAY_PUSH(plan->notes,
                    (struct repair_remark){"the metadata log",
-                                          pool_printf(planner->pool, "It is no source: %s.",
+                                          pool_printf(planner->pool, "It cannot be used as a source: %s.",
                                                       error == EPROTO ? "it holds a record that kwarden cannot read"
                                                                       : error_text(error))});
 

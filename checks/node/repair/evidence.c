@@ -41,11 +41,11 @@ const char *evidence_settle(struct planner *planner, const struct evidence *evid
 
     cleanup(buffer_done) struct buffer sides = {0};
     for (size_t i = 0; i < evidence->count; i++)
-        buffer_printf(&sides, "%s\"%s\" by %s", i ? "; " : "", evidence->claims[i].value, evidence->claims[i].sources);
-    plan_refuse(
-        planner, subject,
-        "The sources conflict: %s is %s. Mount the right disks, or correct the config. A pin that is out of date "
-        "is set aside with kwarden accept.",
-        key, sides.data);
+        buffer_printf(&sides, "%s\"%s\" according to %s", i ? "; " : "", evidence->claims[i].value,
+                      evidence->claims[i].sources);
+    plan_refuse(planner, subject,
+                "The sources conflict: %s is %s. Mount the right disks, or correct the config. If a pin is out of "
+                "date, retire it with kwarden accept.",
+                key, sides.data);
     return NULL;
 }

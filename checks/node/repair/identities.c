@@ -38,7 +38,7 @@ static struct dir_identity describe(struct pool *pool, const struct snapshot *sn
         entry.pin = snapshot_foreign_pin_of(snapshot, dir);
     if (!entry.problem && !reading_is_known(facts->meta.reading))
         entry.problem = error ? pool_printf(pool, "cannot be read: %s", read_error_text(pool, error, META_MAX_BYTES))
-                              : "could not be examined";
+                              : "could not be checked";
     return entry;
 }
 

@@ -52,9 +52,8 @@ const struct pin *pin_for_damaged_dir(struct planner *planner, size_t dir)
     if (!is_taken(planner, here) && (dir_facts_on_pinned_filesystem(facts, here) || is_same_log))
         return here;
 
-    plan_refuse(
-        planner, planner->node->dirs[dir].path,
-        "The sources conflict: neither this filesystem nor these partitions are the ones that its pin remembers, "
-        "so it may be another node's disk. If it is the right one, set the pin aside with kwarden accept.");
+    plan_refuse(planner, planner->node->dirs[dir].path,
+                "The sources conflict: neither the filesystem nor the partitions match its pin, so it may be another "
+                "node's disk. If it is the right one, retire the pin with kwarden accept.");
     return NULL;
 }

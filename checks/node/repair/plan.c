@@ -51,15 +51,14 @@ static bool holds_real_data(struct planner *planner, size_t dir, const char *dam
         plan_refuse(planner, path,
                     "It looks unmounted: nothing is mounted at %s. Mount the volume. If it is gone for good, %s.",
                     mount,
-                    facts->place.missing_mount[0] ? "take its line out of fstab"
-                                                  : "set the pin aside with kwarden accept --force");
+                    facts->place.missing_mount[0] ? "remove its line from fstab"
+                                                  : "retire the pin with kwarden accept --force");
     else if (!dir_facts_hold_data(facts))
-        plan_refuse(
-            planner, path,
-            "Its meta.properties %s, and it holds no data. Make sure that the right volume is mounted. If the dir "
-            "is new or was drained, give it a file with kwarden meta write, and run this again. Do not format "
-            "while a dir with data lacks its file.",
-            damage);
+        plan_refuse(planner, path,
+                    "Its meta.properties %s, and it holds no data. Make sure that the right volume is mounted. If the "
+                    "dir is new or was drained, create the file with kwarden meta write, and run this again. Do not "
+                    "format while a dir that holds data is missing its meta.properties.",
+                    damage);
     else if (facts->meta.is_link)
         plan_refuse(planner, path, "Its meta.properties is a symbolic link. Remove the link first.");
     else
@@ -77,7 +76,7 @@ static void look_at_unread_dir(struct planner *planner, size_t dir)
     /* A dead disk must not keep the others from being mended. */
     if (error == EIO && !planner->node->dirs[dir].is_metadata)
         ARRAY_PUSH(planner->plan->notes,
-                   (struct repair_remark){path, "Its disk answers with an I/O error, so it is left out."});
+                   (struct repair_remark){path, "Its disk returns an I/O error, so it is skipped."});
     else
         plan_refuse(planner, path, "Its meta.properties cannot be read: %s. kwarden check says what to do.",
                     error_text(error));
@@ -89,13 +88,13 @@ static void look_at_dir(struct planner *planner, size_t dir)
     const char *path = planner->node->dirs[dir].path, *damage = repair_damage(planner->snapshot, dir);
     if (facts->job.state != JOB_DONE) {
         planner->plan->cannot_tell = true;
-        plan_refuse(planner, path, "It could not be examined. kwarden check says why.");
+        plan_refuse(planner, path, "It could not be checked. kwarden check says why.");
     } else if (!damage && !reading_is_known(facts->meta.reading)) {
         look_at_unread_dir(planner, dir);
     } else if (!damage) {
         planner->pins[dir] = snapshot_pin_of(planner->snapshot, dir);
         if (facts->meta.meta.version == 1 && !planner->node->kraft && !planner->node->migrating)
-            plan_refuse(planner, path, "Its meta.properties is of KRaft mode, and the config is for ZooKeeper mode.");
+            plan_refuse(planner, path, "Its meta.properties is for KRaft mode, but the config is for ZooKeeper mode.");
     } else if (holds_real_data(planner, dir, damage)) {
         const struct pin *pin = planner->pins[dir] = pin_for_damaged_dir(planner, dir);
         struct repair_step step = {.dir = dir, .damage = damage};
@@ -104,8 +103,8 @@ static void look_at_dir(struct planner *planner, size_t dir)
          */
         if (pin && !dir_facts_on_pinned_filesystem(facts, pin) && !planner->input->trusts_copy)
             plan_refuse(planner, path,
-                        "Its partitions are those that the pin remembers, but its filesystem is not, so it may be a "
-                        "peer's disk. If the data was copied here from this node's own disk, add --force.");
+                        "Its partitions match its pin, but its filesystem does not, so it may be another broker's "
+                        "disk. If the data was copied here from this node's own disk, add --force.");
         step.beyond_doubt = pin && pin == snapshot_pin_of(planner->snapshot, dir) && pin->fs_id[0] &&
                             dir_facts_on_pinned_filesystem(facts, pin) &&
                             pin->held_metadata == dir_facts_hold_metadata(facts) &&
@@ -119,14 +118,16 @@ static void note_pins(struct planner *planner)
     const char *problem = pin_facts_problem(&planner->snapshot->pins);
     if (problem)
         ARRAY_PUSH(planner->plan->notes,
-                   (struct repair_remark){"pins", pool_printf(planner->pool, "They are no source: %s.", problem)});
+                   (struct repair_remark){"pins",
+                                          pool_printf(planner->pool, "They cannot be used as a source: %s.", problem)});
     if (planner->snapshot->pins.state.used_copy)
-        ARRAY_PUSH(planner->plan->notes,
-                   (struct repair_remark){"pins", pool_printf(planner->pool, "Their copy is the source: %s.",
-                                                              planner->snapshot->pins.state.problem)});
+        ARRAY_PUSH(
+            planner->plan->notes,
+            (struct repair_remark){"pins", pool_printf(planner->pool, "Their backup copy is used as the source: %s.",
+                                                       planner->snapshot->pins.state.problem)});
     if (snapshot_foreign_pin(planner->snapshot))
         ARRAY_PUSH(planner->plan->notes,
-                   (struct repair_remark){"pins", "Those made on another machine are no source."});
+                   (struct repair_remark){"pins", "Pins from another machine are not used as a source."});
 }
 
 void repair_plan(const struct snapshot *snapshot, const struct repair_input *input, struct repair_plan *out)
@@ -171,6 +172,6 @@ const char *repair_doubt(const struct repair_plan *plan, const struct report *re
         return plan->refusals.items[0].text;
     for (size_t i = 0; i < plan->steps.count; i++)
         if (!plan->steps.items[i].beyond_doubt)
-            return "No pin of this machine matches the dir's filesystem, its data and its directory id beyond doubt.";
+            return "No pin of this machine is a certain match for the dir's filesystem, data and directory id.";
     return has_other_blocker(report, block, policies) ? "The start is blocked for another reason too." : NULL;
 }

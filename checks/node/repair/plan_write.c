@@ -18,7 +18,7 @@ static const char *objection(struct pool *pool, const struct dir_facts *facts, c
     if (facts->lock.held)
         return pool_printf(pool, "process %d holds its lock, so the broker is running", facts->lock.pid);
     if (mount && !force)
-        return pool_printf(pool, "it looks unmounted: nothing is mounted at %s. --force writes all the same", mount);
+        return pool_printf(pool, "it looks unmounted: nothing is mounted at %s. --force writes it anyway", mount);
     if ((facts->meta.reading.error != ENOENT || facts->meta.is_link) && !force)
         return "it has a " META_FILE ". kwarden meta repair restores a damaged one, and --force replaces it";
     if (write->needs_new_directory_id && pin && pin->identity.has_directory_id && holds_data(facts) && !force)

@@ -77,7 +77,8 @@ void plan_shared_ids(struct planner *planner)
             "another node of this cluster.");
     else if (cluster_id && !cluster_id_is_plain(span_of(cluster_id)))
         plan_refuse(planner, "cluster.id",
-                    "\"%s\" holds blanks or odd characters, or is very long. Write the file by hand.", cluster_id);
+                    "\"%s\" contains spaces or unusual characters, or is very long. Write the file by hand.",
+                    cluster_id);
     if (ids.node.count == 0)
         plan_refuse(planner, "broker.id",
                     "No source has it. Pass --override broker.id=N with the id that this broker had.");

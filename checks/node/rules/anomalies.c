@@ -26,7 +26,7 @@ static const struct anomaly_rule {
 } rules[ANOMALY_KIND_COUNT] = {
     [ANOMALY_READ_ERROR] = {FINDING_FILE_READ_ERROR, IO_ERROR, "It cannot be read: ", ".", NULL, NULL},
     [ANOMALY_NOT_A_FILE] = {FINDING_FILE_NOT_REGULAR, CANNOT_TELL, "", ".", advise_moving_out, NULL},
-    [ANOMALY_NOT_EXAMINED] = {FINDING_PROBE_FAILED, CANNOT_TELL, "kwarden could not examine it: ", ".", NULL, NULL},
+    [ANOMALY_NOT_EXAMINED] = {FINDING_PROBE_FAILED, CANNOT_TELL, "kwarden could not check it: ", ".", NULL, NULL},
     [ANOMALY_EPOCHS_MALFORMED] = {FINDING_PARTITION_EPOCHS_DAMAGED, STORAGE_ERROR, "The file is damaged: ", ".",
                                   advise_moving_out, NULL},
     [ANOMALY_EPOCHS_BAD_VALUE] = {FINDING_PARTITION_EPOCHS_DAMAGED, BAD_NUMBER, "The file is damaged: ", ".",
@@ -37,36 +37,37 @@ static const struct anomaly_rule {
                                     advise_writing_topic_id, NULL},
     [ANOMALY_TOPIC_ID_BAD_VALUE] = {FINDING_PARTITION_TOPIC_ID_DAMAGED, UNCHECKED, "The file is damaged: ", ".",
                                     advise_writing_topic_id, NULL},
-    [ANOMALY_TOPIC_ID_ODD] = {FINDING_PARTITION_TOPIC_ID_DAMAGED, STORAGE_ERROR, "The file claims to be of version ",
+    [ANOMALY_TOPIC_ID_ODD] = {FINDING_PARTITION_TOPIC_ID_DAMAGED, STORAGE_ERROR, "The file has version ",
                               ", and before 3.7 Kafka reads only version 0.", advise_writing_topic_id,
                               "Unrecognized version of partition metadata file"},
     [ANOMALY_BAD_FILE_NAME] = {FINDING_PARTITION_BAD_FILE_NAME, UNCHECKED, "Its name ends in ",
                                ", but does not start with an offset.", advise_moving_out, NULL},
     [ANOMALY_UNPADDED_NAME] = {FINDING_PARTITION_BAD_FILE_NAME, CARRIES_ON,
-                               "Kafka does not read it, but makes or opens ", " for it.", advise_moving_out, NULL},
+                               "Kafka does not read this file. It creates or opens ", " instead.", advise_moving_out,
+                               NULL},
     [ANOMALY_SEGMENT_TOO_LARGE] = {FINDING_SEGMENT_TOO_LARGE, UNCHECKED,
-                                   "It is larger than the 2 GiB that a segment can have.", "", NULL, NULL},
+                                   "It is larger than 2 GiB, the maximum for a segment.", "", NULL, NULL},
     [ANOMALY_INDEX_MISSING] = {FINDING_SEGMENT_INDEX_MISSING, CARRIES_ON,
-                               "It is missing, so Kafka reads the segment to make it again.", "", NULL, NULL},
+                               "It is missing, so Kafka reads the segment to rebuild it.", "", NULL, NULL},
     [ANOMALY_TXN_INDEX_DAMAGED] = {FINDING_SEGMENT_TXN_INDEX_DAMAGED, UNCHECKED, "The file is damaged: ", ".",
                                    advise_reindexing, NULL},
     [ANOMALY_TXN_INDEX_ODD] = {FINDING_SEGMENT_TXN_INDEX_DAMAGED, CARRIES_ON, "The file is damaged: ", ".",
                                advise_reindexing, NULL},
     [ANOMALY_TAIL_CORRUPT] = {FINDING_SEGMENT_TAIL_CORRUPT, CARRIES_ON,
-                              "The stop was clean, but no valid batch starts ",
-                              ". Kafka fails on that until it is made to recover the log.", advise_reindexing,
+                              "The shutdown was clean, but no valid batch starts ",
+                              ". Kafka fails there until it is forced to recover the log.", advise_reindexing,
                               "less than the minimum record overhead"},
-    [ANOMALY_NESTED_LOG_DIR] = {FINDING_DIR_FOREIGN, MISTAKES_THE_STORAGE,
-                                "This is a log dir, which Kafka takes for a partition. It would start without the "
-                                "partitions in it.",
-                                "", advise_on_foreign_dir, NULL},
+    [ANOMALY_NESTED_LOG_DIR] =
+        {FINDING_DIR_FOREIGN, MISTAKES_THE_STORAGE,
+         "This is a log dir, but Kafka treats it as a partition. Kafka would start without the partitions inside it.",
+         "", advise_on_foreign_dir, NULL},
     [ANOMALY_SAVED_RECORDS] = {FINDING_RECOVERY_RECORDS_SAVED, CARRIES_ON,
-                               "It holds records that the gate saved before a recovery cut them from the log.", "",
-                               NULL, NULL},
-    [ANOMALY_FOREIGN_DIR] = {FINDING_DIR_FOREIGN, UNCHECKED_AT_LISTING, "This directory is no partition.", "",
+                               "It holds records that the gate saved before log recovery truncated them.", "", NULL,
+                               NULL},
+    [ANOMALY_FOREIGN_DIR] = {FINDING_DIR_FOREIGN, UNCHECKED_AT_LISTING, "This directory is not a partition.", "",
                              advise_on_foreign_dir, "not in the form of topic-partition"},
     [ANOMALY_STRAY_DIR] = {FINDING_PARTITION_STRAY, CARRIES_ON,
-                           "Kafka has set this partition aside, and keeps it for ever.", "", NULL, NULL},
+                           "Kafka has marked this partition as stray, and will never delete it.", "", NULL, NULL},
     [ANOMALY_BOOTSTRAP_DAMAGED] = {FINDING_METADATA_BOOTSTRAP_DAMAGED, UNCHECKED, "The file ", ".", advise_on_bootstrap,
                                    NULL},
     [ANOMALY_SNAPSHOT_MISSING] = {FINDING_METADATA_SNAPSHOT_MISSING, UNCHECKED, "The log starts at offset ",
@@ -74,9 +75,9 @@ static const struct anomaly_rule {
                                   "Inconsistent snapshot state"},
     [ANOMALY_SNAPSHOT_CORRUPT] = {FINDING_METADATA_SNAPSHOT_DAMAGED, UNCHECKED, "The snapshot is damaged: ", ".",
                                   advise_on_metadata_log, NULL},
-    [ANOMALY_SNAPSHOT_CUT] = {FINDING_METADATA_SNAPSHOT_DAMAGED, CARRIES_ON, "The snapshot is cut short: ",
-                              ". Kafka loads what is there, and does not notice.", advise_on_metadata_log, NULL},
-    [ANOMALY_SNAPSHOT_TORN] = {FINDING_METADATA_SNAPSHOT_DAMAGED, CANNOT_TELL, "The snapshot is cut short: ", ".",
+    [ANOMALY_SNAPSHOT_CUT] = {FINDING_METADATA_SNAPSHOT_DAMAGED, CARRIES_ON, "The snapshot is truncated: ",
+                              ". Kafka loads the incomplete file without noticing.", advise_on_metadata_log, NULL},
+    [ANOMALY_SNAPSHOT_TORN] = {FINDING_METADATA_SNAPSHOT_DAMAGED, CANNOT_TELL, "The snapshot is truncated: ", ".",
                                advise_on_metadata_log, NULL},
 };
 
@@ -109,12 +110,12 @@ static const char *others(const struct dir_view *view, const struct anomalies *a
 {
     struct buffer text = {0};
     if (anomalies->count > 1)
-        buffer_printf(&text, " %" PRIu64 " more in this log dir %s alike", anomalies->count - 1,
-                      anomalies->count == 2 ? "is" : "are");
+        buffer_printf(&text, " %" PRIu64 " more in this log dir %s the same problem", anomalies->count - 1,
+                      anomalies->count == 2 ? "has" : "have");
     for (size_t i = 1; i < anomalies->example_count; i++)
         buffer_printf(&text, "%s%s",
                       i > 1                                         ? ", "
-                      : anomalies->count > anomalies->example_count ? ", among them "
+                      : anomalies->count > anomalies->example_count ? ", including "
                                                                     : ": ",
                       anomalies->examples[i]->path);
     if (anomalies->count > 1)
@@ -163,7 +164,7 @@ static void report(struct dir_view *view, const struct anomaly_rule *rule, const
     bool postponed = effect == OUTCOME_STARTS && reaction != CARRIES_ON;
     struct finding *finding =
         found_in(view, rule->id, effect, subject, "%s%s%s%s%s", rule->before, first->detail, rule->after,
-                 others(view, anomalies), postponed ? " Kafka meets this once the dir is back online." : "");
+                 others(view, anomalies), postponed ? " Kafka will hit this once the dir is back online." : "");
     finding->kafka_says = rule->kafka_says;
     if (rule->advise) {
         finding->remedy = rule->advise(view, anomalies);
@@ -184,7 +185,7 @@ static void report_denied(struct dir_view *view, const struct anomalies *anomali
     const struct anomaly_fact *first = anomalies->examples[0];
     const char *subject = path_in(view, first->path);
     enum reaction reaction = IO_ERROR;
-    const char *what = words(view->judge, "use it as Kafka must (%s)", first->detail);
+    const char *what = words(view->judge, "access it as Kafka needs to (%s)", first->detail);
     if (anomalies->kind == ANOMALY_DENIED_LATER) {
         reaction = CARRIES_ON;
         what = "write it, so the dir goes offline when that segment is next read";

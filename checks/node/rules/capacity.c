@@ -35,7 +35,7 @@ static void rule_space(struct dir_view *view, const struct space_fact *space, co
 
     bool critical = lacks_space(view, limit->space_critical, SEVERITY_CRITICAL);
     if (critical || lacks_space(view, limit->space_warning, SEVERITY_WARNING))
-        found_in(view, FINDING_SPACE_LOW, OUTCOME_STARTS, mount_of(view), "Only %s of %s is free, %.1f%%.",
+        found_in(view, FINDING_SPACE_LOW, OUTCOME_STARTS, mount_of(view), "Only %s of %s is free (%.1f%%).",
                  text_bytes(pool, space->free_bytes), text_bytes(pool, space->total_bytes),
                  100.0 * (double)space->free_bytes / (double)space->total_bytes)
             ->severity = critical ? SEVERITY_CRITICAL : SEVERITY_WARNING;
@@ -57,7 +57,7 @@ static void rule_inodes(struct dir_view *view, const struct space_fact *space, c
     bool critical = lacks_inodes(view, free_percent, limit->inodes_critical_percent, SEVERITY_CRITICAL);
     if (critical || lacks_inodes(view, free_percent, limit->inodes_warning_percent, SEVERITY_WARNING))
         found_in(view, FINDING_INODES_LOW, OUTCOME_STARTS, mount_of(view),
-                 "Only %" PRIu64 " of %" PRIu64 " inodes are free, %.1f%%.", space->free_inodes, space->total_inodes,
+                 "Only %" PRIu64 " of %" PRIu64 " inodes are free (%.1f%%).", space->free_inodes, space->total_inodes,
                  free_percent)
             ->severity = critical ? SEVERITY_CRITICAL : SEVERITY_WARNING;
 }
@@ -73,10 +73,10 @@ static void rule_type(struct dir_view *view)
     };
     for (size_t i = 0; i < ARRAY_SIZE(unfit); i++)
         if (text_equal(view->facts->place.fs_type, unfit[i].type))
-            found_in(view, unfit[i].id, OUTCOME_STARTS, mount_of(view), "%s lies on %s, %s.", view->dir->path,
+            found_in(view, unfit[i].id, OUTCOME_STARTS, mount_of(view), "%s is on %s, %s.", view->dir->path,
                      unfit[i].type,
                      unfit[i].id == FINDING_FS_NETWORK ? "where Kafka's renames of open files can fail"
-                                                       : "which a reboot empties");
+                                                       : "which is emptied at every reboot");
 }
 
 void rule_capacity(struct dir_view *view)

@@ -34,7 +34,7 @@ static const char *cost_of_miscased_key(struct judge *judge, const struct config
     if (text_equal(note->detail, setting_name(SETTING_PROCESS_ROLES)))
         return "does not know that this is a KRaft node";
     if (text_equal(note->detail, setting_name(node->node_id_source)))
-        return "is not told this node's id";
+        return "does not know this node's id";
     return NULL;
 }
 
@@ -45,13 +45,13 @@ static void report_miscased_key(struct judge *judge, const struct config_note_fa
     struct finding *finding = report_add(judge->report, FINDING_CONFIG_MISCASED_KEY, OUTCOME_STARTS, place,
                                          "Kafka ignores %s, which is not in lower case, and %s.%s", key,
                                          cost              ? cost
-                                         : note->detail[0] ? words(judge, "takes %s as not set", note->detail)
-                                                           : "goes by the same key in lower case",
-                                         cost ? " Other findings may follow from that, so mend this first." : "");
+                                         : note->detail[0] ? words(judge, "treats %s as not set", note->detail)
+                                                           : "uses the lower-case key instead",
+                                         cost ? " This may be the cause of other findings, so fix it first." : "");
     if (cost)
         finding->severity = SEVERITY_CRITICAL;
     finding->remedy = note->detail[0] ? words(judge, "Write it as %s.", note->detail)
-                                      : "Keep the value that is meant, under the key in lower case.";
+                                      : "Keep only the lower-case key, with the value that you want.";
 }
 
 static void report_slip(struct judge *judge, const struct config_note_fact *note, const char *place, const char *key)
@@ -74,12 +74,12 @@ static void report_slip(struct judge *judge, const struct config_note_fact *note
         break;
     case NOTE_DUPLICATE_KEY:
         report_add(judge->report, FINDING_CONFIG_DUPLICATE_KEY, OUTCOME_STARTS, place, "This line sets %s %s line %u.",
-                   key, note->detail[0] ? "to the same value as" : "again, and silently wins over", note->earlier_line)
+                   key, note->detail[0] ? "to the same value as" : "again, and silently overrides", note->earlier_line)
             ->severity = note->detail[0] ? SEVERITY_INFO : SEVERITY_WARNING;
         break;
     default:
         report_add(judge->report, FINDING_CONFIG_BROKEN_CONTINUATION, OUTCOME_STARTS, place,
-                   "A blank follows the backslash, so the value of %s ends on this line.", key);
+                   "A space follows the backslash, so the value of %s ends on this line.", key);
         break;
     }
 }
@@ -99,22 +99,22 @@ static void report_config_note(struct judge *judge, const struct config_note_fac
                    place, "The value of %s is not known: %s.", key, note->detail);
         break;
     case NOTE_SWALLOWED_LINE:
-        report_add(
-            judge->report, FINDING_CONFIG_UNRESOLVED, OUTCOME_UNKNOWN, place,
-            "The value of %s seems to run on into another setting, which may be secret, so it is neither shown nor "
-            "judged.",
-            key)
+        report_add(judge->report, FINDING_CONFIG_UNRESOLVED, OUTCOME_UNKNOWN, place,
+                   "The value of %s seems to continue into another setting. That may be a secret, so kwarden does not "
+                   "show or check the value.",
+                   key)
             ->remedy = "Remove the backslash at the end of its last line.";
         break;
     case NOTE_PROVIDER_UNREADABLE:
         report_add(judge->report, FINDING_CONFIG_PROVIDER_FAILED, OUTCOME_UNKNOWN, place,
-                   "The value of %s cannot be had: %s. Unless that changes before Kafka reads it, Kafka stops.", key,
-                   note->detail);
+                   "The value of %s cannot be resolved: %s. Kafka will not start unless that is fixed before it reads "
+                   "the config.",
+                   key, note->detail);
         break;
     case NOTE_ENV_PROVIDER:
         if (!kafka_has(judge, KAFKA_HAS_ENV_PROVIDER))
             report_add(judge->report, FINDING_CONFIG_INVALID, OUTCOME_FAILS, place,
-                       "This release has no EnvVarConfigProvider.");
+                       "This Kafka release has no EnvVarConfigProvider.");
         break;
     default:
         report_slip(judge, note, place, key);
@@ -129,8 +129,9 @@ static void rule_dir_path(struct judge *judge, const struct log_dir *dir)
 
     if (dir->text[0] != '/')
         report_add(judge->report, FINDING_CONFIG_RELATIVE_DIR, OUTCOME_STARTS, place,
-                   "The log dir \"%s\" is relative, so from here it means %s.%s", dir->text, dir->path,
-                   strstr(dir->text, "${") ? " No config provider is declared that would fill it in." : "");
+                   "The log dir \"%s\" is a relative path. From the current directory it means %s.%s", dir->text,
+                   dir->path,
+                   strstr(dir->text, "${") ? " No config provider is declared for the reference in it." : "");
     if (!text_is_ascii(dir->text))
         report_add(judge->report, FINDING_CONFIG_NON_ASCII_DIR, OUTCOME_STARTS, place,
                    "Kafka reads this log dir as \"%s\", and its name on disk depends on the JVM's locale.", dir->text);
@@ -138,7 +139,7 @@ static void rule_dir_path(struct judge *judge, const struct log_dir *dir)
     for (size_t i = 0; i < ARRAY_SIZE(temporary); i++)
         if (path_is_within(dir->path, temporary[i]) && !report_find(judge->report, FINDING_CONFIG_TEMPORARY_DIR, place))
             report_add(judge->report, FINDING_CONFIG_TEMPORARY_DIR, OUTCOME_STARTS, place,
-                       "%s%s lies in %s, which the system cleans out.",
+                       "%s%s is in %s, where the system deletes old files.",
                        judge->snapshot->config.settings[dir->source].value ? "" : "No log dir is set, and the default ",
                        dir->path, temporary[i]);
 }

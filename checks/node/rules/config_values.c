@@ -41,20 +41,20 @@ static void rule_mode(struct judge *judge)
     const struct node_config *node = judge->node;
     judge->mode_is_valid = false;
     if (node->bad_role && !setting_of(judge, SETTING_PROCESS_ROLES)->unresolved)
-        refuse_setting(judge, SETTING_PROCESS_ROLES, "\"%s\" is no role: there are broker and controller.",
+        refuse_setting(judge, SETTING_PROCESS_ROLES, "\"%s\" is not a role. The roles are broker and controller.",
                        node->bad_role);
     else if (!node->mode_known)
         return;
     else if (!node->kraft && !kafka_has(judge, KAFKA_HAS_ZOOKEEPER))
         refuse_setting(judge, SETTING_PROCESS_ROLES,
-                       "process.roles is not set, and this release has no ZooKeeper mode.");
+                       "process.roles is not set, and this Kafka release has no ZooKeeper mode.");
     else if (!node->kraft && !setting_of(judge, SETTING_ZOOKEEPER_CONNECT)->value)
         refuse_setting(judge, SETTING_PROCESS_ROLES, "Neither process.roles nor zookeeper.connect is set.");
     else
         judge->mode_is_valid = true;
 
     if (node->has_repeated_role && !kafka_has(judge, KAFKA_LISTS_ARE_VALIDATED))
-        refuse_setting(judge, SETTING_PROCESS_ROLES, "A role is named twice.");
+        refuse_setting(judge, SETTING_PROCESS_ROLES, "A role is listed twice.");
 }
 
 static void rule_zookeeper_id(struct judge *judge, int32_t id)
@@ -67,7 +67,8 @@ static void rule_zookeeper_id(struct judge *judge, int32_t id)
     bool generated = !generation->value || strcasecmp(generation->value, "true") == 0;
     if (generated && id > most)
         refuse_setting(judge, judge->node->node_id_source,
-                       "The id %d is above reserved.broker.max.id, %d. Raise that, and keep the id.", id, most);
+                       "The id %d is above reserved.broker.max.id, which is %d. Raise that setting, and keep the id.",
+                       id, most);
     else if (id < (generated ? -1 : 0))
         refuse_setting(judge, judge->node->node_id_source,
                        "The broker has no id of 0 or more, and cannot generate one.");
@@ -82,7 +83,7 @@ static void rule_ids(struct judge *judge)
     int32_t id = judge->node->node_id_source == SETTING_NODE_ID ? node_id : broker_id;
     if (setting_of(judge, SETTING_NODE_ID)->value && setting_of(judge, SETTING_BROKER_ID)->value &&
         node_id != broker_id && kafka_has(judge, KAFKA_ID_KEYS_ARE_SYNONYMS))
-        refuse_setting(judge, SETTING_BROKER_ID, "broker.id is %d, and node.id is %d.", broker_id, node_id);
+        refuse_setting(judge, SETTING_BROKER_ID, "broker.id is %d, but node.id is %d.", broker_id, node_id);
     else if (!judge->node->kraft)
         rule_zookeeper_id(judge, id);
     else if (id < 0)
@@ -115,8 +116,9 @@ static void rule_cordoned_dirs(struct judge *judge)
 
     for (struct span rest = span_of(cordoned->value), item; java_next_item(&rest, &item);) {
         if (!is_listed_dir(judge->node, item)) {
-            refuse_setting(judge, SETTING_CORDONED_DIRS, "\"%.*s\" is cordoned, but is not spelt so in %s.",
-                           (int)item.size, item.data, setting_name(judge->node->dirs_source));
+            refuse_setting(judge, SETTING_CORDONED_DIRS,
+                           "\"%.*s\" is cordoned, but no entry of %s is spelled exactly like that.", (int)item.size,
+                           item.data, setting_name(judge->node->dirs_source));
             return;
         }
     }
@@ -127,21 +129,21 @@ static void rule_dir_list(struct judge *judge)
     const struct node_config *node = judge->node;
     if (node->too_many_dirs)
         report_add(judge->report, FINDING_CONFIG_TOO_MANY_DIRS, OUTCOME_UNKNOWN,
-                   setting_place(judge, node->dirs_source), "More than %d log dirs are listed, so none was examined.",
+                   setting_place(judge, node->dirs_source), "More than %d log dirs are listed, so none was checked.",
                    MAX_LOG_DIRS);
     if (!node->dirs_known)
         return;
 
     if (node->listed_count == 0)
         refuse_setting(judge, node->dirs_source, "%s is empty%s.", setting_name(node->dirs_source),
-                       node->dirs_source == SETTING_LOG_DIRS ? ", and wins over log.dir all the same" : "");
+                       node->dirs_source == SETTING_LOG_DIRS ? ", and still overrides log.dir" : "");
     else if (node->has_empty_dir_item && kafka_has(judge, KAFKA_LISTS_ARE_VALIDATED))
-        refuse_setting(judge, node->dirs_source, "%s has an empty item, as after a final comma.",
+        refuse_setting(judge, node->dirs_source, "%s has an empty item. Look for an extra comma.",
                        setting_name(node->dirs_source));
     if (node->kraft && setting_of(judge, SETTING_METADATA_LOG_DIR)->value &&
         setting_is_empty(judge, SETTING_METADATA_LOG_DIR))
         refuse_setting(judge, SETTING_METADATA_LOG_DIR,
-                       "metadata.log.dir is empty, which Kafka does not take for unset.");
+                       "metadata.log.dir is empty, which Kafka does not treat as unset.");
     rule_cordoned_dirs(judge);
 }
 
@@ -161,7 +163,7 @@ static void rule_voters(struct judge *judge)
     } else if (node->has_node_id && node->controller && !is_voter) {
         refuse_setting(judge, SETTING_VOTERS, "Node %d is a controller, but is not among the voters.", node->node_id);
     } else if (node->has_node_id && !node->controller && is_voter) {
-        refuse_setting(judge, SETTING_VOTERS, "Node %d is among the voters, but is no controller.", node->node_id);
+        refuse_setting(judge, SETTING_VOTERS, "Node %d is among the voters, but is not a controller.", node->node_id);
     }
 }
 

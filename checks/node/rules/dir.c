@@ -34,7 +34,7 @@ void rule_aliases(struct judge *judge)
             view->is_alias = snapshot_is_same_dir(judge->snapshot, first->index, view->index);
             if (view->is_alias)
                 report_add(judge->report, FINDING_DIR_DUPLICATE, alias_effect(first, view), view->dir->path,
-                           "\"%s\" in %s and \"%s\" in %s are one directory, which Kafka takes for two.",
+                           "\"%s\" in %s and \"%s\" in %s are the same directory, but Kafka treats them as two.",
                            first->dir->text, setting_name(first->dir->source), view->dir->text,
                            setting_name(view->dir->source));
         }
@@ -72,17 +72,17 @@ static void rule_missing(struct dir_view *view)
 
     if (path_is_doubtful) {
         found_in(view, FINDING_DIR_MISSING, OUTCOME_UNKNOWN, view->dir->path,
-                 "It does not exist, but the broker may take \"%s\" to mean another path.", view->dir->text);
+                 "It does not exist, but the broker may resolve \"%s\" to another path.", view->dir->text);
     } else if (judge->node->kraft) {
         found_in(view, FINDING_DIR_MISSING, OUTCOME_FAILS, view->dir->path, "It does not exist.")->kafka_says =
             "No `meta.properties` found";
     } else if (dir->creatable && !is_root_standing_in(view)) {
         found_in(view, FINDING_DIR_MISSING, OUTCOME_STARTS, view->dir->path,
-                 "It does not exist. Kafka makes it, empty, on the filesystem of %s.", mount_of(view));
+                 "It does not exist. Kafka will create it, empty, on the filesystem mounted at %s.", mount_of(view));
     } else if (!dir->creatable && (judge->as_broker || only_root_can_make(dir))) {
         enum outcome effect = leave_out(view);
         found_in(view, FINDING_DIR_MISSING, effect, view->dir->path,
-                 "It does not exist, and user %s cannot make it in %s.", judge->snapshot->user.user.name,
+                 "It does not exist, and user %s cannot create it in %s.", judge->snapshot->user.user.name,
                  dir->closed_dir);
     } else {
         view->denied_to_caller = true;
@@ -99,8 +99,10 @@ static void rule_closed(struct dir_view *view)
 
     struct finding *finding = found_denied(view, leave_out(view), is_above ? dir->closed_dir : view->dir->path, what);
     if (finding && is_above) {
-        finding->remedy =
-            words(judge, "Let the broker's user reach %s through it: that takes leave to search it.", view->dir->path);
+        finding->remedy = words(judge,
+                                "Give the broker's user execute (search) permission on it, with chmod or setfacl, so "
+                                "that the broker can reach %s.",
+                                view->dir->path);
     }
 }
 
@@ -192,14 +194,15 @@ static void rule_mounts_unread(struct dir_view *view)
 
     if (!error && place->fstab_bad_line)
         report_add(judge->report, FINDING_MOUNT_UNCHECKED, OUTCOME_NONE, subject,
-                   "Line %d cannot be parsed, so its volume is not mounted at boot. That is noticed only by a pin.",
+                   "Line %d cannot be parsed, so its volume is not mounted at boot. kwarden can detect that only if "
+                   "the log dir has a pin.",
                    place->fstab_bad_line)
             ->remedy = "Correct the line. findmnt --verify checks the file.";
     if (error)
         report_add(judge->report, FINDING_MOUNT_UNCHECKED, OUTCOME_NONE, subject,
-                   "It cannot be read: %s. A volume that is not mounted is %s.",
+                   "It cannot be read: %s. An unmounted volume is %s.",
                    read_error_text(judge->pool, error, FSTAB_MAX_BYTES),
-                   place->reading.error ? "not noticed" : "noticed only by a pin");
+                   place->reading.error ? "not detected" : "detected only if its log dir has a pin");
 }
 
 void rule_mounted(struct dir_view *view, size_t first)
@@ -218,22 +221,22 @@ void rule_mounted(struct dir_view *view, size_t first)
         effect = unmounted_effect(view);
         danger = effect != OUTCOME_UNSAFE ? ""
                  : holds_data(view)       ? danger
-                                          : " Kafka would start there, without the volume's data, and fill that disk.";
+                                    : " Kafka would start there without the volume's data, and would fill that disk.";
         set_aside(view, first);
     }
 
     const char *witness = !place->missing_mount[0]
-                              ? words(judge, "It had a volume of %s at the last start", pin->fs_type)
+                              ? words(judge, "It had its own %s volume at the last start", pin->fs_type)
                           : place->missing_mount_is_manual ? "fstab lists it with noauto"
                                                            : "fstab lists it";
     struct finding *finding =
-        found_in(view, FINDING_MOUNT_MISSING, effect, mount, "%s, but nothing is mounted there, so %s lies on %s.%s",
+        found_in(view, FINDING_MOUNT_MISSING, effect, mount, "%s, but nothing is mounted there, so %s is on %s.%s",
                  witness, view->dir->path, place->mount, danger);
     if (place->missing_mount[0])
         finding->remedy =
             holds_data(view)
-                ? "If the data belongs where it lies, take the line out of fstab. If not, mount the volume."
-                : "Mount the volume. If it is gone for good, take its line out of fstab.";
+                ? "If the data is meant to be where it is now, remove the line from fstab. If not, mount the volume."
+                : "Mount the volume. If it is gone for good, remove its line from fstab.";
 
     /* Only a pin shows that data which lies there is not the real data, which the volume would hide. */
     if (place->missing_mount[0] && effect != OUTCOME_STARTS && (pin || !holds_data(view)))

@@ -62,10 +62,12 @@ static void rule_dropped_dir(struct dir_view *view, const struct pin *pin)
     const struct dir_facts *facts = view->facts;
     if (facts->job.state != JOB_DONE && !judge->input->watch)
         report_add(judge->report, FINDING_PROBE_FAILED, OUTCOME_NONE, view->dir->path,
-                   "This pinned dir has left the config. It did not answer in time, so what it holds is not known.");
+                   "This pinned dir is no longer in the config. It did not respond in time, so kwarden does not know "
+                   "what it holds.");
     if (facts->job.state == JOB_DONE && pin->partitions > 0 && error_is_denial(facts->dir.reading.error))
         report_add(judge->report, FINDING_PROBE_FAILED, OUTCOME_NONE, view->dir->path,
-                   "This dir held %s, and has left the config. It may not be read, so what it holds now is not known.",
+                   "This dir held %s, and is no longer in the config. kwarden has no permission to read it, so it does "
+                   "not know what the dir holds now.",
                    text_count(judge->pool, pin->partitions, "partition"));
     if (facts->job.state != JOB_DONE || facts->totals.partitions == 0 || !is_usable(view, pin) ||
         is_still_loaded(view) || has_other_owner(&facts->meta.meta, pin))
@@ -84,17 +86,16 @@ static void rule_dropped_dir(struct dir_view *view, const struct pin *pin)
         return;
 
     const char *key = setting_name(judge->node->dirs_source), *place = setting_place(judge, judge->node->dirs_source);
-    struct finding *finding = report_add(
-        judge->report, FINDING_PIN_DROPPED, all_dirs_were_listed(judge) ? OUTCOME_UNSAFE : OUTCOME_UNKNOWN,
-        view->dir->path,
-        "It was one of this node's log dirs, and %s no longer names it. It holds %s with %s that no other dir "
-        "has, among them %s. Kafka would start them empty.",
-        place, text_count(judge->pool, tally.count, "partition"), text_bytes(judge->pool, bytes),
-        stake_text(judge, tally.path, stake_of_partition(tally.worst)));
+    struct finding *finding =
+        report_add(judge->report, FINDING_PIN_DROPPED, all_dirs_were_listed(judge) ? OUTCOME_UNSAFE : OUTCOME_UNKNOWN,
+                   view->dir->path,
+                   "It was one of this node's log dirs, but %s no longer lists it. It holds %s with %s that no other "
+                   "dir has, including %s. Kafka would start them empty.",
+                   place, text_count(judge->pool, tally.count, "partition"), text_bytes(judge->pool, bytes),
+                   stake_text(judge, tally.path, stake_of_partition(tally.worst)));
     finding->remedy = words(judge,
-                            "Put it back in %s, or with the broker stopped move its partitions to a dir that is there. "
-                            "If it was taken out on "
-                            "purpose, and its records are not needed here: %s",
+                            "Put it back in %s, or stop the broker and move its partitions to a dir that is listed. If "
+                            "you removed it on purpose, and its records are not needed here: %s",
                             judge->snapshot->config.settings[judge->node->dirs_source].value ? key : "log.dirs",
                             command_accepting(judge, pin, false));
 }

@@ -56,8 +56,8 @@ static void rule_read_only(struct dir_view *view)
     if (after_error) {
         advise_fsck(view, finding);
     } else {
-        finding->remedy = "If the kernel's log shows no error for the disk, mount it read-write. Under systemd, also "
-                          "see to ReadWritePaths= in the broker's unit.";
+        finding->remedy = "If journalctl -k shows no error for the disk, mount it read-write. Under systemd, also "
+                          "check ReadWritePaths= in the broker's unit.";
         finding->command = words(judge, "mount -o remount,rw %s", shell(judge, mount_of(view)));
     }
 }
@@ -67,12 +67,13 @@ void found_xfs_shutdown(struct dir_view *view, enum outcome effect)
     const struct judge *judge = view->judge;
     const char *mount = shell(judge, mount_of(view));
     struct finding *finding = found_in(view, FINDING_FS_SHUTDOWN, effect, mount_of(view),
-                                       "XFS on %s has shut down, and answers %s with an I/O error.",
+                                       "XFS on %s has shut down, and returns an I/O error for %s.",
                                        view->facts->place.source, view->dir->path);
-    finding->remedy = words(judge,
-                            "Read the kernel's log. Unmount it and mount it again, which replays its log. If that "
-                            "fails or it shuts down again, run `xfs_repair %s` while it is unmounted.",
-                            shell(judge, view->facts->place.source));
+    finding->remedy =
+        words(judge,
+              "Read the kernel log with journalctl -k. Unmount the filesystem and mount it again, which replays its "
+              "log. If that fails or it shuts down again, run `xfs_repair %s` while it is unmounted.",
+              shell(judge, view->facts->place.source));
     finding->command = words(judge, "umount %s && mount %s", mount, mount);
     view->disk_failed = true;
 }
@@ -110,20 +111,20 @@ static void rule_no_room(struct dir_view *view, int error)
 
     const char *reclaim = facts->totals.reclaimable_files == 0
                               ? ""
-                              : words(judge, " Kafka itself would free %s that awaits deletion.",
+                              : words(judge, " Kafka itself would free %s of files that are marked for deletion.",
                                       text_bytes(judge->pool, facts->totals.reclaimable_bytes));
     struct finding *finding;
     if (no_inodes)
         finding = found_in(view, FINDING_INODES_FULL, effect, mount_of(view),
-                           "All %" PRIu64 " inodes are in use, so no file can be made in %s.",
+                           "All %" PRIu64 " inodes are in use, so no file can be created in %s.",
                            facts->space.total_inodes, view->dir->path);
     else if (error == EDQUOT)
-        finding =
-            found_in(view, FINDING_SPACE_QUOTA, effect, mount_of(view), "A quota keeps user %s from writing in %s.%s",
-                     judge->snapshot->user.user.name, view->dir->path, reclaim);
+        finding = found_in(view, FINDING_SPACE_QUOTA, effect, mount_of(view),
+                           "A quota prevents user %s from writing in %s.%s", judge->snapshot->user.user.name,
+                           view->dir->path, reclaim);
     else
         finding = found_in(view, FINDING_SPACE_FULL, effect, mount_of(view),
-                           "A test write in %s found no space, of %s in all.%s", view->dir->path,
+                           "A test write in %s failed because the filesystem is full (size %s).%s", view->dir->path,
                            text_bytes(judge->pool, facts->space.total_bytes), reclaim);
     finding->may_pass |= !cannot_lock && !is_hopeless;
     if (lacks_room_to_recover(view))

@@ -45,7 +45,8 @@ void fold_offline_dirs(struct judge *judge)
             continue;
 
         finding->effect = certain ? OUTCOME_FAILS : OUTCOME_UNKNOWN;
-        finding->message = words(judge, "%s Kafka cannot do without this log dir, because %s%s.", finding->message,
-                                 reason ? reason : "no other is left", certain ? "" : ", but it may still get through");
+        finding->message = words(judge, "%s Kafka cannot run without this log dir, because %s%s.", finding->message,
+                                 reason ? reason : "no other log dir is left",
+                                 certain ? "" : ", although the start may still succeed");
     }
 }

@@ -27,7 +27,8 @@ void advise_fsck(const struct dir_view *view, struct finding *finding)
     const struct place_fact *place = &view->facts->place;
     const struct checker *checker = checker_for(place);
     if (!checker) {
-        finding->remedy = "Read the kernel's log. With the broker stopped, check the filesystem while it is unmounted.";
+        finding->remedy = "Read the kernel log with journalctl -k. With the broker stopped, check the filesystem while "
+                          "it is unmounted.";
         return;
     }
 
@@ -114,7 +115,7 @@ static void rule_kernel_messages(struct dir_view *view)
     uint64_t count = count_kernel_errors(view, &latest);
     if (count > 0)
         report_sign(view, FINDING_FSCK_KERNEL_MESSAGES,
-                    words(judge, "The kernel has logged %s about %s, the latest: \"%s\".",
+                    words(judge, "The kernel has logged %s about %s. The latest is \"%s\".",
                           text_count(judge->pool, count, "error"), view->facts->place.source, latest));
 }
 

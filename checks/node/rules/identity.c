@@ -95,7 +95,7 @@ static const struct side *weakest_side(const struct sides *sides, bool *clear)
 static void advise_on_odd_disk(const struct dir_view *odd, struct finding *finding)
 {
     finding->remedy =
-        words(odd->judge, "Mount the right disk at %s, or take that dir out of %s. Leave its meta.properties as it is.",
+        words(odd->judge, "Mount the right disk at %s, or remove that dir from %s. Leave its meta.properties as it is.",
               odd->dir->path, setting_name(odd->dir->source));
 }
 
@@ -108,8 +108,8 @@ static bool rule_cluster_ids(struct judge *judge, struct sides *sides)
     bool clear;
     const struct side *odd = weakest_side(sides, &clear);
     const char *path = path_in(odd->first, META_FILE);
-    const char *verdict = !clear                        ? "Nothing here tells which is wrong"
-                          : has_trailing_blank(odd->id) ? "The id with a blank at its end is probably wrong"
+    const char *verdict = !clear                        ? "kwarden cannot tell which is wrong"
+                          : has_trailing_blank(odd->id) ? "The id with a trailing space is probably wrong"
                           : odd->dirs_with_data == 0
                               ? words(judge, "%s was probably formatted with the wrong id", odd->first->dir->path)
                               : words(judge, "%s is probably another cluster's disk", odd->first->dir->path);
@@ -118,9 +118,9 @@ static bool rule_cluster_ids(struct judge *judge, struct sides *sides)
                                        show_sides(judge, sides, "cluster.id"), verdict);
     if (!clear) {
         finding->remedy = "Compare both with the cluster.id on another node of this cluster. Then mount the right "
-                          "disk, or take the odd dir out of log.dirs. Leave meta.properties as it is.";
+                          "disk, or remove the mismatched dir from log.dirs. Leave meta.properties as it is.";
     } else if (has_trailing_blank(odd->id)) {
-        finding->remedy = "As the broker's user, remove the blank from the end of that line.";
+        finding->remedy = "As the broker's user, remove the whitespace from the end of that line.";
         finding->needs_stop = true;
     } else {
         advise_on_odd_disk(odd->first, finding);
@@ -147,7 +147,7 @@ static bool rule_node_ids(struct judge *judge, struct sides *sides)
     bool blames_disk = sides->count > 1 ? configured || clear : pin && pin->identity.node_id == node->node_id;
     const char *verdict = blames_disk
                               ? words(judge, "%s is probably the disk of node %s", odd->first->dir->path, odd->id)
-                          : sides->count > 1    ? "Nothing here tells which is wrong"
+                          : sides->count > 1    ? "kwarden cannot tell which is wrong"
                           : odd->dirs_with_data ? "The config is probably wrong, unless these are another node's disks"
                                                 : "The dirs were probably formatted for another node";
 
@@ -180,7 +180,7 @@ static void rule_same_keys(struct judge *judge)
 
         /* An empty file has its finding already, and this makes it fatal. */
         found_in(view, view->meta->contents == META_HAS_KEYS ? FINDING_META_KEYS_DIFFER : FINDING_META_EMPTY,
-                 OUTCOME_FAILS, path_in(view, META_FILE), "Its keys are not the same as those of %s.",
+                 OUTCOME_FAILS, path_in(view, META_FILE), "Its keys differ from those of %s.",
                  path_in(first, META_FILE))
             ->kafka_says = "not consistent across log.dirs";
     }
@@ -191,9 +191,8 @@ static void rule_directory_id(struct dir_view *view)
     const struct uuid *id = &view->meta->directory_id;
     const char *path = path_in(view, META_FILE);
     if (uuid_is_reserved(id)) {
-        advise_restoring_meta(view,
-                              found_in(view, FINDING_META_DIRECTORY_ID_INVALID, OUTCOME_FAILS, path,
-                                       "Its directory.id, %s, is one that Kafka reserves.", uuid_to_text(id).text));
+        advise_restoring_meta(view, found_in(view, FINDING_META_DIRECTORY_ID_INVALID, OUTCOME_FAILS, path,
+                                             "Its directory.id, %s, is reserved by Kafka.", uuid_to_text(id).text));
         return;
     }
 
@@ -204,7 +203,7 @@ static void rule_directory_id(struct dir_view *view)
         struct dir_view *copy = view->dir->is_metadata ? other : view, *original = copy == view ? other : view;
         struct finding *finding =
             found_in(copy, FINDING_META_DIRECTORY_ID_DUPLICATE, OUTCOME_FAILS, path_in(copy, META_FILE),
-                     "It has the same directory.id as %s, %s, so one of the two is a copy.",
+                     "It has the same directory.id as %s (%s), so one of the two is a copy.",
                      path_in(original, META_FILE), uuid_to_text(id).text);
         finding->kafka_says = "Duplicate directory ID";
         return;

@@ -94,18 +94,19 @@ struct finding *found_denied(struct dir_view *view, enum outcome effect, const c
     /* A mistake in log.dirs can name any directory of the host. */
     if ((meta->reached && meta->error != ENOENT) || holds_data(view))
         finding->remedy = words(judge,
-                                "Give %s and all in it to user %s, with leave to read and write. Follow no symbolic "
-                                "link in doing so.",
+                                "Give %s and everything in it to user %s, with read and write permission. Do not "
+                                "follow symbolic links: use chown -hR.",
                                 view->dir->path, user);
     else
         finding->remedy =
-            words(judge, "If %s is really the log dir, give that one directory to user %s.", view->dir->path, user);
+            words(judge, "If %s is really the log dir, give that one directory to user %s, with chown but without -R.",
+                  view->dir->path, user);
     return finding;
 }
 
 void found_trouble(struct dir_view *view, const char *subject, int error)
 {
-    found_in(view, FINDING_PROBE_FAILED, OUTCOME_UNKNOWN, subject, "kwarden could not examine it: %s.",
+    found_in(view, FINDING_PROBE_FAILED, OUTCOME_UNKNOWN, subject, "kwarden could not check it: %s.",
              error_text(error));
 }
 

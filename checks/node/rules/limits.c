@@ -53,10 +53,11 @@ static void rule_open_files(struct judge *judge, const struct demand *demand)
     struct finding *finding =
         report_add(judge->report, FINDING_LIMIT_OPEN_FILES, certain ? OUTCOME_FAILS : OUTCOME_STARTS, "RLIMIT_NOFILE",
                    "The broker may open %" PRIu64 " files. Its segments alone keep %" PRIu64
-                   " open, and its jars and connections come on top.",
+                   " open, and its jars and connections need more.",
                    limit, demand->open_files);
     finding->kafka_says = "Too many open files";
-    finding->remedy = words(judge, "Set LimitNOFILE=%" PRIu64 " in the broker's unit.", advised_limit(usual));
+    finding->remedy =
+        words(judge, "Set LimitNOFILE=%" PRIu64 " in the broker's unit, with systemctl edit.", advised_limit(usual));
 }
 
 static void rule_mappings(struct judge *judge, const struct demand *demand)
@@ -69,8 +70,8 @@ static void rule_mappings(struct judge *judge, const struct demand *demand)
     struct finding *finding =
         report_add(judge->report, FINDING_LIMIT_MEMORY_MAPS,
                    floor > host->max_map_count ? OUTCOME_FAILS : OUTCOME_STARTS, "vm.max_map_count",
-                   "A process may have %" PRIu64 " mappings. The indexes take %" PRIu64
-                   " at the start, and up to %" PRIu64 " as older segments are read.",
+                   "A process may have %" PRIu64 " memory mappings. The indexes need %" PRIu64
+                   " at startup, and up to %" PRIu64 " as older segments are read.",
                    host->max_map_count, floor, ceiling);
     finding->kafka_says = "Map failed";
     finding->command =

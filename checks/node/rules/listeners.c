@@ -70,12 +70,12 @@ static void rule_controller_listeners(struct judge *judge)
         if (name.size > 0 && has_listener(&node->listeners, name) != node->controller)
             refuse_setting(judge, SETTING_LISTENERS, "The controller listener %.*s is %s.", (int)name.size, name.data,
                            node->controller ? "not among the listeners"
-                                            : "among the listeners of a node that is no controller");
+                                            : "in listeners, but this node is not a controller");
 
     for (size_t i = 0; !node->broker && i < node->listeners.count; i++)
         if (!is_controller_listener(judge, &node->listeners.items[i]))
             refuse_setting(judge, SETTING_LISTENERS,
-                           "The listener %s is no controller listener, and this node is no broker.",
+                           "The listener %s is not a controller listener, but this node is not a broker.",
                            node->listeners.items[i].name);
 }
 
@@ -116,9 +116,9 @@ static void rule_ports(struct judge *judge)
             judge->report, FINDING_PORT_IN_USE, port->certain && !may_be_own ? OUTCOME_FAILS : OUTCOME_UNKNOWN,
             words(judge, "%s://%s:%d", listener->name, listener->host, listener->port),
             "A process of uid %u already listens on port %d%s.", port->holder_uid, listener->port,
-            port->certain ? "" : ", perhaps on another address than this host name has");
+            port->certain ? "" : ", though perhaps not on this host name's address");
         finding->kafka_says = "Address already in use";
-        finding->remedy = words(judge, "Stop that process, which `ss -ltnp 'sport = :%d'` names, or use another port.",
+        finding->remedy = words(judge, "Stop that process, which `ss -ltnp 'sport = :%d'` shows, or use another port.",
                                 listener->port);
     }
 }

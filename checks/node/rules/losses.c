@@ -12,8 +12,9 @@
 static const char *describe_topic_id(const struct dir_view *view, const struct anomaly_fact *loss)
 {
     if (loss->stake.bytes == 0)
-        return "The file is missing, so Kafka sets the directory aside. It holds no record that is served.";
-    return words(view->judge, "The file is missing, so Kafka sets the partition aside and starts it empty, without %s.",
+        return "The file is missing, so Kafka renames the directory to -stray. It holds no records that Kafka serves.";
+    return words(view->judge,
+                 "The file is missing, so Kafka renames the partition to -stray and starts it empty, without %s.",
                  stake_text(view->judge, loss->path, loss->stake));
 }
 
@@ -26,29 +27,29 @@ static const char *describe_phantom(const struct dir_view *view, const struct an
 static const char *describe_index(const struct dir_view *view, const struct anomaly_fact *loss)
 {
     return words(view->judge,
-                 "Its last entry points at no batch, so Kafka misjudges where the log ends. That hides %s.",
+                 "Its last entry does not point to a batch, so Kafka gets the log end offset wrong. That hides %s.",
                  stake_text(view->judge, loss->path, loss->stake));
 }
 
 static const char *describe_time_index(const struct dir_view *view, const struct anomaly_fact *loss)
 {
-    return words(view->judge, "It ends in zeros, so retention takes the segment to be from 1970, and deletes %s.",
+    return words(view->judge, "It ends in zeros, so Kafka dates the segment to 1970, and retention deletes %s.",
                  stake_text(view->judge, loss->path, loss->stake));
 }
 
 static const char *describe_torn_tail(const struct dir_view *view, const struct anomaly_fact *loss)
 {
-    return words(view->judge,
-                 "The stop was clean, but the batch %s is incomplete. Kafka appends behind it, where nobody can read "
-                 "%s.",
-                 loss->detail, stake_text(view->judge, loss->path, loss->stake));
+    return words(
+        view->judge,
+        "The shutdown was clean, but the batch %s is incomplete. Kafka appends after it, so no consumer can read %s.",
+        loss->detail, stake_text(view->judge, loss->path, loss->stake));
 }
 
 static const char *describe_start(const struct dir_view *view, const struct anomaly_fact *loss)
 {
     return words(view->judge,
-                 "By log-start-offset-checkpoint this log starts at offset %s, beyond its end. Kafka deletes all its "
-                 "segments, with %s.",
+                 "log-start-offset-checkpoint says that this log starts at offset %s, which is beyond its end. Kafka "
+                 "deletes all its segments, which hold %s.",
                  loss->detail, stake_text(view->judge, loss->path, loss->stake));
 }
 
@@ -56,18 +57,18 @@ static const char *describe_gone(const struct dir_view *view, const struct anoma
 {
     const struct replica_place *copy;
     if (replica_index_find(replicas_of(view->judge), loss->path, &copy) > 0)
-        return words(view->judge, "The directory is gone, with %s. The copy at %s ends before offset %" PRId64 ".",
+        return words(view->judge, "The directory is gone. It held %s. The copy at %s ends before offset %" PRId64 ".",
                      stake_text(view->judge, loss->path, loss->stake),
                      path_in(&view->judge->dirs[copy->dir], copy->partition->name), copy->partition->extent.end_offset);
     return words(view->judge,
-                 "The directory is gone, though Kafka has not deleted it. Kafka starts it empty, without %s.",
+                 "The directory is gone, but Kafka did not delete it. Kafka recreates the partition empty, without %s.",
                  stake_text(view->judge, loss->path, loss->stake));
 }
 
 static const char *describe_short(const struct dir_view *view, const struct anomaly_fact *loss)
 {
-    return words(view->judge, "%s. Kafka starts it without %s, and gives those offsets to new records.",
-                 loss->detail[0] ? loss->detail : "The log ends below what had been flushed",
+    return words(view->judge, "%s. Kafka starts it without %s, and reuses those offsets for new records.",
+                 loss->detail[0] ? loss->detail : "The log ends before the last flushed offset",
                  stake_text(view->judge, loss->path, loss->stake));
 }
 
@@ -81,7 +82,7 @@ static const char *describe_cut(const struct dir_view *view, const struct anomal
 
 static const char *keep_topic_id(const struct dir_view *view, const struct anomaly_fact *loss)
 {
-    return words(view->judge, "%s If it is no partition, move it out of the log dir.",
+    return words(view->judge, "%s If the directory is not a partition, move it out of the log dir.",
                  advice_on_topic_id(view, loss->path));
 }
 
@@ -98,8 +99,8 @@ static const char *keep_by_reindexing(const struct dir_view *view, const struct 
 static const char *keep_time_index(const struct dir_view *view, const struct anomaly_fact *loss)
 {
     (void)view, (void)loss;
-    return "Move the .timeindex out of the log dir, and leave the .index. Retention then goes by the time of the .log "
-           "file.";
+    return "Move the .timeindex out of the log dir, and leave the .index. Retention then uses the modification time of "
+           "the .log file.";
 }
 
 static const char *keep_start(const struct dir_view *view, const struct anomaly_fact *loss)
@@ -115,7 +116,7 @@ static const char *keep_gone(const struct dir_view *view, const struct anomaly_f
     const struct judge *judge = view->judge;
     return words(judge,
                  "Put the files back. If they are gone for good, first start a broker that has the partition, wait "
-                 "until it leads, and then run: kwarden accept %s%s",
+                 "until it is the leader, and then run: kwarden accept %s%s",
                  shell(judge, partition_of(judge, loss->path)),
                  judge->input->state_options ? judge->input->state_options : "");
 }
@@ -124,11 +125,11 @@ static const char *keep_cut(const struct dir_view *view, const struct anomaly_fa
 {
     const struct cut *cut = &loss->cut;
     if (cut->next_sound_byte == cut->byte)
-        return "Its offsets are out of order. Move the segment's files out of the log dir, and keep them. The later "
-               "segments then stay.";
+        return "Its offsets are out of order. Move the segment's files out of the log dir, and keep them. Kafka then "
+               "keeps the later segments.";
     return words(view->judge,
-                 "Copy the file out of the log dir, and then take bytes %" PRIu64 " to %" PRIu64
-                 " out of it. They hold no sound record, and Kafka keeps all that follows.",
+                 "Copy the file out of the log dir, and then remove bytes %" PRIu64 " to %" PRIu64
+                 " from the original. They hold no intact record, and Kafka keeps everything after them.",
                  cut->byte, cut->next_sound_byte - 1);
 }
 
@@ -249,19 +250,21 @@ static const char *explain_danger(const struct dir_view *view, enum danger dange
     const struct judge *judge = view->judge;
     const struct standing_fact *fact = snapshot_standing(judge->snapshot, path);
     if (danger == DANGER_POSTPONED)
-        return " Kafka meets this once the dir is back online.";
+        return " Kafka will hit this once the dir is back online.";
     if (danger == DANGER_FETCHED_AGAIN)
-        return " By its metadata log this node is neither in sync nor an eligible leader, so it fetches them again.";
+        return " The metadata log shows that this node is not in sync and is not an eligible leader, so it fetches "
+               "them again.";
     if (danger == DANGER_NOT_JUDGED)
-        return judge->input->watch ? " kwarden check tells whether the gate will block for this."
-                                   : " It may lie in a log dir that kwarden could not examine.";
+        return judge->input->watch ? " Run kwarden check to see whether this blocks the start."
+                                   : " It may be in a log dir that kwarden could not check.";
     if (danger == DANGER_NOT_SERVED)
-        return fact ? " By its metadata log this node no longer serves that partition." : "";
+        return fact ? " The metadata log shows that this node no longer serves that partition." : "";
     if (fact && fact->standing == REPLICA_FOLLOWER && judge->snapshot->standings.log.is_whole)
-        return " Catching up with a leader does not mend this, and the node may lead later.";
+        return " Catching up with a leader does not fix this, and the node may become the leader later.";
     if (fact && fact->standing >= REPLICA_MAY_LEAD)
-        return " By its metadata log this node may become the leader, and any other replica would follow it.";
-    return " If this node becomes the leader, any other replica follows it.";
+        return " The metadata log shows that this node may become the leader, and any other replica would then follow "
+               "its damaged log.";
+    return " If this node becomes the leader, any other replica follows its damaged log.";
 }
 
 /* Keeps the first few by name. */
@@ -297,9 +300,9 @@ static const char *describe_the_others(const struct judge *judge, const struct l
     if (tally->count < 2)
         return "";
 
-    const char *text = words(judge, " In all, %zu partitions in this log dir are alike", tally->count);
+    const char *text = words(judge, " In all, %zu partitions in this log dir have this problem", tally->count);
     if (tally->endangered > 0 && tally->endangered < tally->count)
-        text = words(judge, "%s, %zu of them in danger", text, tally->endangered);
+        text = words(judge, "%s, %zu of them with records at risk", text, tally->endangered);
     for (size_t i = 0; tally->endangered > 1 && i < MIN(tally->endangered, MOST_NAMED); i++)
         text = words(judge, "%s%s %s", text, i == 0 ? ":" : ",", partition_of(judge, tally->named[i]));
     return words(judge, "%s%s.", text, tally->endangered > MOST_NAMED ? " and more" : "");
@@ -317,17 +320,16 @@ struct finding *found_loss(struct dir_view *view, enum finding_id id, const stru
         found_in(view, id, effects[tally->danger], path_in(view, tally->path), "%s%s%s", what,
                  explain_danger(view, tally->danger, tally->path), describe_the_others(view->judge, tally));
     finding->severity = tally->danger > DANGER_NOT_SERVED ? SEVERITY_CRITICAL : SEVERITY_WARNING;
-    finding->remedy = tally->danger == DANGER_FETCHED_AGAIN
-                          ? "Start the node only while the partition has a leader, and let it catch up before you stop "
-                            "another."
-                          : remedy;
+    finding->remedy = tally->danger == DANGER_FETCHED_AGAIN ? "Start the node only while the partition has a leader, "
+                                                              "and let it catch up before you stop another broker."
+                                                            : remedy;
     finding->needs_stop = true;
     return finding;
 }
 
 const char *or_go_on(const struct judge *judge, const char *remedy)
 {
-    return words(judge, "%s To start regardless, and lose them here: kwarden bypass%s", remedy,
+    return words(judge, "%s To start anyway, and lose those records on this node: kwarden bypass%s", remedy,
                  judge->input->state_options ? judge->input->state_options : "");
 }
 
@@ -345,7 +347,7 @@ static void rule_loss(struct dir_view *view, enum anomaly_kind kind)
     }
     if (examples >= MAX_LOSS_EXAMPLES)
         found_in(view, FINDING_PROBE_FAILED, OUTCOME_UNKNOWN, view->dir->path,
-                 "kwarden judges up to %d partitions with one kind of damage, and this dir may have more.",
+                 "kwarden checks up to %d partitions with the same kind of damage, and this dir may have more.",
                  MAX_LOSS_EXAMPLES);
     if (!tally.worst)
         return;

@@ -9,9 +9,9 @@ static const char *what_is_beside(const struct dir_view *view)
 {
     size_t count = view->facts->partitions.count;
     if (count > 0)
-        return words(view->judge, " The %s beside it %s still there.",
+        return words(view->judge, " The %s in this dir %s still there.",
                      text_count(view->judge->pool, count, "partition"), count == 1 ? "is" : "are");
-    return holds_data(view) ? " The metadata log beside it is still there." : "";
+    return holds_data(view) ? " The metadata log in this dir is still there." : "";
 }
 
 void advise_restoring_meta(const struct dir_view *view, struct finding *finding)
@@ -71,11 +71,12 @@ static void rule_missing(struct dir_view *view)
     else if (has_data)
         advise_restoring_meta(view, finding);
     else if (any_data_lacks_its_file(view->judge))
-        finding->remedy = "Make sure that the right volume is mounted. Only if the disk is new, give it a file with "
-                          "kwarden meta write. Do not format: another dir, with data, lacks its file too.";
+        finding->remedy =
+            "Make sure that the right volume is mounted. Only if the disk is new, create the file with kwarden meta "
+            "write. Do not format: another dir that holds data is missing its meta.properties too.";
     else
         finding->remedy = "Make sure that the right volume is mounted. Only if the disk is new, format it with "
-                          "kafka-storage format --ignore-formatted and this cluster's id.";
+                          "kafka-storage.sh format --ignore-formatted and this cluster's id.";
 }
 
 static void rule_unreadable(struct dir_view *view, int error)
@@ -93,7 +94,8 @@ static void rule_unreadable(struct dir_view *view, int error)
         enum outcome effect = leave_out(view);
         found_in(view, FINDING_META_UNREADABLE, effect, path, "It cannot be read: %s.", error_text(error));
     } else if (error == ERROR_IS_FIFO) {
-        found_in(view, FINDING_META_UNREADABLE, OUTCOME_FAILS, path, "It is a FIFO, on which a reader waits for ever.");
+        found_in(view, FINDING_META_UNREADABLE, OUTCOME_FAILS, path,
+                 "It is a FIFO, so reading it would block forever.");
     } else if (error == ERROR_IS_DEVICE || error == EFBIG) {
         found_in(view, FINDING_META_UNREADABLE, OUTCOME_UNKNOWN, path, "%s.",
                  read_error_text(view->judge->pool, error, META_MAX_BYTES));
@@ -110,15 +112,16 @@ static const char *describe_flaw(const struct judge *judge, const struct meta *m
     case META_BAD_VERSION:
         return words(judge, "Its version is \"%s\", not 0 or 1.", meta->bad_value);
     case META_BAD_NODE_ID:
-        return words(judge, "Its %s is \"%s\", which is no number.", meta->version ? "node.id" : "broker.id",
+        return words(judge, "Its %s is \"%s\", which is not a number.", meta->version ? "node.id" : "broker.id",
                      meta->bad_value);
     case META_V1_LACKS_NODE_ID:
         return "It has no node.id.";
     case META_V1_LACKS_CLUSTER_ID:
         return "It has no cluster.id.";
     default:
-        return meta->version_has_blanks && !kafka_has(judge, KAFKA_BAD_META_IS_OFFLINE) ? "A blank follows its version."
-                                                                                        : NULL;
+        return meta->version_has_blanks && !kafka_has(judge, KAFKA_BAD_META_IS_OFFLINE)
+                   ? "Its version has trailing whitespace."
+                   : NULL;
     }
 }
 
@@ -168,14 +171,14 @@ static bool rule_fits_mode(struct dir_view *view, const struct meta *meta)
         if (meta->version == 0 || (judge->node->migrating && kafka_has(judge, KAFKA_BAD_META_IS_OFFLINE)))
             return true;
         found_in(view, FINDING_META_WRONG_VERSION, OUTCOME_FAILS, path,
-                 "It is of version 1, written in KRaft mode, and the config is for ZooKeeper mode.");
+                 "It is version 1, written in KRaft mode, but the config is for ZooKeeper mode.");
     } else if (!meta->has_node_id || !meta->has_cluster_id) {
         advise_restoring_meta(view, found_in(view, FINDING_META_MALFORMED, OUTCOME_FAILS, path,
                                              "It does not say version=1, and lacks the %s that version 0 needs.%s",
                                              meta->has_node_id ? "cluster.id" : "broker.id", what_is_beside(view)));
     } else if (meta->version == 0 && !kafka_has(judge, KAFKA_KRAFT_READS_V0_META)) {
         found_in(view, FINDING_META_WRONG_VERSION, OUTCOME_FAILS, path,
-                 "It is of version 0, written in ZooKeeper mode, and the config is for KRaft mode.");
+                 "It is version 0, written in ZooKeeper mode, but the config is for KRaft mode.");
     } else {
         return true;
     }

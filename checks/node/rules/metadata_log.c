@@ -19,13 +19,13 @@ static void rule_misplaced(struct dir_view *view)
     bool is_implied = !judge->snapshot->config.settings[SETTING_METADATA_LOG_DIR].value;
     struct finding *finding =
         found_in(view, FINDING_METADATA_MISPLACED, OUTCOME_FAILS, path_in(view, METADATA_LOG_NAME),
-                 "The metadata log lies here, but the metadata dir is %s%s%s.", home->dir->path,
+                 "The metadata log is here, but the metadata dir is %s%s%s.", home->dir->path,
                  is_implied ? ", the first of the log dirs" : "",
                  home->facts->dir.has_metadata_log ? ", which has one too" : "");
     finding->kafka_says = "Found unexpected metadata location";
     finding->remedy = home->facts->dir.has_metadata_log
-                          ? "Read both with kafka-dump-log --cluster-metadata-decoder. The one that knows this "
-                            "cluster's topics is the real one, whatever its age. Move the other out of the log dirs."
+                          ? "Read both with kafka-dump-log.sh --cluster-metadata-decoder. The real one has this "
+                            "cluster's topics, even if it is the older one. Move the other out of the log dirs."
                           : words(judge, "Set metadata.log.dir=%s in %s.", view->dir->text, judge->input->config_path);
     finding->needs_stop = home->facts->dir.has_metadata_log;
 }
@@ -65,7 +65,7 @@ static void rule_quorum_state(struct dir_view *view)
     } else if (kafka_has(judge, KAFKA_COMPARES_STORED_VOTERS) && judge->node->voters_known &&
                fact->state.voters.count > 0 && judge->node->voters.count > 0 &&
                !voter_ids_equal(&fact->state.voters, &judge->node->voters)) {
-        found_in(view, FINDING_METADATA_VOTERS_CHANGED, OUTCOME_FAILS, path, "It has the voters %s, and %s has %s.",
+        found_in(view, FINDING_METADATA_VOTERS_CHANGED, OUTCOME_FAILS, path, "It has the voters %s, but %s has %s.",
                  show_voters(judge, &fact->state.voters), setting_place(judge, SETTING_VOTERS),
                  show_voters(judge, &judge->node->voters))
             ->kafka_says = "Configured voter set";

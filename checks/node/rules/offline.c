@@ -62,7 +62,7 @@ static const char *what_it_holds(const struct dir_view *view)
         if (strverscmp(facts->partitions.items[i]->name, first->name) < 0)
             first = facts->partitions.items[i];
     }
-    return words(judge, "this dir's %s (%s, among them %s)",
+    return words(judge, "this dir's %s (%s, including %s)",
                  text_count(judge->pool, facts->partitions.count, "partition"), text_bytes(judge->pool, bytes),
                  stake_text(judge, first->name, stake_of_partition(first)));
 }
@@ -77,15 +77,13 @@ static void report_remade(struct dir_view *view)
 
         finding->effect = OUTCOME_UNSAFE;
         finding->takes_offline = true;
-        finding->message =
-            words(judge,
-                  "%s Kafka takes this log dir offline, and can then make %s anew in another, empty. Its "
-                  "next start would fail on the duplicates.",
-                  finding->message, what_it_holds(view));
-        finding->remedy = words(judge,
-                                "%s If the disk is lost for good, take the dir out of log.dirs. To start regardless: "
-                                "kwarden bypass%s",
-                                finding->remedy, judge->input->state_options ? judge->input->state_options : "");
+        finding->message = words(judge,
+                                 "%s Kafka takes this log dir offline, and may then recreate %s as empty in another "
+                                 "log dir. The start after that would fail on the duplicates.",
+                                 finding->message, what_it_holds(view));
+        finding->remedy = words(
+            judge, "%s If the disk is lost for good, remove the dir from log.dirs. To start anyway: kwarden bypass%s",
+            finding->remedy, judge->input->state_options ? judge->input->state_options : "");
     }
 }
 

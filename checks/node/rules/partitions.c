@@ -62,14 +62,14 @@ static const char *advise_on_copies(struct judge *judge, const struct clash *cla
     const struct partition_fact *first = clash->first->partition, *second = clash->second->partition;
     if (!uuid_is_zero(&first->topic_id) && !uuid_is_zero(&second->topic_id) &&
         !uuid_equal(&first->topic_id, &second->topic_id))
-        return "They are of two topics with one name. Keep the one whose topic id kafka-topics --describe shows, and "
-               "move the other out of the log dirs. Do not delete it.";
+        return "They belong to two different topics with the same name. Keep the one with the topic id that "
+               "kafka-topics.sh --describe shows, and move the other out of the log dirs. Do not delete it.";
 
     bool keeps_first = has_all_of(&first->extent, &second->extent);
     if (!keeps_first && !has_all_of(&second->extent, &first->extent))
         return "Each may have records that the other lacks, so delete neither. If another broker leads the partition, "
-               "keep the one with the later leader epoch. If not, read both with kafka-dump-log, and choose. Move the "
-               "other out of the log dirs.";
+               "keep the one with the later leader epoch. If not, read both with kafka-dump-log.sh, and choose. Move "
+               "the other out of the log dirs.";
     return words(
         judge,
         "Keep %s, which has every offset of the other. Move %s out of the log dirs, and do not delete it before "
@@ -82,8 +82,7 @@ static void report_clash(struct judge *judge, const struct clash *clash)
 {
     const char *more = "";
     if (clash->count > 1)
-        more =
-            words(judge, " In all, %zu partitions are there twice, and each must be judged by itself.", clash->count);
+        more = words(judge, " In all, %zu partitions exist twice. Decide for each one separately.", clash->count);
 
     struct finding *finding = found_in(&judge->dirs[clash->second->dir], FINDING_PARTITION_DUPLICATE,
                                        clash->fatal ? OUTCOME_FAILS : OUTCOME_STARTS, path_of(judge, clash->second),

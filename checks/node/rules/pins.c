@@ -94,7 +94,7 @@ static const char *what_is_left(const struct dir_view *view, const struct pin *p
 {
     if (same_directory_id(view->meta, pin))
         return "so are Kafka's checkpoints";
-    return view->meta && view->meta->has_node_id ? "it is formatted anew" : "so is its identity";
+    return view->meta && view->meta->has_node_id ? "it has been reformatted" : "so are its ids";
 }
 
 static void report_wiped(struct dir_view *view, const struct pin *pin, size_t first)
@@ -115,15 +115,16 @@ static void report_wiped(struct dir_view *view, const struct pin *pin, size_t fi
     if (is_expected && view->worst <= OUTCOME_STARTS)
         ARRAY_PUSH(judge->report->accepted, words(judge, "%s", pin->path));
 
-    const char *which = text_equal(pin->path, view->dir->path)
-                            ? "It"
-                            : words(judge, "The disks have shifted, and this one is empty. The one at %s", pin->path);
+    const char *which =
+        text_equal(pin->path, view->dir->path)
+            ? "It"
+            : words(judge, "The disks have changed places, and this one is empty. The disk at %s", pin->path);
     struct finding *finding =
         found_in(view, FINDING_PIN_WIPED, effect, view->dir->path, "%s held %s on %s. Now its data is gone, and %s.%s",
                  which, what_it_held(judge, pin), pinned_on(judge, pin), what_is_left(view, pin),
                  effect != OUTCOME_UNSAFE ? ""
-                 : pin->is_voter          ? " The controller would start and vote, knowing nothing."
-                                          : " Kafka would start on it, empty.");
+                 : pin->is_voter          ? " The controller would start and vote with an empty metadata log."
+                                          : " Kafka would start with this dir empty.");
     finding->remedy = words(judge, "Bring the disk with the data back. If it was replaced or wiped on purpose: %s",
                             command_accepting(judge, pin, false));
 }
@@ -155,7 +156,7 @@ static void report_voter_changed(struct dir_view *view, const struct pin *pin)
     bool confirmed = log->is_voter && uuid_equal(&log->voter_id, &pin->identity.directory_id);
     struct finding *finding =
         found_in(view, FINDING_PIN_VOTER_CHANGED, OUTCOME_UNSAFE, path_in(view, META_FILE),
-                 "%s directory id %s, and the file now has %s. With that it would not be the same voter.",
+                 "%s directory id %s, but the file now has %s. With the new id it would not be the same voter.",
                  confirmed ? "The quorum knows this controller by" : "At its last start this controller had", old.text,
                  uuid_to_text(&view->meta->directory_id).text);
     finding->remedy = words(judge, "If the disk was replaced: %s. If not, put the old id back with kwarden meta write.",
@@ -227,7 +228,7 @@ static void rule_voters_log(struct dir_view *view)
         return;
 
     bool moved = pin != snapshot_pin_of(judge->snapshot, view->index);
-    const char *too = moved && pin->partitions > 0 ? ", and see that log.dirs names that dir too" : "";
+    const char *too = moved && pin->partitions > 0 ? ", and make sure that log.dirs lists that dir too" : "";
     struct finding *finding =
         found_in(view, FINDING_PIN_METADATA_LOST, OUTCOME_UNSAFE, view->dir->path,
                  "This controller had its metadata log in %s on %s. %s, so it would vote as if it had "
@@ -236,7 +237,7 @@ static void rule_voters_log(struct dir_view *view)
                  moved ? "The metadata dir is now this one, which has none" : "Now it has none");
     finding->remedy =
         words(judge, "%s. If the log is lost for good, and a majority of the other controllers has a leader: %s",
-              moved ? words(judge, "Set metadata.log.dir=%s%s", pin->path, too) : "Bring the log back",
+              moved ? words(judge, "Set metadata.log.dir=%s%s", pin->path, too) : "Restore the log",
               command_accepting(judge, pin, true));
 }
 
@@ -249,22 +250,22 @@ static void rule_state(struct judge *judge)
     /* The gate and the daemon make a state dir that is missing, and say so only if they cannot. */
     if (pins->state.reading.error == ENOENT && !judge->input->before_start && !judge->input->watch)
         report_add(judge->report, FINDING_PIN_UNAVAILABLE, OUTCOME_NONE, subject,
-                   "It does not exist, so nothing is remembered of the disks. The gate makes it.")
+                   "It does not exist, so kwarden has no record of the disks.")
             ->severity = judge->input->state_options ? SEVERITY_WARNING : SEVERITY_INFO;
     if (pins->state.are_lost) {
         struct finding *finding =
             report_add(judge->report, FINDING_PIN_UNAVAILABLE, OUTCOME_NONE, subject,
-                       "The pins are lost: %s, and its copy is gone or damaged too. A disk that was "
-                       "wiped, swapped or left out of the config is NOT noticed at this start.",
+                       "The pins are lost: %s, and the backup copy is missing or damaged too. A disk that was wiped, "
+                       "swapped or left out of the config is NOT detected at this start.",
                        pins->state.problem);
         finding->severity = SEVERITY_CRITICAL;
-        finding->remedy = "See for yourself that each log dir holds its data, and that the config names them all. The "
-                          "gate and the daemon then pin them anew. Find out what emptied the state dir.";
+        finding->remedy = "Check by hand that each log dir holds its data, and that the config lists them all. The "
+                          "gate and the daemon then pin them again. Find out what emptied the state dir.";
     } else if (pins->state.used_copy) {
         struct finding *finding = report_add(judge->report, FINDING_PIN_UNAVAILABLE, OUTCOME_NONE, subject,
-                                             "%s. Its copy is used instead.", pins->state.problem);
+                                             "%s. The backup copy is used instead.", pins->state.problem);
         finding->severity = SEVERITY_WARNING;
-        finding->remedy = "Find out what damaged the file. The gate and the daemon write it again from the copy.";
+        finding->remedy = "Find out what damaged the file. The gate and the daemon restore it from the backup copy.";
     } else if (pin_facts_problem(pins))
         report_add(judge->report, FINDING_PIN_UNAVAILABLE, OUTCOME_NONE, subject,
                    "The disks were not compared with their pins: %s.", pin_facts_problem(pins))
@@ -272,8 +273,8 @@ static void rule_state(struct judge *judge)
 
     if (foreign)
         report_add(judge->report, FINDING_PIN_FOREIGN, OUTCOME_NONE, subject,
-                   "The pin of %s was made on %s, %s, and is not used.", foreign->path,
-                   foreign->is_foreign ? "another machine" : "a host of another name, for another node or cluster",
+                   "The pin of %s was recorded on %s (%s), so it is not used.", foreign->path,
+                   foreign->is_foreign ? "another machine" : "a host with another name, for another node or cluster",
                    foreign->host);
 }
 

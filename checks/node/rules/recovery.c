@@ -17,7 +17,7 @@ static const char *describe_cut(const struct judge *judge, const struct anomaly_
 {
     return words(judge,
                  "The crash has damaged the batch at byte %" PRIu64
-                 ", and sound records follow it. Kafka's recovery cuts %s.",
+                 ", and intact records follow it. Kafka's log recovery truncates %s.",
                  cut->cut.byte, stake_text(judge, cut->path, cut->stake));
 }
 
@@ -26,13 +26,13 @@ static void report_unsaved(struct dir_view *view, const struct loss_count *tally
     const struct judge *judge = view->judge;
     const struct anomaly_fact *cut = tally->worst;
     const struct rescued_fact *rescue = rescue_of(view, (size_t)(cut - view->facts->examples.items));
-    const char *why = "the time ran out, or the disk stopped answering";
+    const char *why = "the time ran out, or the disk stopped responding";
     if (rescue && rescue->reading.error != ETIME)
         why = error_text(rescue->reading.error);
 
     const char *remedy = words(judge,
-                               "Make room for %s beside the partitions, or mend the cause, and start again: what was "
-                               "saved stays. Or copy the partition's directory out of the log dir.",
+                               "Free %s on the log dir's filesystem, or fix the cause, and start again. Records that "
+                               "were already saved are kept. Or copy the partition's directory out of the log dir.",
                                text_bytes(judge->pool, cut->stake.bytes + dir_facts_ample_room(view->facts)));
     found_loss(view, FINDING_RECOVERY_CUTS_RECORDS, tally,
                words(judge, "%s They could not be saved: %s.", describe_cut(judge, cut), why), or_go_on(judge, remedy));
@@ -51,13 +51,13 @@ static void report_saved(struct dir_view *view, const struct loss_count *tally)
             judge->report->findings.items[i]->dirs[view->index])
             report_remove(judge->report, i);
 
-    found_in(view, FINDING_RECOVERY_RECORDS_SAVED, OUTCOME_STARTS, subject,
-             "The crash has damaged %s at byte %" PRIu64
-             ", and Kafka's recovery cuts the sound records behind that. The gate has saved %s in this file%s.%s",
-             cut->path, cut->cut.byte, stake_text(judge, cut->path, rescue->saved),
-             rescue->files > 1 ? words(judge, " and %" PRIu32 " more beside it", rescue->files - 1) : "",
-             tally->count > 1 ? words(judge, " In all, it has saved records of %zu partitions here.", tally->count)
-                              : "")
+    found_in(
+        view, FINDING_RECOVERY_RECORDS_SAVED, OUTCOME_STARTS, subject,
+        "The crash has damaged %s at byte %" PRIu64
+        ", and Kafka's log recovery truncates the intact records after that. The gate has saved %s in this file%s.%s",
+        cut->path, cut->cut.byte, stake_text(judge, cut->path, rescue->saved),
+        rescue->files > 1 ? words(judge, " and %" PRIu32 " more in the same directory", rescue->files - 1) : "",
+        tally->count > 1 ? words(judge, " In all, it has saved records of %zu partitions here.", tally->count) : "")
         ->severity = SEVERITY_CRITICAL;
 }
 
@@ -67,9 +67,10 @@ static void report_foreseen(struct dir_view *view, const struct loss_count *tall
     struct finding *finding = found_in(
         view, FINDING_RECOVERY_CUTS_RECORDS, OUTCOME_STARTS, path_in(view, tally->path), "%s%s",
         describe_cut(judge, tally->worst),
-        tally->count > 1 ? words(judge, " In all, %zu partitions in this log dir are alike.", tally->count) : "");
-    finding->remedy = "The gate saves the sound records in plain files before it lets a start through, unless it only "
-                      "observes. Without it, copy the partition's directory out of the log dir first.";
+        tally->count > 1 ? words(judge, " In all, %zu partitions in this log dir have this problem.", tally->count)
+                         : "");
+    finding->remedy = "The gate saves the intact records to files before it allows a start. If there is no gate, or it "
+                      "only observes, copy the partition's directory out of the log dir first.";
 }
 
 static void rule_unflushed_cuts(struct dir_view *view)
@@ -102,13 +103,14 @@ static void rule_unread(struct dir_view *view)
 {
     const struct totals_fact *totals = &view->facts->totals;
     if (totals->unread_time_indexes > 0 && view->facts->job.state != JOB_CUT_SHORT)
-        found_in(view, FINDING_PROBE_TIMEOUT, OUTCOME_UNKNOWN, view->dir->path,
-                 "There was no time to read the time index of %s. One that ends in zeros is not noticed.",
-                 text_count(view->judge->pool, totals->unread_time_indexes, "segment"));
+        found_in(
+            view, FINDING_PROBE_TIMEOUT, OUTCOME_UNKNOWN, view->dir->path,
+            "There was no time to read the time index of %s. A time index that ends in zeros would not be detected.",
+            text_count(view->judge->pool, totals->unread_time_indexes, "segment"));
     if (totals->unread_logs > 0)
         found_in(view, FINDING_RECOVERY_UNREAD, OUTCOME_UNKNOWN, view->dir->path,
-                 "Of the %s that Kafka recovers here, kwarden has not read %" PRIu64
-                 " to the end, and has left up to %s unread. What recovery cuts there is not known.",
+                 "Kafka will recover %s here. kwarden did not finish reading %" PRIu64
+                 " of them, and left up to %s unread. It does not know what recovery will truncate there.",
                  text_count(view->judge->pool, totals->recovered_logs, "partition"), totals->unread_logs,
                  text_bytes(view->judge->pool, totals->unread_bytes));
 }

@@ -5,7 +5,8 @@ const char *advise_moving_out(const struct dir_view *view, const struct anomalie
 {
     (void)anomalies;
     if (text_equal(view->facts->place.real_path, view->facts->place.mount))
-        return "Move it out of the log dir. That is a mount point, so see that the disk it goes to has room.";
+        return "Move it out of the log dir. The log dir is a mount point, so check that the destination disk has "
+               "enough space.";
     return "Move it out of the log dir.";
 }
 
@@ -14,11 +15,10 @@ const char *advice_on_reindexing(const struct dir_view *view, const char *path)
 {
     const char *name = path_last_name(path);
     const char *too = text_ends_with(name, ".txnindex") ? words(view->judge, " and %s", name) : "";
-    return words(
-        view->judge,
-        "Move %.*s.index%s out of the log dir, so that Kafka recovers this one segment. Then run kwarden check "
-        "before the start: it reads the segment, and says if that would cut a sound record.",
-        (int)strcspn(name, "."), name, too);
+    return words(view->judge,
+                 "Move %.*s.index%s out of the log dir, so that Kafka recovers this one segment. Then run kwarden "
+                 "check before the start: it reads the segment, and says if that would truncate an intact record.",
+                 (int)strcspn(name, "."), name, too);
 }
 
 const char *advise_reindexing(const struct dir_view *view, const struct anomalies *anomalies)
@@ -52,7 +52,7 @@ const char *advice_on_topic_id(const struct dir_view *view, const char *path)
     /* Kafka writes the file again for the metadata log, and needs none for a partition that it has given up. */
     if (!partition_path_parse(path, &partition) || span_is(partition.topic, METADATA_TOPIC) ||
         partition.state == LOG_DELETE || partition.state == LOG_STRAY)
-        return "Move the file out of the log dir. Kafka does without it here.";
+        return "Move the file out of the log dir. Kafka does not need it here.";
 
     const struct standing_fact *known = snapshot_standing(judge->snapshot, path);
     const struct uuid *id = known && !uuid_is_zero(&known->topic_id) ? &known->topic_id : NULL;
@@ -61,7 +61,7 @@ const char *advice_on_topic_id(const struct dir_view *view, const char *path)
     return words(judge,
                  "As the broker's user, write the two lines \"version: 0\" and \"topic_id: %s\" into the file%s.",
                  id ? words(judge, "%s", uuid_to_text(id).text) : "ID",
-                 id ? "" : ", with the id that kafka-topics --describe shows");
+                 id ? "" : ", with the id that kafka-topics.sh --describe shows");
 }
 
 const char *advise_writing_topic_id(const struct dir_view *view, const struct anomalies *anomalies)
@@ -89,18 +89,18 @@ const char *advise_on_foreign_dir(const struct dir_view *view, const struct anom
     /* Whatever lies in a dir without partitions of its own may be the data. */
     if (other && (view->is_above_log_dir || !holds_data(view)))
         return words(judge,
-                     "The config is probably what is wrong: no partition lies directly in %s. Name the directory that "
-                     "holds them, such as %s, in %s. Move nothing.",
+                     "The config is probably wrong: there is no partition directly in %s. List the directory that "
+                     "holds the partitions, such as %s, in %s. Move nothing.",
                      view->dir->path, path_in(view, other), place);
     if (!fixture || !text_equal(view->facts->place.real_path, view->facts->place.mount))
         return advise_moving_out(view, anomalies);
 
     bool named_twice = view->dir->is_metadata && judge->snapshot->config.settings[SETTING_METADATA_LOG_DIR].value;
-    return words(
-        judge,
-        "Leave %s where it is. As the broker's user, move Kafka's files one level down, also those whose names "
-        "start with a dot, and put %s in the place of %s in %s%s.",
-        fixture, path_in(view, "kafka"), view->dir->text, place, named_twice ? " and in metadata.log.dir" : "");
+    return words(judge,
+                 "Leave %s where it is. As the broker's user, move Kafka's files one level down, including the hidden "
+                 "ones, and use %s instead of %s in %s%s.",
+                 fixture, path_in(view, "kafka"), view->dir->text, place,
+                 named_twice ? " and in metadata.log.dir" : "");
 }
 
 const char *advise_on_bootstrap(const struct dir_view *view, const struct anomalies *anomalies)

@@ -66,14 +66,13 @@ void foresee_recovery_without_room(struct dir_view *view, struct finding *findin
     if (!first || !kafka_has(judge, KAFKA_EMPTIES_SEGMENT_ON_IO_ERROR) || finding->effect == OUTCOME_UNSAFE)
         return;
 
-    report_emptying(
-        view, finding,
-        words(judge,
-              "Kafka empties each segment whose recovery runs out of room. At stake are the newest %s of %s, "
-              "such as the end of %s.",
-              text_bytes(judge->pool, facts->totals.recovery_bytes),
-              text_count(judge->pool, facts->totals.recovered_logs, "partition"),
-              stake_text(judge, first->name, stake_of_partition(first))));
+    report_emptying(view, finding,
+                    words(judge,
+                          "Kafka empties a segment if it runs out of space while recovering it. The newest %s of %s "
+                          "are at risk, such as the end of %s.",
+                          text_bytes(judge->pool, facts->totals.recovery_bytes),
+                          text_count(judge->pool, facts->totals.recovered_logs, "partition"),
+                          stake_text(judge, first->name, stake_of_partition(first))));
 }
 
 /* Even after a clean stop: the dir goes offline at the first new file, and is then recovered at the next start. */
@@ -90,7 +89,8 @@ void foresee_emptied_segment(struct dir_view *view, const char *partition, struc
             continue;
         report_emptying(view, finding,
                         words(judge,
-                              "Kafka empties a segment beside which its recovery can make no file: the end of %s.",
+                              "If log recovery cannot create a file in a partition, Kafka empties the segment. That "
+                              "puts the end of %s at risk.",
                               stake_text(judge, copy->name, stake_of_partition(copy))));
         return;
     }
@@ -107,8 +107,10 @@ void rule_room_to_recover(struct dir_view *view)
     uint64_t files = new_snapshots(view) + SPARE_TO_SERVE;
     struct finding *finding = found_in(
         view, FINDING_RECOVERY_NO_ROOM, offline_effect(view), mount_of(view),
-        "The recovery of %s must make %" PRIu64 " files, which take at least %s. Free are %s%s.", view->dir->path,
-        files, text_bytes(judge->pool, files * space->block_bytes), text_bytes(judge->pool, space->free_bytes),
+        "To recover %s, Kafka must create %" PRIu64
+        " files, which need at least %s. The filesystem has only %s%s free.",
+        view->dir->path, files, text_bytes(judge->pool, files * space->block_bytes),
+        text_bytes(judge->pool, space->free_bytes),
         space->total_inodes ? words(judge, " and %s", text_count(judge->pool, space->free_inodes, "inode")) : "");
     view->is_out_of_room = true;
 

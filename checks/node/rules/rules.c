@@ -188,11 +188,11 @@ static void add_consequence(struct pool *pool, struct finding *finding, unsigned
                        : finding->kafka_says               ? pool_printf(pool, "stops with \"%s\"", finding->kafka_says)
                                                            : "will not start";
     if (finding->takes_offline && !(agreed & OUTCOME_BIT(OUTCOME_UNSAFE)) && agreed & OUTCOME_BIT(OUTCOME_DEGRADED)) {
-        finding->message = pool_printf(pool, "%s Not every release does that.", finding->message);
+        finding->message = pool_printf(pool, "%s Not every Kafka release does that.", finding->message);
         finding->effect = OUTCOME_DEGRADED;
     } else if (!(agreed & OUTCOME_BIT(finding->effect))) {
         finding->message =
-            pool_printf(pool, "%s In some releases Kafka %s.", finding->message, does ? does : "starts on it");
+            pool_printf(pool, "%s In some releases Kafka %s.", finding->message, does ? does : "starts despite this");
         finding->effect = finding->effect == OUTCOME_FAILS && !(agreed & OUTCOME_BIT(OUTCOME_FAILS)) &&
                                   agreed & OUTCOME_BIT(OUTCOME_UNSAFE)
                               ? OUTCOME_UNSAFE
@@ -212,13 +212,14 @@ static void note_version(const struct snapshot *snapshot, const struct rules_inp
         input->policies[FINDING_VERSION_UNKNOWN] == POLICY_OFF)
         return;
 
-    const char *why =
-        version->text[0] ? pool_printf(&out->pool, "kwarden does not know Kafka %s in this mode", version->text)
-        : snapshot->config.jar.version.text[0] ? "The Kafka jar beside the config is too old for what this node uses"
-        : snapshot->config.jar.ambiguous       ? "Jars of several Kafka versions lie beside the config"
-                                               : "No Kafka jar lies beside the config";
+    const char *why = version->text[0]
+                          ? pool_printf(&out->pool, "kwarden does not know Kafka %s in this mode", version->text)
+                      : snapshot->config.jar.version.text[0]
+                          ? "The Kafka jar found near the config is too old for what this node uses"
+                      : snapshot->config.jar.ambiguous ? "Jars of several Kafka versions were found near the config"
+                                                       : "No Kafka jar was found near the config";
     report_add(out, FINDING_VERSION_UNKNOWN, OUTCOME_NONE, input->config_path,
-               "%s, so only what fails in every known release blocks the start.", why);
+               "%s, so the gate blocks only what fails in every known release.", why);
 }
 
 void rules_judge(const struct snapshot *snapshot, const struct rules_input *input, struct report *out)

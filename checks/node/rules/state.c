@@ -27,8 +27,7 @@ static void rule_lock_held(struct dir_view *view, const struct lock_fact *lock)
                  lock->holder_is_not_kafka ? "" : ", probably a broker that is still running");
     finding->kafka_says = "Failed to acquire lock";
     if (lock->pid > 0)
-        finding->remedy =
-            words(judge, "Stop process %d, or wait until it has ended. Do not delete the file.", lock->pid);
+        finding->remedy = words(judge, "Stop process %d, or wait until it exits. Do not delete the file.", lock->pid);
 }
 
 void rule_lock(struct dir_view *view)
@@ -72,10 +71,10 @@ void rule_offline(struct dir_view *view)
                     pin_facts_accepted(&judge->snapshot->pins, view->dir->path) > 0;
     struct finding *finding =
         found_in(view, FINDING_DIR_OFFLINE, OUTCOME_NONE, view->dir->path,
-                 "The broker is running without it: Kafka has taken it offline%s. It serves nothing of %s.",
-                 facts->history.was_locked ? "" : ", or it was added to the config since the start",
+                 "The broker is running without it: Kafka has taken it offline%s. It cannot serve %s.",
+                 facts->history.was_locked ? "" : ", or it was added to the config after the broker started",
                  facts->totals.partitions == 0
-                     ? "what was assigned to it until it is restarted"
+                     ? "the partitions assigned to this dir until it is restarted"
                      : words(judge, "the %s here", text_count(judge->pool, facts->totals.partitions, "partition")));
     if (!was_used)
         finding->severity = SEVERITY_WARNING;
@@ -105,15 +104,15 @@ void rule_shutdown(struct dir_view *view)
         return;
 
     found_in(view, FINDING_SHUTDOWN_UNCLEAN, OUTCOME_STARTS, view->dir->path,
-             "It was not closed cleanly, so the next start reads %s%s to recover %s.",
+             "It was not shut down cleanly, so the next start reads %s%s to recover %s.",
              totals->complete ? "" : "at least ", text_bytes(view->judge->pool, totals->recovery_bytes),
              text_count(view->judge->pool, totals->partitions, "partition"));
 }
 
 static const char *const cost_of_removal[CHECKPOINT_KIND_COUNT] = {
-    [CHECKPOINT_RECOVERY_POINT] = "After a clean stop that costs nothing, and Kafka writes it anew.",
+    [CHECKPOINT_RECOVERY_POINT] = "After a clean shutdown that is harmless, and Kafka writes a new one.",
     [CHECKPOINT_LOG_START] = "Records that were removed with DeleteRecords may then reappear.",
-    [CHECKPOINT_REPLICATION] = "Kafka works the high watermarks out again.",
+    [CHECKPOINT_REPLICATION] = "Kafka recomputes the high watermarks.",
     [CHECKPOINT_CLEANER] = "Compaction then starts over.",
 };
 
@@ -158,9 +157,9 @@ static void rule_checkpoint(struct dir_view *view, const struct checkpoint_fact 
     finding->remedy = words(judge, "Move the file out of the log dir. %s", cost_of_removal[checkpoint->kind]);
     finding->needs_stop = true;
     if (checkpoint->kind == CHECKPOINT_RECOVERY_POINT && !view->facts->dir.has_marker && !judge->running)
-        finding->remedy = "First run kwarden verify --all, and mend what it finds in this dir: without the file, Kafka "
-                          "recovers every segment, and cuts each log at its first bad batch. Then move the file out "
-                          "of the log dir.";
+        finding->remedy =
+            "First run kwarden verify --all, and fix what it finds in this dir: without the file, Kafka recovers every "
+            "segment, and truncates each log at its first bad batch. Then move the file out of the log dir.";
 }
 
 void rule_checkpoints(struct dir_view *view)

@@ -33,15 +33,16 @@ void rule_stop(struct judge *judge)
 
     if (killer == KILLER_MEMORY)
         report_add(judge->report, FINDING_UNIT_KILLED, OUTCOME_NONE, stop->unit,
-                   "The last stop was not clean because the broker was killed for lack of memory.")
+                   "The last shutdown was not clean because the broker was killed for lack of memory.")
             ->remedy = "Lower the heap, or raise the unit's MemoryMax= or the host's memory.";
     if (killer == KILLER_TIMEOUT && stop->timeout_ms > 0)
         report_add(judge->report, FINDING_UNIT_KILLED, OUTCOME_NONE, stop->unit,
-                   "The last stop was not clean because it ran out of time, and systemd ended the broker with SIGKILL.")
+                   "The last shutdown was not clean because it timed out, and systemd killed the broker with SIGKILL.")
             ->remedy = advise_timeout(judge, needed_ms);
     else if (stop->timeout_ms > 0 && stop->timeout_ms < needed_ms && judge->node->broker)
         report_add(judge->report, FINDING_UNIT_STOP_TIMEOUT, OUTCOME_NONE, stop->unit,
-                   "systemd kills the broker %s into a stop. With %s in one dir, a clean stop can take %s.",
+                   "systemd kills the broker if it has not stopped after %s. With %s in one dir, a clean shutdown can "
+                   "take %s.",
                    text_duration(judge->pool, stop->timeout_ms / 1000),
                    text_count(judge->pool, partitions, "partition"), text_duration(judge->pool, needed_ms / 1000))
             ->remedy = advise_timeout(judge, needed_ms);

@@ -52,11 +52,12 @@ static void rule_wrong_ids(struct dir_view *view)
         return;
 
     const struct partition_fact *partition = tally.worst;
-    const char *what = words(judge, "It has the topic id %s, which is not that of the topic. Kafka %s %s.",
+    const char *what = words(judge, "It has the topic id %s, which is not the topic's current id. Kafka %s %s.",
                              uuid_to_text(&partition->topic_id).text, fate_of_a_stray(judge),
                              stake_text(judge, partition->name, stake_of_partition(partition)));
-    const char *remedy = words(judge, "If the directory is left from an earlier topic of that name, move it out. %s",
-                               advice_on_topic_id(view, tally.path));
+    const char *remedy =
+        words(judge, "If the directory is left over from an earlier topic with the same name, move it out. %s",
+              advice_on_topic_id(view, tally.path));
     found_loss(view, FINDING_PARTITION_TOPIC_ID_DAMAGED, &tally, what, or_go_on(judge, remedy));
 }
 
@@ -102,8 +103,8 @@ static void rule_forgotten_topics(struct dir_view *home)
 
     struct finding *finding =
         found_in(home, FINDING_METADATA_TOPICS_LOST, OUTCOME_UNSAFE, path_in(home, "__cluster_metadata-0"),
-                 "The log is %s, and this node is the only voter. Without their topics, Kafka %s %s with %s in all, "
-                 "among them %s.",
+                 "The log is %s, and this node is the only voter. Kafka %s %s whose topics are missing from the log. "
+                 "They hold %s, including %s.",
                  log->reading.error ? "gone" : "damaged or incomplete", fate_of_a_stray(judge),
                  text_count(judge->pool, count, "partition"), text_bytes(judge->pool, bytes),
                  stake_text(judge, first->name, stake_of_partition(first)));

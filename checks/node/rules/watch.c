@@ -28,7 +28,7 @@ static void rule_filling(struct dir_view *view, enum finding_id id, const struct
 
     uint64_t each_hour = (uint64_t)(forecast->loss_per_second * 3600);
     found_in(view, id, OUTCOME_STARTS, mount_of(view),
-             "Its use has grown by %s an hour over the last %s. At that rate it is full in about %s.",
+             "Usage has grown by %s an hour over the last %s. At that rate it will be full in about %s.",
              id == FINDING_SPACE_FILLING ? text_bytes(pool, each_hour) : text_count(pool, each_hour, "inode"),
              text_duration(pool, forecast->observed_seconds), text_duration(pool, (uint64_t)forecast->seconds_left))
         ->severity = critical ? SEVERITY_CRITICAL : SEVERITY_WARNING;
@@ -42,7 +42,7 @@ static void rule_slow(struct dir_view *view)
                        : history->slow_writes >= WRITES_IN_A_ROW;
     if (is_slow && reading_is_known(view->facts->write.reading))
         found_in(view, FINDING_DISK_SLOW, OUTCOME_STARTS, mount_of(view),
-                 "Writing and syncing one block in %s has been slow again and again. The latest took %.3f s.",
+                 "Writing and syncing one block in %s has been slow repeatedly. The latest took %.3f s.",
                  view->dir->path, (double)view->facts->write.latency_us / 1e6);
 }
 
@@ -60,7 +60,7 @@ void rule_muted(struct dir_view *view)
 {
     if (view->facts->history.muted_until)
         found_in(view, FINDING_DIR_MUTED, OUTCOME_NONE, view->dir->path,
-                 "It is not watched until %s, and the outcome leaves it out.",
+                 "It is not monitored until %s, and does not count towards the outcome.",
                  text_time(view->judge->pool, view->facts->history.muted_until));
 }
 
@@ -93,6 +93,6 @@ void rule_crash_loop(struct judge *judge)
     const struct watch_input *watch = judge->input->watch;
     if (watch && watch->crashes > 0)
         report_add(judge->report, FINDING_BROKER_CRASH_LOOP, OUTCOME_NONE, judge->input->config_path,
-                   "The broker has ended %s within %s.", text_count(judge->pool, watch->crashes, "time"),
+                   "The broker has exited %s within %s.", text_count(judge->pool, watch->crashes, "time"),
                    text_duration(judge->pool, watch->crash_window_seconds));
 }

@@ -12,15 +12,15 @@
 static const char *const flaws[FLAW_COUNT] = {
     [FLAW_NONE] = "nothing is wrong",
     [FLAW_TORN] = "a batch runs past the end of the file",
-    [FLAW_ZEROS] = "nothing but zeros follows",
+    [FLAW_ZEROS] = "the rest of the file is zeros",
     [FLAW_LENGTH] = "a batch has an impossible length",
     [FLAW_CHECKSUM] = "a batch fails its checksum",
-    [FLAW_MAGIC] = "a batch claims a format that does not exist",
+    [FLAW_MAGIC] = "a batch has an unknown format version",
     [FLAW_ORDER] = "a batch's offset is out of order",
     [FLAW_OVERFLOW] = "a batch has an offset that cannot be in this segment",
-    [FLAW_SHORT] = "the file ends, though both its indexes go on",
-    [FLAW_INDEX_ENTRY] = "an entry does not fit the segment",
-    [FLAW_INDEX_ZEROS] = "the entries turn to zeros",
+    [FLAW_SHORT] = "the file ends, but both its indexes point further",
+    [FLAW_INDEX_ENTRY] = "an entry does not match the segment",
+    [FLAW_INDEX_ZEROS] = "the entries become zeros",
     [FLAW_NO_HEADER] = "the snapshot's header is missing",
     [FLAW_NO_FOOTER] = "the snapshot ends without its footer",
 };
@@ -51,13 +51,13 @@ static const char *describe_loss(struct pool *pool, const struct damage_fact *da
     int64_t first = damage->last_good_offset + 1;
     const char *offsets = damage->last_lost_offset >= first
                               ? pool_printf(pool, "offsets %" PRId64 " to %" PRId64, first, damage->last_lost_offset)
-                              : pool_printf(pool, "all from offset %" PRId64 " on", first);
+                              : pool_printf(pool, "everything from offset %" PRId64 " on", first);
     if (damage->fate == FATE_CUT_ALONE)
         return pool_printf(pool,
                            "The segment has no index, so Kafka recovers it: it drops %s, and keeps the later segments.",
                            offsets);
-    return pool_printf(pool, "Kafka %s: it drops %s, with %s.",
-                       damage->empties_segment ? "empties the whole segment" : "cuts the log there", offsets,
+    return pool_printf(pool, "Kafka %s: it drops %s, and deletes %s.",
+                       damage->empties_segment ? "empties the whole segment" : "truncates the log there", offsets,
                        text_count(pool, damage->later_segments, "later segment"));
 }
 
@@ -74,7 +74,7 @@ static const char *describe_fate(const struct subject *subject)
     switch (damage->fate) {
     case FATE_TAIL_CUT:
         return pool_printf(
-            pool, "Kafka cuts this torn tail of %s, which is normal after a crash.%s",
+            pool, "Kafka truncates this partial write of %s, which is normal after a crash.%s",
             text_bytes(pool, damage->file_size - damage->byte),
             damage->high_watermark > damage->last_good_offset + 1
                 ? pool_printf(pool, " Records up to offset %" PRId64 " had been committed.", damage->high_watermark - 1)
@@ -86,28 +86,30 @@ static const char *describe_fate(const struct subject *subject)
         return pool_printf(
             pool, "%s, and %s.", subject->is_live ? "The running broker does not notice" : "Kafka never notices",
             damage->flaw == FLAW_SHORT     ? "consumers skip the records that are gone"
-            : damage->flaw < FLAW_CHECKSUM ? "a fetch that gets there fails, or skips what follows in the segment"
+            : damage->flaw < FLAW_CHECKSUM ? "a fetch that reaches it fails, or skips the rest of the segment"
                                            : "serves the corrupt batch");
     case FATE_BAD_END:
         if (damage->log_end_offset == NOT_KNOWN)
-            return "The log was closed cleanly, so Kafka does not cut it, and may fail at it: see kwarden check.";
-        return pool_printf(pool,
-                           "The log was closed cleanly, so Kafka never notices. It appends behind the damage, "
-                           "from offset %" PRId64 " on.",
-                           damage->log_end_offset);
+            return "The log was closed cleanly, so Kafka does not truncate it, and may fail on it. Run kwarden check.";
+        return pool_printf(
+            pool,
+            "The log was closed cleanly, so Kafka never notices. It appends after the damage, from offset %" PRId64
+            " on.",
+            damage->log_end_offset);
     case FATE_UNCERTAIN:
-        return "Kafka fails to start. Only where a segment's last batch leaps ahead does it split the segment instead.";
+        return "Kafka fails to start. The exception is a jump in offsets at a segment's last batch, where it splits "
+               "the segment instead.";
     case FATE_INDEX:
         if (hides_the_end(damage))
             return pool_printf(
                 pool,
-                "The segment itself is sound. Kafka goes by the index, takes the log to end at offset %" PRId64
-                ", and gives later offsets out again.",
+                "The segment itself is intact. Kafka trusts the index, assumes that the log ends at offset %" PRId64
+                ", and reuses the later offsets.",
                 damage->log_end_offset);
         if (damage->flaw == FLAW_INDEX_ZEROS)
-            return "The segment itself is sound. Kafka does not check the index, so retention by time takes the "
-                   "records for those of 1970, and deletes them.";
-        return "The segment itself is sound. Kafka does not check the index, and may fail a fetch or answer it from "
+            return "The segment itself is intact. Kafka does not check the index, so time-based retention treats the "
+                   "records as written in 1970, and deletes them.";
+        return "The segment itself is intact. Kafka does not check the index, and may fail a fetch or answer it from "
                "the wrong place.";
     case FATE_SNAPSHOT:
         return "It is the newest snapshot, and Kafka does not fall back to an older one.";
@@ -119,10 +121,10 @@ static const char *describe_fate(const struct subject *subject)
 static void advise_on_metadata(const struct subject *subject, struct finding *finding)
 {
     if (subject->node->controller)
-        finding->remedy =
-            "Copy " METADATA_LOG_NAME " to a safe place. Start this controller only while the others have a "
-            "leader, from which it fetches what it lacks. If it is the only one, keep it stopped: the lost "
-            "records are topics and assignments, and brokers would discard those partitions.";
+        finding->remedy = "Copy " METADATA_LOG_NAME
+                          " to a safe place. Start this controller only while the others have a leader: it then "
+                          "fetches the missing records. If it is the only controller, keep it stopped: the lost "
+                          "records are topics and assignments, and brokers would discard those partitions.";
     else
         finding->remedy = "A broker fetches the metadata log again from the controllers. If it does not start, "
                           "move " METADATA_LOG_NAME " out of the log dir.";
@@ -138,9 +140,10 @@ static const char *remedy_for_index(const struct subject *subject)
     int stem = (int)strcspn(damage->file, ".");
     return pool_printf(subject->pool,
                        "With the broker stopped, and as its user, rename %.*s.index in that directory to "
-                       "%.*s.index.damaged. Kafka then makes both indexes again. Rename no index that kwarden verify "
-                       "has not named: Kafka cuts a segment without one at its first bad batch.%s",
-                       stem, damage->file, stem, damage->file, damage->others > 0 ? " Run it again for the next." : "");
+                       "%.*s.index.damaged. Kafka then rebuilds both indexes. Rename only indexes that kwarden verify "
+                       "has named: if a segment has no index, Kafka truncates it at its first bad batch.%s",
+                       stem, damage->file, stem, damage->file,
+                       damage->others > 0 ? " Run kwarden verify again to find the next one." : "");
 }
 
 /* There is no command: as root, one would follow any link that the broker's user has put into the log dir. */
@@ -154,7 +157,8 @@ static void advise(const struct subject *subject, struct finding *finding)
         finding->remedy = remedy_for_index(subject);
     } else if (damage->fate == FATE_OLD_SNAPSHOT) {
         finding->severity = SEVERITY_WARNING;
-        finding->remedy = "Nothing needs it now, and Kafka deletes it in time. Look into the disk.";
+        finding->remedy =
+            "Nothing needs it now, and Kafka will delete it eventually. Check the disk, starting with journalctl -k.";
     } else if (is_metadata && damage->fate != FATE_SNAPSHOT && damage->fate != FATE_TAIL_CUT) {
         advise_on_metadata(subject, finding);
     } else if (damage->fate == FATE_CUT_ALONE) {
@@ -166,7 +170,7 @@ static const char *describe_others(struct pool *pool, uint32_t others)
 {
     if (others == 0)
         return "";
-    return pool_printf(pool, " The same holds for %s of the partition.", text_count(pool, others, "more file"));
+    return pool_printf(pool, " The same applies to %s of the partition.", text_count(pool, others, "more file"));
 }
 
 static void rule_damage(const struct subject *subject, struct report *out)
@@ -194,7 +198,7 @@ static const char *describe_error(struct pool *pool, int error)
 {
     switch (error) {
     case ENOENT:
-        return "It is missing, or a link to nothing";
+        return "It is missing, or is a broken symlink";
     case ESTALE:
         return "It changed while it was read, or its file handle is stale";
     case EILSEQ:
@@ -212,11 +216,11 @@ static bool rule_unreadable(const char *path, const struct damage_fact *failure,
     struct pool *pool = &out->pool;
     int error = failure->error;
     bool is_disk = error_blames_storage(error) && error != ESTALE;
-    const char *message = "A broker started on it meanwhile, so what was read does not fit together.";
+    const char *message = "A broker started using it during the run, so what was read is inconsistent.";
     if (error != EBUSY)
         message =
             pool_printf(pool, "%s cannot be read: %s.%s",
-                        failure->byte > 0 ? pool_printf(pool, "From byte %" PRIu64 " on it", failure->byte) : "It",
+                        failure->byte > 0 ? pool_printf(pool, "From byte %" PRIu64 " on, it", failure->byte) : "It",
                         describe_error(pool, error), describe_others(pool, failure->others));
 
     struct finding *finding = report_add(out, is_disk ? FINDING_VERIFY_READ_ERROR : FINDING_VERIFY_INCOMPLETE,
