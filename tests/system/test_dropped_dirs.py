@@ -67,6 +67,7 @@ def test_one_that_may_not_be_read_passes_and_is_said(pinned):
     result = pinned.gate(troubled=True)
 
     assert result.status == 0 and "held 3 partitions" in result.only("probe.failed").message
+    assert "Let the broker's user read it" in result.only("probe.failed").remedy
 
 
 @pytest.mark.parametrize("fault", ["remount_read_only", "unmount"])
@@ -114,6 +115,7 @@ def test_a_dropped_dir_that_hangs_is_said_and_does_not_block(pinned, inject):
     result = pinned.gate("--set", "agent.io_timeout=1s", troubled=True)
 
     assert (result.status, result.only("probe.failed").subject) == (0, str(pinned.data / "2/kafka"))
+    assert "Check its disk" in result.only("probe.failed").remedy
 
 
 def test_check_beside_the_running_broker_foresees_it_and_the_daemon_keeps_the_pin(pinned):

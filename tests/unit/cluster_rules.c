@@ -115,6 +115,20 @@ TEST(test_an_address_that_works_may_be_slow_or_of_another_cluster)
     assert_string_equal(ids_in(cluster_report(cluster)), "link.slow link.other_cluster");
 }
 
+static const char *remedy_for_advertised(enum link_result result)
+{
+    struct cluster *cluster = CLUSTER(KRAFT);
+    link_of(cluster, LINK_ADVERTISED, 2)->result = result;
+    return finding_in(cluster_report(cluster), FINDING_LINK_ADVERTISED)->remedy;
+}
+
+TEST(test_the_fix_for_an_advertised_address_fits_the_step_that_fails)
+{
+    assert_contains(remedy_for_advertised(LINK_REFUSED), "set its advertised.listeners");
+    assert_contains(remedy_for_advertised(LINK_SILENT), "GC pauses");
+    assert_contains(remedy_for_advertised(LINK_SASL_FAILED), "password");
+}
+
 TEST(test_half_of_the_voters_are_no_majority)
 {
     struct cluster *cluster = CLUSTER(.settings = {[SETTING_VOTERS] = "6@a:1,7@b:1,8@c:1,9@d:1"});

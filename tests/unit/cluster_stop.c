@@ -73,6 +73,7 @@ TEST(test_a_broker_that_counts_as_live_must_answer)
     assert_string_equal(answer(cluster), "0");
     link_of(cluster, LINK_ADVERTISED, 2)->result = LINK_SILENT;
     assert_string_equal(answer(cluster), "3 link.incomplete");
+    assert_contains(finding_in(stop_report(cluster), FINDING_LINK_INCOMPLETE)->remedy, "fix the connection");
 }
 
 TEST(test_another_clusters_broker_does_not_answer_for_one_of_this)
@@ -80,6 +81,7 @@ TEST(test_another_clusters_broker_does_not_answer_for_one_of_this)
     struct cluster *cluster = CLUSTER(KRAFT);
     TEXT_COPY(link_of(cluster, LINK_ADVERTISED, 2)->cluster_id, "two");
     assert_string_equal(answer(cluster), "3 link.incomplete");
+    assert_contains(finding_in(stop_report(cluster), FINDING_LINK_INCOMPLETE)->remedy, "advertised.listeners");
 }
 
 TEST(test_a_voter_needs_a_majority_without_itself)

@@ -144,3 +144,30 @@ TEST(test_a_dir_that_could_not_be_checked_is_not_called_unwritable)
     assert_int_equal(judged_by(connect_judge_hdfs, scene)->id, FINDING_HDFS_UNSEEN);
     assert_false(scene->report.known & SECTION_HDFS);
 }
+
+TEST(test_a_file_in_an_hdfs_path_is_not_fixed_with_permissions)
+{
+    struct scene *scene = new_scene();
+    ARRAY_PUSH(scene->facts.hdfs_dirs, (struct hdfs_dir_fact){.reading = reading_of(-EACCES)});
+    assert_contains(judged_by(connect_judge_hdfs, scene)->remedy, "-chown");
+    scene->facts.hdfs_dirs.items[0].reading = reading_of(-ENOTDIR);
+    assert_contains(judged_by(connect_judge_hdfs, scene)->remedy, "Correct hdfs.url");
+}
+
+TEST(test_a_rebalance_is_waited_for_and_a_dead_worker_is_not)
+{
+    struct scene *scene = new_scene();
+    scene->facts.rest.reading = reading_of(-EAGAIN);
+    assert_contains(judged_by(connect_judge_tasks, scene)->remedy, "Wait for the rebalance");
+    scene->facts.rest.reading = reading_of(-EIO);
+    assert_contains(judged_by(connect_judge_tasks, scene)->remedy, "Check that the worker is running");
+}
+
+TEST(test_unusable_client_settings_are_not_fixed_with_acls)
+{
+    struct scene *scene = new_scene();
+    scene->facts.lags_read.reading = reading_of(-EIO);
+    assert_contains(judged_by(connect_judge_lags, scene)->remedy, "kafka-acls.sh");
+    scene->facts.client.reading = reading_of(-EINVAL);
+    assert_contains(judged_by(connect_judge_lags, scene)->remedy, "Correct the client setting");
+}

@@ -85,6 +85,13 @@ static void rule_broken(const struct view *view, const struct link_fact *link, c
                              "The bootstrap address works, but this address, which broker %d advertises, does not. %s. "
                              "Clients cannot use that broker's partitions.",
                              link->node_id, trouble);
+
+        /* The connection was accepted, so advertised.listeners is not the first suspect. */
+        if (link->result == LINK_SASL_FAILED)
+            remedy = catalogue_entry(FINDING_LINK_SASL)->action;
+        else if (link->result == LINK_SILENT)
+            remedy = pool_printf(view->pool, "%s If the broker is healthy, check its advertised.listeners.",
+                                 catalogue_entry(FINDING_LINK_SILENT)->action);
     } else {
         bool has_other = count_working(facts, LINK_BOOTSTRAP) > 0;
         finding = report_add(view->report, steps[link->result].id, OUTCOME_NONE, address, "%s. %s", trouble,

@@ -109,7 +109,11 @@ static bool others_answer(const struct view *view)
             continue;
         report_add(view->report, FINDING_LINK_INCOMPLETE, OUTCOME_NONE, link_address(view->pool, link),
                    "The cluster lists broker %d as live, but it may be down. %s.", link->node_id,
-                   works ? "The broker at its address belongs to another cluster" : link_trouble(view, link));
+                   works ? "The broker at its address belongs to another cluster" : link_trouble(view, link))
+            ->remedy = works ? "Do not stop this node yet. Correct that broker's advertised.listeners, or the DNS "
+                               "entry for its address."
+                             : "Do not stop this node yet. Run kwarden cluster, which says how to fix the connection "
+                               "to that broker, and then try again.";
         all = false;
     }
     return all;

@@ -43,11 +43,16 @@ static bool rule_dir(const struct connect_facts *facts, const struct hdfs_dir_fa
     const char *name = facts->connectors.items[dir->connector].name,
                *subject = pool_printf(&out->pool, "hdfs:%s", dir->path);
     enum finding_id id = dir->reading.error == EIO ? FINDING_HDFS_UNSEEN : FINDING_HDFS_UNWRITABLE;
-    if (dir->reading.error && !report_find(out, id, subject))
-        report_add(out, id, OUTCOME_NONE, subject,
-                   id == FINDING_HDFS_UNSEEN ? "It could not be checked for connector %s, as user %s: %s."
-                                             : "Connector %s cannot write there as user %s: %s.",
-                   name, dir->user, dir->problem);
+    if (dir->reading.error && !report_find(out, id, subject)) {
+        struct finding *finding =
+            report_add(out, id, OUTCOME_NONE, subject,
+                       id == FINDING_HDFS_UNSEEN ? "It could not be checked for connector %s, as user %s: %s."
+                                                 : "Connector %s cannot write there as user %s: %s.",
+                       name, dir->user, dir->problem);
+        if (dir->reading.error == ENOTDIR)
+            finding->remedy =
+                "Part of that path is a file. Correct hdfs.url, logs.dir or topics.dir in the connector's config.";
+    }
     rule_quota(FINDING_HDFS_NAME_QUOTA, &dir->names, NAMES_FOR_A_PARTITION, name, out);
     rule_quota(FINDING_HDFS_SPACE_QUOTA, &dir->space, facts->namenode.bytes_for_a_file, name, out);
     return dir->reading.error != EIO;

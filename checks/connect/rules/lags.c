@@ -49,8 +49,12 @@ bool connect_judge_lags(const struct connect_facts *facts, const struct connect_
         out->known |= SECTION_SINKS;
         return true;
     }
-    if (facts->client.reading.error || facts->lags_read.reading.error)
+    if (facts->client.reading.error)
+        report_add(out, FINDING_SINK_UNSEEN, OUTCOME_NONE, SINKS_SUBJECT, "They could not be read: %s.",
+                   facts->client.problem)
+            ->remedy = "Correct the client setting that the message names. Then check it with kwarden cluster.";
+    else if (facts->lags_read.reading.error)
         report_add(out, FINDING_SINK_UNSEEN, OUTCOME_NONE, SINKS_SUBJECT, "They could not all be read: %s.",
-                   facts->client.reading.error ? facts->client.problem : facts->lags_read.problem);
+                   facts->lags_read.problem);
     return false;
 }

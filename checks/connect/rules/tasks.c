@@ -174,15 +174,18 @@ static void rule_troubles(const struct connect_facts *facts, const struct connec
 static void rule_worker(const struct connect_facts *facts, const struct connect_input *input, struct report *out)
 {
     const char *address = url_origin(&out->pool, input->job->url, "connect.url");
-    if (facts->rest.reading.error == EACCES)
+    if (facts->rest.reading.error == EACCES) {
         report_add(out, FINDING_WORKER_DENIED, OUTCOME_NONE, address, "Access is denied: %s.", facts->rest.problem);
-    else if (facts->rest.reading.error == EAGAIN)
-        report_add(out, FINDING_WORKER_UNREACHABLE, OUTCOME_NONE, address, "The workers are rebalancing: %s.",
-                   facts->rest.problem)
-            ->severity = SEVERITY_WARNING;
-    else if (facts->rest.reading.reached)
+    } else if (facts->rest.reading.error == EAGAIN) {
+        struct finding *finding = report_add(out, FINDING_WORKER_UNREACHABLE, OUTCOME_NONE, address,
+                                             "The workers are rebalancing: %s.", facts->rest.problem);
+        finding->severity = SEVERITY_WARNING;
+        finding->remedy = "Wait for the rebalance to finish. If it does not, read the workers' logs. A worker hangs if "
+                          "it cannot reach Kafka, which kwarden cluster checks.";
+    } else if (facts->rest.reading.reached) {
         report_add(out, FINDING_WORKER_UNREACHABLE, OUTCOME_NONE, address, "The connectors cannot be read: %s.",
                    facts->rest.problem);
+    }
 }
 
 bool connect_judge_tasks(const struct connect_facts *facts, const struct connect_input *input, struct report *out)

@@ -16,7 +16,9 @@ void rule_unread_sources(struct judge *judge)
     if (snapshot->standings.log.reading.error == EPROTO)
         report_add(judge->report, FINDING_PROBE_FAILED, OUTCOME_NONE, "the metadata log",
                    "It holds a record that kwarden cannot read, so kwarden does not know which partitions this node "
-                   "may lead.");
+                   "may lead.")
+            ->remedy =
+            "If Kafka is newer than kwarden, upgrade kwarden. Otherwise check the log with kwarden verify --all.";
 }
 
 static const char *how_far(const struct dir_view *view)

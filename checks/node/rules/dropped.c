@@ -63,12 +63,16 @@ static void rule_dropped_dir(struct dir_view *view, const struct pin *pin)
     if (facts->job.state != JOB_DONE && !judge->input->watch)
         report_add(judge->report, FINDING_PROBE_FAILED, OUTCOME_NONE, view->dir->path,
                    "This pinned dir is no longer in the config. It did not respond in time, so kwarden does not know "
-                   "what it holds.");
+                   "what it holds.")
+            ->remedy = "Check its disk with journalctl -k. If the disk recovers, and holds partitions that this node "
+                       "needs, put it back in log.dirs before the start.";
     if (facts->job.state == JOB_DONE && pin->partitions > 0 && error_is_denial(facts->dir.reading.error))
         report_add(judge->report, FINDING_PROBE_FAILED, OUTCOME_NONE, view->dir->path,
                    "This dir held %s, and is no longer in the config. kwarden has no permission to read it, so it does "
                    "not know what the dir holds now.",
-                   text_count(judge->pool, pin->partitions, "partition"));
+                   text_count(judge->pool, pin->partitions, "partition"))
+            ->remedy = "Let the broker's user read it, and run kwarden check again. If it holds partitions that this "
+                       "node needs, put it back in log.dirs before the start.";
     if (facts->job.state != JOB_DONE || facts->totals.partitions == 0 || !is_usable(view, pin) ||
         is_still_loaded(view) || has_other_owner(&facts->meta.meta, pin))
         return;

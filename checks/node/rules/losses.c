@@ -348,7 +348,8 @@ static void rule_loss(struct dir_view *view, enum anomaly_kind kind)
     if (examples >= MAX_LOSS_EXAMPLES)
         found_in(view, FINDING_PROBE_FAILED, OUTCOME_UNKNOWN, view->dir->path,
                  "kwarden checks up to %d partitions with the same kind of damage, and this dir may have more.",
-                 MAX_LOSS_EXAMPLES);
+                 MAX_LOSS_EXAMPLES)
+            ->remedy = "Fix the partitions that the other findings name, and run kwarden check again to see the rest.";
     if (!tally.worst)
         return;
 

@@ -1,6 +1,8 @@
 /* Each log dir against its pin. */
 #include "node/rules/judge.h"
 
+#include <kwarden/io.h>
+
 #include <errno.h>
 
 static const char *pinned_on(const struct judge *judge, const struct pin *pin)
@@ -248,10 +250,13 @@ static void rule_state(struct judge *judge)
     const char *subject = judge->input->state_dir ? judge->input->state_dir : "the state dir";
 
     /* The gate and the daemon make a state dir that is missing, and say so only if they cannot. */
-    if (pins->state.reading.error == ENOENT && !judge->input->before_start && !judge->input->watch)
-        report_add(judge->report, FINDING_PIN_UNAVAILABLE, OUTCOME_NONE, subject,
-                   "It does not exist, so kwarden has no record of the disks.")
-            ->severity = judge->input->state_options ? SEVERITY_WARNING : SEVERITY_INFO;
+    if (pins->state.reading.error == ENOENT && !judge->input->before_start && !judge->input->watch) {
+        struct finding *finding = report_add(judge->report, FINDING_PIN_UNAVAILABLE, OUTCOME_NONE, subject,
+                                             "It does not exist, so kwarden has no record of the disks.");
+        finding->severity = judge->input->state_options ? SEVERITY_WARNING : SEVERITY_INFO;
+        finding->remedy = "The gate creates it when it first runs, and kwarden setup installs the gate. If the gate "
+                          "has already run, check agent.state_dir, and find out whether the dir was deleted.";
+    }
     if (pins->state.are_lost) {
         struct finding *finding =
             report_add(judge->report, FINDING_PIN_UNAVAILABLE, OUTCOME_NONE, subject,
@@ -266,10 +271,15 @@ static void rule_state(struct judge *judge)
                                              "%s. The backup copy is used instead.", pins->state.problem);
         finding->severity = SEVERITY_WARNING;
         finding->remedy = "Find out what damaged the file. The gate and the daemon restore it from the backup copy.";
-    } else if (pin_facts_problem(pins))
-        report_add(judge->report, FINDING_PIN_UNAVAILABLE, OUTCOME_NONE, subject,
-                   "The disks were not compared with their pins: %s.", pin_facts_problem(pins))
-            ->severity = SEVERITY_WARNING;
+    } else if (pin_facts_problem(pins)) {
+        struct finding *finding =
+            report_add(judge->report, FINDING_PIN_UNAVAILABLE, OUTCOME_NONE, subject,
+                       "The disks were not compared with their pins: %s.", pin_facts_problem(pins));
+        finding->severity = SEVERITY_WARNING;
+        if (error_is_denial(pins->state.reading.error))
+            finding->remedy = "Run kwarden as root or as the broker's user. If you did, give the state dir and its "
+                              "files to the broker's user, with chown -h.";
+    }
 
     if (foreign)
         report_add(judge->report, FINDING_PIN_FOREIGN, OUTCOME_NONE, subject,
