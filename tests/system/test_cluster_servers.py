@@ -89,7 +89,7 @@ def test_a_zookeeper_server_that_is_in_no_quorum_does_not_count(lab, serve, clos
     serving, idle = b"Zookeeper version: 3.8.4\n", b"This ZooKeeper instance is not currently serving requests\n"
     point_at(lab, f"127.0.0.1:{closed_port}", serve(serving), serve(serving), serve(idle))
 
-    assert "2 of 3 answer" in lab.run("cluster", lab.config, "--json").finding("link.quorum_weak").message
+    assert "2 of 3 respond" in lab.run("cluster", lab.config, "--json").finding("link.quorum_weak").message
 
 
 def test_a_lost_cluster_is_reported_and_leaves_the_nodes_outcome_alone(node, closed_port):

@@ -108,7 +108,7 @@ def test_log_dirs_in_capitals_is_named_as_the_cause_of_the_dirs_that_are_used(no
 
 
 @pytest.mark.parametrize("line, words", [
-    ("Num.Partitions=3", "takes num.partitions as not set"), ("Config.Providers=env", "Config.Providers"),
+    ("Num.Partitions=3", "treats num.partitions as not set"), ("Config.Providers=env", "Config.Providers"),
     ("SSL.KEY.PASSWORD=x", "SSL.KEY.PASSWORD"), ("LISTENERS=PLAINTEXT://:1", "uses the lower-case key instead"),
 ])
 def test_any_known_key_in_capitals_is_a_warning(node, line, words):

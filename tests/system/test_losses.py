@@ -175,7 +175,7 @@ def test_the_first_ten_in_danger_are_named(lab):
         shutil.rmtree(path)
 
     names = ", ".join(f"orders-{number}" for number in range(1, 20, 2))
-    assert blocked(lab, "partition.missing").message.endswith(f"are alike: {names} and more.")
+    assert blocked(lab, "partition.missing").message.endswith(f"have this problem: {names} and more.")
 
 
 @pytest.mark.parametrize("witness, offset", [("replication-offset-checkpoint", 4), ("log-start-offset-checkpoint", 8)],

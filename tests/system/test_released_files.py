@@ -107,7 +107,7 @@ def test_a_bypass_lets_one_start_through(node):
 
     passed = node.gate()
 
-    assert passed.status == 0 and "BYPASSED by leave of operator, through sudo" in passed.stderr
+    assert passed.status == 0 and "BYPASSED with permission from operator, through sudo" in passed.stderr
     assert node.gate().status == 2
 
 

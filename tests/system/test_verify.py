@@ -99,7 +99,7 @@ def test_a_loss_is_named_and_nothing_is_written(node):
     result, text = node.verify(), node.verify(text=True)
 
     assert (result.status, place(result)) == (2, ("verify.records_dropped", 2 * BATCH_BYTES, 1, 2))
-    assert "drops offsets 2 to 11, with 2 later segments" in " ".join(text.stdout.split())
+    assert "drops offsets 2 to 11, and deletes 2 later segments" in " ".join(text.stdout.split())
     assert describe_tree(node.data) == before and not list(node.state.iterdir())
     assert "First, as the broker's user, copy the partition" in result.findings[0].remedy and result.findings[0].command is None
 
