@@ -38,6 +38,7 @@ def test_a_missing_state_dir_is_a_warning_of_a_check_and_the_gate_makes_it(node)
     result = node.check()
 
     assert (result.status, result.only("pin.unavailable").subject) == (1, str(node.state))
+    assert "The gate creates it" in result.only("pin.unavailable").remedy
     pin(node)
 
 
