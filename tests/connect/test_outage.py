@@ -23,7 +23,8 @@ def test_the_task_runs_again_within_seconds_of_the_database_and_no_record_is_los
     # Two outages under one agent. The second begins during the hour's back-off.
     agent = Agent(lab, site.worker.url, **LONG_BACKOFF)
     for earlier in (0, 1):
-        agent.wait_until_it_says("orders", "does not accept connections yet. kwarden restarts it as soon as that changes")
+        agent.wait_until_it_says("orders",
+                                 "does not accept connections yet. kwarden restarts it as soon as that changes")
         assert len(agent.restarts()) == earlier
         site.database.start()
         orders.wait_for_all_rows()

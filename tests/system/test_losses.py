@@ -166,7 +166,8 @@ def test_the_one_partition_in_danger_is_named_among_many_that_are_not(lab):
 
     finding = blocked(lab, "partition.missing")
 
-    assert finding.subject.endswith("/orders-37") and "20 partitions in this log dir have this problem, 1 of" in finding.message
+    assert finding.subject.endswith("/orders-37")
+    assert "20 partitions in this log dir have this problem, 1 of" in finding.message
 
 
 def test_the_first_ten_in_danger_are_named(lab):

@@ -101,7 +101,8 @@ def test_a_loss_is_named_and_nothing_is_written(node):
     assert (result.status, place(result)) == (2, ("verify.records_dropped", 2 * BATCH_BYTES, 1, 2))
     assert "drops offsets 2 to 11, and deletes 2 later segments" in " ".join(text.stdout.split())
     assert describe_tree(node.data) == before and not list(node.state.iterdir())
-    assert "First, as the broker's user, copy the partition" in result.findings[0].remedy and result.findings[0].command is None
+    assert "First, as the broker's user, copy the partition" in result.findings[0].remedy
+    assert result.findings[0].command is None
 
 
 @pytest.mark.parametrize("byte, words", [(100, "serves the corrupt batch"), (8, "a fetch that reaches it fails")])
