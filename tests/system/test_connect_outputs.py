@@ -28,7 +28,7 @@ def test_the_journal_has_the_failure_and_explains_the_restart(lab, worker, mount
     assert f"restarted task 0 of connector {NAME}" in journal.wait_for(f"MESSAGE_ID={IDS['RESTARTED']}")[0]["MESSAGE"]
     assert "database_unreachable" in journal.wait_for(f"KWARDEN_FINDING={FAILED}")[0]["MESSAGE"]
     shown = host.call("journalctl", "-x", "-a", "SYSLOG_IDENTIFIER=kwarden")
-    assert "kwarden restarted a task of Kafka Connect" in shown and "KWARDEN_" not in shown, shown
+    assert "kwarden restarted a Kafka Connect task" in shown and "KWARDEN_" not in shown, shown
     assert PASSWORD not in host.call("journalctl", "-o", "verbose", "-a", "SYSLOG_IDENTIFIER=kwarden")
 
 
