@@ -137,34 +137,47 @@ static int refuse_leading_option(int argc, char **argv)
     return STATUS_UNKNOWN;
 }
 
+/* Returns the status of a command line that names no command. */
+static int refuse_command(struct pool *pool, const struct command *nearest, int argc, char **argv)
+{
+    if (argv[1][0] == '-')
+        return refuse_leading_option(argc, argv);
+    if (text_equal(argv[1], "meta") && (argc == 2 || argv[2][0] == '-'))
+        return log_failure(STATUS_UNKNOWN, "meta is followed by show, repair or write; see kwarden --help");
+    return log_failure(STATUS_UNKNOWN, "no such command: %s. Did you mean %s? See kwarden --help",
+                       text_equal(argv[1], "meta") ? typed_for(pool, nearest, argc, argv) : argv[1], nearest->name);
+}
+
 int main(int argc, char **argv)
 {
     cleanup(pool_done) struct pool pool = {0};
     tidy_inheritance();
     if (argc < 2)
         return log_failure(STATUS_UNKNOWN, "no command; see kwarden --help");
-    if (text_equal(argv[1], "--help") || text_equal(argv[1], "-h") || text_equal(argv[1], "help")) {
-        help_print_overview(commands);
-        return STATUS_OK;
-    }
     if (text_equal(argv[1], "--version")) {
         puts(PACKAGE_STRING);
         return STATUS_OK;
     }
-    if (argv[1][0] == '-')
-        return refuse_leading_option(argc, argv);
 
+    bool wants_help = text_equal(argv[1], "--help") || text_equal(argv[1], "-h") || text_equal(argv[1], "help");
+    if (wants_help && argc > 2) {
+        argc--;
+        argv++;
+    }
     const struct command *command = find_nearest(&pool, argc, argv);
     int words = strchr(command->name, ' ') ? 2 : 1;
-    if (text_equal(typed_for(&pool, command, argc, argv), command->name) && argc > words)
+    bool is_named = text_equal(typed_for(&pool, command, argc, argv), command->name) && argc > words;
+    if (wants_help && is_named)
+        help_print_command(command, commands);
+    else if (wants_help)
+        help_print_overview(commands);
+    if (wants_help)
+        return STATUS_OK;
+    if (is_named)
         return run(command, argc - words, argv + words);
 
-    if (text_equal(argv[1], "meta") && (argc == 2 || argv[2][0] == '-'))
-        log_error("meta is followed by show, repair or write; see kwarden --help");
-    else
-        log_error("no such command: %s. Did you mean %s? See kwarden --help",
-                  text_equal(argv[1], "meta") ? typed_for(&pool, command, argc, argv) : argv[1], command->name);
+    int status = refuse_command(&pool, command, argc, argv);
     if (asks_for_json(argc, argv))
-        print_errors_as_json(STATUS_UNKNOWN);
-    return STATUS_UNKNOWN;
+        print_errors_as_json(status);
+    return status;
 }

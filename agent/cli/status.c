@@ -44,7 +44,7 @@ static int show(const struct options *options, const char *run_dir, const struct
     }
     fflush(stdout);
     if (doubt)
-        log_error("%s; kwarden check looks for itself", doubt);
+        log_error("%s; kwarden check works without it", doubt);
     return doubt ? STATUS_UNKNOWN : (int)report.status;
 }
 
@@ -67,7 +67,7 @@ static int run(struct options *options)
     else if (facts.has_daemon)
         log_error("the daemon is running, but has written no report in %s yet", run_dir);
     else
-        log_error("the daemon is not running, and there is no report in %s; kwarden check looks for itself", run_dir);
+        log_error("the daemon is not running, and there is no report in %s; kwarden check works without it", run_dir);
     return STATUS_UNKNOWN;
 }
 

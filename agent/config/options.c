@@ -136,13 +136,17 @@ static void refuse_option(const struct command *command, const struct option *li
         if (text_typo_distance(name, option->name) < text_typo_distance(name, nearest))
             nearest = option->name;
 
+    /* With more than half of its letters wrong, it is no typo. */
+    bool is_near = 2 * text_typo_distance(name, nearest) <= strlen(name);
     if (error == ':')
         log_error("%s needs a value", typed);
     else if (optopt >= FIRST_SPEC)
         log_error("%s takes no value", typed);
-    else
+    else if (is_near)
         log_error("unknown option %s for this command. Did you mean --%s? See kwarden %s --help", typed, nearest,
                   command->name);
+    else
+        log_error("unknown option %s for this command. See kwarden %s --help", typed, command->name);
 }
 
 /* The file must be read before the options that win over it are applied, so this is a pass of its own. */

@@ -18,7 +18,7 @@ const char *job_failure_text(struct pool *pool, const struct job_result *job)
 {
     assert(job_has_failed(job));
     if (job->state == JOB_FAILED)
-        return pool_printf(pool, "its worker %s", job->failure);
+        return pool_printf(pool, "kwarden's worker process %s", job->failure);
     if (job->state == JOB_CUT_SHORT)
         return "the time ran out";
     return pool_printf(pool, "nothing moved for %g s while kwarden was %s", (double)job->timeout_ms / 1000,
@@ -43,7 +43,7 @@ const char *job_problem(const struct job_result *job)
 {
     if (job->reply.reading.reached)
         return job->reply.reading.error ? job->reply.problem : NULL;
-    return job->state == JOB_FAILED ? "its worker failed" : "no answer came in time";
+    return job->state == JOB_FAILED ? "kwarden's worker process failed" : "no answer came in time";
 }
 
 const struct fact_row *fact_table_find(const struct fact_table *table, unsigned type)

@@ -63,7 +63,7 @@ struct job_result {
     enum job_state state;
     uint64_t timeout_ms;
     char step[STEP_SIZE]; /* The latest. */
-    char failure[80];     /* For JOB_FAILED, in words that follow "its worker". */
+    char failure[80];     /* For JOB_FAILED, in words that follow "the worker process". */
     struct result_fact reply;
 };
 

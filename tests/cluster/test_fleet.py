@@ -56,7 +56,7 @@ def test_a_daemon_that_may_not_create_the_topic_says_so_until_it_may(cluster, cl
     daemon = Daemon(cluster[1].lab, *options, "--set", "agent.report_interval=1s", interval="200ms")
     try:
         found = daemon.wait_for(lambda report: "report.unpublished" in report.ids).finding("report.unpublished")
-        assert "denied" in found.message
+        assert "denied" in found.message and "kafka-acls.sh" in found.remedy
         cluster.expected_topics.add("guarded")
         cluster.tool("kafka-acls.sh", "--add", "--allow-principal", "User:partial", "--topic", "guarded",
                      "--operation", "Describe", "--operation", "Write", "--operation", "Create", "--operation", "Read")

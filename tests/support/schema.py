@@ -24,3 +24,9 @@ def validated(document: dict) -> dict:
     """Return the document. It must be valid, and the schema must describe every field of it."""
     CLOSED.validate(document)
     return document
+
+
+def validated_error(document: dict) -> dict:
+    """The same for what a command prints when it has no report to give."""
+    jsonschema.Draft202012Validator(closed(SCHEMA["$defs"]["error"])).validate(document)
+    return document

@@ -192,7 +192,7 @@ def test_a_segment_that_is_a_link_to_nothing_is_said(node):
     segment(node, OLD).unlink()
     segment(node, OLD).symlink_to(node.root / "archive/segment")
 
-    assert "link to nothing" in node.gate().only("file.not_regular").message
+    assert "dangling symbolic link" in node.gate().only("file.not_regular").message
 
 
 def rename_victim(suffix):

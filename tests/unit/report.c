@@ -89,3 +89,20 @@ TEST(test_a_policy_overrides_the_list_of_blocking_effects)
     policies[FINDING_SPACE_LOW] = POLICY_BLOCK;
     assert_ptr_equal(report_blocker(&report, BLOCK, policies), low);
 }
+
+TEST(test_a_job_that_did_not_end_is_one_finding_that_says_why)
+{
+    cleanup(report_done) struct report report = {0};
+    struct job_failure failure = {FINDING_PROBE_FAILED, OUTCOME_UNKNOWN, "/a"};
+    struct job_result hung = {JOB_HUNG, 5000, .step = "listing it"}, late = {JOB_CUT_SHORT};
+
+    report_add_failure(&report, &hung, failure);
+    report_add_failure(&report, &hung, failure);
+    report_add_failure(&report, &late, failure);
+
+    assert_int_equal(report.findings.count, 2);
+    assert_int_equal(report.findings.items[0]->id, FINDING_PROBE_FAILED);
+    assert_int_equal(report.findings.items[0]->effect, OUTCOME_UNKNOWN);
+    assert_contains(report.findings.items[0]->message, "for 5 s while kwarden was listing it");
+    assert_int_equal(report.findings.items[1]->id, FINDING_PROBE_TIMEOUT);
+}

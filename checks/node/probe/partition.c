@@ -156,7 +156,7 @@ static void examine_file(struct visit *visit, const struct dirent64 *entry, stru
     if (is_no_file && is_of_segment)
         visit_note(visit, ANOMALY_NOT_A_FILE, name, "%s", error_text(-r));
     else if (r == -ENOENT && is_of_segment && is_link(visit->fd, name))
-        visit_note(visit, ANOMALY_NOT_A_FILE, name, "It is a link to nothing");
+        visit_note(visit, ANOMALY_NOT_A_FILE, name, "It is a dangling symbolic link");
     else if (r < 0 && (seen || !is_no_file))
         visit_note_error(visit, name, -r);
     if (r < 0)
