@@ -487,7 +487,7 @@ libagent_a_SOURCES = \
 	agent/worker/trace.h
 
 dist_man_MANS = docs/kwarden.8 docs/kwarden.conf.5
-EXTRA_DIST = LICENSE README.md CHANGELOG.md dev scripts docs packaging .ci .clang-format .clang-tidy .flake8 \
+EXTRA_DIST = LICENSE README.md CHANGELOG.md CONTRIBUTING.md dev scripts docs packaging .ci .clang-format .clang-tidy .flake8 \
 	tests/bench tests/cluster tests/connect tests/hdfs tests/oracle tests/sample tests/support tests/system \
 	tests/systemd
 

@@ -192,9 +192,20 @@ run_all() {
     part_fuzz
 }
 
+# run_only ARGUMENT... The arguments are pytest's, with paths relative to tests.
+run_only() {
+    need build python pytest
+    build_plain
+    step "pytest $*" pytest_with "$BUILD/kwarden" "$@"
+}
+
 run_tests() {
     local part
     [ $# -gt 0 ] || run_all
+    if [ "${1:-}" = only ]; then
+        run_only "${@:2}"
+        set --
+    fi
     for part; do
         if ! declare -F "part_$part" >/dev/null; then
             echo "dev: there are no tests named $part" >&2

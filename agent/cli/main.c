@@ -118,7 +118,7 @@ static const struct command *find_nearest(struct pool *pool, int argc, char **ar
             distance = 0;
         if (text_equal(typed, name))
             return *command;
-        if (distance < least) {
+        if (distance < least && (strchr(name, ' ') || !text_equal(argv[1], "meta"))) {
             least = distance;
             nearest = *command;
         }

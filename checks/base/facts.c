@@ -21,7 +21,7 @@ const char *job_failure_text(struct pool *pool, const struct job_result *job)
         return pool_printf(pool, "kwarden's worker process %s", job->failure);
     if (job->state == JOB_CUT_SHORT)
         return "the time ran out";
-    return pool_printf(pool, "nothing moved for %g s while kwarden was %s", (double)job->timeout_ms / 1000,
+    return pool_printf(pool, "there was no progress for %g s while kwarden was %s", (double)job->timeout_ms / 1000,
                        job->step[0] ? job->step : "starting on it");
 }
 

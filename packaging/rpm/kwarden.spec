@@ -75,7 +75,7 @@ fi
 
 %files
 %license LICENSE
-%doc README.md CHANGELOG.md docs/*.md
+%doc README.md CHANGELOG.md CONTRIBUTING.md docs/*.md
 %{_bindir}/%{name}
 %dir %{_sysconfdir}/%{name}
 %dir %{_sysconfdir}/%{name}/units

@@ -46,7 +46,7 @@ def median_seconds(commands: Sequence[Command], rounds: int, prepare: str = "tru
 def print_head() -> None:
     """Begin a table of pairs."""
     print(f"\n{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}\n\n"
-          "| Work | Time | Beside | Time | Ratio | Target |\n|---|---|---|---|---|---|", flush=True)
+          "| Work | Time | Compared with | Time | Ratio | Target |\n|---|---|---|---|---|---|", flush=True)
 
 
 def print_pair(work: str, seconds: float, beside: str, its_seconds: float, most: float | None) -> None:

@@ -45,7 +45,7 @@ def test_debug_names_the_rule_that_blocks_the_start(node):
 
 
 def test_debug_says_how_a_job_failed(node, inject):
-    inject("crash", node.dirs[1])
+    inject("worker_crash", node.dirs[1])
 
     result = node.check("--debug", troubled=True)
 
@@ -73,7 +73,7 @@ def test_debug_shows_no_password_of_a_connector_or_of_a_url(lab):
 
     result = lab.run("connect", url, "--debug")
     agent = Agent(lab, worker.url, "--debug", "--set", f"report.controller_url={worker.url}/report?token={PASSWORD}")
-    wait_until(lambda: any(title.startswith("controller") for title in jobs_in(agent.log)), "it has posted")
+    wait_until(lambda: any(title.startswith("post_report") for title in jobs_in(agent.log)), "it has posted")
 
     assert PASSWORD not in result.stdout + result.stderr + agent.log
     assert jobs_in(look(lab, worker.url, "--debug").stderr)
