@@ -181,6 +181,7 @@ libchecks_a_SOURCES = \
 	checks/node/probe/scan.h \
 	checks/node/probe/segments.c \
 	checks/node/probe/standings.c \
+	checks/node/probe/user.c \
 	checks/node/probe/visit.c \
 	checks/node/repair/accept.c \
 	checks/node/repair/damage.c \
@@ -423,8 +424,6 @@ libagent_a_SOURCES = \
 	agent/host/machine.c \
 	agent/host/machine.h \
 	agent/host/target.h \
-	agent/host/user.c \
-	agent/host/user.h \
 	agent/output/audit.c \
 	agent/output/audit.h \
 	agent/output/call_timeout.c \

@@ -6,7 +6,6 @@
 #include <kwarden/bus.h>
 #include <kwarden/io.h>
 #include <kwarden/path.h>
-#include <kwarden/probe.h>
 #include <kwarden/unit.h>
 
 #include <fcntl.h>

@@ -2,18 +2,15 @@
 
 #include <kwarden/atomic_file.h>
 #include <kwarden/io.h>
-#include <kwarden/path.h>
 #include <kwarden/salvage.h>
 
 #include <assert.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <stdlib.h>
 #include <sys/param.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
-#include <unistd.h>
 
 /* Written back piece by piece, so that the final fsync of a large file does not look like a hung disk. */
 #define PIECE_BYTES ((uint64_t)8 << 20)

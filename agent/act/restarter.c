@@ -4,7 +4,6 @@
 
 #include <kwarden/clock.h>
 
-#include <errno.h>
 #include <syslog.h>
 
 static void read_or_write_file(const void *input, struct fact_sink *sink)

@@ -147,7 +147,8 @@ static int run(struct options *options)
     if (!options_report_errors(options))
         return STATUS_UNKNOWN;
 
-    /* The paths come from the state dir, so they are looked at as its owner, and never as root on that one's word. */
+    /* The paths come from the state dir, which its owner can write. So they are checked as that owner, never as root.
+     */
     struct target target = options_bare_target(options);
     target.user = NULL;
     target.owned_dir = target.state_dir;

@@ -43,7 +43,7 @@ static int grant(const char *const dirs[static 2], struct bypass bypass, const c
         cleanup(job_done) struct job job = bypass_grant_job(&bypass);
         const char *problem = job_run(&job);
         if (!problem) {
-            announce(pool_printf(&pool, "The next start of %s before %s is let through, by leave of %s.", what,
+            announce(pool_printf(&pool, "The next start of %s before %s is let through, as allowed by %s.", what,
                                  text_time(&pool, bypass.until), bypass.who));
             return STATUS_OK;
         }

@@ -6,7 +6,6 @@
 #include <kwarden/clock.h>
 #include <kwarden/gate_timing.h>
 
-#include <errno.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <spawn.h>

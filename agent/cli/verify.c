@@ -12,8 +12,6 @@
 #include <kwarden/io.h>
 #include <kwarden/quantity.h>
 
-#include <stdlib.h>
-
 #define LEAST_RATE 1024
 
 static bool parse_limits(const struct options *options, struct verify_job *job, uint64_t *rate)

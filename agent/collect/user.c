@@ -1,6 +1,8 @@
 /* The user that the workers run as: the broker's, as far as it can be told. */
-#include "host/user.h"
 #include "collect/watched_dirs.h"
+
+#include <errno.h>
+#include <unistd.h>
 
 static uint64_t period_ms(const struct source *source)
 {
@@ -8,11 +10,29 @@ static uint64_t period_ms(const struct source *source)
     return facts->viewpoint == VIEW_FOREIGN ? EVERY_ROUND : every_scan_interval(source);
 }
 
+/* Falls back to this process's own user. */
+static void set_viewpoint(const struct target *target, struct user_facts *facts)
+{
+    struct reading reading = facts->user.reading;
+    if (reading_is_known(reading)) {
+        facts->viewpoint = target->user ? VIEW_BROKER : VIEW_OWNER;
+        return;
+    }
+
+    user_describe_self(&facts->user);
+    facts->viewpoint = target->user ? VIEW_FOREIGN : target->before_start ? VIEW_BROKER : VIEW_CALLER;
+    if (target->user)
+        snprintf(facts->problem, sizeof(facts->problem), "User %.64s %s", target->user,
+                 !reading.reached          ? "could not be looked up in time"
+                 : reading.error == ENOENT ? "does not exist"
+                                           : "can only be assumed by root");
+}
+
 static void adopt(struct source *source, struct user_facts *fresh)
 {
     struct collection *collection = source->collection;
     struct user_facts *facts = source->facts;
-    user_settle(&collection->target, fresh);
+    set_viewpoint(&collection->target, fresh);
     if (collection->is_watching &&
         (fresh->user.uid != facts->user.uid || fresh->user.group_count != facts->user.group_count)) {
         collect_request(collection, COLLECT_CONFIG);
@@ -24,7 +44,8 @@ static void adopt(struct source *source, struct user_facts *fresh)
 
 static bool prepare(struct source *source)
 {
-    if (user_needs_probe(&source->collection->target))
+    const struct target *target = &source->collection->target;
+    if (target->user || (geteuid() == 0 && !target->before_start && (target->config.path || target->owned_dir)))
         return true;
 
     if (source->is_new)
@@ -34,9 +55,9 @@ static bool prepare(struct source *source)
 
 static void probe(const void *input, struct fact_sink *sink)
 {
-    const struct collection *collection = input;
-    probe_step(sink, "looking up the broker's user");
-    user_probe(&collection->target, sink);
+    const struct target *target = &((const struct collection *)input)->target;
+    probe_user(&(struct user_job){target->user, target->group, target->groups, target->owned_dir, &target->config},
+               sink);
 }
 
 /* The name service may be down, or the dirs unmounted, and the user is still the same. */

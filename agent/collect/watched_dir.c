@@ -27,7 +27,7 @@ static void compare_digests(struct watch *watch)
         watch->wants_scan = true;
     }
 
-    /* With the dirs unmounted, there was no owner to look as. */
+    /* With the dirs unmounted, their owner was not known. */
     if (before.disk && now.disk != before.disk && watch->collection->snapshot->user.viewpoint == VIEW_CALLER)
         collect_request(watch->collection, COLLECT_USER);
 }

@@ -3,8 +3,6 @@
 #include "host/instance.h"
 #include "worker/job.h"
 
-#include <stdlib.h>
-
 static void search(const void *input, struct fact_sink *sink)
 {
     (void)input;

@@ -315,7 +315,7 @@ const char *options_path(struct options *options, const char *path)
 {
     struct pool *pool = &options->settings.pool;
 
-    /* The current directory is a real path, so going up from it needs no look at the disk. */
+    /* The current directory is a real path, so going up from it touches no disk. */
     const char *base = options->working_dir;
     for (; text_starts_with(path, "../") || text_equal(path, ".."); path += 2 + strspn(path + 2, "/"))
         base = path_parent(pool, base);

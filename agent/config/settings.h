@@ -9,7 +9,7 @@
 
 /* What would go wrong, and not just go by a default, if kwarden went on without a setting that the operator meant. */
 enum {
-    DECIDES_NODE = 1 << 0, /* Which node it looks at, or as whom. */
+    DECIDES_NODE = 1 << 0, /* Which node it checks, or as which user. */
     DECIDES_STATE_DIR = 1 << 1,
     DECIDES_RUN_DIR = 1 << 2,
     DECIDES_CLUSTER = 1 << 3, /* Where it connects, and with which credentials. So too the next two. */
@@ -31,7 +31,7 @@ struct controller_settings {
 };
 
 struct cluster_settings {
-    bool is_set; /* Any of them is, so the daemon looks at the cluster. */
+    bool is_set; /* Any of them is, so the daemon checks the cluster. */
     const char *bootstrap, *client_file, *samza_system;
     uint64_t interval_ms, timeout_ms, slow_ms;
 };

@@ -4,7 +4,6 @@
 #include "output/text.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 static const char *const kinds[] = {[LINK_BOOTSTRAP] = "bootstrap",
                                     [LINK_PEER] = "remembered",

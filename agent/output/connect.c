@@ -3,7 +3,6 @@
 #include "output/text.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 static json_t *json_of_trouble(const struct trouble_fact *trouble)
 {

@@ -6,7 +6,6 @@
 #include <kwarden/report_reader.h>
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/param.h>
 
 static const char *const states[] = {

@@ -5,11 +5,7 @@
 #include <kwarden/io.h>
 
 #include <errno.h>
-#include <fcntl.h>
-#include <stdlib.h>
-#include <sys/stat.h>
 #include <sys/xattr.h>
-#include <time.h>
 #include <unistd.h>
 
 #define DAMAGED_FILE PINS_FILE ".damaged"

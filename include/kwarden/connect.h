@@ -25,7 +25,7 @@ struct connect_query {
 };
 
 /* It shows progress at least once in two of the job's, or the cluster's, time-outs. */
-void probe_connect(const struct connect_query *look, struct fact_sink *sink);
+void probe_connect(const struct connect_query *query, struct fact_sink *sink);
 
 enum restart_result {
     RESTART_UNKNOWN, /* It may have happened. */

@@ -17,7 +17,7 @@ enum broker_state {
 struct crash_loop {
     bool has_looked, was_running, is_looping;
     int32_t pid;
-    uint64_t started_s; /* 0 if it was running at the first look. */
+    uint64_t started_s; /* 0 if it was running when it was first seen. */
     unsigned count;
     struct {
         uint64_t time_s;

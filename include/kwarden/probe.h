@@ -27,6 +27,16 @@ void probe_config(const struct config_job *job, struct fact_sink *sink);
 /* Looks for the broker's jar in the job's libs, or else beside the config and under $KAFKA_HOME. */
 void probe_jar(const struct config_job *job, struct fact_sink *sink);
 
+struct user_job {
+    const char *name;           /* NULL to take the owner of `owned_dir`, or without that of the config's log dirs. */
+    const char *group, *groups; /* The unit's Group= and list of SupplementaryGroups=, or NULL. */
+    const char *owned_dir;
+    const struct config_job *config;
+};
+
+/* Finds the broker's user, and tries becoming that user. */
+void probe_user(const struct user_job *job, struct fact_sink *sink);
+
 /* vm.max_map_count, and the listener ports that are taken. Sends nothing over any network. */
 void probe_host(const struct endpoints *listeners, struct fact_sink *sink);
 

@@ -66,11 +66,11 @@ uint32_t restart_history_book(struct restart_history *history, const struct rest
                               const char *connector, const struct trouble_fact *trouble, int64_t now_ms,
                               uint32_t chance);
 
-/* For one that turned out not to happen. It is due again at the next look. */
+/* For one that turned out not to happen. It is due again at the next check. */
 void restart_history_cancel(struct restart_history *history, const char *connector, const struct trouble_fact *trouble,
                             int64_t retry_ms);
 
-/* Whether a look at its database could bring the restart forward, or must come before it. */
+/* Whether a ping of its database could bring the restart forward, or must come before it. */
 bool restart_history_wants_database(const struct restart_history *history, const struct restart_policy *policy,
                                     const char *connector, const struct trouble_fact *trouble, int64_t now_ms);
 

@@ -39,7 +39,7 @@ struct rules_input {
     struct stop_fact stop;
 
     /* On a running broker, a conflict counts only if this earlier report's snapshot showed it too. */
-    const struct report *first_look;
+    const struct report *first_check;
 
     const struct watch_input *watch; /* NULL outside the daemon. */
 };

@@ -18,3 +18,6 @@ int user_become(const struct user_fact *user);
 
 /* The same, but the worker exits if it cannot. */
 void user_assume(const struct user_fact *user);
+
+/* This process's own user. It needs no worker, since it reads /etc/passwd and asks no name service. */
+void user_describe_self(struct user_fact *user);

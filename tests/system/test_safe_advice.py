@@ -91,6 +91,17 @@ def test_a_command_that_moves_files_under_a_running_broker_comes_with_a_stop(nod
     assert node.check().only("dir.foreign").remedy.startswith("Stop the broker first.")
 
 
+def test_a_partition_is_moved_out_only_once_the_broker_has_stopped(node):
+    os.truncate(damage.segment(node), 2**31)
+    (node.dirs[0] / f"old-0.{'a' * 32}-stray").mkdir()
+    hold_locks(node)
+
+    result = node.check()
+
+    for finding_id in ("segment.too_large", "partition.stray"):
+        assert result.finding(finding_id).remedy.startswith("Stop the broker first.")
+
+
 def test_no_command_is_given_beside_a_running_broker(node):
     identity.damage(node.dirs[1])
     assert node.check().only("meta.empty").command

@@ -172,7 +172,7 @@ def test_a_hang_under_the_broker_is_no_stop_and_the_end_of_the_broker_is_still_s
     daemon.wait_for(lambda report: not report.report["broker_running"])
 
 
-def test_a_scan_that_hangs_each_time_is_one_finding_though_the_surface_answers(node, inject):
+def test_a_scan_that_hangs_each_time_is_one_finding_though_the_quick_check_answers(node, inject):
     inject("stall", node.dirs[1] / "news-0")
     daemon = SteppedDaemon(node)
     with daemon.paused():

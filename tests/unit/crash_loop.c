@@ -65,7 +65,7 @@ TEST(test_a_clean_stop_after_two_minutes_does_not_count)
     assert_int_equal(run(&broker, 1, 119, BROKER_STOPPED_CLEANLY), 6);
 }
 
-TEST(test_a_run_that_began_before_the_first_look_is_not_taken_for_short)
+TEST(test_a_run_that_began_before_the_first_check_is_not_taken_for_short)
 {
     struct broker broker = {.now_s = 1000};
     assert_int_equal(run(&broker, 6, 10, BROKER_STOPPED_CLEANLY), 0);

@@ -23,7 +23,7 @@ static struct dir_facts *marked(uint8_t mark)
     return facts;
 }
 
-static void assert_surface(const struct dir_facts *facts, uint8_t mark)
+static void assert_quick_probe(const struct dir_facts *facts, uint8_t mark)
 {
     const uint64_t marks[] = {facts->place.lost_found_count, facts->health.error_count,   facts->dir.inode,
                               facts->space.free_bytes,       facts->meta.contents_digest, facts->write.latency_us,
@@ -57,29 +57,29 @@ static void list_foreign_dirs(struct dir_facts *facts, uint64_t count)
         TEXT_COPY(facts->entries.anomalies[0].names[i], pool_printf(scratch, "f%zu", i));
 }
 
-TEST(test_a_new_surface_leaves_the_scan_and_the_history)
+TEST(test_a_new_quick_probe_leaves_the_scan_and_the_history)
 {
     struct dir_facts *to = marked(1), *from = marked(2);
     dir_facts_take_quick(to, from);
-    assert_surface(to, 2);
+    assert_quick_probe(to, 2);
     assert_scan(to, 1);
-    assert_surface(from, 0);
+    assert_quick_probe(from, 0);
     assert_scan(from, 2);
     assert_int_equal(to->history.slow_writes, 1);
 }
 
-TEST(test_a_new_scan_leaves_the_surface_and_the_history)
+TEST(test_a_new_scan_leaves_the_quick_probe_and_the_history)
 {
     struct dir_facts *to = marked(1), *from = marked(2);
     dir_facts_take_scan(to, from);
-    assert_surface(to, 1);
+    assert_quick_probe(to, 1);
     assert_scan(to, 2);
-    assert_surface(from, 2);
+    assert_quick_probe(from, 2);
     assert_scan(from, 0);
     assert_int_equal(to->history.slow_writes, 1);
 }
 
-TEST(test_the_entries_of_a_new_surface_replace_those_of_the_scan)
+TEST(test_the_entries_of_a_new_quick_probe_replace_those_of_the_scan)
 {
     struct dir_facts *to = marked(1), *from = marked(2);
     dir_add_anomaly(to, ANOMALY_STRAY_DIR, SCOPE_DATA, "stray");
@@ -103,12 +103,12 @@ TEST(test_a_listing_that_failed_replaces_nothing)
     assert_int_equal(to->totals.partitions, 1);
 }
 
-TEST(test_a_forgotten_scan_leaves_what_the_surface_has_listed)
+TEST(test_a_forgotten_scan_leaves_what_the_quick_probe_has_listed)
 {
     struct dir_facts *facts = marked(3);
     list_foreign_dirs(facts, 1);
     dir_facts_forget_scan(facts);
-    assert_surface(facts, 3);
+    assert_quick_probe(facts, 3);
     assert_false(facts->totals.complete);
     assert_int_equal(facts->partitions.count, 0);
     assert_int_equal(facts->totals.partitions, 3);

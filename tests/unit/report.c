@@ -94,7 +94,7 @@ TEST(test_a_job_that_did_not_end_is_one_finding_that_says_why)
 {
     cleanup(report_done) struct report report = {0};
     struct job_failure failure = {FINDING_PROBE_FAILED, OUTCOME_UNKNOWN, "/a"};
-    struct job_result hung = {JOB_HUNG, 5000, .step = "listing it"}, late = {JOB_CUT_SHORT};
+    struct job_result hung = {JOB_HUNG, 5000, .step = "listing it"}, late = {.state = JOB_CUT_SHORT};
 
     report_add_failure(&report, &hung, failure);
     report_add_failure(&report, &hung, failure);

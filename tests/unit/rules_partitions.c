@@ -57,25 +57,25 @@ TEST(test_many_duplicates_are_one_finding_that_names_a_fatal_one)
 TEST(test_a_duplicate_on_a_running_broker_counts_when_a_second_look_shows_it_too)
 {
     struct node *node = running(with_copies(NODE(KRAFT), 1, 1));
-    node->input.first_look = judged(node);
-    assert_int_not_equal(node->input.first_look->suspects.count, 0);
+    node->input.first_check = judged(node);
+    assert_int_not_equal(node->input.first_check->suspects.count, 0);
     assert_findings(node, "partition.duplicate:fails");
 }
 
 TEST(test_a_duplicate_that_only_the_second_look_shows_does_not_count)
 {
     struct node *node = running(NODE(KRAFT));
-    node->input.first_look = judged(node);
+    node->input.first_check = judged(node);
     assert_findings(with_copies(node, 1, 1), "");
 }
 
-TEST(test_a_passing_duplicate_in_the_first_look_does_not_hide_a_lasting_one)
+TEST(test_a_passing_duplicate_in_the_first_check_does_not_hide_a_lasting_one)
 {
     struct node *first = running(with_copies(NODE(KRAFT), 1, 1));
     struct node *second = running(with_copies(NODE(KRAFT), 1, 1));
     dir_add_partition(&first->dirs[0], "moving-0", 2);
     dir_add_partition(&first->dirs[1], "moving-0", 2);
-    second->input.first_look = judged(first);
+    second->input.first_check = judged(first);
     assert_findings(second, "partition.duplicate:fails");
 }
 

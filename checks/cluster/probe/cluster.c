@@ -1,4 +1,4 @@
-/* The whole look at the cluster: the addresses, then the topics, then what missing brokers have reported. */
+/* The whole check of the cluster: the addresses, then the topics, then what missing brokers have reported. */
 #include "cluster/probe/advertised.h"
 #include "cluster/probe/configs.h"
 #include "cluster/probe/reports.h"

@@ -1,4 +1,4 @@
-/* The deeper looks at sinks. `connectors` is what rest_list_connectors() gave, and an index is a place in it. */
+/* The further checks of sinks. `connectors` is what rest_list_connectors() gave, and an index is a place in it. */
 #pragma once
 
 #include "connect/probe/rest.h"

@@ -132,7 +132,7 @@ void probe_watched_dir(const struct dir_job *job, const struct place_fact *place
     if (!threaded)
         scan_contents(&scan);
 
-    /* Only progress leads to another look, so that the looks cannot hide a scan that hangs. */
+    /* Only progress leads to another quick probe, so that those cannot hide a scan that hangs. */
     for (uint64_t looked_ms = clock_now_ms(); threaded && await_progress(&scan, thread);) {
         if (clock_now_ms() - looked_ms >= job->repeat_ms) {
             repeat_quick_probe(job, place, sink);

@@ -91,7 +91,7 @@ static void probe_port(const struct endpoint *listener, uint32_t index, struct f
 void probe_host(const struct endpoints *listeners, struct fact_sink *sink)
 {
     struct host_fact host = {0};
-    probe_step(sink, "looking at limits and ports");
+    probe_step(sink, "checking limits and ports");
     host.reading = reading_of(read_number(AT_FDCWD, "/proc/sys/vm/max_map_count", &host.max_map_count));
     FACT_SEND(sink, FACT_HOST, &host);
 

@@ -244,7 +244,7 @@ static bool examine_topic_id(struct visit *visit, const struct small_file *seen,
     return verdict.damage == TEXT_SOUND;
 }
 
-/* Its segments are read once every partition has had the quick look, which matters more. */
+/* Its segments are read once every partition has been listed, which matters more. */
 static void queue_for_reading(struct visit *visit, uint32_t index)
 {
     struct recovered_log log = visit->recovered;

@@ -56,7 +56,7 @@ static const struct anomaly_rule {
     [ANOMALY_TAIL_CORRUPT] = {FINDING_SEGMENT_TAIL_CORRUPT, CARRIES_ON,
                               "The shutdown was clean, but no valid batch starts ",
                               ". Kafka fails there until it is forced to recover the log.", advise_reindexing,
-                              "less than the minimum record overhead"},
+                              "smaller than minimum record overhead"},
     [ANOMALY_NESTED_LOG_DIR] =
         {FINDING_DIR_FOREIGN, MISTAKES_THE_STORAGE,
          "This is a log dir, but Kafka treats it as a partition. Kafka would start without the partitions inside it.",
@@ -166,10 +166,12 @@ static void report(struct dir_view *view, const struct anomaly_rule *rule, const
         found_in(view, rule->id, effect, subject, "%s%s%s%s%s", rule->before, first->detail, rule->after,
                  others(view, anomalies), postponed ? " Kafka will hit this once the dir is back online." : "");
     finding->kafka_says = rule->kafka_says;
-    if (rule->advise) {
+    if (rule->advise)
         finding->remedy = rule->advise(view, anomalies);
-        finding->needs_stop = true;
-    }
+
+    /* The catalogue's own fix for these two moves a partition. */
+    finding->needs_stop =
+        rule->advise || finding->id == FINDING_PARTITION_STRAY || finding->id == FINDING_SEGMENT_TOO_LARGE;
 }
 
 static bool are_leftover_checkpoints(const struct anomalies *anomalies)

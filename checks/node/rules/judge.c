@@ -116,16 +116,16 @@ bool seen_twice(struct judge *judge, enum finding_id id, const char *subject)
     if (!judge->running && !judge->input->watch)
         return true;
 
-    const struct report *first_look = judge->input->first_look;
+    const struct report *first_check = judge->input->first_check;
     struct suspect suspect = {text_digest(subject) + id, catalogue_entry(id)->depends_on & SECTION_FILES, false};
 
     /* A move between dirs gives the copy its final name, syncs that dir, and only then renames the original. */
     suspect.awaits_sync = judge->running && id == FINDING_PARTITION_DUPLICATE;
     ARRAY_PUSH(judge->report->suspects, suspect);
-    for (size_t i = 0; first_look && i < first_look->suspects.count; i++)
-        if (first_look->suspects.items[i].digest == suspect.digest)
+    for (size_t i = 0; first_check && i < first_check->suspects.count; i++)
+        if (first_check->suspects.items[i].digest == suspect.digest)
             return true;
-    return !first_look;
+    return !first_check;
 }
 
 bool stands(const struct judge *judge, enum finding_id id, const char *subject, enum severity least)

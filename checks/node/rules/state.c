@@ -45,7 +45,7 @@ void rule_lock(struct dir_view *view)
     if (lock->denied)
         found_denied(view, unusable, path, "open it for writing");
     else if (error == ERROR_IS_FIFO || error == ERROR_IS_DEVICE)
-        found_in(view, FINDING_FILE_NOT_REGULAR, OUTCOME_UNKNOWN, path, "%s.", error_text(error));
+        found_in(view, FINDING_FILE_NOT_REGULAR, OUTCOME_UNKNOWN, path, "%s.", error_text(error))->needs_stop = true;
     else if (error_blames_storage(error) && !view->disk_failed)
         found_in(view, FINDING_FILE_READ_ERROR, unusable, path, "It cannot be opened: %s.", error_text(error));
 }

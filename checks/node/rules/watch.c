@@ -1,4 +1,4 @@
-/* What only the daemon can find, because it takes more than one look. */
+/* What only the daemon can find, because it takes more than one round. */
 #include "node/rules/judge.h"
 
 #include <errno.h>

@@ -1,4 +1,7 @@
-#include "host/user.h"
+/* Which user the broker runs as. */
+#include <kwarden/io.h>
+#include <kwarden/probe.h>
+#include <kwarden/snapshot.h>
 
 #include <errno.h>
 #include <grp.h>
@@ -54,11 +57,11 @@ static bool find_group(const char *name, uint32_t *gid)
     return group || is_number;
 }
 
-static void add_units_groups(const struct target *target, struct user_fact *user)
+static void add_units_groups(const struct user_job *job, struct user_fact *user)
 {
-    if (target->group)
-        find_group(target->group, &user->gid);
-    FOR_EACH_LISTED (name, target->groups ? target->groups : "")
+    if (job->group)
+        find_group(job->group, &user->gid);
+    FOR_EACH_LISTED (name, job->groups ? job->groups : "")
         if (user->group_count < MAX_GROUPS && find_group(name, &user->groups[user->group_count]))
             user->group_count++;
 }
@@ -85,12 +88,12 @@ static int find_owner_of(const char *path, struct user_fact *user)
 }
 
 /* The config is read as root here, but nothing of it leaves this worker. */
-static int find_owner(const struct target *target, struct user_fact *user)
+static int find_owner(const struct user_job *job, struct user_fact *user)
 {
     cleanup(snapshot_free) struct snapshot *snapshot = snapshot_new();
     struct local_sink local = {{keep_fact}, &snapshot->config};
-    probe_config(&target->config, &local.sink);
-    snapshot_resolve(snapshot, target->config.working_dir);
+    probe_config(job->config, &local.sink);
+    snapshot_resolve(snapshot, job->config->working_dir);
 
     for (size_t i = 0; i < snapshot->node.dir_count; i++)
         if (find_owner_of(snapshot->node.dirs[i].path, user) == 0)
@@ -98,29 +101,24 @@ static int find_owner(const struct target *target, struct user_fact *user)
     return -ENOENT;
 }
 
-bool user_needs_probe(const struct target *target)
-{
-    return target->user || (geteuid() == 0 && !target->before_start && (target->config.path || target->owned_dir));
-}
-
-void user_probe(const struct target *target, struct fact_sink *sink)
+void probe_user(const struct user_job *job, struct fact_sink *sink)
 {
     struct user_fact user = {0};
-    int r = target->user        ? find_named(target->user, &user)
-            : target->owned_dir ? find_owner_of(target->owned_dir, &user)
-                                : find_owner(target, &user);
-    add_units_groups(target, &user);
+    probe_step(sink, "looking up the broker's user");
+    int r = job->name        ? find_named(job->name, &user)
+            : job->owned_dir ? find_owner_of(job->owned_dir, &user)
+                             : find_owner(job, &user);
+    add_units_groups(job, &user);
     user.reading = reading_of(r < 0 ? r : user_become(&user));
     FACT_SEND(sink, FACT_USER, &user);
 }
 
-/* Reads /etc/passwd itself, because getpwuid() may ask a server. */
-static void describe_self(struct user_fact *user)
+void user_describe_self(struct user_fact *user)
 {
     *user = (struct user_fact){.reading = reading_of(0), .uid = geteuid(), .gid = getegid()};
     snprintf(user->name, sizeof(user->name), "%u", user->uid);
 
-    FILE *file = fopen("/etc/passwd", "re");
+    cleanup(close_file) FILE *file = fopen("/etc/passwd", "re");
     if (!file)
         return;
 
@@ -129,22 +127,4 @@ static void describe_self(struct user_fact *user)
         continue;
     if (account)
         TEXT_COPY(user->name, account->pw_name);
-    fclose(file);
-}
-
-void user_settle(const struct target *target, struct user_facts *facts)
-{
-    struct reading reading = facts->user.reading;
-    if (reading_is_known(reading)) {
-        facts->viewpoint = target->user ? VIEW_BROKER : VIEW_OWNER;
-        return;
-    }
-
-    describe_self(&facts->user);
-    facts->viewpoint = target->user ? VIEW_FOREIGN : target->before_start ? VIEW_BROKER : VIEW_CALLER;
-    if (target->user)
-        snprintf(facts->problem, sizeof(facts->problem), "User %.64s %s", target->user,
-                 !reading.reached          ? "could not be looked up in time"
-                 : reading.error == ENOENT ? "does not exist"
-                                           : "can only be assumed by root");
 }
