@@ -116,7 +116,7 @@ static void run_unit_job(struct installer *installer, const char *method)
 {
     ASK_MANAGER(installer, method, "ss", installer->agent, "replace");
     for (unsigned polls = 0; polls < MOST_POLLS && has_unit_job(installer); polls++) {
-        probe_step(installer->sink, "waiting for the agent");
+        probe_step(installer->sink, "waiting for the daemon");
         usleep(POLL_US);
     }
 }

@@ -84,7 +84,7 @@ static int accept_removal(struct collection *collection, const char *partition)
     terminal_print_line(
         "", pool_printf(&pool, "Accepted that %s has lost records here. That holds until Kafka has run.", partition));
     terminal_print_line("", "If the partition has other replicas, start this node only while one of them leads: "
-                            "as the leader, it would make them cut theirs too.");
+                            "as the leader, it would make them truncate their logs too.");
     return STATUS_OK;
 }
 

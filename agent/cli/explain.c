@@ -35,6 +35,8 @@ static int run(struct options *options)
         if (is_exact ? id == exact : !search || catalogue_entry_matches(catalogue_entry(id), search))
             entries[count++] = catalogue_entry(id);
 
+    if (count == 0 && 2 * text_distance(search, catalogue_nearest(search)) > strlen(search))
+        return log_failure(STATUS_UNKNOWN, "there is no finding %s. kwarden explain lists them all", search);
     if (count == 0)
         return log_failure(STATUS_UNKNOWN, "there is no finding %s. Did you mean %s? kwarden explain lists them all",
                            search, catalogue_nearest(search));

@@ -47,7 +47,7 @@ static int forget(const struct collection *collection, const struct cluster_fact
         json_print(json_pack("{s:i, s:s, s:I}", "schema", REPORT_SCHEMA, "status", status_name(STATUS_OK), "forgotten",
                              (json_int_t)node_id));
     else
-        printf("Node %jd is forgotten. If its agent is running, it will report again.\n", (intmax_t)node_id);
+        printf("Node %jd is forgotten. If its daemon is running, it will report again.\n", (intmax_t)node_id);
     return problem ? STATUS_CRITICAL : STATUS_OK;
 }
 
@@ -76,7 +76,7 @@ static int run(struct options *options)
                            INT32_MAX);
     const char *topic = options->settings.report_topic;
     if (!topic)
-        return log_failure(STATUS_UNKNOWN, "set report.topic to the topic that the agents report to");
+        return log_failure(STATUS_UNKNOWN, "set report.topic to the topic that the daemons report to");
 
     cleanup(pool_done) struct pool pool = {0};
     cleanup(cluster_facts_done) struct cluster_facts facts = {0};

@@ -204,7 +204,8 @@ const struct command gate_command = {
     .run = run,
     .needs = TAKES_NODE,
     .options = {{"json", NULL}, {"observe", NULL}},
-    .examples = {{"See what the gate would do at a unit's next start", "sudo kwarden gate --unit kafka --observe"},
+    .examples = {{"In a unit, which kwarden setup does for you. To preview a start, use kwarden check",
+                  "ExecStartPre=/usr/bin/kwarden gate /etc/kafka/server.properties"},
                  {"Guard a start script, as the broker's user",
                   "kwarden gate /etc/kafka/server.properties && kafka-server-start.sh /etc/kafka/server.properties"}},
 };

@@ -160,7 +160,9 @@ int main(int argc, char **argv)
     }
 
     bool wants_help = text_equal(argv[1], "--help") || text_equal(argv[1], "-h") || text_equal(argv[1], "help");
-    if (wants_help && argc > 2) {
+    if (argc > 2 && text_equal(argv[1], "meta") && text_equal(argv[2], "--help")) {
+        wants_help = true;
+    } else if (wants_help && argc > 2) {
         argc--;
         argv++;
     }

@@ -206,7 +206,7 @@ static bool find_units(const struct options *options, struct pool *pool, struct 
 
     const char *problem = units_find(options, pool, names);
     if (problem)
-        log_error("the broker's unit cannot be looked for: %s", problem);
+        log_error("cannot search for the broker's unit: %s", problem);
     else if (names->all.count == 0)
         log_error("no unit runs kafka-server-start or kafka.Kafka. Name the broker's: kwarden setup UNIT");
     else if (names->all.count > 1 && options->given.all.count + options->overrides.all.count > 0)
@@ -224,7 +224,7 @@ static int run(struct options *options)
         return log_failure(STATUS_UNKNOWN, "name at most one unit, and --observe or --undo but not both");
     if (options->settings_file)
         return log_failure(STATUS_UNKNOWN,
-                           "setup takes no --config, since the gate and the agent read " DEFAULT_SETTINGS_FILE);
+                           "setup takes no --config, since the gate and the daemon read " DEFAULT_SETTINGS_FILE);
     if (geteuid() != 0 && !options->dry_run)
         return log_failure(STATUS_CRITICAL, "setup needs root, except with --dry-run");
     if (!find_units(options, &pool, &names))
@@ -247,6 +247,7 @@ const struct command setup_command = {
     .run = run,
     .needs = FINDS_OWN_UNITS | USES_NODE | USES_STATE_DIR | USES_RUN_DIR,
     .options = {{"observe", NULL},
+                {"config", "Not for setup: the gate and the daemon always read the default file"},
                 {"dry-run", "Show the files, and change nothing"},
                 {"undo", "Take them out again. The settings and the pins are kept"}},
     .examples = {{"See what it would write", "kwarden setup --dry-run"},

@@ -26,7 +26,7 @@ static void print_text(const struct identities *identities)
     add_row(&table, "config", &identities->config, NULL, "-");
     for (size_t i = 0; i < identities->dirs.count; i++) {
         const struct dir_identity *entry = &identities->dirs.items[i];
-        add_row(&table, "file", &entry->file, entry, entry->problem ? entry->problem : "sound");
+        add_row(&table, "file", &entry->file, entry, entry->problem ? entry->problem : "intact");
         if (entry->is_pinned)
             add_row(&table, "pin", &entry->pin->identity, NULL,
                     pool_printf(&table.pool, "held %s", text_count(&table.pool, entry->pin->partitions, "partition")));

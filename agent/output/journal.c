@@ -148,7 +148,7 @@ void journal_transition(const struct report *report, const struct transition *tr
     bool is_new = transition->change == CHANGE_RAISED;
 
     if (transition->change == CHANGE_CLEARED)
-        journal_add(LOG_NOTICE, MESSAGE_CLEARED, report, finding, "cleared %s %s: It stood for %s.%s", id,
+        journal_add(LOG_NOTICE, MESSAGE_CLEARED, report, finding, "cleared %s %s: It lasted %s.%s", id,
                     finding->subject, text_duration(&pool, (uint64_t)MAX(report->time - finding->since, 0)),
                     transition->is_unwatched ? " Its dir is no longer watched." : "");
     else

@@ -25,4 +25,4 @@ def reporting(cluster: Cluster, topic: str, *node_ids: int, options: Sequence[st
 
 def rows(seen: Result) -> list[tuple[int, str]]:
     """Each row's node and status, or none if the topic could not be read."""
-    return [(node["node_id"], node["status"]) for node in seen.report["nodes"]] if seen.stdout else []
+    return [(node["node_id"], node["status"]) for node in seen.report["nodes"]] if seen.besides_error else []

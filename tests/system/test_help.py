@@ -62,3 +62,14 @@ def test_an_option_that_is_like_none_gets_no_guess(lab):
     result = lab.run("check", "--frobnicate")
 
     assert result.status == 3 and "Did you mean" not in result.stderr and "kwarden check --help" in result.stderr
+
+
+def test_meta_help_lists_its_commands(lab):
+    result = lab.run(under=["sh", "-c", '"$0" meta --help'])
+
+    assert result.status == 0 and "meta repair" in result.stdout
+
+
+def test_explain_guesses_only_at_a_typo(lab):
+    assert "Did you mean meta.empty?" in lab.run("explain", "meta.emtpy").stderr
+    assert "Did you mean" not in lab.run("explain", "nonsense").stderr

@@ -22,7 +22,7 @@ def test_the_table_has_the_config_and_each_file_with_its_pin(pinned):
     expected = [["config", "1", "-", "3", "-", "-"]]
     for log_dir in pinned.dirs:
         ids = ["1", storage.CLUSTER_ID, "3", identity.keys(log_dir)["directory.id"]]
-        expected += [[str(log_dir), "file", *ids, "sound"], ["pin", *ids, "held 3 partitions"]]
+        expected += [[str(log_dir), "file", *ids, "intact"], ["pin", *ids, "held 3 partitions"]]
     assert (result.status, rows(result)[1:]) == (0, expected)
     assert identity.footprint(pinned) == before
 

@@ -152,7 +152,7 @@ static enum outcome effect_of(const struct dir_view *view, enum reaction reactio
     return reaction == CANNOT_TELL ? OUTCOME_UNKNOWN : reaction == IO_ERROR ? OUTCOME_DEGRADED : OUTCOME_FAILS;
 }
 
-static void report(struct dir_view *view, const struct anomaly_rule *rule, const struct anomalies *anomalies)
+static void rule_anomaly(struct dir_view *view, const struct anomaly_rule *rule, const struct anomalies *anomalies)
 {
     const struct anomaly_fact *first = anomalies->examples[0];
     const char *subject = path_in(view, first->path);
@@ -238,6 +238,6 @@ void rule_anomalies(struct dir_view *view)
         if (kind == ANOMALY_DENIED || kind == ANOMALY_DENIED_DIR || kind == ANOMALY_DENIED_LATER)
             report_denied(view, &anomalies);
         else if (rule_for(view, kind))
-            report(view, rule_for(view, kind), &anomalies);
+            rule_anomaly(view, rule_for(view, kind), &anomalies);
     }
 }

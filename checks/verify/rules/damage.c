@@ -56,8 +56,11 @@ static const char *describe_loss(struct pool *pool, const struct damage_fact *da
         return pool_printf(pool,
                            "The segment has no index, so Kafka recovers it: it drops %s, and keeps the later segments.",
                            offsets);
-    return pool_printf(pool, "Kafka %s: it drops %s, and deletes %s.",
-                       damage->empties_segment ? "empties the whole segment" : "truncates the log there", offsets,
+
+    const char *how = damage->empties_segment ? "empties the whole segment" : "truncates the log there";
+    if (damage->later_segments == 0)
+        return pool_printf(pool, "Kafka %s: it drops %s.", how, offsets);
+    return pool_printf(pool, "Kafka %s: it drops %s, and deletes %s.", how, offsets,
                        text_count(pool, damage->later_segments, "later segment"));
 }
 
