@@ -31,6 +31,11 @@ const char *log_errors(void)
     return errors.data;
 }
 
+void log_forget_errors(void)
+{
+    buffer_done(&errors);
+}
+
 void log_debug(const char *format, ...)
 {
     if (!is_debugging)

@@ -9,6 +9,7 @@ PRINTF_LIKE(2) int log_failure(int result, const char *format, ...);
 
 /* All that these were given, with semicolons between, or NULL. */
 const char *log_errors(void);
+void log_forget_errors(void);
 
 /* Says nothing unless debugging is on. It must not be given a value from a config, a URL or a unit's environment. */
 PRINTF_LIKE(1) void log_debug(const char *format, ...);

@@ -13,7 +13,7 @@ static int run(struct options *options)
     cleanup(cluster_check_done) struct cluster_check check;
     cluster_check_run(&check, options, &target);
     bool has_checked_all = collect_judge(&check.node.collection, COLLECT_CLUSTER, &check.report);
-    conclude_apart(&check.report, options->settings.policies, has_checked_all);
+    conclude_without_outcome(&check.report, options->settings.policies, has_checked_all);
     cluster_print(check.facts, &check.report, options->json);
     return (int)check.report.status;
 }

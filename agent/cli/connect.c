@@ -60,7 +60,7 @@ static int run(struct options *options)
     /* The sinks' facts list the connectors too, with their lag. */
     cleanup(report_done) struct report report = {.node_id = NOT_KNOWN};
     const struct connect_facts *sinks = source_of(&collection, COLLECT_SINKS)->facts;
-    conclude_apart(&report, settings->policies, collect_judge(&collection, set, &report));
+    conclude_without_outcome(&report, settings->policies, collect_judge(&collection, set, &report));
     connect_print(connect_facts_are_known(sinks) ? sinks : source_of(&collection, COLLECT_CONNECT)->facts, &report,
                   options->json);
     return (int)report.status;

@@ -58,7 +58,7 @@ static int show(const struct options *options, const struct cluster_facts *facts
     time_t now = time(NULL);
     fleet_judge(facts, now, &report);
     fleet_list(facts, now, &fleet);
-    conclude_apart(&report, options->settings.policies, true);
+    conclude_without_outcome(&report, options->settings.policies, true);
     report.status = status_worse(report.status, fleet.status);
     fleet_print(facts, &fleet, &report, options->json);
     free(fleet.nodes.items);

@@ -140,8 +140,10 @@ void gate_verdict_announce(struct inspection *inspection, const struct gate_verd
         log_debug("gate passes: no finding has an effect in gate.block, or is set to block");
 
     /* The gate that holds the start has said it. */
-    if (blocks_own_unit && getenv(CHECKS_AGAIN))
+    if (blocks_own_unit && getenv(CHECKS_AGAIN)) {
+        log_forget_errors();
         return;
+    }
 
     announce(inspection, verdict);
     if (blocks_own_unit)

@@ -107,7 +107,7 @@ static int run(struct options *options)
     if (total.partitions == 0 && report.findings.count == 0 && (options->partition || options->topics.all.count > 0))
         return log_failure(STATUS_UNKNOWN, "no partition of this node fits --topic and --partition");
 
-    conclude_apart(&report, options->settings.policies, saw_all);
+    conclude_without_outcome(&report, options->settings.policies, saw_all);
     print(options, &report, &total, clock_now_ms() - bar.began_ms);
     return (int)report.status;
 }

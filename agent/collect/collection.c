@@ -28,13 +28,6 @@ void collection_init(struct collection *collection, struct options *options, con
     }
 }
 
-static void free_section(const struct fact_table *table, void *section)
-{
-    if (section)
-        facts_clear(table, section);
-    free(section);
-}
-
 void collection_done(struct collection *collection)
 {
     for (struct source *source = collection->sources; source < collection->sources + COLLECTOR_COUNT; source++) {
@@ -43,9 +36,9 @@ void collection_done(struct collection *collection)
         if (collector->free_state)
             collector->free_state(source);
         free(source->state);
-        free_section(collector->table, source->fresh);
+        facts_free(collector->table, source->fresh);
         if (!collector->is_in_snapshot)
-            free_section(collector->table, source->facts);
+            facts_free(collector->table, source->facts);
     }
     snapshot_free(&collection->snapshot);
     free(collection->peers.addresses);

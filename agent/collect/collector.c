@@ -45,7 +45,7 @@ const char *state_dir_of(const struct source *source, struct pool *pool)
     return source->collection->target.state_dir;
 }
 
-void blame_state_dir(const struct source *source, struct job_failure *failure, struct pool *pool)
+void fail_as_state_dir(const struct source *source, struct job_failure *failure, struct pool *pool)
 {
     (void)source, (void)pool;
     failure->id = FINDING_PIN_UNAVAILABLE;
@@ -70,9 +70,13 @@ uint64_t every_scan_interval(const struct source *source)
 static uint64_t period_of(const struct source *source)
 {
     const struct collector *collector = source->collector;
-    if (!collector->period_ms || (!collector->is_remote && !collection_has_node(source->collection)))
+    if (!collector->is_remote && !collection_has_node(source->collection))
         return 0;
-    return collector->period_ms(source);
+    if (collector->period_ms)
+        return collector->period_ms(source);
+
+    /* No request may ever come again, and the finding about the failure must clear. */
+    return job_has_failed(result_of(source)) ? EVERY_ROUND : 0;
 }
 
 /* NEVER for one that is switched off, or runs only on request. */
@@ -81,7 +85,12 @@ static uint64_t due_ms_of(const struct source *source)
     uint64_t period_ms = period_of(source);
     if (period_ms == 0)
         return NEVER;
-    return period_ms == EVERY_ROUND || !source->started_ms ? 0 : source->started_ms + period_ms;
+    if (period_ms == EVERY_ROUND || !source->started_ms)
+        return 0;
+
+    /* A job that outlasts its period skips a turn, so that a slow server gets a rest. */
+    uint64_t took_ms = MAX(source->ended_ms, source->started_ms) - source->started_ms;
+    return source->started_ms + (took_ms / period_ms + 1) * period_ms;
 }
 
 static bool is_running(const struct source *source)
@@ -91,9 +100,7 @@ static bool is_running(const struct source *source)
 
 static void drop_fresh(struct source *source)
 {
-    if (source->fresh)
-        facts_clear(source->collector->table, source->fresh);
-    free(source->fresh);
+    facts_free(source->collector->table, source->fresh);
     source->fresh = NULL;
 }
 
@@ -130,6 +137,8 @@ static void start(struct source *source)
     };
     if (collector->prepare && !collector->prepare(source)) {
         source->is_new = false;
+        if (collection->is_watching && !collector->period_ms && job_has_failed(result_of(source)))
+            facts_clear(collector->table, source->facts);
         return;
     }
 
@@ -177,7 +186,7 @@ bool collect_has_answered(const struct collection *collection, unsigned set)
     return true;
 }
 
-/* Whether one of them is about to give its first answer. One whose earlier worker is stuck may never, and is not. */
+/* Whether one of them is about to give its first answer. One whose earlier worker is stuck is not waited for. */
 static bool is_pending(const struct collection *collection, unsigned set)
 {
     FOR_EACH_SOURCE (source, collection, set)
@@ -264,10 +273,12 @@ bool collect_judge(const struct collection *collection, unsigned set, struct rep
 void collect_restart(struct collection *collection)
 {
     collect_again(collection, COLLECT_USER | COLLECT_CONFIG);
-    FOR_EACH_SOURCE (source, collection, COLLECT_ALL) {
+    FOR_EACH_SOURCE (source, collection, COLLECT_USER | COLLECT_CONFIG)
         source->is_new = true;
+    FOR_EACH_SOURCE (source, collection, COLLECT_ALL) {
         source->started_ms = 0;
         if (source->collector->is_remote) {
+            source->is_new = true;
             job_cancel(&source->job);
             source->is_due = false;
             facts_clear(source->collector->table, source->facts);

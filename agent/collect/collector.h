@@ -61,7 +61,7 @@ struct collector {
     /* Adds the findings that the node's rules do not. Returns whether all could be checked. */
     bool (*judge)(const struct source *source, struct report *report);
 
-    /* A job that does not get to its end becomes probe.failed, with no effect on the outcome. This may change both. */
+    /* A failed job that was adopted becomes probe.failed, with no effect on the outcome. This may change both. */
     void (*adjust_failure)(const struct source *source, struct job_failure *failure, struct pool *pool);
 
     /* In place of the table and the probe, for a collector that has a job for each log dir. */
@@ -99,18 +99,18 @@ struct collection {
     const struct report *report; /* The latest about the node, or NULL. */
     struct source sources[COLLECTOR_COUNT];
 
-    /* Both are by clock_now_ms(), or 0. What Kafka will recover is read for half of the time until the second. */
+    /* By clock_now_ms(), or 0: when jobs are killed, and when reading segments and saving records must end. */
     uint64_t deadline_ms, reading_ends_ms;
     bool wants_history; /* Even though no voter's id has changed. */
 
-    /* From the daemon. */
+    /* Set by the daemon. */
     bool is_watching;
     uint64_t round;
     uint64_t broker_changed_s; /* When it last started or stopped, by clock_uptime_s(), or 0. */
     struct dir_lock *state_lock;
     const struct restart_history *restarts;
 
-    /* For the daemon. */
+    /* Set by collectors, and cleared by the daemon. */
     bool has_news;           /* A report would now be different. */
     bool pins_are_due;       /* A scan has ended, or the pins have changed. */
     bool unit_has_changed;   /* Its command, its user or its environment. */
@@ -142,7 +142,7 @@ const char *config_path_of(const struct source *source, struct pool *pool);
 const char *state_dir_of(const struct source *source, struct pool *pool);
 
 /* A state dir that does not answer is one finding, whichever of its files was wanted. */
-void blame_state_dir(const struct source *source, struct job_failure *failure, struct pool *pool);
+void fail_as_state_dir(const struct source *source, struct job_failure *failure, struct pool *pool);
 
 /* Makes them due. They start with the next collect_start_due(). */
 void collect_request(struct collection *collection, unsigned set);

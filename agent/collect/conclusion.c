@@ -17,7 +17,7 @@ void conclude_report(struct report *report, const enum finding_policy *policies)
     report_conclude(report);
 }
 
-void conclude_apart(struct report *report, const enum finding_policy *policies, bool has_checked_all)
+void conclude_without_outcome(struct report *report, const enum finding_policy *policies, bool has_checked_all)
 {
     sign(report);
     report_conclude_apart(report, policies, has_checked_all);

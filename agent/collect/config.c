@@ -6,7 +6,7 @@
 #define SETTLE_MS 300
 
 struct state {
-    struct config_facts changed; /* What it has read as once. */
+    struct config_facts changed; /* A changed config that waits for a second, equal reading. */
     bool is_unsettled;
     bool has_config; /* One was adopted since the start or the latest reload, and a change is measured against that. */
 };
@@ -73,8 +73,9 @@ static void take(struct source *source)
         return;
     }
 
-    /* The ports that are taken are known by their place among the listeners. */
     watched_dirs_follow_config(collection);
+
+    /* Taken ports are stored by the index of their listener, so a new config makes them void. */
     collection->snapshot->host.taken_ports.count = 0;
     collect_again(collection, COLLECT_HOST);
 }

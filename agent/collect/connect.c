@@ -11,7 +11,7 @@ bool connect_prepare(struct source *source)
     return true;
 }
 
-void blame_worker(const struct source *source, struct job_failure *failure, struct pool *pool)
+void fail_as_connect_worker(const struct source *source, struct job_failure *failure, struct pool *pool)
 {
     failure->id = FINDING_WORKER_UNREACHABLE;
     failure->subject = url_origin(pool, settings_of(source)->connect.job.url, "connect.url");
@@ -70,6 +70,6 @@ const struct collector connect_collector = {
     .probe = probe,
     .take = take,
     .judge = judge,
-    .adjust_failure = blame_worker,
+    .adjust_failure = fail_as_connect_worker,
     .free_state = free_state,
 };

@@ -6,4 +6,4 @@
 bool connect_prepare(struct source *source);
 
 /* For a job that has failed before it had that list. */
-void blame_worker(const struct source *source, struct job_failure *failure, struct pool *pool);
+void fail_as_connect_worker(const struct source *source, struct job_failure *failure, struct pool *pool);

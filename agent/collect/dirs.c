@@ -50,7 +50,7 @@ void collect_lone_dir(const struct collection *collection, const char *path, str
     job_wait(&job);
 }
 
-/* The other half is for the metadata log, and for saving what recovery would cut. */
+/* Segments get half of the time that is left. The rest is for the metadata log, and for saving records. */
 static uint64_t read_until_ms(const struct collection *collection)
 {
     uint64_t now_ms = clock_now_ms(), end_ms = collection->reading_ends_ms;

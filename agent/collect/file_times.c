@@ -76,7 +76,6 @@ const struct collector file_times_collector = {
     .as_broker = true,
     .is_quick = true,
     .table = &table,
-    .needs = COLLECT_USER,
     .period_ms = every_round,
     .probe = probe,
     .take = take,

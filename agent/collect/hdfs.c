@@ -37,7 +37,7 @@ static void adjust_failure(const struct source *source, struct job_failure *fail
     failure->id = FINDING_HDFS_UNSEEN;
     failure->subject = url_origin(pool, settings_of(source)->connect.job.webhdfs_url, "connect.webhdfs_url");
     if (!connect_facts_are_known(source->facts))
-        blame_worker(source, failure, pool);
+        fail_as_connect_worker(source, failure, pool);
 }
 
 const struct collector hdfs_collector = {

@@ -36,7 +36,7 @@ static void take(struct source *source)
 static void adjust_failure(const struct source *source, struct job_failure *failure, struct pool *pool)
 {
     (void)pool;
-    if (source->job.result.state != JOB_FAILED)
+    if (source->collection->snapshot->kernel.job.state != JOB_FAILED)
         failure->id = FINDING_FSCK_JOURNAL_UNREAD;
 }
 

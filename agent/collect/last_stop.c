@@ -38,5 +38,5 @@ const struct collector last_stop_collector = {
     .period_ms = every_scan_interval,
     .prepare = prepare,
     .probe = probe,
-    .adjust_failure = blame_state_dir,
+    .adjust_failure = fail_as_state_dir,
 };

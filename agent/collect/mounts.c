@@ -38,7 +38,6 @@ const struct collector mounts_collector = {
     .as_broker = true,
     .is_quick = true,
     .table = &table,
-    .needs = COLLECT_USER,
     .probe = probe,
     .take = take,
 };

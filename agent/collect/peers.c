@@ -16,10 +16,10 @@ static uint64_t period_ms(const struct source *source)
 static bool prepare(struct source *source)
 {
     struct collection *collection = source->collection;
-    uint64_t way = options_way_to_cluster(collection->options, &collection->target);
-    if (way != collection->peers.way) {
+    uint64_t route = options_route_digest(collection->options, &collection->target);
+    if (route != collection->peers.route) {
         free(collection->peers.addresses);
-        collection->peers = (struct peers){.way = way};
+        collection->peers = (struct peers){.route = route};
     }
     return !collection->peers.are_read;
 }

@@ -34,5 +34,5 @@ const struct collector pins_collector = {
     .period_ms = period_ms,
     .probe = probe,
     .take = take,
-    .adjust_failure = blame_state_dir,
+    .adjust_failure = fail_as_state_dir,
 };

@@ -43,7 +43,7 @@ static void adjust_failure(const struct source *source, struct job_failure *fail
 {
     failure->id = FINDING_SINK_UNSEEN;
     if (!connect_facts_are_known(source->facts))
-        blame_worker(source, failure, pool);
+        fail_as_connect_worker(source, failure, pool);
 }
 
 static void free_state(struct source *source)

@@ -16,7 +16,7 @@ static void compare_digests(struct watch *watch)
         dir_facts_forget_scan(watch->facts);
         watch->unscanned_ms = clock_now_ms();
         watch->wants_scan = true;
-        watch->scan_is_void = watch->is_scanning;
+        watch->scan_is_outdated = watch->is_scanning;
     }
 
     /* A scan after a clean stop would find little, and would get in the way of an umount. */
@@ -27,7 +27,7 @@ static void compare_digests(struct watch *watch)
         watch->wants_scan = true;
     }
 
-    /* With the dirs unmounted, their owner was not known. */
+    /* The broker's user is guessed from the dirs' owner, so it is guessed again once they are mounted. */
     if (before.disk && now.disk != before.disk && watch->collection->snapshot->user.viewpoint == VIEW_CALLER)
         collect_request(watch->collection, COLLECT_USER);
 }
@@ -80,7 +80,7 @@ static void take_scan(struct watch *watch, const struct scan_done_fact *done)
     size_t index = (size_t)(watch->facts - snapshot->dirs);
     watch->is_scanning = watch->scan_has_failed = false;
     watch->facts->job = (struct job_result){.state = JOB_DONE};
-    if (done->disturbed || watch->scan_is_void) {
+    if (done->disturbed || watch->scan_is_outdated) {
         watch->wants_scan = true;
         return;
     }
@@ -194,7 +194,7 @@ static void apply_mute(struct watch *watch, int64_t until)
     facts->history.muted_until = until;
 }
 
-/* A quick job is never root, and so may see less of the way to a closed dir, and nothing of lost+found. */
+/* A quick job runs as the broker, who cannot read lost+found or the way to a closed dir. Such a dir gets none. */
 static bool is_healthy(const struct dir_facts *facts)
 {
     return facts->job.state == JOB_DONE && reading_is_known(facts->dir.reading) && facts->place.lost_found_count == 0;
@@ -212,14 +212,14 @@ static void probe(const void *input, struct fact_sink *sink)
 {
     const struct watch *watch = input;
     struct dir_job job = watch->input;
-    if (job.earlier && probe_place_stands(watch->path, job.earlier)) {
+    if (watch->shortcuts && probe_place_stands(watch->path, watch->facts, sink)) {
+        job.earlier = watch->facts;
         FACT_SEND(sink, FACT_PLACE, &job.earlier->place);
         probe_watched_dir(&job, &job.earlier->place, sink);
         return;
     }
 
     struct place_fact place;
-    job.earlier = NULL;
     probe_place(watch->path, sink, &place);
     user_assume(&watch->collection->snapshot->user.user);
     probe_watched_dir(&job, &place, sink);
@@ -233,7 +233,7 @@ void watch_start_if_due(struct watch *watch)
     if (!watch->wants_probe || job_is_busy(&watch->job) || watch->facts->history.muted_until)
         return;
 
-    watch->wants_probe = watch->scan_is_void = false;
+    watch->wants_probe = watch->scan_is_outdated = false;
     watch->is_in_quick_probe = true;
     watch->round = collection->round;
     watch->started_ms = watch->probe_began_ms = clock_now_ms();
@@ -243,7 +243,6 @@ void watch_start_if_due(struct watch *watch)
 
     bool is_quick = watch->input.skips_scan && is_healthy(watch->facts);
     watch->shortcuts = is_quick && is_quiet(watch) ? (watch->shortcuts + 1) % THOROUGH_EVERY : 0;
-    watch->input.earlier = watch->shortcuts ? watch->facts : NULL;
     watch->job = (struct job){
         .name = watch->input.skips_scan ? "quick_check" : "full_scan",
         .subject = watch->path,

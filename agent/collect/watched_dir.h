@@ -19,7 +19,7 @@ struct watch {
     unsigned shortcuts; /* How many quick probes in a row have built on earlier facts. */
 
     bool is_scanning; /* The job is past its first quick probe. */
-    bool is_in_quick_probe, scan_is_void, scan_has_failed;
+    bool is_in_quick_probe, scan_is_outdated, scan_has_failed;
 
     /* When the job, and its present quick probe, began. */
     uint64_t started_ms, probe_began_ms;

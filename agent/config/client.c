@@ -17,7 +17,7 @@ struct client_job options_client(const struct options *options, const struct tar
     };
 }
 
-uint64_t options_way_to_cluster(const struct options *options, const struct target *target)
+uint64_t options_route_digest(const struct options *options, const struct target *target)
 {
     const struct cluster_settings *settings = &options->settings.cluster;
     cleanup(free_pointer) char *way = xasprintf("%s\n%s\n%s", settings->bootstrap ? settings->bootstrap : "",

@@ -8,4 +8,4 @@ struct client_job options_client(const struct options *options, const struct tar
                                  const struct user_fact *user, const char *peers);
 
 /* A digest of that way, as peers.json has it. */
-uint64_t options_way_to_cluster(const struct options *options, const struct target *target);
+uint64_t options_route_digest(const struct options *options, const struct target *target);

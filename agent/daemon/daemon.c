@@ -36,7 +36,7 @@ struct daemon {
 static bool lock_dir(struct daemon *daemon, struct dir_lock *lock, enum dir_kind kind, const char *path)
 {
     dir_lock_take(lock, kind, path, &daemon->collection.snapshot->user.user);
-    if (!lock->is_busy)
+    if (!lock->is_held_by_other)
         return true;
 
     cleanup(free_pointer) char *who =

@@ -61,7 +61,13 @@ uint64_t events_step(struct events *events)
         events->mounts_checked_ms = clock_now_ms();
         events->mount_check_ms = NEVER;
         uv_poll_start(&events->mounts, UV_PRIORITIZED, on_mounts);
-        collect_request(events->collection, COLLECT_MOUNTS);
+
+        /* An earlier check may be stuck on a hung disk, and a round still covers the other dirs. */
+        const struct job *check = &source_of(events->collection, COLLECT_MOUNTS)->job;
+        if (job_is_busy(check) && !job_is_running(check))
+            collect_request_round(events->collection, 0);
+        else
+            collect_request(events->collection, COLLECT_MOUNTS);
     }
     return events->mount_check_ms;
 }

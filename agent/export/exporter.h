@@ -53,9 +53,9 @@ struct exporter {
     /* Once the job has ended. Returns what went wrong, or NULL. Without this, that is the job's result. */
     const char *(*finish)(struct export *export, struct pool *pool);
 
-    /* It is tried again with back-off, and only three failures in a row are a finding. Others wait for the next report.
-     */
+    /* It is tried again with back-off, and is a finding only after three failures in a row. */
     bool is_remote;
+    bool is_cancelled_by_reload; /* A try can take long, and the reload may have corrected its address. */
 
     /* How the message of its finding begins. NULL if a failure is not worth one. */
     const char *failure_text;
@@ -71,6 +71,12 @@ struct exporter {
 #include "export/exporters.def"
 #undef EXPORTER
 
+static inline const char *address_of_state_dir(const struct export_input *input, struct pool *pool)
+{
+    (void)pool;
+    return input->target->state_dir;
+}
+
 /* One exporter at work. */
 struct export
 {
@@ -79,7 +85,7 @@ struct export
     void *state;
     struct job job;
     bool is_due, has_ended; /* The second: a job has, and its end is yet to be handled. */
-    bool is_hurried;        /* The settings have changed since the latest try began. */
+    bool skips_back_off;    /* The settings have changed since the latest try began. */
     uint64_t tries, retry_ms;
     unsigned failures; /* In a row. */
     char problem[1024];

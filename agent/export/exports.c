@@ -84,7 +84,7 @@ static bool finish(struct export *export)
     TEXT_COPY(export->problem, problem ? problem : "");
     if (problem && exporter->is_remote) {
         export->is_due = true;
-        export->retry_ms = export->is_hurried ? 0 : clock_now_ms() + pause_ms(export);
+        export->retry_ms = export->skips_back_off ? 0 : clock_now_ms() + pause_ms(export);
     }
     return was_failing != is_failing(export) || (was_failing && is_other_problem && !exporter->is_remote);
 }
@@ -103,7 +103,7 @@ static void start(struct export *export)
     if (exporter->prepare && !exporter->prepare(export, &export->job))
         return;
 
-    export->is_due = export->is_hurried = false;
+    export->is_due = export->skips_back_off = false;
     job_start(&export->job);
 }
 
@@ -132,10 +132,11 @@ void exports_restart(struct exports *exports)
     exports->periodic_ms = 0;
     FOR_EACH_EXPORT (export, exports) {
         export->retry_ms = 0;
-        export->is_hurried = true;
+        export->skips_back_off = true;
         export->is_due |= export->exporter->is_remote && exports->input.report->time;
-        if (!is_on(export)) {
+        if (!is_on(export) || export->exporter->is_cancelled_by_reload)
             job_cancel(&export->job);
+        if (!is_on(export)) {
             export->is_due = export->has_ended = false;
             export->failures = 0;
         }

@@ -1,12 +1,6 @@
 /* The brokers that the daemon has seen, for its next run and for the commands. */
 #include "export/exporter.h"
 
-static const char *address(const struct export_input *input, struct pool *pool)
-{
-    (void)pool;
-    return input->target->state_dir;
-}
-
 static bool wants(struct export *export, const struct report_news *news)
 {
     (void)news;
@@ -28,7 +22,7 @@ static void send_peers(const void *export, struct fact_sink *sink)
 
 const struct exporter peers_exporter = {
     .name = "write_peers",
-    .address = address,
+    .address = address_of_state_dir,
     .wants = wants,
     .prepare = prepare,
     .send = send_peers,

@@ -4,12 +4,6 @@
 
 #include <assert.h>
 
-static const char *address(const struct export_input *input, struct pool *pool)
-{
-    (void)pool;
-    return input->target->state_dir;
-}
-
 static bool wants(struct export *export, const struct report_news *news)
 {
     const struct report *report = export->input->report;
@@ -46,7 +40,7 @@ static void send_pins(const void *export, struct fact_sink *sink)
 
 const struct exporter pins_exporter = {
     .name = "write_pins",
-    .address = address,
+    .address = address_of_state_dir,
     .wants = wants,
     .send = send_pins,
     .failure_text = "The disks were not pinned",

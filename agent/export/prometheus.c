@@ -27,7 +27,7 @@ static void send_metrics(const void *export, struct fact_sink *sink)
     prometheus_format(input->report, &text);
 
     cleanup(close_fd) int fd = state_dir_enter(path_parent(&pool, path));
-    int r = fd < 0 ? fd : state_write_fleeting(fd, path_last_name(path), (struct span){text.data, text.size});
+    int r = fd < 0 ? fd : state_write_unsynced(fd, path_last_name(path), (struct span){text.data, text.size});
     job_send_result(sink, r, state_error_text(-r));
 }
 

@@ -16,7 +16,7 @@ static int write_report(int dir_fd, const struct export_input *input)
     cleanup(json_decrefp) json_t *document = json_of_daemon_report(input->report, &input->daemon);
     cleanup(free_pointer) char *json = json_dumps(document, JSON_COMPACT);
     cleanup(free_pointer) char *text = xasprintf("%s\n", json ? json : "");
-    return state_write_fleeting(dir_fd, REPORT_FILE, span_of(text));
+    return state_write_unsynced(dir_fd, REPORT_FILE, span_of(text));
 }
 
 /* A run dir in memory cannot hang, so once a job has written there, the next reports need none. */

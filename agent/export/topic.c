@@ -4,7 +4,7 @@
 
 struct state {
     struct cluster_facts facts;
-    uint64_t way; /* Of the peers, when the job began. A reload may change it meanwhile. */
+    uint64_t route; /* Of the peers, when the job began. A reload may change it meanwhile. */
     bool has_node_id;
     int64_t node_id; /* The latest that was known: a report that has lost it is one that the fleet must see. */
 };
@@ -38,7 +38,7 @@ static bool prepare(struct export *export, struct job *job)
         return false;
 
     clear_facts(export);
-    state->way = export->input->peers->way;
+    state->route = export->input->peers->route;
     job->subject = settings->report_topic;
     job->table = &cluster_table;
     job->facts = &state->facts;
@@ -62,7 +62,7 @@ static const char *finish(struct export *export, struct pool *pool)
 {
     const struct state *state = export->state;
     const struct cluster_facts *facts = &state->facts;
-    if (state->way == export->input->peers->way)
+    if (state->route == export->input->peers->route)
         peers_learn(export->input->peers, facts, export->input->report->cluster_id);
     export->remedy = fleet_remedy(facts);
     return fleet_problem(pool, facts);
@@ -86,6 +86,7 @@ const struct exporter topic_exporter = {
     .send = send_report,
     .finish = finish,
     .is_remote = true,
+    .is_cancelled_by_reload = true,
     .failure_text = "The latest try to write the report failed",
     .finding = FINDING_REPORT_UNPUBLISHED,
     .judge = judge,

@@ -161,9 +161,10 @@ json_t *json_of_catalogue_entry(const struct catalogue_entry *entry)
 
 void json_print(json_t *value)
 {
-    was_printed = true;
     json_dumpf(value, stdout, JSON_INDENT(2));
     putchar('\n');
+    fflush(stdout);
+    was_printed = true;
     json_decref(value);
 }
 

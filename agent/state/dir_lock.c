@@ -74,7 +74,7 @@ static void on_prepared(struct job *job)
     lock->dir_fd = open(lock->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     lock->lock_fd = openat(lock->dir_fd, lock_names[lock->kind], O_WRONLY | OPEN_FLAGS);
     if (fcntl(lock->lock_fd, F_SETLK, &(struct flock){.l_type = F_WRLCK}) < 0) {
-        lock->is_busy = state_lock_is_held(lock->lock_fd, &lock->holder);
+        lock->is_held_by_other = state_lock_is_held(lock->lock_fd, &lock->holder);
         release(lock);
     } else if (lock->kind == RUN_DIR) {
         lock->fifo_fd = openat(lock->dir_fd, FIFO_NAME, O_RDONLY | OPEN_FLAGS);

@@ -23,8 +23,8 @@ struct dir_lock {
     struct job job;                /* Makes the dir and the files. */
     int dir_fd, lock_fd, fifo_fd;
     bool is_in_memory;
-    bool is_busy; /* Another daemon holds it: */
-    int holder;   /* that process, or 0 for one in another pid namespace. */
+    bool is_held_by_other; /* Another daemon holds it: */
+    int holder;            /* that process, or 0 for one in another pid namespace. */
 };
 
 /* Takes the lock if it can, and waits for the outcome. `lock` must not move afterwards. */

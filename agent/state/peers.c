@@ -49,7 +49,7 @@ void peers_learn(struct peers *peers, const struct cluster_facts *facts, const c
 
 static const char *way_of(struct pool *pool, const struct peers *peers)
 {
-    return pool_printf(pool, "%016" PRIx64, peers->way);
+    return pool_printf(pool, "%016" PRIx64, peers->route);
 }
 
 /* Empty if those that are stored were reached in another way. */

@@ -9,7 +9,7 @@
 #define MOST_PEERS 16
 
 struct peers {
-    uint64_t way;    /* A digest of the settings that they were reached with. Other settings have other peers. */
+    uint64_t route;  /* A digest of the settings that they were reached with. Other settings have other peers. */
     char *addresses; /* With commas between, or NULL. */
     bool are_read, are_unsaved;
 };

@@ -125,7 +125,7 @@ int state_dir_enter_locked(const char *path)
     return r;
 }
 
-int state_write_fleeting(int dir_fd, const char *name, struct span contents)
+int state_write_unsynced(int dir_fd, const char *name, struct span contents)
 {
     return atomic_file_write(
         &(struct atomic_file){dir_fd, name, contents, 0644, (uid_t)-1, (gid_t)-1, .is_fleeting = true});

@@ -35,7 +35,7 @@ int state_open_lock(int dir_fd, const char *name);
 bool state_lock_is_held(int fd, int *pid);
 
 /* Replaces a file that everybody may read, and that is written again too soon to be worth a sync. */
-int state_write_fleeting(int dir_fd, const char *name, struct span contents);
+int state_write_unsynced(int dir_fd, const char *name, struct span contents);
 
 /* error_text() that also knows the errors above. */
 const char *state_error_text(int error);

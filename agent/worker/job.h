@@ -10,8 +10,8 @@
 #include <uv.h>
 
 struct job {
-    const char *name,
-        *subject; /* For --debug. The subject is what it works on, or NULL. Only job_start() reads them. */
+    const char *name;    /* For --debug. */
+    const char *subject; /* What it works on, or NULL. Only job_start() reads it. */
 
     /* Runs in the worker, which has a copy of all memory as it was at the fork. */
     void (*run)(const void *input, struct fact_sink *sink);

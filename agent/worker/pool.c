@@ -28,8 +28,8 @@ struct worker {
     bool has_ended;         /* The job has. The process may last. */
     bool is_thread;         /* In a batch. It cannot be killed, and the end of its pipe is its end. */
     bool awaits_batch;      /* It has not been forked yet. */
-    bool is_read_at_once;   /* And not only at the end of its pipe. */
-    bool timer_is_deadline; /* And not the time-out. */
+    bool is_read_at_once;   /* False while a quick job's pipe is read only once it closes. */
+    bool timer_is_deadline; /* False if the timer is for a step's time-out. */
     unsigned open_handles;
     struct channel_reader reader;
     struct trace trace;

@@ -103,3 +103,10 @@ void facts_clear(const struct fact_table *table, void *section)
     }
     memset(section, 0, table->section_size);
 }
+
+void facts_free(const struct fact_table *table, void *section)
+{
+    if (section)
+        facts_clear(table, section);
+    free(section);
+}

@@ -129,3 +129,6 @@ bool facts_add(const struct fact_table *table, void *section, unsigned type, con
 
 /* Frees what the section holds, and leaves it all zeros. */
 void facts_clear(const struct fact_table *table, void *section);
+
+/* The same for a section on the heap, which is freed too. It may be NULL. */
+void facts_free(const struct fact_table *table, void *section);

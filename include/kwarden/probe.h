@@ -75,7 +75,7 @@ void probe_watched_dir(const struct dir_job *job, const struct place_fact *place
 bool probe_mount_has_changed(const char *path, const struct dir_facts *facts);
 
 /* Whether the place in those facts still stands: the same mount, and the same fstab. Far cheaper than probe_place(). */
-bool probe_place_stands(const char *path, const struct dir_facts *facts);
+bool probe_place_stands(const char *path, const struct dir_facts *facts, struct fact_sink *sink);
 
 struct snapshot;
 

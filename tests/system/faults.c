@@ -43,6 +43,12 @@ static bool strikes(const char *fault, int fd)
            strncmp(path, prefix, strlen(prefix)) == 0;
 }
 
+static bool is_armed_by_file(void)
+{
+    const char *path = getenv("FAULT_FILE");
+    return path && access(path, F_OK) == 0;
+}
+
 /* Whether this is the temporary file that is about to become meta.properties. */
 static bool is_new_meta_file(int fd)
 {
@@ -114,6 +120,12 @@ ssize_t faulty_pread(int fd, void *buffer, size_t size, off_t position)
         usleep(SLOW_READ_US);
     while (strikes("read_stall", fd))
         pause();
+
+    /* These two strike only while the file $FAULT_FILE exists. */
+    if (strikes("read_crash_if_armed", fd) && is_armed_by_file())
+        crash();
+    while (strikes("read_stall_if_armed", fd) && is_armed_by_file())
+        usleep(SLOW_CALL_US);
 
     /* The test learns of the read by one file in the working directory, and lets it go on by removing it. */
     if (strikes("read_held", fd) && rename("hold", "held") == 0)

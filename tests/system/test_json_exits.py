@@ -42,3 +42,12 @@ def test_a_report_is_not_followed_by_an_error(node):
     node.config.unlink()
 
     assert json.loads(node.check().stdout)["findings"][0]["id"] == "config.unreadable"
+
+
+@pytest.mark.parametrize("fault", ["main_crash", "output_crash"])
+def test_a_gate_that_crashes_still_prints_json(node, inject, fault):
+    inject(fault)
+
+    result = node.gate(troubled=True)
+
+    assert (result.status, json.loads(result.stdout)["error"]) == (0, "the gate crashed")

@@ -85,9 +85,10 @@ bool probe_mount_has_changed(const char *path, const struct dir_facts *facts)
     return fd >= 0 && (fstatvfs(fd, &fs) < 0 || facts->place.read_only != ((fs.f_flag & ST_RDONLY) != 0));
 }
 
-bool probe_place_stands(const char *path, const struct dir_facts *facts)
+bool probe_place_stands(const char *path, const struct dir_facts *facts, struct fact_sink *sink)
 {
     struct stat fstab = {0};
+    probe_step(sink, "opening it");
     (void)stat(facts->place.fstab_path, &fstab);
     return clock_ms_of(fstab.st_mtim) == facts->place.fstab_written_ms && !probe_mount_has_changed(path, facts);
 }
