@@ -80,7 +80,7 @@ static void print(const struct options *options, struct report *report, const st
 static int run(struct options *options)
 {
     struct target target;
-    struct verify_job job;
+    struct verify_job job = {0};
     uint64_t rate = 0;
     if (!options_report_errors(options) || !parse_limits(options, &job, &rate) || !options_target(options, &target))
         return STATUS_UNKNOWN;

@@ -7,7 +7,7 @@
 #include <sys/param.h>
 
 #define FOR_EACH_SOURCE(source, collection, set)                                                                       \
-    for (__typeof__(&(collection)->sources[0]) source = (collection)->sources;                                         \
+    for (__typeof__ (&(collection)->sources[0])(source) = (collection)->sources;                                       \
          (source) < (collection)->sources + COLLECTOR_COUNT; (source)++)                                               \
         if ((set) >> ((source) - (collection)->sources) & 1)
 

@@ -11,7 +11,8 @@
 #define LONGEST_PAUSE_MS 60000
 
 #define FOR_EACH_EXPORT(export, exports)                                                                               \
-    for (__typeof__(&(exports)->all[0]) export = (exports)->all; (export) < (exports)->all + EXPORTER_COUNT; (export)++)
+    for (__typeof__ (&(exports)->all[0])(export) = (exports)->all; (export) < (exports)->all + EXPORTER_COUNT;         \
+         (export)++)
 
 static const struct exporter *const exporters[EXPORTER_COUNT] = {
 #define EXPORTER(NAME, name) &name##_exporter,

@@ -124,8 +124,8 @@ def test_the_gate_and_check_never_ask_the_cluster(node):
 
 
 def test_a_report_that_no_broker_takes_is_not_blamed_on_acls(node, closed_port):
-    daemon = Daemon(node, "--set", "report.topic=reports", "--set", f"cluster.bootstrap_servers=127.0.0.1:{closed_port}",
-                    "--set", "cluster.timeout=500ms", "--set", "agent.report_interval=1s")
+    daemon = Daemon(node, "--set", "report.topic=reports", "--set", "cluster.timeout=500ms",
+                    "--set", f"cluster.bootstrap_servers=127.0.0.1:{closed_port}", "--set", "agent.report_interval=1s")
 
     found = daemon.wait_for(lambda report: "report.unpublished" in report.ids).finding("report.unpublished")
 

@@ -58,7 +58,8 @@ def test_debug_shows_no_password(node, closed_port, command):
     client = node.root / "client.properties"
     client.write_text("security.protocol=SASL_PLAINTEXT\nsasl.mechanism=PLAIN\nsasl.jaas.config=org.apache.kafka."
                       f'common.security.plain.PlainLoginModule required username="u" password="{SECRET}";\n')
-    remote = ["--bootstrap-server", f"127.0.0.1:{closed_port}", "--client-config", client, "--set", "cluster.timeout=1s"]
+    remote = ["--bootstrap-server", f"127.0.0.1:{closed_port}", "--client-config", client,
+              "--set", "cluster.timeout=1s"]
 
     result = node.look(command, "--debug", "--override", f"ssl.keystore.password={SECRET}",
                        *(remote if command in ("cluster", "can-stop") else []))

@@ -51,7 +51,8 @@ def test_a_mistyped_command_names_the_nearest(lab, typed, meant):
 
 
 @pytest.mark.parametrize("command, typed, meant", [("check", "--jsno", "--json"), ("can-stop", "--wiat=1m", "--wait"),
-                                                   ("check", "--statedir", "--state-dir"), ("check", "-debug", "--debug")])
+                                                   ("check", "--statedir", "--state-dir"),
+                                                   ("check", "-debug", "--debug")])
 def test_a_mistyped_option_names_the_nearest(lab, command, typed, meant):
     result = lab.run(command, typed)
 
