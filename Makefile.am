@@ -164,6 +164,7 @@ libchecks_a_SOURCES = \
 	checks/node/probe/host.c \
 	checks/node/probe/jar.c \
 	checks/node/probe/kernel.c \
+	checks/node/probe/known.c \
 	checks/node/probe/metadata_log.c \
 	checks/node/probe/mounts.c \
 	checks/node/probe/mounts.h \

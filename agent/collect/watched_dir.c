@@ -63,7 +63,7 @@ static void take_quick_probe(struct watch *watch)
     bool opens = reading_is_known(facts->dir.reading);
     if (!watch->input.skips_scan && !watch->is_scanning) {
         watch->is_scanning = opens;
-        watch->wants_scan = false;
+        watch->wants_scan = watch->scan_is_due = false;
     }
 
     /* Trouble that lies deeper in the dir is not over just because the quick probe works. */
@@ -87,6 +87,7 @@ static void take_scan(struct watch *watch, const struct scan_done_fact *done)
 
     dir_facts_take_scan(watch->facts, watch->fresh);
     watch->scanned_ms = watch->started_ms;
+    watch->input.scan_number++;
     watch->collection->pins_are_due = true;
     if (snapshot_voter_id_changed(snapshot, index))
         collect_request(watch->collection, COLLECT_HISTORY);
@@ -214,12 +215,12 @@ static void probe(const void *input, struct fact_sink *sink)
     struct dir_job job = watch->input;
     if (watch->shortcuts && probe_place_stands(watch->path, watch->facts, sink)) {
         job.earlier = watch->facts;
-        FACT_SEND(sink, FACT_PLACE, &job.earlier->place);
         probe_watched_dir(&job, &job.earlier->place, sink);
         return;
     }
 
     struct place_fact place;
+    job.scanned = watch->scan_is_routine ? watch->facts : NULL;
     probe_place(watch->path, sink, &place);
     user_assume(&watch->collection->snapshot->user.user);
     probe_watched_dir(&job, &place, sink);
@@ -237,7 +238,8 @@ void watch_start_if_due(struct watch *watch)
     watch->is_in_quick_probe = true;
     watch->round = collection->round;
     watch->started_ms = watch->probe_began_ms = clock_now_ms();
-    watch->input.skips_scan = !watch->wants_scan || watch->is_former;
+    watch->input.skips_scan = !(watch->wants_scan || watch->scan_is_due) || watch->is_former;
+    watch->scan_is_routine = !watch->wants_scan;
     watch->input.repeat_ms = settings->interval_ms;
     watch->fresh = xcalloc(1, sizeof(*watch->fresh));
 

@@ -16,7 +16,8 @@ struct watch {
     struct dir_facts *fresh; /* What the job is filling. */
     uint64_t round;
     bool wants_probe, wants_scan;
-    unsigned shortcuts; /* How many quick probes in a row have built on earlier facts. */
+    bool scan_is_due, scan_is_routine; /* Only the clock asks for the next one, and asked for the present one. */
+    unsigned shortcuts;                /* How many quick probes in a row have built on earlier facts. */
 
     bool is_scanning; /* The job is past its first quick probe. */
     bool is_in_quick_probe, scan_is_outdated, scan_has_failed;

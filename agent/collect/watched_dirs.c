@@ -191,7 +191,7 @@ static void start_jobs(struct source *source, bool is_due)
         uint64_t interval_ms = settings_of(source)->scan_interval_ms;
         if (is_due && has_damaged_files(source->collection->report, watch->path))
             interval_ms /= FASTER_WHILE_DAMAGED;
-        watch->wants_scan |= is_due && !watch->is_scanning && clock_now_ms() - watch->scanned_ms >= interval_ms;
+        watch->scan_is_due |= is_due && !watch->is_scanning && clock_now_ms() - watch->scanned_ms >= interval_ms;
         watch->wants_probe |= is_due;
         watch_start_if_due(watch);
     }

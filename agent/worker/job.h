@@ -25,8 +25,8 @@ struct job {
     uint64_t deadline_ms; /* For all of it, by clock_now_ms(). */
 
     /*
-     * A fork costs more than a quick job, so those of one `user` that are started together share a worker, each with a
-     * thread and a pipe of its own. Their input must last until the next workers_poll().
+     * A fork costs more than a quick job, so those of one `user` that are started together share a worker. Each has a
+     * pipe of its own, and one that hangs holds up no other. Their input must last until the next workers_poll().
      */
     bool is_quick;
 

@@ -5,6 +5,7 @@
 #include <kwarden/io.h>
 
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -80,13 +81,6 @@ static pid_t fork_with_pipes(size_t count, int *read_ends)
     return pid < 0 ? -error : pid;
 }
 
-struct member {
-    const struct job *job;
-    int fd;
-    pthread_t thread;
-    bool is_running;
-};
-
 static void run_job(const struct job *job, int fd)
 {
     struct channel_writer writer;
@@ -107,20 +101,20 @@ pid_t process_start(const struct job *job, int *fd)
     _exit(0);
 }
 
-static void *run_member(void *argument)
-{
-    const struct member *member = argument;
-    run_job(member->job, member->fd);
-    close(member->fd);
-    return NULL;
-}
+struct batch {
+    const struct job *const *jobs;
+    size_t count;
+    atomic_size_t next;
+};
 
-static void start_member(struct member *member, uint64_t wait_us)
+static void *run_queued_jobs(void *argument)
 {
-    if (pthread_create(&member->thread, NULL, run_member, member) == 0)
-        member->is_running = !clock_join_within(member->thread, wait_us);
-    else
-        close(member->fd);
+    struct batch *batch = argument;
+    for (size_t i; (i = atomic_fetch_add(&batch->next, 1)) < batch->count;) {
+        run_job(batch->jobs[i], FIRST_CHANNEL_FD + (int)i);
+        close(FIRST_CHANNEL_FD + (int)i);
+    }
+    return NULL;
 }
 
 pid_t process_start_batch(const struct job *const *jobs, size_t count, int *fds)
@@ -129,17 +123,16 @@ pid_t process_start_batch(const struct job *const *jobs, size_t count, int *fds)
     if (pid != 0)
         return pid;
 
-    struct member *members = xcalloc(count, sizeof(*members));
+    /* One thread usually does it all. While jobs are waiting behind a slow one, more threads join in. */
+    struct batch batch = {jobs, count, 0};
+    pthread_t *threads = xcalloc(count, sizeof(*threads));
+    size_t running = 0;
     user_assume(jobs[0]->user);
-    for (size_t i = 0; i < count; i++) {
-        members[i] = (struct member){.job = jobs[i], .fd = FIRST_CHANNEL_FD + (int)i};
-        if (i + 1 < count)
-            start_member(&members[i], BATCH_QUEUE_US / count);
-        else
-            run_member(&members[i]);
-    }
-    for (size_t i = 0; i < count; i++)
-        if (members[i].is_running)
-            pthread_join(members[i].thread, NULL);
+    while (batch.next < count && running + 1 < count &&
+           pthread_create(&threads[running], NULL, run_queued_jobs, &batch) == 0)
+        running += !clock_join_within(threads[running], BATCH_QUEUE_US / count);
+    run_queued_jobs(&batch);
+    while (running > 0)
+        pthread_join(threads[--running], NULL);
     _exit(0);
 }

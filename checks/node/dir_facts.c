@@ -40,10 +40,23 @@ static void apply_entries(struct dir_facts *facts)
     }
 }
 
+/* A quick probe need not find the place or list the dir again. */
+static bool is_kept(unsigned type, const struct dir_facts *from)
+{
+    return type == FACT_PLACE ? !from->place.reading.reached : type == FACT_ENTRIES && from->listing_stands;
+}
+
+#define AS_MOVE_UNLESS_KEPT(type, tag, member)                                                                         \
+    if (!is_kept(FACT_##type, from))                                                                                   \
+        MOVE(member);
+
 void dir_facts_take_quick(struct dir_facts *to, struct dir_facts *from)
 {
+    QUICK_DIR_FACTS(AS_MOVE_UNLESS_KEPT)
+    if (from->listing_stands)
+        return;
+
     free(to->partition_keys.items);
-    QUICK_DIR_FACTS(AS_MOVE)
     MOVE(partition_keys);
     if (reading_is_known(to->entries.reading))
         apply_entries(to);
@@ -71,8 +84,6 @@ void dir_facts_take_scan(struct dir_facts *to, struct dir_facts *from)
 
 void dir_facts_take_unfinished(struct dir_facts *facts, struct dir_facts *fresh)
 {
-    if (!fresh->place.reading.reached)
-        fresh->place = facts->place;
     if (!fresh->lock.reading.reached)
         fresh->lock = facts->lock;
     if (!fresh->entries.reading.reached) {

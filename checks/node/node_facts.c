@@ -236,6 +236,7 @@ static const struct fact_row dir_rows[] = {
     {FACT_CHECKPOINT, "checkpoints", .store = store_checkpoint},
     {FACT_LIST(FACT_ANOMALY, dir_facts, examples, EXAMPLES_OF_A_SCOPE *SCOPE_COUNT), .check = check_anomaly},
     {FACT_LIST(FACT_RESCUED, dir_facts, rescues, MAX_LOSS_EXAMPLES), .check = check_rescued},
+    {FACT_ONE(FACT_LISTING_STANDS, dir_facts, listing_stands), .can_wait = true},
     {FACT_ONE(FACT_QUICK_DONE, dir_facts, quick_is_done)},
     {FACT_ONE(FACT_SCAN_DONE, dir_facts, scan_done)},
     QUICK_DIR_FACTS(QUICK_ROW) SCANNED_DIR_FACTS(SCANNED_ROW)};

@@ -60,6 +60,7 @@ enum {
     FACT_PARTITION_KEYS,
     FACT_ANOMALY,
     FACT_RESCUED,
+    FACT_LISTING_STANDS,
     FACT_QUICK_DONE,
     FACT_SCAN_DONE,
     FACT_STATE,
@@ -264,7 +265,8 @@ struct extent {
 
 struct partition_fact {
     struct extent extent;
-    struct uuid topic_id; /* Zero if there is none. */
+    struct uuid topic_id;  /* Zero if there is none. */
+    uint64_t files_digest; /* Of the inodes, sizes and ctimes of its two small text files. */
     int32_t number;
     bool is_future;
     bool loads; /* Kafka gets to the end of loading it. */
@@ -521,6 +523,7 @@ struct dir_facts {
     ARRAY(uint64_t) partition_keys;
 
     /* For the daemon. */
+    bool listing_stands; /* Sent in place of the entries and the keys. */
     bool quick_is_done;
     struct scan_done_fact scan_done;
     struct dir_history history;

@@ -59,6 +59,8 @@ struct dir_job {
     /* For probe_watched_dir(). */
     bool skips_scan;
     uint64_t repeat_ms;
+    const struct dir_facts *scanned; /* Facts of its latest scan, which a routine scan may build on. Or NULL. */
+    unsigned scan_number;
     const struct dir_facts *earlier; /* Recent facts of a dir in use, whose listing stands if it seems to. Or NULL. */
 };
 

@@ -121,7 +121,9 @@ ssize_t faulty_pread(int fd, void *buffer, size_t size, off_t position)
     while (strikes("read_stall", fd))
         pause();
 
-    /* These two strike only while the file $FAULT_FILE exists. */
+    /* These strike only while the file $FAULT_FILE exists. */
+    if (strikes("read_error_if_armed", fd) && is_armed_by_file())
+        return fail_with(EIO);
     if (strikes("read_crash_if_armed", fd) && is_armed_by_file())
         crash();
     while (strikes("read_stall_if_armed", fd) && is_armed_by_file())

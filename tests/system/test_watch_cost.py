@@ -113,3 +113,35 @@ def test_mounts_of_containers_start_no_round_and_hide_no_mount_of_a_log_dir(lab,
         with daemon.paused():
             disk.unmount()
         daemon.wait_for_ids("mount.missing")
+
+
+def test_a_routine_scan_sees_a_small_file_that_was_changed_in_place(node):
+    hold_locks(node)
+    daemon = SteppedDaemon(node, "--set", "agent.scan_interval=1m")
+    daemon.step(2)
+    files = list(node.dirs[1].glob("*/partition.metadata"))
+
+    for path in files:
+        path.write_bytes(bytes(path.stat().st_size))
+
+    found = daemon.expect("partition.topic_id_damaged").only("partition.topic_id_damaged")
+    assert len(files) == 3 and "2 " in found.message
+
+
+def test_a_small_file_that_rots_unchanged_is_read_within_six_routine_scans(node, inject):
+    armed = node.root / "armed"
+    node.env["FAULT_FILE"] = str(armed)
+    inject("read_error_if_armed", next(node.dirs[1].glob("*/leader-epoch-checkpoint")))
+    hold_locks(node)
+    daemon = SteppedDaemon(node, "--debug", "--set", "agent.scan_interval=1m")
+
+    def scan():
+        before = daemon.log.count(f"job full_scan {node.dirs[1]}")
+        daemon.step()
+        wait_until(lambda: daemon.log.count(f"job full_scan {node.dirs[1]}") > before, "it has scanned")
+
+    armed.touch()
+    for _ in range(THOROUGH_EVERY):
+        scan()
+
+    daemon.wait_for(lambda report: "file.read_error" in report.ids)

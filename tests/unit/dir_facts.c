@@ -11,6 +11,7 @@ static void done(void *facts)
 static struct dir_facts *marked(uint8_t mark)
 {
     struct dir_facts *facts = scratch_object(sizeof(*facts), done);
+    facts->place.reading = reading_of(0);
     facts->place.lost_found_count = facts->health.error_count = mark;
     facts->dir.inode = facts->space.free_bytes = facts->meta.contents_digest = facts->write.latency_us = mark;
     facts->lock.pid = facts->quorum_state.reading.error = facts->checkpoints[CHECKPOINT_CLEANER].reading.error = mark;

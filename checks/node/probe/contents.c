@@ -239,6 +239,7 @@ static void scan_partitions(struct scan *scan, struct visit *visit)
 
     work.is_present = xcalloc(scan->recovery_points.entries.count + 1, sizeof(bool));
     list_partitions(&work, visit);
+    scan_index_known(scan);
     share_out(&work, visit_partitions, 1 + work.partitions.count / PARTITIONS_WORTH_A_THREAD);
     read_what_recovery_reads(&work);
 
@@ -246,6 +247,7 @@ static void scan_partitions(struct scan *scan, struct visit *visit)
         free(work.partitions.items[i].name);
     free(work.partitions.items);
     free(work.is_present);
+    free(scan->known.items);
     offset_table_done(&scan->recovery_points);
     offset_table_done(&scan->log_starts);
     offset_table_done(&scan->high_watermarks);

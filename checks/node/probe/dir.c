@@ -74,18 +74,6 @@ static bool listing_stands(const struct dir_facts *earlier, const struct quick_p
            reading_is_known(earlier->entries.reading);
 }
 
-static void send_listing(const struct dir_facts *earlier, const struct quick_probe *quick, struct fact_sink *sink)
-{
-    if (!listing_stands(earlier, quick)) {
-        probe_entries(quick->fd, sink);
-        return;
-    }
-    if (earlier->partition_keys.count > 0)
-        sink->send(sink, FACT_PARTITION_KEYS, earlier->partition_keys.items,
-                   earlier->partition_keys.count * sizeof(*earlier->partition_keys.items));
-    FACT_SEND(sink, FACT_ENTRIES, &earlier->entries);
-}
-
 /* The worker may no longer be root, so what it saw of lost+found at first stands. */
 static void repeat_place(const char *path, const struct place_fact *first, struct fact_sink *sink,
                          struct place_fact *out)
@@ -100,8 +88,10 @@ static struct quick_probe run_quick_probe(const struct dir_job *job, const struc
                                           struct fact_sink *sink)
 {
     struct quick_probe quick = quick_probe_begin(job->path, place, sink);
-    if (quick.fd >= 0 && job->holds_partitions)
-        send_listing(job->earlier, &quick, sink);
+    if (listing_stands(job->earlier, &quick))
+        FACT_SEND(sink, FACT_LISTING_STANDS, &(bool){true});
+    else if (quick.fd >= 0 && job->holds_partitions)
+        probe_entries(quick.fd, sink);
 
     /* Only the mount table shows that ext4 has made itself read-only, and `place` may be from an earlier one. */
     if (quick.fd >= 0 && !quick_probe_write(&quick, sink) && job->earlier)

@@ -29,6 +29,7 @@ struct small_file {
 
 struct small_files {
     struct small_file topic_id, epochs;
+    uint64_t digest;
 };
 
 static void small_files_done(struct small_files *small)
@@ -38,17 +39,20 @@ static void small_files_done(struct small_files *small)
 }
 
 /* Only statx tells of an immutable file. The filters of older container runtimes answer it with EPERM. */
-static int look_at(int dir_fd, const char *name, struct statx *out)
+static int look_at(int dir_fd, const char *name, unsigned more, struct statx *out)
 {
     struct stat status;
     int flags = *name ? 0 : AT_EMPTY_PATH;
-    if (statx(dir_fd, name, flags, STATX_WANTED, out) == 0)
+    if (statx(dir_fd, name, flags, STATX_WANTED | more, out) == 0)
         return 0;
     if (errno != EPERM || fstatat(dir_fd, name, &status, flags) < 0)
         return -errno;
 
-    *out = (struct statx){
-        .stx_mode = (uint16_t)status.st_mode, .stx_uid = status.st_uid, .stx_size = (uint64_t)status.st_size};
+    *out = (struct statx){.stx_mode = (uint16_t)status.st_mode,
+                          .stx_uid = status.st_uid,
+                          .stx_size = (uint64_t)status.st_size,
+                          .stx_ino = status.st_ino,
+                          .stx_ctime = {status.st_ctim.tv_sec, (uint32_t)status.st_ctim.tv_nsec}};
     return 0;
 }
 
@@ -131,6 +135,13 @@ static bool is_link(int dir_fd, const char *name)
     return readlinkat(dir_fd, name, &target, 1) >= 0;
 }
 
+static uint64_t digest_of(const struct statx *status)
+{
+    uint64_t parts[] = {status->stx_ino, status->stx_size, (uint64_t)status->stx_ctime.tv_sec,
+                        status->stx_ctime.tv_nsec};
+    return span_digest((struct span){(const char *)parts, sizeof(parts)});
+}
+
 static void examine_file(struct visit *visit, const struct dirent64 *entry, struct small_files *small)
 {
     const char *name = entry->d_name;
@@ -145,7 +156,8 @@ static void examine_file(struct visit *visit, const struct dirent64 *entry, stru
     struct statx status = {0};
     bool will_be_read = seen || (parsed.kind == FILE_TIME_INDEX && !scan_is_late(visit->scan));
     cleanup(close_fd) int fd = will_be_read ? open_first(visit, entry) : -1;
-    int r = fd >= 0 ? look_at(fd, "", &status) : look_at(visit->fd, name, &status);
+    unsigned more = seen ? STATX_INO | STATX_CTIME : 0;
+    int r = fd >= 0 ? look_at(fd, "", more, &status) : look_at(visit->fd, name, more, &status);
     if (r == 0)
         r = require_regular(status.stx_mode);
     bool is_no_file = r == -EISDIR || r == -ERROR_IS_FIFO || r == -ERROR_IS_DEVICE || r == -ELOOP || r == -ENOTDIR;
@@ -166,6 +178,7 @@ static void examine_file(struct visit *visit, const struct dirent64 *entry, stru
         visit_note_error(visit, name, EACCES);
     } else if (seen && !seen->is_readable) {
         *seen = (struct small_file){true, true, status.stx_size, fd};
+        small->digest += digest_of(&status);
         fd = -1;
     }
     examine_name(visit, name, parsed, &status, peek_at_end(fd, status.stx_size));
@@ -254,7 +267,7 @@ static void queue_for_reading(struct visit *visit, uint32_t index)
     visit->recovered = (struct recovered_log){0};
 }
 
-static void send_partition(struct visit *visit, const struct uuid *topic_id, bool loads)
+static void send_partition(struct visit *visit, const struct uuid *topic_id, uint64_t files_digest, bool loads)
 {
     struct scan *scan = visit->scan;
     visit->extent.first_epoch = visit->epochs.first;
@@ -263,8 +276,8 @@ static void send_partition(struct visit *visit, const struct uuid *topic_id, boo
     union {
         struct partition_fact fact;
         char room[sizeof(struct partition_fact) + NAME_MAX + 1];
-    } message = {.fact = {visit->extent, *topic_id, visit->partition.partition, visit->partition.state == LOG_FUTURE,
-                          loads, (uint8_t)visit->partition.topic.size}};
+    } message = {.fact = {visit->extent, *topic_id, files_digest, visit->partition.partition,
+                          visit->partition.state == LOG_FUTURE, loads, (uint8_t)visit->partition.topic.size}};
 
     size_t header_size = offsetof(struct partition_fact, name), name_size = strlen(visit->name) + 1;
     memcpy(message.room + header_size, visit->name, name_size);
@@ -281,7 +294,7 @@ static int open_partition(struct visit *visit)
 {
     struct statx status = {0};
     visit->fd = openat(visit->scan->dir_fd, visit->name, O_RDONLY | O_DIRECTORY | O_NONBLOCK | O_CLOEXEC);
-    int r = visit->fd < 0 ? -errno : look_at(visit->fd, "", &status);
+    int r = visit->fd < 0 ? -errno : look_at(visit->fd, "", 0, &status);
     if (r < 0)
         return r;
     if (!may_use(visit, ".", &status, X_OK))
@@ -307,9 +320,17 @@ void visit_partition(struct visit *visit)
     if (visit->has_meta_file && !small.topic_id.is_there && !small.epochs.is_there && !visit->is_metadata)
         visit_note(visit, ANOMALY_NESTED_LOG_DIR, "", "%s", "");
 
+    const struct partition_fact *known = scan_find_known(visit->scan, visit->name, small.digest);
     bool loads = false;
     if (r < 0) {
         visit_note_error(visit, "", -r);
+    } else if (known) {
+        visit->epochs = (struct epoch_range){.first = known->extent.first_epoch,
+                                             .last = known->extent.last_epoch,
+                                             .last_offset = known->extent.last_epoch_offset};
+        topic_id = known->topic_id;
+        visit_segments(visit);
+        loads = !visit_is_blocked(visit);
     } else {
         examine_epochs(visit, &small.epochs);
         visit_segments(visit);
@@ -319,5 +340,5 @@ void visit_partition(struct visit *visit)
     if (visit->is_metadata || visit->partition.state == LOG_DELETE || visit->partition.state == LOG_STRAY)
         return;
     visit->found.partitions = visit->partition.state == LOG_CURRENT;
-    send_partition(visit, &topic_id, loads);
+    send_partition(visit, &topic_id, small.digest, loads);
 }

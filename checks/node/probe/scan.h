@@ -44,6 +44,8 @@ struct scan {
     struct offset_table recovery_points, log_starts;
     struct offset_table high_watermarks; /* Only after an unclean stop. */
 
+    ARRAY(const struct partition_fact *) known; /* From the latest scan, by name. Empty unless it is built on. */
+
     bool lacks_recovery_points; /* Their file is gone or damaged, which a crash never does. */
 
     atomic_ulong progress; /* Not 0 if there was any since it was last reported. */
@@ -90,6 +92,12 @@ struct visit {
 /* Scans the whole dir, on up to job->threads threads, and sends the final totals. */
 void scan_contents(struct scan *scan);
 void scan_send_totals(struct scan *scan);
+
+/* Returns what the latest scan found in that partition, if this one may take its small files to be the same. */
+const struct partition_fact *scan_find_known(const struct scan *scan, const char *name, uint64_t files_digest);
+
+/* Fills `known`, for a routine scan of a healthy dir beside a running broker. */
+void scan_index_known(struct scan *scan);
 
 /* Every thread calls this for every file. A write each time would pass the cache line from core to core. */
 static inline void scan_advance(struct scan *scan)
