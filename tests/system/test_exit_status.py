@@ -43,7 +43,7 @@ def test_wrong_usage_is_said_and_never_blocks(node, command, status, arguments):
 def test_a_missing_command_is_wrong_usage_but_does_not_block_a_misplaced_gate(lab, arguments, status):
     result = lab.run(*arguments)
 
-    assert (result.status, result.stdout) == (status, "")
+    assert (result.status, result.besides_error) == (status, "")
     assert "--help" in result.stderr
 
 

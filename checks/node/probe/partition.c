@@ -52,7 +52,7 @@ static int look_at(int dir_fd, const char *name, unsigned more, struct statx *ou
                           .stx_uid = status.st_uid,
                           .stx_size = (uint64_t)status.st_size,
                           .stx_ino = status.st_ino,
-                          .stx_ctime = {status.st_ctim.tv_sec, (uint32_t)status.st_ctim.tv_nsec}};
+                          .stx_ctime = {.tv_sec = status.st_ctim.tv_sec, .tv_nsec = (uint32_t)status.st_ctim.tv_nsec}};
     return 0;
 }
 
