@@ -92,7 +92,7 @@ def test_damage_to_the_old_formats_is_found_with_what_lies_behind_it(baselines, 
             expected[partition.name] = ("verify.records_dropped", found[3].byte, found[2].offset, True)
 
         assert len(expected) == 4
-        assert expected == {name: (one["id"], one["byte"], one["last_good_offset"], " to 143," in one["message"])
+        assert expected == {name: (one["id"], one["byte"], one["last_good_offset"], " to 143." in one["message"])
                             for name, (one,) in by_partition(verify(node)).items()}
 
 
