@@ -65,14 +65,14 @@ class Node:
         self.machine.run(f"systemctl start {self.name}; systemctl is-active {self.name}")
 
     def assert_starts_through_gate(self) -> None:
-        """The same, and the gate has examined it and had no objection."""
+        """The same with an emptied journal, and the gate has examined it and had no objection."""
         self.stop()
         self.machine.empty_journal()
         self.assert_starts()
         assert self.machine.await_entry(GATE_PASSED)["KWARDEN_OUTCOME"] == "starts"
 
     def assert_blocked(self, finding: str = "meta.empty") -> None:
-        """Try to start it, and see the gate refuse for that finding."""
+        """Empty the journal, try to start it, and see the gate refuse for that finding."""
         self.stop()
         self.machine.empty_journal()
         self.machine.run(f"systemctl start {self.name}", status=1)
@@ -91,9 +91,8 @@ class Node:
 
     def await_agent(self) -> dict:
         """Return the agent's report, once it has one."""
-        command = f"status --unit {self.name}"
-        wait_until(lambda: self.machine.attempt(f"kwarden {command} --json").stdout.startswith("{"), "it reports")
-        return self.report(command)
+        return wait_until(lambda: self.report(f"status --unit {self.name}"), "it reports",
+                          lambda answer: "findings" in answer)
 
     def agent_user(self) -> str:
         """Return whom the agent runs as."""

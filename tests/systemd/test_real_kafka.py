@@ -142,9 +142,9 @@ def test_an_empty_meta_properties_blocks_until_it_is_repaired(kafka, machine, re
 def test_an_unmounted_volume_blocks_and_the_root_disk_stays_empty(kafka, machine):
     wait_until(kafka.pins, "the agent has pinned the dir")
     wait_until(lambda: machine.attempt("umount /data").returncode == 0, "the agent's probe has left the volume")
+    machine.await_entry("KWARDEN_SOURCE=run", "KWARDEN_FINDING=mount.missing")
     kafka.assert_blocked("mount.missing")
     assert kafka.jvm_starts() == 0
-    machine.await_entry("KWARDEN_SOURCE=run", "KWARDEN_FINDING=mount.missing")
     assert os.listdir(machine.path("/data")) == []
 
     machine.run("mount /data")
