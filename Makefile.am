@@ -157,6 +157,8 @@ libchecks_a_SOURCES = \
 	checks/node/probe/dir.c \
 	checks/node/probe/entries.c \
 	checks/node/probe/entries.h \
+	checks/node/probe/file_status.c \
+	checks/node/probe/file_status.h \
 	checks/node/probe/filesystem.c \
 	checks/node/probe/filesystem.h \
 	checks/node/probe/fstab.c \
@@ -165,6 +167,7 @@ libchecks_a_SOURCES = \
 	checks/node/probe/jar.c \
 	checks/node/probe/kernel.c \
 	checks/node/probe/known.c \
+	checks/node/probe/known.h \
 	checks/node/probe/metadata_log.c \
 	checks/node/probe/mounts.c \
 	checks/node/probe/mounts.h \

@@ -13,7 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Most quick jobs are done by then, and are read in one go. Waking for each fact would double their cost. */
+/* Most batches have exited by then, and are read in one go. Waking for each fact would double their cost. */
 #define QUICK_JOB_MS 50
 
 #define TEXT_MAX_BYTES ((size_t)64 << 20)
@@ -28,7 +28,7 @@ struct worker {
     bool has_ended;         /* The job has. The process may last. */
     bool is_thread;         /* In a batch. It cannot be killed, and the end of its pipe is its end. */
     bool awaits_batch;      /* It has not been forked yet. */
-    bool is_read_at_once;   /* False while a quick job's pipe is read only once it closes. */
+    bool is_read_at_once;   /* False while a quick job's pipe waits for its batch to exit. */
     bool timer_is_deadline; /* False if the timer is for a step's time-out. */
     unsigned open_handles;
     struct channel_reader reader;
@@ -198,6 +198,13 @@ static void on_readable(uv_poll_t *poll, int status, int events)
     }
 }
 
+static void begin_reading(struct worker *worker)
+{
+    worker->is_read_at_once = true;
+    restart_timer(worker);
+    uv_poll_start(&worker->poll, UV_READABLE, on_readable);
+}
+
 static void on_timer(uv_timer_t *timer)
 {
     struct worker *worker = timer->data;
@@ -211,9 +218,7 @@ static void on_timer(uv_timer_t *timer)
         return;
     }
     if (!worker->is_read_at_once) {
-        worker->is_read_at_once = true;
-        restart_timer(worker);
-        uv_poll_start(&worker->poll, UV_READABLE, on_readable);
+        begin_reading(worker);
         return;
     }
 
@@ -233,6 +238,8 @@ static void on_child_signal(uv_signal_t *signal, int number)
 
     for (size_t i = 0; i < pool.workers.count; i++) {
         struct worker *worker = pool.workers.items[i];
+        if (!worker->is_read_at_once && !worker->has_ended && worker->fd >= 0)
+            begin_reading(worker);
         if (worker->pid == 0 || waitpid(worker->pid, &worker->wait_status, WNOHANG) == 0)
             continue;
 
@@ -274,7 +281,7 @@ static void listen_to(struct worker *worker, int fd)
         worker->fd = fd;
         worker->open_handles++;
         worker->poll.data = worker;
-        r = uv_poll_start(&worker->poll, worker->is_read_at_once ? UV_READABLE : UV_DISCONNECT, on_readable);
+        r = worker->is_read_at_once ? uv_poll_start(&worker->poll, UV_READABLE, on_readable) : 0;
     } else if (fd >= 0) {
         close(fd);
     }

@@ -50,7 +50,7 @@ static void describe_holder(struct lock_fact *lock)
         lock->holder_is_not_kafka = !memmem(text.data, text.size, "kafka.Kafka", strlen("kafka.Kafka"));
 }
 
-struct lock_fact lock_examine(int dir_fd)
+struct lock_fact lock_examine_again(int dir_fd, const struct lock_fact *earlier)
 {
     struct lock_fact lock = {0};
     lock.denied = error_is_denial(-check_access(dir_fd, LOCK_FILE, R_OK | W_OK));
@@ -63,13 +63,22 @@ struct lock_fact lock_examine(int dir_fd)
 
     lock.held = true;
     lock.pid = query.l_pid > 0 ? query.l_pid : 0;
-    if (lock.pid > 0)
+    if (earlier && earlier->pid == lock.pid && !earlier->holder_is_not_kafka) {
+        TEXT_COPY(lock.holder_name, earlier->holder_name);
+        lock.holder_open_files = earlier->holder_open_files;
+    } else if (lock.pid > 0) {
         describe_holder(&lock);
+    }
 
     /* Whoever may read the file can take a shared lock. That stops Kafka too, but is neither Kafka's nor a repair's. */
     lock.held_for_repair = query.l_type == F_WRLCK && query.l_len == REPAIR_LOCK_BYTES;
     lock.holder_is_not_kafka |= query.l_type != F_WRLCK;
     return lock;
+}
+
+struct lock_fact lock_examine(int dir_fd)
+{
+    return lock_examine_again(dir_fd, NULL);
 }
 
 /* One that belonged to root would keep the dir's owner from locking it. Returns -1 and sets errno on failure. */

@@ -263,10 +263,16 @@ struct extent {
     bool end_is_exact; /* If not, the log reaches at least that far. */
 };
 
+/* What the daemon's next scan needs, to build on this one. */
+struct partition_files {
+    uint64_t digest; /* Of the directory and its two small text files. 0 if it is not to be built on. */
+    uint32_t segments, txn_indexes, active_bytes;
+};
+
 struct partition_fact {
     struct extent extent;
-    struct uuid topic_id;  /* Zero if there is none. */
-    uint64_t files_digest; /* Of the inodes, sizes and ctimes of its two small text files. */
+    struct uuid topic_id; /* Zero if there is none. */
+    struct partition_files files;
     int32_t number;
     bool is_future;
     bool loads; /* Kafka gets to the end of loading it. */

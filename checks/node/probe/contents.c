@@ -1,6 +1,6 @@
 /* The top level of a log dir: its checkpoints and its entries, which are then shared out among threads. */
 #include "node/probe/entries.h"
-#include "node/probe/scan.h"
+#include "node/probe/known.h"
 
 #include <kwarden/clock.h>
 #include <kwarden/io.h>
@@ -239,7 +239,7 @@ static void scan_partitions(struct scan *scan, struct visit *visit)
 
     work.is_present = xcalloc(scan->recovery_points.entries.count + 1, sizeof(bool));
     list_partitions(&work, visit);
-    scan_index_known(scan);
+    known_index(scan);
     share_out(&work, visit_partitions, 1 + work.partitions.count / PARTITIONS_WORTH_A_THREAD);
     read_what_recovery_reads(&work);
 

@@ -48,7 +48,7 @@ static bool await_progress(struct scan *scan, pthread_t thread)
  */
 void probe_dir(const struct dir_job *job, const struct place_fact *place, struct fact_sink *sink)
 {
-    cleanup(quick_probe_done) struct quick_probe quick = quick_probe_begin(job->path, place, sink);
+    cleanup(quick_probe_done) struct quick_probe quick = quick_probe_begin(job, place, sink);
     if (quick.fd < 0)
         return;
 
@@ -87,7 +87,7 @@ static void repeat_place(const char *path, const struct place_fact *first, struc
 static struct quick_probe run_quick_probe(const struct dir_job *job, const struct place_fact *place,
                                           struct fact_sink *sink)
 {
-    struct quick_probe quick = quick_probe_begin(job->path, place, sink);
+    struct quick_probe quick = quick_probe_begin(job, place, sink);
     if (listing_stands(job->earlier, &quick))
         FACT_SEND(sink, FACT_LISTING_STANDS, &(bool){true});
     else if (quick.fd >= 0 && job->holds_partitions)

@@ -73,7 +73,7 @@ static int ext4_health(const struct place_fact *place, struct health_fact *healt
 
     uint64_t seconds = 0;
     struct tm first;
-    if (r == 0 && read_number(fd, "first_error_time", &seconds) == 0 && seconds > 0 &&
+    if (health->error_count > 0 && read_number(fd, "first_error_time", &seconds) == 0 && seconds > 0 &&
         gmtime_r(&(time_t){(time_t)seconds}, &first))
         strftime(health->detail, sizeof(health->detail), "the first on %Y-%m-%d at %H:%M UTC", &first);
     return r;

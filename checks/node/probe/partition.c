@@ -1,22 +1,18 @@
 /* One partition's directory: who may use its files, their names, and its two small text files. */
-#include "node/probe/scan.h"
+#include "node/probe/file_status.h"
+#include "node/probe/known.h"
 
 #include <kwarden/io.h>
 
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/param.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define TOPIC_ID_FILE "partition.metadata"
-#define EPOCHS_FILE "leader-epoch-checkpoint"
 #define TOPIC_ID_MAX_BYTES 65536
 #define EPOCHS_MAX_BYTES ((size_t)8 << 20)
 #define MAX_SEGMENT_FILES 5000000 /* A million segments with every index and a snapshot each. */
-
-#define STATX_WANTED (STATX_TYPE | STATX_MODE | STATX_UID | STATX_SIZE)
 
 static const struct uuid metadata_topic_id = {{[15] = 1}};
 
@@ -29,42 +25,13 @@ struct small_file {
 
 struct small_files {
     struct small_file topic_id, epochs;
-    uint64_t digest;
+    uint64_t digest; /* With that of their directory. */
 };
 
 static void small_files_done(struct small_files *small)
 {
     close_fd(&small->topic_id.fd);
     close_fd(&small->epochs.fd);
-}
-
-/* Only statx tells of an immutable file. The filters of older container runtimes answer it with EPERM. */
-static int look_at(int dir_fd, const char *name, unsigned more, struct statx *out)
-{
-    struct stat status;
-    int flags = *name ? 0 : AT_EMPTY_PATH;
-    if (statx(dir_fd, name, flags, STATX_WANTED | more, out) == 0)
-        return 0;
-    if (errno != EPERM || fstatat(dir_fd, name, &status, flags) < 0)
-        return -errno;
-
-    *out = (struct statx){.stx_mode = (uint16_t)status.st_mode,
-                          .stx_uid = status.st_uid,
-                          .stx_size = (uint64_t)status.st_size,
-                          .stx_ino = status.st_ino,
-                          .stx_ctime = {.tv_sec = status.st_ctim.tv_sec, .tv_nsec = (uint32_t)status.st_ctim.tv_nsec}};
-    return 0;
-}
-
-/* The owner's mode bits settle nearly every file. Groups, ACLs and capabilities are left to the kernel. */
-static bool may_use(const struct visit *visit, const char *name, const struct statx *status, int access)
-{
-    unsigned needed = (access & R_OK ? S_IRUSR : 0) | (access & W_OK ? S_IWUSR : 0) | (access & X_OK ? S_IXUSR : 0);
-    if (access & W_OK && status->stx_attributes & (STATX_ATTR_IMMUTABLE | STATX_ATTR_APPEND))
-        return false;
-    if (status->stx_uid == visit->scan->uid && (status->stx_mode & needed) == needed)
-        return true;
-    return !error_is_denial(-check_access(visit->fd, name, access));
 }
 
 /*
@@ -100,7 +67,7 @@ static void keep_segment_file(struct visit *visit, const char *name, struct file
         visit_note_read_error(visit, name, EFBIG, INT32_MAX);
 
     struct segment_file file = {parsed.offset, (uint32_t)MIN(status->stx_size, UINT32_MAX), parsed.kind, .end = end};
-    file.unwritable = parsed.kind != FILE_PRODUCER_SNAPSHOT && !may_use(visit, name, status, W_OK);
+    file.unwritable = parsed.kind != FILE_PRODUCER_SNAPSHOT && !file_status_allows(visit, name, status, W_OK);
     ARRAY_PUSH(visit->files, file);
 }
 
@@ -135,13 +102,6 @@ static bool is_link(int dir_fd, const char *name)
     return readlinkat(dir_fd, name, &target, 1) >= 0;
 }
 
-static uint64_t digest_of(const struct statx *status)
-{
-    uint64_t parts[] = {status->stx_ino, status->stx_size, (uint64_t)status->stx_ctime.tv_sec,
-                        status->stx_ctime.tv_nsec};
-    return span_digest((struct span){(const char *)parts, sizeof(parts)});
-}
-
 static void examine_file(struct visit *visit, const struct dirent64 *entry, struct small_files *small)
 {
     const char *name = entry->d_name;
@@ -156,8 +116,8 @@ static void examine_file(struct visit *visit, const struct dirent64 *entry, stru
     struct statx status = {0};
     bool will_be_read = seen || (parsed.kind == FILE_TIME_INDEX && !scan_is_late(visit->scan));
     cleanup(close_fd) int fd = will_be_read ? open_first(visit, entry) : -1;
-    unsigned more = seen ? STATX_INO | STATX_CTIME : 0;
-    int r = fd >= 0 ? look_at(fd, "", more, &status) : look_at(visit->fd, name, more, &status);
+    unsigned more = seen ? STATX_FOR_DIGEST : 0;
+    int r = fd >= 0 ? file_status_get(fd, "", more, &status) : file_status_get(visit->fd, name, more, &status);
     if (r == 0)
         r = require_regular(status.stx_mode);
     bool is_no_file = r == -EISDIR || r == -ERROR_IS_FIFO || r == -ERROR_IS_DEVICE || r == -ELOOP || r == -ENOTDIR;
@@ -174,11 +134,11 @@ static void examine_file(struct visit *visit, const struct dirent64 *entry, stru
     if (r < 0)
         return;
 
-    if (!may_use(visit, name, &status, R_OK)) {
+    if (!file_status_allows(visit, name, &status, R_OK)) {
         visit_note_error(visit, name, EACCES);
     } else if (seen && !seen->is_readable) {
         *seen = (struct small_file){true, true, status.stx_size, fd};
-        small->digest += digest_of(&status);
+        small->digest += file_status_digest(&status);
         fd = -1;
     }
     examine_name(visit, name, parsed, &status, peek_at_end(fd, status.stx_size));
@@ -267,16 +227,17 @@ static void queue_for_reading(struct visit *visit, uint32_t index)
     visit->recovered = (struct recovered_log){0};
 }
 
-static void send_partition(struct visit *visit, const struct uuid *topic_id, uint64_t files_digest, bool loads)
+static void send_partition(struct visit *visit, const struct uuid *topic_id, uint64_t digest, bool loads)
 {
     struct scan *scan = visit->scan;
+    visit->found.partitions = visit->partition.state == LOG_CURRENT;
     visit->extent.first_epoch = visit->epochs.first;
     visit->extent.last_epoch = visit->epochs.last;
     visit->extent.last_epoch_offset = visit->epochs.last_offset;
     union {
         struct partition_fact fact;
         char room[sizeof(struct partition_fact) + NAME_MAX + 1];
-    } message = {.fact = {visit->extent, *topic_id, files_digest, visit->partition.partition,
+    } message = {.fact = {visit->extent, *topic_id, known_files(visit, digest), visit->partition.partition,
                           visit->partition.state == LOG_FUTURE, loads, (uint8_t)visit->partition.topic.size}};
 
     size_t header_size = offsetof(struct partition_fact, name), name_size = strlen(visit->name) + 1;
@@ -290,19 +251,21 @@ static void send_partition(struct visit *visit, const struct uuid *topic_id, uin
     pthread_mutex_unlock(&scan->mutex);
 }
 
-static int open_partition(struct visit *visit)
+static int open_partition(struct visit *visit, uint64_t *digest)
 {
     struct statx status = {0};
     visit->fd = openat(visit->scan->dir_fd, visit->name, O_RDONLY | O_DIRECTORY | O_NONBLOCK | O_CLOEXEC);
-    int r = visit->fd < 0 ? -errno : look_at(visit->fd, "", 0, &status);
+    int r = visit->fd < 0 ? -errno : file_status_get(visit->fd, "", STATX_FOR_DIGEST, &status);
     if (r < 0)
         return r;
-    if (!may_use(visit, ".", &status, X_OK))
+
+    *digest = file_status_digest(&status);
+    if (!file_status_allows(visit, ".", &status, X_OK))
         return -EACCES;
 
     /* Kafka writes into the directory as soon as it leads or follows the partition. */
     bool in_use = visit->partition.state == LOG_CURRENT || visit->partition.state == LOG_FUTURE;
-    if (in_use && !may_use(visit, ".", &status, W_OK))
+    if (in_use && !file_status_allows(visit, ".", &status, W_OK))
         visit_note(visit, ANOMALY_DENIED_DIR, "", "owner uid %u, mode %04o", status.stx_uid, status.stx_mode & 07777);
     return 0;
 }
@@ -312,7 +275,13 @@ void visit_partition(struct visit *visit)
     cleanup(small_files_done) struct small_files small = {.topic_id.fd = -1, .epochs.fd = -1};
     struct uuid topic_id = {0};
 
-    int r = open_partition(visit);
+    int r = open_partition(visit, &small.digest);
+    const struct partition_fact *known = r == 0 ? known_take_over(visit, small.digest) : NULL;
+    if (known) {
+        send_partition(visit, &known->topic_id, known->files.digest, true);
+        return;
+    }
+
     if (r == 0)
         r = examine_files(visit, &small);
     if (r == -ENOENT)
@@ -320,25 +289,15 @@ void visit_partition(struct visit *visit)
     if (visit->has_meta_file && !small.topic_id.is_there && !small.epochs.is_there && !visit->is_metadata)
         visit_note(visit, ANOMALY_NESTED_LOG_DIR, "", "%s", "");
 
-    const struct partition_fact *known = scan_find_known(visit->scan, visit->name, small.digest);
     bool loads = false;
     if (r < 0) {
         visit_note_error(visit, "", -r);
-    } else if (known) {
-        visit->epochs = (struct epoch_range){.first = known->extent.first_epoch,
-                                             .last = known->extent.last_epoch,
-                                             .last_offset = known->extent.last_epoch_offset};
-        topic_id = known->topic_id;
-        visit_segments(visit);
-        loads = !visit_is_blocked(visit);
     } else {
         examine_epochs(visit, &small.epochs);
         visit_segments(visit);
         loads = examine_topic_id(visit, &small.topic_id, &topic_id) && !visit_is_blocked(visit);
     }
 
-    if (visit->is_metadata || visit->partition.state == LOG_DELETE || visit->partition.state == LOG_STRAY)
-        return;
-    visit->found.partitions = visit->partition.state == LOG_CURRENT;
-    send_partition(visit, &topic_id, small.digest, loads);
+    if (!visit->is_metadata && visit->partition.state != LOG_DELETE && visit->partition.state != LOG_STRAY)
+        send_partition(visit, &topic_id, small.digest, loads);
 }

@@ -116,10 +116,10 @@ static void probe_meta(int dir_fd, struct fact_sink *sink)
 }
 
 /* A repair holds the lock for a moment, and the dir is to be judged as it leaves it. */
-static struct lock_fact probe_lock(int dir_fd, struct fact_sink *sink)
+static struct lock_fact probe_lock(int dir_fd, const struct dir_facts *earlier, struct fact_sink *sink)
 {
     probe_step(sink, "asking who holds its lock");
-    struct lock_fact lock = lock_examine(dir_fd);
+    struct lock_fact lock = lock_examine_again(dir_fd, earlier ? &earlier->lock : NULL);
     for (int waits = 0; lock.held_for_repair && waits < MAX_REPAIR_WAITS; waits++) {
         probe_step(sink, "waiting for a repair to finish");
         nanosleep(&(struct timespec){.tv_nsec = REPAIR_WAIT_NS}, NULL);
@@ -139,17 +139,17 @@ static void probe_filesystem(int dir_fd, const struct place_fact *place, struct 
     FACT_SEND(sink, FACT_HEALTH, &health);
 }
 
-struct quick_probe quick_probe_begin(const char *path, const struct place_fact *place, struct fact_sink *sink)
+struct quick_probe quick_probe_begin(const struct dir_job *job, const struct place_fact *place, struct fact_sink *sink)
 {
     struct dir_fact dir = {0};
     probe_step(sink, "opening it");
-    int fd = open_log_dir(path, place, &dir);
+    int fd = open_log_dir(job->path, place, &dir);
     FACT_SEND(sink, FACT_DIR, &dir);
     if (fd < 0)
         return (struct quick_probe){.fd = -1};
 
     /* A broker that is stopping writes its marker and then lets go of the lock, perhaps between these two looks. */
-    struct lock_fact lock = probe_lock(fd, sink);
+    struct lock_fact lock = probe_lock(fd, job->earlier, sink);
     if (!lock.held && !dir.has_marker && exists(fd, MARKER_FILE)) {
         dir.has_marker = true;
         FACT_SEND(sink, FACT_DIR, &dir);

@@ -11,7 +11,7 @@ struct quick_probe {
 };
 
 /* Opens the dir, and reads its lock, its identity, its free space and its error counters. */
-struct quick_probe quick_probe_begin(const char *path, const struct place_fact *place, struct fact_sink *sink);
+struct quick_probe quick_probe_begin(const struct dir_job *job, const struct place_fact *place, struct fact_sink *sink);
 
 /* Returns whether it worked. */
 bool quick_probe_write(const struct quick_probe *quick, struct fact_sink *sink);

@@ -16,6 +16,8 @@
 
 #include <pthread.h>
 
+#define TOPIC_ID_FILE "partition.metadata"
+#define EPOCHS_FILE "leader-epoch-checkpoint"
 #define TIME_INDEX_ENTRY_BYTES 12
 
 /* A segment that Kafka checks batch by batch at the start, and cuts at the first bad one. */
@@ -80,6 +82,7 @@ struct visit {
     bool has_swap, has_meta_file;
     struct epoch_range epochs;
     struct extent extent;
+    uint32_t active_bytes; /* Of the newest segment. */
     struct recovered_log recovered;
 
     struct totals_fact found; /* Its anomalies are all counted under SCOPE_DATA. */
@@ -92,12 +95,6 @@ struct visit {
 /* Scans the whole dir, on up to job->threads threads, and sends the final totals. */
 void scan_contents(struct scan *scan);
 void scan_send_totals(struct scan *scan);
-
-/* Returns what the latest scan found in that partition, if this one may take its small files to be the same. */
-const struct partition_fact *scan_find_known(const struct scan *scan, const char *name, uint64_t files_digest);
-
-/* Fills `known`, for a routine scan of a healthy dir beside a running broker. */
-void scan_index_known(struct scan *scan);
 
 /* Every thread calls this for every file. A write each time would pass the cache line from core to core. */
 static inline void scan_advance(struct scan *scan)

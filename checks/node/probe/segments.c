@@ -321,6 +321,7 @@ static void count_segment(struct visit *visit, const struct segment *segment, bo
         visit->extent.start_offset = segment->offset;
     visit->extent.end_offset = segment->offset;
     visit->extent.bytes += size;
+    visit->active_bytes = size;
     visit->found.txn_indexes += segment->files[FILE_TXN_INDEX] != NULL;
     visit->found.recovery_bytes += read_at_start ? size : 0;
     if (visit->partition.state == LOG_DELETE) {

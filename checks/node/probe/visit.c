@@ -37,6 +37,7 @@ void visit_begin(struct visit *visit, const char *name)
     visit->files.count = visit->unpadded.count = visit->recovered.segments.count = 0;
     visit->epochs = (struct epoch_range){-1, -1, 0, 0};
     visit->extent = (struct extent){0};
+    visit->active_bytes = 0;
     memset(&visit->found, 0, sizeof(visit->found));
 }
 
