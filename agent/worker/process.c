@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -123,14 +124,14 @@ pid_t process_start_batch(const struct job *const *jobs, size_t count, int *fds)
     if (pid != 0)
         return pid;
 
-    /* One thread usually does it all. While jobs are waiting behind a slow one, more threads join in. */
+    /* One thread usually does it all. While jobs are waiting behind a slow one, more join in, ever sooner. */
     struct batch batch = {jobs, count, 0};
     pthread_t *threads = xcalloc(count, sizeof(*threads));
     size_t running = 0;
     user_assume(jobs[0]->user);
     while (batch.next < count && running + 1 < count &&
            pthread_create(&threads[running], NULL, run_queued_jobs, &batch) == 0)
-        running += !clock_join_within(threads[running], BATCH_QUEUE_US / count);
+        running += !clock_join_within(threads[running], BATCH_QUEUE_US >> MIN(running + 1, 31));
     run_queued_jobs(&batch);
     while (running > 0)
         pthread_join(threads[--running], NULL);
