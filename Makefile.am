@@ -25,6 +25,7 @@ libchecks_a_SOURCES = \
 	checks/base/atomic_file.c \
 	checks/base/buffer.c \
 	checks/base/clock.c \
+	checks/base/copy.c \
 	checks/base/crc32c.c \
 	checks/base/crc32c.h \
 	checks/base/facts.c \
@@ -110,6 +111,7 @@ libchecks_a_SOURCES = \
 	checks/format/batch.h \
 	checks/format/checkpoint.c \
 	checks/format/checkpoint.h \
+	checks/format/checkpoint_lines.c \
 	checks/format/endpoint.c \
 	checks/format/environment.c \
 	checks/format/identity.c \
@@ -129,7 +131,6 @@ libchecks_a_SOURCES = \
 	checks/format/metadata_record.c \
 	checks/format/metadata_record.h \
 	checks/format/names.c \
-	checks/format/names.h \
 	checks/format/placeholder.c \
 	checks/format/placeholder.h \
 	checks/format/properties.c \
@@ -169,6 +170,12 @@ libchecks_a_SOURCES = \
 	checks/node/crash_loop.c \
 	checks/node/dir_facts.c \
 	checks/node/jvm_facts.c \
+	checks/node/logs/batches.c \
+	checks/node/logs/batches.h \
+	checks/node/logs/compare.c \
+	checks/node/logs/epochs.c \
+	checks/node/logs/growth.c \
+	checks/node/logs/segments.c \
 	checks/node/node_config.c \
 	checks/node/node_facts.c \
 	checks/node/probe/batch_file.c \
@@ -195,6 +202,7 @@ libchecks_a_SOURCES = \
 	checks/node/probe/metadata_log.c \
 	checks/node/probe/mounts.c \
 	checks/node/probe/mounts.h \
+	checks/node/probe/own_files.c \
 	checks/node/probe/partition.c \
 	checks/node/probe/place.c \
 	checks/node/probe/providers.c \
@@ -212,15 +220,19 @@ libchecks_a_SOURCES = \
 	checks/node/probe/user.c \
 	checks/node/probe/visit.c \
 	checks/node/repair/accept.c \
+	checks/node/repair/actions.c \
 	checks/node/repair/damage.c \
 	checks/node/repair/directory_id.c \
 	checks/node/repair/evidence.c \
 	checks/node/repair/identities.c \
+	checks/node/repair/losses.c \
 	checks/node/repair/pin_choice.c \
 	checks/node/repair/plan.c \
 	checks/node/repair/plan_write.c \
 	checks/node/repair/planner.h \
 	checks/node/repair/shared_ids.c \
+	checks/node/repair/steps.c \
+	checks/node/room.c \
 	checks/node/rules/anomalies.c \
 	checks/node/rules/capacity.c \
 	checks/node/rules/config_answer.c \
@@ -228,12 +240,15 @@ libchecks_a_SOURCES = \
 	checks/node/rules/config_values.c \
 	checks/node/rules/config_values.h \
 	checks/node/rules/coverage.c \
+	checks/node/rules/cures.c \
+	checks/node/rules/cures.h \
 	checks/node/rules/describe.c \
 	checks/node/rules/dir.c \
 	checks/node/rules/dropped.c \
 	checks/node/rules/filesystem.c \
 	checks/node/rules/fold.c \
 	checks/node/rules/fsck.c \
+	checks/node/rules/full_disk.c \
 	checks/node/rules/identity.c \
 	checks/node/rules/judge.c \
 	checks/node/rules/judge.h \
@@ -247,6 +262,7 @@ libchecks_a_SOURCES = \
 	checks/node/rules/meta_file.c \
 	checks/node/rules/metadata_log.c \
 	checks/node/rules/offline.c \
+	checks/node/rules/own_files.c \
 	checks/node/rules/partitions.c \
 	checks/node/rules/pinning.c \
 	checks/node/rules/pins.c \
@@ -288,6 +304,7 @@ libchecks_a_SOURCES = \
 	checks/verify/probe/walk.h \
 	checks/verify/rules/damage.c \
 	checks/verify/verify_facts.c \
+	include/kwarden/action.h \
 	include/kwarden/atomic_file.h \
 	include/kwarden/buffer.h \
 	include/kwarden/bus.h \
@@ -297,12 +314,14 @@ libchecks_a_SOURCES = \
 	include/kwarden/cluster_facts.h \
 	include/kwarden/connect.h \
 	include/kwarden/connect_facts.h \
+	include/kwarden/copy.h \
 	include/kwarden/crash_loop.h \
 	include/kwarden/endpoint.h \
 	include/kwarden/environment.h \
 	include/kwarden/facts.h \
 	include/kwarden/finding.h \
 	include/kwarden/findings.def \
+	include/kwarden/fix_plan.h \
 	include/kwarden/gate_timing.h \
 	include/kwarden/http.h \
 	include/kwarden/identities.h \
@@ -313,8 +332,10 @@ libchecks_a_SOURCES = \
 	include/kwarden/kafka_version.h \
 	include/kwarden/launch.h \
 	include/kwarden/library.h \
+	include/kwarden/log_files.h \
 	include/kwarden/memory.h \
 	include/kwarden/meta.h \
+	include/kwarden/names.h \
 	include/kwarden/node_config.h \
 	include/kwarden/node_facts.h \
 	include/kwarden/path.h \
@@ -327,6 +348,7 @@ libchecks_a_SOURCES = \
 	include/kwarden/report.h \
 	include/kwarden/report_reader.h \
 	include/kwarden/restart_policy.h \
+	include/kwarden/room.h \
 	include/kwarden/rules.h \
 	include/kwarden/safe_open.h \
 	include/kwarden/salvage.h \
@@ -364,17 +386,47 @@ helper-jar.inc: $(JAVA_HELPER)
 
 libagent_a_CPPFLAGS = $(AGENT_CPPFLAGS)
 libagent_a_SOURCES = \
+	agent/act/access.c \
+	agent/act/access.h \
+	agent/act/aside.c \
+	agent/act/aside.h \
+	agent/act/changes.c \
+	agent/act/changes.h \
+	agent/act/checkpoints.c \
+	agent/act/checkpoints.h \
+	agent/act/execution.h \
+	agent/act/executor.c \
+	agent/act/executor.h \
 	agent/act/install.c \
 	agent/act/install.h \
+	agent/act/intents.c \
+	agent/act/intents.h \
+	agent/act/meta_file.c \
+	agent/act/meta_file.h \
 	agent/act/meta_writer.c \
 	agent/act/meta_writer.h \
+	agent/act/move.c \
+	agent/act/move.h \
+	agent/act/owners.c \
 	agent/act/rescue.c \
 	agent/act/rescue.h \
 	agent/act/restarter.c \
 	agent/act/restarter.h \
+	agent/act/room.c \
+	agent/act/room.h \
+	agent/act/segments.c \
+	agent/act/segments.h \
+	agent/act/site.c \
+	agent/act/site.h \
+	agent/act/transfer.c \
+	agent/act/transfer.h \
+	agent/act/undo.c \
+	agent/act/undo.h \
 	agent/base/log.c \
 	agent/base/log.h \
 	agent/cli/accept.c \
+	agent/cli/ballast.c \
+	agent/cli/ballast.h \
 	agent/cli/bypass.c \
 	agent/cli/can_stop.c \
 	agent/cli/check.c \
@@ -383,7 +435,10 @@ libagent_a_SOURCES = \
 	agent/cli/cluster_check.h \
 	agent/cli/commands.h \
 	agent/cli/connect.c \
+	agent/cli/curing.c \
+	agent/cli/curing.h \
 	agent/cli/explain.c \
+	agent/cli/fix.c \
 	agent/cli/fleet.c \
 	agent/cli/gate.c \
 	agent/cli/gate_verdict.c \
@@ -395,6 +450,7 @@ libagent_a_SOURCES = \
 	agent/cli/meta_repair.c \
 	agent/cli/meta_show.c \
 	agent/cli/meta_write.c \
+	agent/cli/move.c \
 	agent/cli/mute.c \
 	agent/cli/note_stop.c \
 	agent/cli/objections.c \
@@ -422,6 +478,8 @@ libagent_a_SOURCES = \
 	agent/collect/dropped_dirs.c \
 	agent/collect/file_times.c \
 	agent/collect/file_times.h \
+	agent/collect/growth.c \
+	agent/collect/growth.h \
 	agent/collect/hdfs.c \
 	agent/collect/history.c \
 	agent/collect/host.c \
@@ -493,6 +551,8 @@ libagent_a_SOURCES = \
 	agent/output/cluster.h \
 	agent/output/connect.c \
 	agent/output/connect.h \
+	agent/output/fix.c \
+	agent/output/fix.h \
 	agent/output/fleet.c \
 	agent/output/fleet.h \
 	agent/output/identities.c \

@@ -70,8 +70,8 @@ static bool put_file(struct installer *installer, const struct install_file *fil
     cleanup(close_fd) int fd = r < 0 ? -1 : open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (r == 0)
         r = fd < 0 ? -errno
-                   : atomic_file_write(&(struct atomic_file){
-                         fd, path_last_name(file->path), span_of(file->text), 0644, (uid_t)-1, (gid_t)-1, {0}, false});
+                   : atomic_file_write(&(struct atomic_file){fd, path_last_name(file->path), span_of(file->text), 0644,
+                                                             (uid_t)-1, (gid_t)-1, .is_fleeting = false});
     if (r < 0)
         fail(installer, file->path, "written", r);
     else

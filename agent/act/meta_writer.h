@@ -1,4 +1,4 @@
-/* Writes meta.properties files in a worker, as the broker's user and under Kafka's lock. */
+/* Has the executor write meta.properties files. Each is one atomic write, so no journal is kept. */
 #pragma once
 
 #include "worker/job.h"
@@ -13,6 +13,9 @@ struct meta_writes {
     ARRAY(struct meta_write) all;
     struct pool pool;
 };
+
+/* Draws a fresh directory id, if it needs one. Returns false, with its `failure` set, if that cannot be done. */
+bool meta_write_complete(struct meta_write *write);
 
 /* Takes all the locks, and then writes one file after another until one fails. Returns whether all were written. */
 bool meta_writes_apply(struct meta_writes *writes);

@@ -2,18 +2,15 @@
 
 #include <kwarden/atomic_file.h>
 #include <kwarden/io.h>
+#include <kwarden/names.h>
 #include <kwarden/salvage.h>
 
 #include <assert.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sys/param.h>
-#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
-
-/* Written back piece by piece, so that the final fsync of a large file does not look like a hung disk. */
-#define PIECE_BYTES ((uint64_t)8 << 20)
 
 /* With the offset, the digest and the marks of a temporary file, a name then stays within 255 bytes. */
 #define MOST_PARTITION_BYTES 190
@@ -25,44 +22,27 @@ struct dir_rescue {
     uint64_t until_ms;
 };
 
-/* One partition's. */
-struct saving {
-    const struct dir_rescue *input;
-    struct fact_sink *sink;
-    int dir_fd;
-    const char *partition;
-    struct rescued_fact result;
-
-    int segment_fd;
+struct sound_ranges {
+    struct copier copier;
+    int fd;
     const struct salvage *salvage;
 };
 
 static int copy_ranges(int fd, void *context)
 {
-    const struct saving *saving = context;
-    for (size_t i = 0; i < saving->salvage->ranges.count; i++) {
-        struct byte_range range = saving->salvage->ranges.items[i];
-        for (off_t from = (off_t)range.from; (uint64_t)from < range.to;) {
-            ssize_t n = sendfile(fd, saving->segment_fd, &from, MIN(range.to - (uint64_t)from, PIECE_BYTES));
-            if (n <= 0)
-                return n < 0 ? -errno : -ESTALE;
-            if (sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE) < 0)
-                return -errno;
-            probe_step(saving->sink, "saving records");
-        }
-    }
-    return 0;
+    struct sound_ranges *sound = context;
+    int r = 0;
+    for (size_t i = 0; r == 0 && i < sound->salvage->ranges.count; i++)
+        r = copy_append(&sound->copier, sound->fd, sound->salvage->ranges.items[i], fd);
+    return r;
 }
 
-/* What is saved must not take the room that the recovery itself needs. */
 static int require_room(const struct saving *saving, uint64_t bytes)
 {
     struct statvfs fs;
-    if (fstatvfs(saving->dir_fd, &fs) < 0)
+    if (fstatvfs(saving->to_fd, &fs) < 0)
         return -errno;
-
-    uint64_t needed = bytes + dir_facts_ample_room(&saving->input->snapshot->dirs[saving->input->dir]);
-    return (uint64_t)fs.f_bavail * fs.f_frsize < needed ? -ENOSPC : 0;
+    return (uint64_t)fs.f_bavail * fs.f_frsize < bytes + saving->spare_bytes ? -ENOSPC : 0;
 }
 
 /* kafka-dump-log wants the first offset before the first dot. The digest makes a second try find the first one's file.
@@ -74,37 +54,36 @@ static const char *name_for(struct pool *pool, const char *partition, const stru
                        partition + skipped, salvage->digest);
 }
 
-static int write_file(struct saving *saving, const char *name)
+static int write_file(const struct saving *saving, const char *name, int segment_fd, const struct salvage *salvage)
 {
     struct stat segment, existing;
-    if (fstatat(saving->dir_fd, name, &existing, AT_SYMLINK_NOFOLLOW) == 0)
-        return S_ISREG(existing.st_mode) && (uint64_t)existing.st_size == saving->salvage->records.bytes ? 0 : -EEXIST;
-    if (fstat(saving->segment_fd, &segment) < 0)
+    if (fstatat(saving->to_fd, name, &existing, AT_SYMLINK_NOFOLLOW) == 0)
+        return S_ISREG(existing.st_mode) && (uint64_t)existing.st_size == salvage->records.bytes ? 0 : -EEXIST;
+    if (fstat(segment_fd, &segment) < 0)
         return -errno;
 
-    int r = require_room(saving, saving->salvage->records.bytes);
+    int r = require_room(saving, salvage->records.bytes);
+    if (r == 0 && saving->announce)
+        r = saving->announce(saving->context, name);
     if (r < 0)
         return r;
 
-    struct atomic_file file = {saving->dir_fd, name,      span_of(""), segment.st_mode & 0666,
-                               (uid_t)-1,      (gid_t)-1, {0},         false};
-    return atomic_file_write_more(&file, (struct more_contents){copy_ranges, saving});
+    struct sound_ranges sound = {{saving->sink, .doing = "saving records"}, segment_fd, salvage};
+    struct atomic_file file = {saving->to_fd, name, span_of(""), segment.st_mode & 0666, (uid_t)-1, .group = (gid_t)-1};
+    return atomic_file_write_more(&file, (struct more_contents){copy_ranges, &sound});
 }
 
 static int save_segment(struct saving *saving, int partition_fd, int64_t offset, uint64_t byte)
 {
     cleanup(pool_done) struct pool pool = {0};
     cleanup(salvage_done) struct salvage salvage = {0};
-    cleanup(close_fd) int fd = open_regular(partition_fd, salvage_segment_name(&pool, offset));
-    int r = fd < 0 ? fd : salvage_find(fd, offset, byte, saving->input->until_ms, saving->sink, &salvage);
+    cleanup(close_fd) int fd = open_regular(partition_fd, file_name_format(FILE_LOG, offset).text);
+    int r = fd < 0 ? fd : salvage_find(fd, offset, byte, saving->until_ms, saving->sink, &salvage);
     if (r < 0 || salvage.ranges.count == 0)
         return r;
 
     const char *name = name_for(&pool, saving->partition, &salvage);
-    saving->segment_fd = fd;
-    saving->salvage = &salvage;
-    r = write_file(saving, name);
-    saving->salvage = NULL;
+    r = write_file(saving, name, fd, &salvage);
     if (r < 0)
         return r;
 
@@ -118,7 +97,7 @@ static int save_segment(struct saving *saving, int partition_fd, int64_t offset,
     return 0;
 }
 
-static int save_partition(struct saving *saving, const struct cut *cut)
+int rescue_partition(struct saving *saving, const struct cut *cut)
 {
     cleanup(close_dir) DIR *dir = open_dir(saving->dir_fd, saving->partition);
     if (!dir)
@@ -127,11 +106,12 @@ static int save_partition(struct saving *saving, const struct cut *cut)
     int r = save_segment(saving, dirfd(dir), cut->segment, cut->byte);
     while (r == 0 && cut->risks_later_segments) {
         const struct dirent *entry = next_entry(dir);
-        int64_t offset;
         if (!entry)
             return -errno;
-        if (salvage_segment_offset(entry->d_name, &offset) && offset > cut->segment)
-            r = save_segment(saving, dirfd(dir), offset, 0);
+
+        struct file_name name = file_name_parse(entry->d_name);
+        if (name.kind == FILE_LOG && name.canonical && name.offset > cut->segment)
+            r = save_segment(saving, dirfd(dir), name.offset, 0);
     }
     return r;
 }
@@ -149,10 +129,16 @@ static void save_dir(const void *dir_rescue, struct fact_sink *sink)
 
         const struct anomaly_fact *example = &input->snapshot->dirs[input->dir].examples.items[rescue.example];
         cleanup(free_pointer) char *partition = xstrndup(example->path, strcspn(example->path, "/"));
-        struct saving saving = {input, sink, dir ? dirfd(dir) : -1, partition,
+        int dir_fd = dir ? dirfd(dir) : -1;
+        struct saving saving = {sink,
+                                dir_fd,
+                                partition,
+                                dir_fd,
+                                input->until_ms,
+                                dir_facts_ample_room(&input->snapshot->dirs[input->dir]),
                                 .result.example = (uint32_t)rescue.example};
         probe_step(sink, "saving records");
-        saving.result.reading = reading_of(dir ? save_partition(&saving, &example->cut) : -error);
+        saving.result.reading = reading_of(dir ? rescue_partition(&saving, &example->cut) : -error);
         FACT_SEND(sink, FACT_RESCUED, &saving.result);
     }
 }

@@ -1,5 +1,6 @@
 /* kwarden accept: records that a disk was replaced or wiped on purpose, by retiring its pin, or that a partition was
  * removed. */
+#include "act/executor.h"
 #include "base/log.h"
 #include "cli/commands.h"
 #include "collect/collection.h"
@@ -71,7 +72,62 @@ static bool write_pins(const struct pins_change *change)
     return !problem;
 }
 
-static int accept_removal(struct collection *collection, const char *partition)
+/* Returns false, having said why. A dir without a marker needs nothing: the controller distrusts it already. */
+static bool forget_epoch_in(const struct collection *collection, const char *path)
+{
+    cleanup(pool_done) struct pool pool = {0};
+    cleanup(dir_facts_done) struct dir_facts facts = {0};
+    collect_lone_dir(collection, path, &facts);
+    if (!facts.dir.has_marker)
+        return true;
+
+    cleanup(execution_done) struct execution execution = {"accept", &collection->snapshot->user,
+                                                          .snapshot = collection->snapshot};
+    ARRAY_PUSH(execution.dirs.all, path);
+    ARRAY_PUSH(execution.actions, (struct action){ACTION_FORGET_EPOCH, .path = ""});
+    execution_run(&execution);
+    execution_audit(&execution);
+
+    const char *failure = execution_failure(&pool, &execution, 0);
+    if (!failure && !execution_result(&execution, 0)->was_needless)
+        terminal_print_line("Set brokerEpoch to -1, so that the controller prefers another replica: ", path);
+    return !failure || log_failure(false, "brokerEpoch was not set to -1 in %s: %s", path, failure);
+}
+
+static bool names_dir(const struct node_config *node, const char *path)
+{
+    for (size_t i = 0; i < node->dir_count; i++)
+        if (text_equal(node->dirs[i].path, path))
+            return true;
+    return false;
+}
+
+/* The log dirs are those of the config, if that is known, and those of the pins. */
+static bool forget_epochs(const struct collection *of_pins, const char *properties)
+{
+    struct options *options = of_pins->options;
+    struct target target = options_bare_target(options);
+    cleanup(collection_done) struct collection of_config;
+    target.config = (struct config_job){properties, .working_dir = options_path(options, "")};
+    collection_init(&of_config, options, &target);
+    if (properties)
+        collect(&of_config, COLLECT_USER | COLLECT_CONFIG);
+
+    const struct node_config *node = &of_config.snapshot->node;
+    const struct pin_facts *pins = &of_pins->snapshot->pins;
+    bool is_done = true;
+    for (size_t i = 0; i < node->dir_count; i++)
+        is_done &= forget_epoch_in(&of_config, node->dirs[i].path);
+    for (size_t i = 0; i < pins->all.count; i++)
+        if (!pins->all.items[i].is_foreign && !names_dir(node, pins->all.items[i].path))
+            is_done &= forget_epoch_in(of_pins, pins->all.items[i].path);
+    if (node->dir_count + pins->all.count == 0)
+        terminal_print_line("", "The log dirs are not known, so their shutdown markers are as they were. To have the "
+                                "controller prefer another replica, add the path of server.properties.");
+    return is_done;
+}
+
+static int accept_removal(struct collection *collection, const char *properties, const char *partition)
 {
     cleanup(pool_done) struct pool pool = {0};
     collect(collection, COLLECT_USER);
@@ -85,7 +141,9 @@ static int accept_removal(struct collection *collection, const char *partition)
         "", pool_printf(&pool, "Accepted that %s has lost records here. That holds until Kafka has run.", partition));
     terminal_print_line("", "If the partition has other replicas, start this node only while one of them leads: "
                             "as the leader, it would make them truncate their logs too.");
-    return STATUS_OK;
+    return forget_epochs(collection, properties ? options_path(collection->options, properties) : NULL)
+               ? STATUS_OK
+               : STATUS_WARNING;
 }
 
 /* The path may be spelt otherwise than it was when the dir was pinned. */
@@ -107,7 +165,7 @@ static int accept_pins(struct collection *collection, const char *properties, co
     const char *state_dir = collection->target.state_dir;
     collect(collection, COLLECT_PINS);
     if (partition && !pin_facts_find(pins, path, ""))
-        return accept_removal(collection, partition);
+        return accept_removal(collection, properties, partition);
     if (pin_facts_problem(pins))
         return log_failure(STATUS_UNKNOWN, "%s: %s", state_dir, pin_facts_problem(pins));
 
@@ -142,7 +200,9 @@ static bool is_partition(const char *name)
 
 static int run(struct options *options)
 {
-    if (options->arguments.count != (options->all ? 0 : 1))
+    bool names_config = options->arguments.count == 2 && is_partition(options->arguments.items[0]) &&
+                        !is_partition(options->arguments.items[1]);
+    if (options->arguments.count - names_config != (options->all ? 0 : 1))
         return log_failure(STATUS_UNKNOWN, "name one log dir or one partition, or pass --all");
     if (!options_report_errors(options))
         return STATUS_UNKNOWN;
@@ -153,7 +213,7 @@ static int run(struct options *options)
     target.user = NULL;
     target.owned_dir = target.state_dir;
 
-    const char *properties = options_look_up_properties(options);
+    const char *properties = names_config ? options->arguments.items[1] : options_look_up_properties(options);
     cleanup(collection_done) struct collection collection;
     collection_init(&collection, options, &target);
     if (options->all)
@@ -165,7 +225,7 @@ static int run(struct options *options)
 
 const struct command accept_command = {
     .name = "accept",
-    .arguments = "DIR | TOPIC-N",
+    .arguments = "DIR | TOPIC-N [PROPERTIES]",
     .summary = "Record that a disk was replaced, or a partition removed, on purpose",
     .run = run,
     .needs = GUESSES_UNIT | USES_STATE_DIR,

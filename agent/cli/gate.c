@@ -10,7 +10,6 @@
 #include "state/bypass.h"
 #include "state/jvm_pass.h"
 #include "state/last_stop.h"
-#include "state/pins.h"
 
 #include <kwarden/clock.h>
 #include <kwarden/io.h>
@@ -108,37 +107,6 @@ static void rescue_records(struct inspection *inspection)
     inspection_judge(inspection);
 }
 
-static void record_pins(struct inspection *inspection)
-{
-    const struct collection *collection = &inspection->collection;
-    const struct snapshot *snapshot = collection->snapshot;
-    const struct report *report = &inspection->report;
-    struct pins_change change = {
-        .state_dir = collection->target.state_dir,
-        .owner = &snapshot->user.user,
-        .record = report->pins.items,
-        .record_count = report->pins.count,
-        .node = &snapshot->node,
-        .accept = report->accepted.items,
-        .accept_count = report->accepted.count,
-    };
-
-    /* A state dir that hung once would cost the start a second wait. */
-    if (snapshot->pins.job.state != JOB_DONE || clock_now_ms() >= collection->deadline_ms)
-        return;
-
-    cleanup(job_done) struct job job = pins_change_job(&change);
-    job.deadline_ms = collection->deadline_ms;
-    const char *problem = job_run(&job);
-    if (!problem || report_find(report, FINDING_PIN_UNAVAILABLE, change.state_dir))
-        return;
-
-    report_add(&inspection->notes, FINDING_PIN_UNAVAILABLE, OUTCOME_NONE, change.state_dir,
-               "The disks were not pinned: %s.", problem)
-        ->severity = SEVERITY_WARNING;
-    inspection_judge(inspection);
-}
-
 /* If this fails, the next start only takes a second longer, and the pins have told of the state dir. */
 static void keep_jvm_pass(const struct collection *collection)
 {
@@ -201,7 +169,7 @@ static int run(struct options *options)
     }
     verdict = gate_verdict_blocks(&said) ? EXIT_BLOCK : EXIT_PASS;
     if (!said.blocker)
-        record_pins(&inspection);
+        inspection_record_pins(&inspection);
     keep_jvm_pass(&inspection.collection);
     if (verdict == EXIT_PASS)
         forget_last_stop(&inspection.collection);

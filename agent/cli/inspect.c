@@ -2,6 +2,7 @@
 #include "collect/conclusion.h"
 #include "output/json.h"
 #include "output/text.h"
+#include "state/pins.h"
 
 #include <kwarden/clock.h>
 #include <kwarden/gate_timing.h>
@@ -75,6 +76,37 @@ const struct finding *inspection_blocker(const struct inspection *inspection)
 {
     const struct settings *settings = &inspection->collection.options->settings;
     return report_blocker(&inspection->report, settings->gate_block, settings->policies);
+}
+
+void inspection_record_pins(struct inspection *inspection)
+{
+    const struct collection *collection = &inspection->collection;
+    const struct snapshot *snapshot = collection->snapshot;
+    const struct report *report = &inspection->report;
+    struct pins_change change = {
+        .state_dir = collection->target.state_dir,
+        .owner = &snapshot->user.user,
+        .record = report->pins.items,
+        .record_count = report->pins.count,
+        .node = &snapshot->node,
+        .accept = report->accepted.items,
+        .accept_count = report->accepted.count,
+    };
+
+    /* A state dir that hung once would cost the start a second wait. */
+    if (snapshot->pins.job.state != JOB_DONE || (collection->deadline_ms && clock_now_ms() >= collection->deadline_ms))
+        return;
+
+    cleanup(job_done) struct job job = pins_change_job(&change);
+    job.deadline_ms = collection->deadline_ms;
+    const char *problem = job_run(&job);
+    if (!problem || report_find(report, FINDING_PIN_UNAVAILABLE, change.state_dir))
+        return;
+
+    report_add(&inspection->notes, FINDING_PIN_UNAVAILABLE, OUTCOME_NONE, change.state_dir,
+               "The disks were not pinned: %s.", problem)
+        ->severity = SEVERITY_WARNING;
+    inspection_judge(inspection);
 }
 
 void inspection_print(const struct inspection *inspection)

@@ -25,6 +25,9 @@ void inspection_judge(struct inspection *inspection);
 /* The finding for which the gate would refuse the start, or NULL. */
 const struct finding *inspection_blocker(const struct inspection *inspection);
 
+/* Pins the dirs that are healthy. If that fails, the report is replaced by one that says so. */
+void inspection_record_pins(struct inspection *inspection);
+
 /* As text or as JSON, on stdout. */
 void inspection_print(const struct inspection *inspection);
 void inspection_end(struct inspection *inspection);

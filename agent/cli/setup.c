@@ -1,6 +1,7 @@
 /* kwarden setup: adds the gate and the daemon to a broker's unit, or takes them out again. */
 #include "act/install.h"
 #include "base/log.h"
+#include "cli/ballast.h"
 #include "cli/commands.h"
 #include "cli/inspect.h"
 #include "cli/objections.h"
@@ -84,8 +85,9 @@ static int confirm(struct options *options, bool changed)
     return STATUS_OK;
 }
 
-static int install(struct options *options, const struct snapshot *snapshot, const char *binary, bool *changed)
+static int install(struct options *options, const struct inspection *inspection, const char *binary, bool *changed)
 {
+    const struct snapshot *snapshot = inspection->collection.snapshot;
     cleanup(pool_done) struct pool pool = {0};
     const char *name = options->unit_name;
     struct drop_in_input input = {options->unit,
@@ -112,12 +114,16 @@ static int install(struct options *options, const struct snapshot *snapshot, con
         show_file(&files.settings);
         show_file(&files.agent);
         show_file(&files.gate);
+        if (!options->observe)
+            ballasts_place(inspection, true);
         printf("Would enable and start %s. Nothing was changed.\n", instance_agent_unit(&pool, name));
         return STATUS_OK;
     }
     cleanup(job_done) struct job job = install_job(&files);
     int status = carry_out(&job);
     *changed = job.text.size > 0;
+    if (status == STATUS_OK && !options->observe)
+        *changed |= ballasts_place(inspection, false);
     return status;
 }
 
@@ -151,7 +157,7 @@ static int check_and_install(struct options *options, bool *changed)
     const char *problem = job_run(&agent);
     if (problem)
         return log_failure(STATUS_CRITICAL, "not set up: %s", problem);
-    return install(options, inspection.collection.snapshot, agent.text.data, changed);
+    return install(options, &inspection, agent.text.data, changed);
 }
 
 static int set_up(const struct options *given, const char *name)

@@ -12,18 +12,8 @@
 #include <kwarden/io.h>
 #include <kwarden/quantity.h>
 
-#define LEAST_RATE 1024
-
-static bool parse_limits(const struct options *options, struct verify_job *job, uint64_t *rate)
+static bool parse_limits(const struct options *options, struct verify_job *job)
 {
-    cleanup(free_pointer) char *amount = options->rate ? xstrdup(options->rate) : NULL;
-    if (amount && text_ends_with(amount, "/s"))
-        amount[strlen(amount) - 2] = '\0';
-    if (amount && (!quantity_parse_size(amount, rate) || *rate < LEAST_RATE))
-        return log_failure(false,
-                           "--rate is \"%s\", and must be a size for each second, of 1KiB or more, such as 100MiB",
-                           options->rate);
-
     uint64_t partition = 0;
     if (options->partition && !quantity_parse_count(options->partition, INT32_MAX, &partition))
         return log_failure(false, "--partition is \"%s\", and must be a number from 0 to %d", options->partition,
@@ -82,7 +72,8 @@ static int run(struct options *options)
     struct target target;
     struct verify_job job = {0};
     uint64_t rate = 0;
-    if (!options_report_errors(options) || !parse_limits(options, &job, &rate) || !options_target(options, &target))
+    if (!options_report_errors(options) || !options_parse_rate(options, &rate) || !parse_limits(options, &job) ||
+        !options_target(options, &target))
         return STATUS_UNKNOWN;
 
     cleanup(collection_done) struct collection collection;

@@ -69,7 +69,8 @@ void dir_jobs_start(struct source *source, size_t first, size_t count)
                                 .holds_partitions = i >= node->dir_count || node_loads_dir(node, dir),
                                 .holds_metadata = dir->is_metadata,
                                 .threads = threads_for_each_dir(count),
-                                .read_until_ms = read_until_ms(source->collection)};
+                                .read_until_ms = read_until_ms(source->collection),
+                                .is_for_cures = source->collection->target.plans_cures};
         start(source->collection, &state->jobs[i - first], input, &snapshot->dirs[i]);
     }
 }

@@ -1,9 +1,13 @@
-/* What the local metadata log says of this node's partitions. It is read only if there is damage to judge. */
+/* What the local metadata log says of this node's partitions. It is read only if there is damage to judge or to mend.
+ */
 #include "collect/collector.h"
 
 static bool prepare(struct source *source)
 {
-    return snapshot_wants_standings(source->collection->snapshot);
+    const struct collection *collection = source->collection;
+    if (collection->target.plans_cures && !snapshot_broker_lock(collection->snapshot))
+        return snapshot_has_standings(collection->snapshot);
+    return snapshot_wants_standings(collection->snapshot);
 }
 
 static void probe(const void *input, struct fact_sink *sink)

@@ -3,12 +3,15 @@
 #include "host/instance.h"
 
 #include <kwarden/path.h>
+#include <kwarden/quantity.h>
 
 #include <assert.h>
 #include <getopt.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <unistd.h>
+
+#define LEAST_RATE 1024
 
 #define FIELD(name) offsetof(struct options, name)
 
@@ -28,6 +31,8 @@ const struct option_spec option_specs[] = {
     {"topic", "NAME", OPTION_LIST, false, FIELD(topics), NULL, NULL},
     {"partition", "N", OPTION_TEXT, false, FIELD(partition), NULL, NULL},
     {"rate", "SIZE", OPTION_TEXT, false, FIELD(rate), NULL, NULL},
+    {"only", "ID", OPTION_TEXT, false, FIELD(only), NULL, NULL},
+    {"save-to", "DIR", OPTION_TEXT, false, FIELD(save_to), NULL, NULL},
     {"wait", "DURATION", OPTION_TEXT, false, FIELD(wait), NULL, NULL},
     {"forget", "NODE", OPTION_TEXT, false, FIELD(forget), NULL, NULL},
     {"from-cluster", NULL, OPTION_SWITCH, false, FIELD(from_cluster), NULL, NULL},
@@ -207,6 +212,14 @@ static void read_files(struct options *options)
         settings_read(settings, options_path(options, options->settings_file), true);
 }
 
+static void take_argument(struct options *options, char *argument)
+{
+    if (options->command->needs & TAKES_SUBJECTS && !options->subjects[1])
+        options->subjects[options->subjects[0] != NULL] = argument;
+    else
+        ARRAY_PUSH(options->arguments, argument);
+}
+
 /* Fills in options that have only their command line and their unit. */
 static bool parse(struct options *out)
 {
@@ -222,14 +235,14 @@ static bool parse(struct options *out)
     optind = 0;
     for (int option; (option = getopt_long(argc, argv, SHORT_OPTIONS, list, NULL)) != -1;) {
         if (option == ARGUMENT)
-            ARRAY_PUSH(out->arguments, optarg);
+            take_argument(out, optarg);
         else if (option >= FIRST_SPEC)
             apply(out, &option_specs[option - FIRST_SPEC], optarg ? optarg : "");
         else
             out->help = true;
     }
     while (optind < argc)
-        ARRAY_PUSH(out->arguments, argv[optind++]);
+        take_argument(out, argv[optind++]);
 
     if (out->unit_name)
         settings_settle(&out->settings, "broker.unit");
@@ -332,6 +345,17 @@ const char *options_state_dir(struct options *options)
 const char *options_run_dir(struct options *options)
 {
     return options_path(options, options->settings.run_dir ? options->settings.run_dir : DEFAULT_RUN_DIR);
+}
+
+bool options_parse_rate(const struct options *options, uint64_t *bytes_per_second)
+{
+    cleanup(free_pointer) char *amount = options->rate ? xstrdup(options->rate) : NULL;
+    if (amount && text_ends_with(amount, "/s"))
+        amount[strlen(amount) - 2] = '\0';
+    if (!amount || (quantity_parse_size(amount, bytes_per_second) && *bytes_per_second >= LEAST_RATE))
+        return true;
+    return log_failure(false, "--rate is \"%s\", and must be a size for each second, of 1KiB or more, such as 100MiB",
+                       options->rate);
 }
 
 bool options_check_cluster_id(const struct options *options)

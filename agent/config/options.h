@@ -21,6 +21,8 @@ enum {
     USES_RUN_DIR = 1 << 7,
     USES_CLUSTER = 1 << 8, /* So does any that is given --from-cluster. */
     USES_CONNECT = 1 << 9,
+
+    TAKES_SUBJECTS = 1 << 10, /* Its first two arguments are its own, and only a third names the node. */
 };
 
 struct options;
@@ -60,7 +62,9 @@ const char *option_help(const struct option_spec *spec, const struct command *co
 struct options {
     struct settings settings; /* kwarden.conf, with the options on top. */
     ARRAY(char *) arguments;
+    const char *subjects[2];
     const char *cluster_id, *node_id, *directory_id, *format_version, *duration, *wait, *forget, *partition, *rate;
+    const char *only, *save_to;
     struct words overrides, topics;
     bool json, help, debug, apply, force, all, undo, observe, dry_run, from_cluster;
     struct words given; /* The settings on the command line, as SECTION.KEY=VALUE. */
@@ -120,6 +124,7 @@ const char *options_state_dir(struct options *options);
 const char *options_run_dir(struct options *options);
 
 /* These return false, having said why. */
+bool options_parse_rate(const struct options *options, uint64_t *bytes_per_second);
 bool options_check_cluster_id(const struct options *options);
 bool options_user_was_assumed(const struct user_facts *user);
 

@@ -161,6 +161,16 @@ const char *parse_space(struct pool *pool, const char *value, void *field)
     return NULL;
 }
 
+/* Only the default has a cap. */
+const char *parse_ballast(struct pool *pool, const char *value, void *field)
+{
+    struct threshold ballast = {.bytes = UINT64_MAX};
+    if (parse_space(pool, value, &ballast))
+        return "a size such as 1GiB, a share such as 1%, or 0 for none";
+    *(struct threshold *)field = ballast;
+    return NULL;
+}
+
 const char *parse_outcomes(struct pool *pool, const char *value, void *field)
 {
     unsigned outcomes = 0;

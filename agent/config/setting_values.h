@@ -25,4 +25,5 @@ const char *parse_url(struct pool *pool, const char *value, void *field);
 const char *parse_size(struct pool *pool, const char *value, void *field);
 const char *parse_percent(struct pool *pool, const char *value, void *field);
 const char *parse_space(struct pool *pool, const char *value, void *field);
+const char *parse_ballast(struct pool *pool, const char *value, void *field);
 const char *parse_outcomes(struct pool *pool, const char *value, void *field);

@@ -71,6 +71,7 @@ static const struct key {
     {"space.critical", parse_space, FIELD(thresholds.space_critical), 0},
     {"space.warning_cap", parse_size, FIELD(thresholds.space_warning.bytes), 0},
     {"space.critical_cap", parse_size, FIELD(thresholds.space_critical.bytes), 0},
+    {"space.ballast", parse_ballast, FIELD(thresholds.ballast), 0},
     {"inodes.warning", parse_percent, FIELD(thresholds.inodes_warning_percent), 0},
     {"inodes.critical", parse_percent, FIELD(thresholds.inodes_critical_percent), 0},
     {"forecast.warning", parse_duration, FIELD(thresholds.full_warning_ms), 0},
@@ -123,7 +124,7 @@ void settings_init(struct settings *settings)
                     .restarts = {.backoff_ms = 10000, .backoff_max_ms = 600000, .stable_ms = 600000, .per_minute = 10},
                     .interval_ms = 10000},
         .gate_block = OUTCOME_BIT(OUTCOME_FAILS) | OUTCOME_BIT(OUTCOME_UNSAFE),
-        .thresholds = {{15, 500 * GIB, 0}, {5, 100 * GIB, 0}, 10, 3, 24 * HOUR_MS, 4 * HOUR_MS},
+        .thresholds = {{15, 500 * GIB, 0}, {5, 100 * GIB, 0}, 10, 3, 24 * HOUR_MS, 4 * HOUR_MS, {1, GIB, 0}},
     };
 }
 

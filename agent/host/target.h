@@ -13,5 +13,7 @@ struct target {
     bool has_unit;
     struct kafka_version version; /* Unknown unless it was named. */
     bool asks_kafka;              /* The command wants to know of more than the storage. */
+    bool plans_cures;             /* It wants all damage named, and all that a cure relies on. */
+    bool marked_files_stay;       /* As in rules_input. */
     bool before_start; /* This process has the user, environment and limits that the broker is about to get. */
 };

@@ -1,4 +1,4 @@
-/* The record of each meta.properties that kwarden writes. */
+/* The record of each change that kwarden makes to a log dir. */
 #pragma once
 
 #include <kwarden/meta.h>
@@ -8,9 +8,10 @@
 struct audit {
     const char *command;
     uid_t caller;
-    const char *dir;
-    const struct identity *identity;
-    const char *backup; /* Its name, or empty. */
+    const char *dir;                 /* NULL for all. */
+    const struct identity *identity; /* That was written to its meta.properties, or NULL. */
+    const char *backup;              /* The path of what was kept, or empty. */
+    const char *deed;                /* In place of an identity. */
 };
 
 /* In a worker, since a journal that is stuck blocks its writers. Without journald it does nothing. */

@@ -18,6 +18,7 @@
 #define MESSAGE_BYPASS "c08b6e2f71d3495aa4e91d5b38f7c620"
 #define MESSAGE_RESTARTED "7ad4e19c36f0428b85c2b90e6d1f43a7"
 #define MESSAGE_META_WRITTEN "8f3c1d7e52b94a06a1e4c07d9b6f2358"
+#define MESSAGE_DIR_CHANGED "4b9e27d0c6f3418a95d2a71e8c03f6b5"
 
 /* `source` is the command. With `echoes`, lines go to stderr too, unless that is the journal. */
 void journal_open(const char *source, bool echoes);

@@ -16,6 +16,7 @@
 void progress_bar_update(struct progress_bar *bar, uint64_t now_ms, uint64_t done_bytes, uint64_t total_bytes)
 {
     const char *term = getenv("TERM");
+    bar->done_bytes = done_bytes;
     if (now_ms < MAX(bar->drawn_ms, bar->began_ms) + DRAW_EVERY_MS || done_bytes == 0 || !isatty(STDERR_FILENO) ||
         (term && text_equal(term, "dumb")))
         return;

@@ -6,6 +6,7 @@
 
 struct progress_bar {
     uint64_t began_ms, drawn_ms;
+    uint64_t done_bytes;
     bool is_shown;
 };
 

@@ -54,7 +54,7 @@ void text_print_unchecked(const struct report *report)
         terminal_print_paragraph("  ", pool_printf(&pool, "Not checked: %s.", report->unchecked));
 }
 
-static void print_headline(const struct report *report)
+void text_print_headline(const struct report *report)
 {
     if (report->node_id == NOT_KNOWN)
         fputs("This node", stdout);
@@ -120,6 +120,8 @@ void text_print_finding(const struct finding *finding)
                finding->is_held ? ". It is held open because it cannot be checked now, or keeps coming back." : "");
     }
     terminal_print_paragraph("  Fix: ", finding->remedy);
+    if (finding->correction)
+        terminal_print_line("  Line: ", finding->correction);
     if (finding->command)
         terminal_print_line("  Run: ", finding->command);
 }
@@ -148,7 +150,7 @@ void text_print_report(const struct report *report)
     if (report->outcome == OUTCOME_NONE)
         text_print_status("Connect", report->status);
     else
-        print_headline(report);
+        text_print_headline(report);
     if (report->dirs.count > 0)
         print_dirs(report);
     text_print_findings(report);

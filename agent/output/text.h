@@ -6,6 +6,7 @@
 #include <kwarden/report.h>
 
 void text_print_report(const struct report *report);
+void text_print_headline(const struct report *report);
 
 /* The parts, for a report that is not about the next start. */
 void text_print_status(const char *lead, enum status status);

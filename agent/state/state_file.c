@@ -69,8 +69,8 @@ int state_save(int dir_fd, const struct state_file *file, json_t *document)
         return -ENOMEM;
 
     cleanup(free_pointer) char *text = xasprintf("%s\n", json);
-    return atomic_file_write(&(struct atomic_file){
-        dir_fd, file->name, span_of(text), file->is_private ? 0600 : 0644, (uid_t)-1, (gid_t)-1, {0}, false});
+    return atomic_file_write(&(struct atomic_file){dir_fd, file->name, span_of(text), file->is_private ? 0600 : 0644,
+                                                   (uid_t)-1, (gid_t)-1, .is_fleeting = false});
 }
 
 int state_update(const char *dir, const struct state_file *file, int (*change)(json_t *document, const void *input),

@@ -47,6 +47,8 @@ static int fill(int fd, const struct atomic_file *file, struct more_contents mor
         r = write_all(fd, file->contents.data, file->contents.size);
     if (r == 0 && more.write)
         r = more.write(fd, more.context);
+    if (r == 0 && file->written)
+        r = result_of(futimens(fd, (struct timespec[]){{.tv_nsec = UTIME_OMIT}, *file->written}));
 
     /* A failed fsync is never tried again: the kernel may have dropped the pages, and would then report success. */
     if (r == 0 && !file->is_fleeting)

@@ -2,6 +2,7 @@
 #include "base/process_files.h"
 
 #include <kwarden/io.h>
+#include <kwarden/names.h>
 #include <kwarden/probe.h>
 
 #include <errno.h>
@@ -10,8 +11,6 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#define LOCK_FILE ".lock"
 
 /* Kafka locks the whole file. A repair locks this many bytes, and is known by that even from another container. */
 #define REPAIR_LOCK_BYTES 0x6b776172

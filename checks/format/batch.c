@@ -34,7 +34,10 @@ enum batch_status batch_parse(struct span start, uint64_t remaining, struct batc
 
     struct batch batch = {
         .size = BATCH_PREFIX_BYTES + (uint64_t)length,
+        .base_offset = (int64_t)big_endian64(start.data),
         .last_offset = (int64_t)big_endian64(start.data),
+        .max_timestamp = -1,
+        .leader_epoch = -1,
         .magic = (signed char)start.data[BATCH_MAGIC_AT],
         .control_type = CONTROL_NONE,
     };
@@ -43,6 +46,8 @@ enum batch_status batch_parse(struct span start, uint64_t remaining, struct batc
 
     start.size = MIN(start.size, batch.size);
     if (batch.magic >= 2 && start.size >= BATCH_HEADER_BYTES) {
+        batch.leader_epoch = (int32_t)big_endian32(start.data + BATCH_EPOCH_AT);
+        batch.max_timestamp = (int64_t)big_endian64(start.data + BATCH_MAX_TIMESTAMP_AT);
         batch.crc = big_endian32(start.data + BATCH_CRC_AT);
         batch.last_offset = (int64_t)(big_endian64(start.data) + big_endian32(start.data + BATCH_LAST_OFFSET_DELTA_AT));
         batch.is_control = big_endian16(start.data + BATCH_ATTRIBUTES_AT) & CONTROL_FLAG;

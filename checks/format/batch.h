@@ -7,6 +7,7 @@
 
 /* Positions within a batch. */
 #define BATCH_LENGTH_AT 8
+#define BATCH_EPOCH_AT 12
 #define BATCH_MAGIC_AT 16
 #define BATCH_CRC_AT 17
 #define BATCH_ATTRIBUTES_AT 21
@@ -37,7 +38,9 @@ enum control_type {
 
 struct batch {
     uint64_t size; /* With the offset and length fields. */
-    int64_t last_offset;
+    int64_t base_offset, last_offset;
+    int64_t max_timestamp;
+    int32_t leader_epoch; /* It and the time are -1 in the old formats. */
     int magic;
     uint32_t crc;
     bool is_control, is_compressed;

@@ -62,11 +62,23 @@ static struct text_verdict parse_checkpoint(struct span text, size_t field_count
     return sound;
 }
 
+static bool parse_fields(const struct span *fields, struct offset_entry *out)
+{
+    out->topic = fields[0];
+    return java_parse_int(fields[1], &out->partition) && java_parse_long(fields[2], &out->offset);
+}
+
+bool checkpoint_parse_line(struct span line, struct offset_entry *out)
+{
+    struct span fields[MAX_FIELDS];
+    return utf8_is_valid(line) && split_fields(line, fields) == MAX_FIELDS && parse_fields(fields, out);
+}
+
 static bool read_offset_entry(const struct span *fields, void *context)
 {
     struct offset_table *table = context;
-    struct offset_entry entry = {.topic = fields[0]};
-    if (!java_parse_int(fields[1], &entry.partition) || !java_parse_long(fields[2], &entry.offset))
+    struct offset_entry entry;
+    if (!parse_fields(fields, &entry))
         return false;
 
     if (table)

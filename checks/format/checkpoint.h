@@ -29,12 +29,17 @@ struct offset_table {
 /* `out` may be NULL. It is left empty unless the file is sound. */
 struct text_verdict checkpoint_parse_offsets(struct span text, struct offset_table *out);
 
+/* One entry by itself. */
+bool checkpoint_parse_line(struct span line, struct offset_entry *out);
+
 /* A partition's entry, or NULL. */
 const struct offset_entry *offset_table_entry(const struct offset_table *table, struct span topic, int32_t partition);
 
 /* The offset recorded for a partition, or 0. */
 int64_t offset_table_find(const struct offset_table *table, struct span topic, int32_t partition);
 void offset_table_done(struct offset_table *table);
+
+#define EPOCHS_MAX_BYTES ((size_t)8 << 20)
 
 /* The epochs are -1 for a file without entries. */
 struct epoch_range {

@@ -1,5 +1,6 @@
-#include "format/names.h"
 #include "format/java.h"
+
+#include <kwarden/names.h>
 
 #define OFFSET_DIGITS 20
 #define EPOCH_DIGITS 10

@@ -53,6 +53,7 @@ struct finding *report_add_copy(struct report *report, const struct finding *fin
     copy->severity = finding->severity;
     copy->since = finding->since;
     copy->remedy = copy_text(report, finding->remedy);
+    copy->correction = copy_text(report, finding->correction);
     copy->command = copy_text(report, finding->command);
     for (size_t i = 0; i < finding->paths.count; i++)
         ARRAY_PUSH(copy->paths, copy_text(report, finding->paths.items[i]));
@@ -62,6 +63,7 @@ struct finding *report_add_copy(struct report *report, const struct finding *fin
 static void finding_free(struct finding *finding)
 {
     free(finding->paths.items);
+    free(finding->actions.items);
     free(finding);
 }
 

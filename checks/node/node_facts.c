@@ -6,8 +6,7 @@
 /* In a `store` function: copies the message to the target, and is true, if it has the target's size. */
 #define TAKE(target) (size == sizeof(*(target)) && memcpy((target), data, size))
 
-#define EXAMPLES_OF_A_SCOPE                                                                                            \
-    ((size_t)MAX_EXAMPLES * FIRST_LOSS_KIND + (size_t)MAX_LOSS_EXAMPLES * (ANOMALY_KIND_COUNT - FIRST_LOSS_KIND))
+#define EXAMPLES_OF_A_SCOPE ((size_t)MAX_LOSS_EXAMPLES * ANOMALY_KIND_COUNT)
 
 const char *checkpoint_file_name(enum checkpoint_kind kind)
 {
@@ -143,7 +142,7 @@ static bool check_standing(const void *section, void *fact)
 {
     const struct standing_facts *facts = section;
     const struct standing_fact *standing = fact;
-    return standing->standing <= REPLICA_LEADS &&
+    return standing->standing <= REPLICA_LEADS && standing->other_count <= MAX_OTHER_REPLICAS &&
            (facts->all.count == 0 || standing->key > facts->all.items[facts->all.count - 1].key);
 }
 

@@ -1,6 +1,5 @@
 /* Questions about the partitions of a snapshot, and about what the metadata log says of them. */
-#include "format/names.h"
-
+#include <kwarden/names.h>
 #include <kwarden/snapshot.h>
 
 #include <stdlib.h>
@@ -41,17 +40,41 @@ static bool some_topic_has_two_ids(const struct snapshot *snapshot)
     return differs;
 }
 
+static bool needs_standing(enum anomaly_kind kind)
+{
+    return kind >= FIRST_LOSS_KIND || kind == ANOMALY_TOPIC_ID_MALFORMED || kind == ANOMALY_TOPIC_ID_BAD_VALUE;
+}
+
+bool snapshot_has_standings(const struct snapshot *snapshot)
+{
+    return snapshot->node.kraft && snapshot->node.broker && snapshot->node.has_node_id;
+}
+
+bool snapshot_is_only_replica(const struct snapshot *snapshot, const char *path)
+{
+    const struct standing_fact *fact = snapshot_standing(snapshot, path);
+    return fact && snapshot->standings.log.is_whole && fact->standing >= REPLICA_FOLLOWER && fact->other_count == 0;
+}
+
+const struct partition_fact *dir_facts_find_partition(const struct dir_facts *facts, const char *name)
+{
+    for (size_t i = 0; i < facts->partitions.count; i++)
+        if (text_equal(facts->partitions.items[i]->name, name))
+            return facts->partitions.items[i];
+    return NULL;
+}
+
 bool snapshot_wants_standings(const struct snapshot *snapshot)
 {
     const struct node_config *node = &snapshot->node;
-    if (!node->kraft || !node->broker || !node->has_node_id)
+    if (!snapshot_has_standings(snapshot))
         return false;
 
     bool was_killed = false;
     for (const struct dir_facts *dir = snapshot->dirs; dir < snapshot->dirs + node->dir_count; dir++) {
         was_killed |= dir->partitions.count > 0 && !dir->dir.has_marker;
         for (size_t i = 0; i < dir->examples.count; i++)
-            if (dir->examples.items[i].kind >= FIRST_LOSS_KIND)
+            if (needs_standing(dir->examples.items[i].kind))
                 return true;
     }
 

@@ -1,6 +1,8 @@
 /* Questions about a snapshot that both the rules and the repair planner ask. */
 #include <kwarden/snapshot.h>
 
+#include <sys/param.h>
+
 bool dir_facts_hold_metadata(const struct dir_facts *facts)
 {
     return facts->totals.metadata_bytes > 0 || facts->totals.metadata_snapshots > 0;
@@ -14,6 +16,25 @@ bool dir_facts_hold_data(const struct dir_facts *facts)
 uint64_t dir_facts_ample_room(const struct dir_facts *facts)
 {
     return ((uint64_t)1 << 20) + facts->totals.recovered_logs * ((uint64_t)16 << 10);
+}
+
+int64_t dir_facts_last_run_ms(const struct dir_facts *facts)
+{
+    return MAX(facts->checkpoints[CHECKPOINT_RECOVERY_POINT].written_ms,
+               facts->checkpoints[CHECKPOINT_REPLICATION].written_ms);
+}
+
+bool dir_facts_have_unfinished_step(const struct dir_facts *facts)
+{
+    return facts->own_files.unfinished_ms > 0 && facts->own_files.unfinished_ms >= dir_facts_last_run_ms(facts);
+}
+
+/* Kafka writes the recovery points anew whenever it runs, so an acceptance holds for one removal, and not the next. */
+bool snapshot_loss_is_accepted(const struct snapshot *snapshot, size_t dir, const char *path)
+{
+    cleanup(free_pointer) char *partition = xstrndup(path, strcspn(path, "/"));
+    int64_t written_ms = snapshot->dirs[dir].checkpoints[CHECKPOINT_RECOVERY_POINT].written_ms;
+    return written_ms > 0 && pin_facts_accepted(&snapshot->pins, partition) >= written_ms;
 }
 
 static bool settings_equal(const struct setting *a, const struct setting *b)
@@ -63,6 +84,12 @@ bool snapshot_is_alias(const struct snapshot *snapshot, size_t dir)
         if (snapshot_is_same_dir(snapshot, earlier, dir))
             return true;
     return false;
+}
+
+bool snapshot_shares_filesystem(const struct snapshot *snapshot, size_t dir, size_t other)
+{
+    const struct dir_fact *a = &snapshot->dirs[dir].dir, *b = &snapshot->dirs[other].dir;
+    return reading_is_known(b->reading) && a->device == b->device && !snapshot_is_alias(snapshot, other);
 }
 
 const struct kafka_version *snapshot_installed_version(const struct snapshot *snapshot)

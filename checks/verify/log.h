@@ -1,8 +1,7 @@
 /* One partition's files, what was found in each, and what a start then does. No I/O. */
 #pragma once
 
-#include "format/names.h"
-
+#include <kwarden/names.h>
 #include <kwarden/verify.h>
 
 struct spot {

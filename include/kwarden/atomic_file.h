@@ -4,6 +4,7 @@
 #include <kwarden/text.h>
 
 #include <sys/types.h>
+#include <time.h>
 
 #define ATOMIC_FILE_SUFFIX ".kwarden-new" /* The temporary file is a dot, the name, and this. */
 #define SELINUX_XATTR "security.selinux"
@@ -18,6 +19,7 @@ struct atomic_file {
     gid_t group;       /* (gid_t)-1 for the one that a new file gets. */
     struct span label; /* The SELinux label, or empty for the one that a new file gets. */
     bool is_fleeting;  /* It is written again soon, so it need not outlast a power cut, and is not synced. */
+    const struct timespec *written; /* Its modification time, or NULL for now. */
 };
 
 /*

@@ -1,7 +1,7 @@
 /* Findings, and the catalogue that describes them. */
 #pragma once
 
-#include <kwarden/node_config.h>
+#include <kwarden/action.h>
 
 enum finding_id {
 #define FINDING(name, ...) FINDING_##name,
@@ -109,6 +109,10 @@ struct finding {
      */
     const char *command;
     const char *kafka_says; /* Words from the error with which Kafka stops, or NULL. */
+    const char *correction; /* The line of server.properties as it should be, or NULL. */
+
+    ARRAY(struct action) actions; /* That cure it. A copy of the finding has none. */
+    bool is_partly_cured;         /* Some of what it stands for has no action. */
 
     struct log_place place;
     int64_t since; /* When the daemon first saw it, or 0. */

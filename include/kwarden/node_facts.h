@@ -36,6 +36,7 @@
 /* Its full scan, which the daemon runs seldom. */
 #define SCANNED_DIR_FACTS(FACT) \
     FACT(QUORUM_STATE, quorum_state_fact, quorum_state) \
+    FACT(OWN_FILES, own_files_fact, own_files) \
     FACT(TOTALS, totals_fact, totals)
 
 #define AS_TYPE(type, tag, member) FACT_##type,
@@ -258,6 +259,15 @@ struct quorum_state_fact {
     struct quorum_state state;
 };
 
+/* What kwarden itself keeps in a log dir, and beside it. */
+struct own_files_fact {
+    bool has_ballast;
+    uint64_t ballast_bytes;
+    int64_t unfinished_ms; /* When a journal that has a step under way was last written, or 0. */
+    uint64_t aside_inside, aside_beside;
+    char aside_example[NAME_MAX + 1]; /* The first of those inside. */
+};
+
 /* What a partition's directory holds. */
 struct extent {
     int64_t start_offset, end_offset; /* The end is the offset that the next record gets. */
@@ -279,7 +289,9 @@ struct partition_fact {
     struct partition_files files;
     int32_t number;
     bool is_future;
-    bool loads; /* Kafka gets to the end of loading it. */
+    bool loads;         /* Kafka gets to the end of loading it. */
+    bool is_listed;     /* The dir's recovery points have it, so Kafka has had it here. */
+    bool ends_as_noted; /* And at exactly that offset, so it is the log that Kafka closed. */
     uint8_t topic_size;
     char name[]; /* Of the directory, with its NUL. It starts with the topic. */
 };
@@ -346,13 +358,11 @@ enum anomaly_scope {
 
 #define MAX_EXAMPLES 5
 
-/* A loss is judged partition by partition, so of those kinds each partition's first is sent, up to this many. */
+/*
+ * A loss is judged partition by partition, so of those kinds each partition's first is sent, up to this many. A look
+ * for `fix` sends as many of every kind.
+ */
 #define MAX_LOSS_EXAMPLES 20000
-
-static inline uint32_t most_examples(enum anomaly_kind kind)
-{
-    return kind >= FIRST_LOSS_KIND ? MAX_LOSS_EXAMPLES : MAX_EXAMPLES;
-}
 
 /* The records that a loss concerns. */
 struct stake {
@@ -468,10 +478,14 @@ enum replica_standing {
     REPLICA_LEADS,
 };
 
+#define MAX_OTHER_REPLICAS 4
+
 struct standing_fact {
     uint64_t key;         /* partition_key() */
     struct uuid topic_id; /* That of the topic which now has the name, or zero. */
     enum replica_standing standing;
+    uint32_t other_count;
+    int32_t others[MAX_OTHER_REPLICAS]; /* The first of the other replicas. */
 };
 
 /* It follows the standings. */

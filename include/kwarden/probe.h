@@ -65,6 +65,7 @@ struct dir_job {
     bool holds_metadata;
     unsigned threads;
     uint64_t read_until_ms; /* By clock_now_ms(): until when to read what recovery will. 0 for not at all. */
+    bool is_for_cures;      /* All damage is named, and a segment whose cure has Kafka recover it is read too. */
 
     /* For probe_watched_dir(). */
     bool skips_scan;

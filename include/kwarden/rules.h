@@ -15,6 +15,7 @@ struct thresholds {
     struct threshold space_warning, space_critical;
     double inodes_warning_percent, inodes_critical_percent;
     uint64_t full_warning_ms, full_critical_ms; /* Of the time until bytes or inodes run out. */
+    struct threshold ballast;                   /* Its size: the lesser of the share and the cap, or the amount. */
 };
 
 /* What the daemon knows beyond the snapshot. */
@@ -38,6 +39,7 @@ struct rules_input {
     bool before_start;         /* The broker is about to start here, so whoever holds its locks is in its way. */
     uint64_t open_files_limit; /* The broker's hard limit, or 0. */
     bool may_raise_limit;      /* Its start script runs as root. */
+    bool marked_files_stay;    /* `fix` has deleted those that it may, so what is left gives no room. */
     struct stop_fact stop;
 
     /* On a running broker, a conflict counts only if this earlier report's snapshot showed it too. */

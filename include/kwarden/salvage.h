@@ -1,15 +1,12 @@
 /* Finding the sound batches of a damaged segment, so that they can be saved before Kafka's recovery cuts them off. */
 #pragma once
 
+#include <kwarden/copy.h>
 #include <kwarden/node_facts.h>
 
 /* Of the files in which they are saved. Kafka passes over a plain file in a log dir, and kafka-dump-log reads a .log.
  */
 #define SAVED_SUFFIX ".saved.log"
-
-struct byte_range {
-    uint64_t from, to;
-};
 
 struct salvage {
     ARRAY(struct byte_range) ranges;
@@ -24,7 +21,3 @@ struct salvage {
 int salvage_find(int fd, int64_t base_offset, uint64_t byte, uint64_t until_ms, struct fact_sink *sink,
                  struct salvage *out);
 void salvage_done(struct salvage *salvage);
-
-/* The name of the segment file with that base offset, and the reverse. */
-const char *salvage_segment_name(struct pool *pool, int64_t offset);
-bool salvage_segment_offset(const char *name, int64_t *out);

@@ -74,6 +74,9 @@ uint64_t dir_facts_ample_room(const struct dir_facts *facts);
 
 bool snapshot_is_same_dir(const struct snapshot *snapshot, size_t a, size_t b);
 
+/* Whether `other` is a dir that can be opened, on the filesystem of `dir`, and is no alias. */
+bool snapshot_shares_filesystem(const struct snapshot *snapshot, size_t dir, size_t other);
+
 /* Whether an earlier entry leads to the same directory. */
 bool snapshot_is_alias(const struct snapshot *snapshot, size_t dir);
 
@@ -111,8 +114,24 @@ bool snapshot_voter_id_changed(const struct snapshot *snapshot, size_t dir);
 /* Whether the config lists no voters, and the dir's quorum-state is a static quorum's. The rules then want it too. */
 bool snapshot_may_lack_voters(const struct snapshot *snapshot, size_t dir);
 
-/* Whether the rules need to know what the metadata log says of this node's partitions. */
+/* Whether a metadata log can say anything of this node's partitions, and whether the rules need to know that. */
+bool snapshot_has_standings(const struct snapshot *snapshot);
 bool snapshot_wants_standings(const struct snapshot *snapshot);
+
+/* Whether that log shows that no other broker has the partition that a path starts with. */
+bool snapshot_is_only_replica(const struct snapshot *snapshot, const char *path);
+
+/* Whether `kwarden accept` was told of that partition's loss since Kafka last ran on the dir. */
+bool snapshot_loss_is_accepted(const struct snapshot *snapshot, size_t dir, const char *path);
+
+/* By the name of its directory, or NULL. */
+const struct partition_fact *dir_facts_find_partition(const struct dir_facts *facts, const char *name);
+
+/* When Kafka last wrote the dir's checkpoints, in ms since 1970, or 0. */
+int64_t dir_facts_last_run_ms(const struct dir_facts *facts);
+
+/* Whether an interrupted `fix` or `move` has left a step under way in this dir, and Kafka has not run since. */
+bool dir_facts_have_unfinished_step(const struct dir_facts *facts);
 
 /* Whether the node may be the only voter, so that nobody can give it its metadata log back. */
 bool snapshot_may_be_sole_voter(const struct snapshot *snapshot);

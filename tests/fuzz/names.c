@@ -1,5 +1,6 @@
-#include "format/names.h"
 #include "fuzz.h"
+
+#include <kwarden/names.h>
 
 static void fuzz(struct span input, const char *text, struct pool *pool)
 {

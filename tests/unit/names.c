@@ -1,5 +1,6 @@
-#include "format/names.h"
 #include "harness.h"
+
+#include <kwarden/names.h>
 
 static const char *partition(const char *name)
 {

@@ -1,7 +1,7 @@
 #include "node.h"
 #include "config/settings.h"
-#include "format/names.h"
 
+#include <kwarden/names.h>
 #include <kwarden/path.h>
 
 #include <stdio.h>

@@ -1,6 +1,7 @@
 #include "cluster/probe/topics.h"
 #include "cluster/probe/configs.h"
-#include "format/names.h"
+
+#include <kwarden/names.h>
 
 #include <jansson.h>
 #include <stdio.h>

@@ -256,6 +256,7 @@ static void scan_partitions(struct scan *scan, struct visit *visit)
 void scan_contents(struct scan *scan)
 {
     cleanup(visit_free) struct visit *visit = visit_new(scan);
+    scan_own_files(scan);
     if (scan->job->holds_metadata)
         scan_metadata(visit);
     if (scan->job->holds_partitions)

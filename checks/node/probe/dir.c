@@ -10,11 +10,13 @@
 #define PROGRESS_INTERVAL_US 25000
 #define SCANNING "reading its files"
 
-static struct scan scan_of(const struct dir_job *job, const struct quick_probe *quick, struct fact_sink *sink)
+static struct scan scan_of(const struct dir_job *job, const struct place_fact *place, const struct quick_probe *quick,
+                           struct fact_sink *sink)
 {
     return (struct scan){
         .job = job,
         .sink = sink,
+        .place = place,
         .dir_fd = quick->fd,
         .uid = geteuid(),
         .clean = quick->clean,
@@ -53,7 +55,7 @@ void probe_dir(const struct dir_job *job, const struct place_fact *place, struct
         return;
 
     pthread_t thread;
-    struct scan scan = scan_of(job, &quick, sink);
+    struct scan scan = scan_of(job, place, &quick, sink);
     bool threaded = pthread_create(&thread, NULL, run_scan, &scan) == 0;
     quick_probe_write(&quick, sink);
 
@@ -116,7 +118,7 @@ void probe_watched_dir(const struct dir_job *job, const struct place_fact *place
         return;
 
     pthread_t thread;
-    struct scan scan = scan_of(job, &quick, sink);
+    struct scan scan = scan_of(job, place, &quick, sink);
     probe_step(sink, SCANNING);
     bool threaded = pthread_create(&thread, NULL, run_scan, &scan) == 0;
     if (!threaded)

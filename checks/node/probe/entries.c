@@ -8,7 +8,6 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#define REMOTE_CACHE_DIR "remote-log-index-cache"
 #define ENTRIES_PER_STEP 2048
 
 /* As Java's File.isDirectory: links are followed, and whatever cannot be looked at is no directory. */

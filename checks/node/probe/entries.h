@@ -1,8 +1,7 @@
 /* The entries directly under a log dir, as Kafka sorts them. */
 #pragma once
 
-#include "format/names.h"
-
+#include <kwarden/names.h>
 #include <kwarden/node_facts.h>
 
 #include <dirent.h>

@@ -11,7 +11,6 @@
 #include <unistd.h>
 
 #define TOPIC_ID_MAX_BYTES 65536
-#define EPOCHS_MAX_BYTES ((size_t)8 << 20)
 #define MAX_SEGMENT_FILES 5000000 /* A million segments with every index and a snapshot each. */
 
 static const struct uuid metadata_topic_id = {{[15] = 1}};
@@ -234,11 +233,15 @@ static void send_partition(struct visit *visit, const struct uuid *topic_id, uin
     visit->extent.first_epoch = visit->epochs.first;
     visit->extent.last_epoch = visit->epochs.last;
     visit->extent.last_epoch_offset = visit->epochs.last_offset;
+    const struct offset_entry *noted =
+        offset_table_entry(&scan->recovery_points, visit->partition.topic, visit->partition.partition);
+    bool ends_as_noted = noted && visit->extent.end_is_exact && noted->offset == visit->extent.end_offset;
     union {
         struct partition_fact fact;
         char room[sizeof(struct partition_fact) + NAME_MAX + 1];
     } message = {.fact = {visit->extent, *topic_id, known_files(visit, digest), visit->partition.partition,
-                          visit->partition.state == LOG_FUTURE, loads, (uint8_t)visit->partition.topic.size}};
+                          visit->partition.state == LOG_FUTURE, loads, noted != NULL, ends_as_noted,
+                          (uint8_t)visit->partition.topic.size}};
 
     size_t header_size = offsetof(struct partition_fact, name), name_size = strlen(visit->name) + 1;
     memcpy(message.room + header_size, visit->name, name_size);

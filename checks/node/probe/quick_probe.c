@@ -1,10 +1,10 @@
 #include "node/probe/quick_probe.h"
 #include "base/log_dir_lock.h"
-#include "format/names.h"
 #include "node/probe/filesystem.h"
 
 #include <kwarden/clock.h>
 #include <kwarden/io.h>
+#include <kwarden/names.h>
 #include <kwarden/path.h>
 
 #include <errno.h>

@@ -63,12 +63,16 @@ static bool note_cut(const struct reading_log *reading, const struct walk *walk)
     /* Without sound records behind it, this is a torn end. It matters only if the last log had reached further. */
     if (!has_sound_records && was_flushed && segment->next_offset == INT64_MAX)
         visit_note_loss(visit, ANOMALY_END_GONE, (struct stake){first_lost, log->flushed_offset - 1, 0}, "", "%s", "");
-    if (!has_sound_records)
+
+    /* Kafka recovers this one only if a cure has it do so, and that cure must own up to the gap that it leaves. */
+    bool is_for_cure = !segment->lacks_index && !segment->is_unflushed;
+    if (!has_sound_records && !(is_for_cure && was_flushed && first_lost < segment->next_offset && !cut.ends_log))
         return false;
 
+    const char *why = segment->lacks_index ? "it has no .index" : "its indexes have to be rebuilt";
     struct anomaly_fact *example =
         visit_note_loss(visit, was_flushed ? ANOMALY_FLUSHED_CUT : ANOMALY_UNFLUSHED_CUT, stake, name.text, "%s",
-                        segment->is_unflushed ? "the last stop was not clean" : "it has no .index");
+                        segment->is_unflushed ? "the last stop was not clean" : why);
     if (example)
         example->cut = cut;
     return true;

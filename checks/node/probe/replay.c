@@ -1,9 +1,10 @@
 #include "node/probe/replay.h"
 #include "format/metadata_record.h"
-#include "format/names.h"
 #include "node/probe/batch_file.h"
 
 #include <kwarden/io.h>
+#include <kwarden/log_files.h>
+#include <kwarden/names.h>
 #include <kwarden/path.h>
 #include <kwarden/probe.h>
 
@@ -124,7 +125,8 @@ static void list_files(DIR *dir, struct player *player)
             ARRAY_PUSH(player->segments, name.offset);
         if (name.kind == FILE_PRODUCER_SNAPSHOT && name.canonical && name.offset > player->reached_offset)
             player->reached_offset = name.offset;
-        if (snapshot_name_parse(entry->d_name, &id) == SNAPSHOT_NAME_VALID &&
+        bool is_left_out = player->replay->without && text_equal(entry->d_name, player->replay->without);
+        if (!is_left_out && snapshot_name_parse(entry->d_name, &id) == SNAPSHOT_NAME_VALID &&
             (!player->snapshot[0] || snapshot_id_is_newer(id, player->snapshot_id))) {
             TEXT_COPY(player->snapshot, entry->d_name);
             player->snapshot_id = id;
@@ -161,6 +163,7 @@ static int play_log(struct player *player, const char *path)
             r = play_file(player, file_name_format(FILE_LOG, segments[i]).text, false);
     }
     player->replay->is_whole = starts_whole && r == 1 && !has_gap && player->end_offset >= player->reached_offset;
+    player->replay->end_offset = player->end_offset;
     return r < 0 ? r : 0;
 }
 
@@ -180,4 +183,18 @@ int replay_metadata_log(const struct snapshot *snapshot, struct replay *replay)
     free(player->segments.items);
     buffer_done(&player->bytes);
     return r;
+}
+
+static int ignore_record(void *context, struct span key, struct span value, bool is_control)
+{
+    (void)context, (void)key, (void)value, (void)is_control;
+    return 0;
+}
+
+bool metadata_log_is_whole_without(const struct snapshot *snapshot, const char *name, struct fact_sink *sink)
+{
+    struct snapshot_id id;
+    struct replay replay = {sink, ignore_record, .checks_all = true, .without = name};
+    return snapshot_name_parse(name, &id) == SNAPSHOT_NAME_VALID && replay_metadata_log(snapshot, &replay) == 0 &&
+           replay.is_whole && replay.end_offset >= id.end_offset;
 }

@@ -13,7 +13,10 @@ struct replay {
     /* Also checks the batches that the snapshot has replaced. Kafka does, and a bad one costs it all that follows. */
     bool checks_all;
 
+    const char *without; /* A snapshot that it does as if it were not there, or NULL. */
+
     bool is_whole; /* Set by the replay: no file was damaged or cut short, and the log goes on from the snapshot. */
+    int64_t end_offset;
 
     /*
      * For the levels of features, which every start asks for. It begins with bootstrap.checkpoint, which has those of a

@@ -6,18 +6,16 @@
 #pragma once
 
 #include "format/checkpoint.h"
-#include "format/names.h"
 #include "node/probe/batch_file.h"
 #include "verify/probe/reader.h"
 
 #include <kwarden/buffer.h>
 #include <kwarden/clock.h>
+#include <kwarden/names.h>
 #include <kwarden/probe.h>
 
 #include <pthread.h>
 
-#define TOPIC_ID_FILE "partition.metadata"
-#define EPOCHS_FILE "leader-epoch-checkpoint"
 #define TIME_INDEX_ENTRY_BYTES 12
 
 /* A segment that Kafka checks batch by batch at the start, and cuts at the first bad one. */
@@ -39,6 +37,7 @@ struct recovered_log {
 struct scan {
     const struct dir_job *job;
     struct fact_sink *sink;
+    const struct place_fact *place;
     int dir_fd;
     uint32_t uid;
     bool clean; /* The shutdown marker is there. */
@@ -142,6 +141,9 @@ void visit_segments(struct visit *visit);
 
 /* Reads the segments that a start recovers, until job->read_until_ms, and notes where it will cut them. */
 void visit_recovery(struct visit *visit, struct reader *reader, const struct recovered_log *log);
+
+/* Looks for the ballast, the journal of intents and what was set aside. */
+void scan_own_files(struct scan *scan);
 
 /* Examines bootstrap.checkpoint and the metadata log. */
 void scan_metadata(struct visit *visit);

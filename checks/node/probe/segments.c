@@ -330,6 +330,18 @@ static void count_segment(struct visit *visit, const struct segment *segment, bo
     }
 }
 
+/* The cure for each of these has Kafka recover the segment. */
+static uint64_t count_flaws_of_segments(const struct visit *visit)
+{
+    static const enum anomaly_kind kinds[] = {ANOMALY_TXN_INDEX_DAMAGED, ANOMALY_TXN_INDEX_ODD,
+                                              ANOMALY_TAIL_CORRUPT,      ANOMALY_TAIL_TORN,
+                                              ANOMALY_INDEX_DAMAGED,     ANOMALY_TIME_INDEX_PADDED};
+    uint64_t count = 0;
+    for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
+        count += visit->found.anomalies[SCOPE_DATA][kinds[i]];
+    return count;
+}
+
 static void examine_segment(struct visit *visit, const struct segment *segment, const struct bounds *bounds)
 {
     const struct segment_file *log = segment->files[FILE_LOG];
@@ -341,6 +353,7 @@ static void examine_segment(struct visit *visit, const struct segment *segment, 
     bool settled = !visit->scan->live && !may_be_swapped;
     bool lacks_index = settled && !visit->has_swap && !segment->files[FILE_INDEX];
     bool recovered = lacks_index || segment->offset >= bounds->first_recovered;
+    uint64_t earlier_flaws = count_flaws_of_segments(visit);
 
     count_segment(visit, segment, lacks_index || segment->offset >= bounds->first_replayed);
     examine_access(visit, segment, active || recovered);
@@ -366,12 +379,12 @@ static void examine_segment(struct visit *visit, const struct segment *segment, 
         visit->found.new_snapshots = floor_offset(visit, FILE_PRODUCER_SNAPSHOT, INT64_MAX) <= segment->offset;
 
     examine_phantoms(visit, segment);
-    if (recovered)
+    if (!recovered)
+        examine_time_index(visit, segment);
+    if (recovered || (visit->scan->job->is_for_cures && count_flaws_of_segments(visit) > earlier_flaws))
         ARRAY_PUSH(visit->recovered.segments,
                    (struct recovered_segment){segment->offset, segment->next_offset, log->size, lacks_index,
                                               segment->offset >= bounds->first_recovered});
-    else
-        examine_time_index(visit, segment);
 }
 
 /* Kafka never leaves a partition without a segment. One that it stopped on with no record has lost none. */

@@ -1,9 +1,10 @@
 /* What the local metadata log says of this node and its partitions: whether it is a replica, and whether it may lead.
  */
+#include "format/batch.h"
 #include "format/metadata_record.h"
-#include "format/names.h"
 #include "node/probe/replay.h"
 
+#include <kwarden/names.h>
 #include <kwarden/probe.h>
 
 #include <errno.h>
@@ -15,6 +16,8 @@ struct replica {
     int32_t number;
     struct uuid topic_id;
     bool is_known, is_replica, is_leader, is_in_sync, is_eligible, was_last_eligible;
+    uint32_t other_count;
+    int32_t others[MAX_OTHER_REPLICAS];
 };
 
 /* A topic of which some partitions are wanted. They are next to each other. */
@@ -174,9 +177,19 @@ static bool leads_unlisted_partition(struct standings *standings)
     return false;
 }
 
+static void list_others(struct replica *replica, struct span list, int32_t node_id)
+{
+    replica->other_count = 0;
+    for (size_t at = 0; at + sizeof(int32_t) <= list.size; at += sizeof(int32_t))
+        if ((int32_t)big_endian32(list.data + at) != node_id && replica->other_count < MAX_OTHER_REPLICAS)
+            replica->others[replica->other_count++] = (int32_t)big_endian32(list.data + at);
+}
+
 static void change_partition(struct replica *replica, const struct metadata_record *record, int32_t node_id)
 {
     replica->is_known = true;
+    if (record->replicas.data)
+        list_others(replica, record->replicas, node_id);
     update(&replica->is_replica, record->replicas, node_id);
     update(&replica->is_leader, record->leader, node_id);
     update(&replica->is_in_sync, record->in_sync, node_id);
@@ -238,6 +251,8 @@ static void send_standings(const struct standings *standings, struct fact_sink *
         facts[i].key = partition_key(replica->topic, replica->number);
         facts[i].topic_id = replica->topic_id;
         facts[i].standing = standing_of(replica);
+        facts[i].other_count = replica->other_count;
+        memcpy(facts[i].others, replica->others, sizeof(replica->others));
     }
     array_sort(facts, count, sizeof(*facts), compare_facts);
     for (size_t i = 0; i < count; i++)

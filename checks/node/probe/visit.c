@@ -171,7 +171,8 @@ void visit_end(struct visit *visit)
         struct anomaly_fact *example = &visit->examples[kind];
         example->scope = scope_of(visit, kind);
         scan->totals.anomalies[example->scope][kind] += count;
-        if (scan->examples_sent[example->scope][kind] < most_examples(kind)) {
+        uint32_t most = kind >= FIRST_LOSS_KIND || scan->job->is_for_cures ? MAX_LOSS_EXAMPLES : MAX_EXAMPLES;
+        if (scan->examples_sent[example->scope][kind] < most) {
             scan->examples_sent[example->scope][kind]++;
             FACT_SEND(scan->sink, FACT_ANOMALY, example);
         }

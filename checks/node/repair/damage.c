@@ -3,6 +3,19 @@
 
 #include <errno.h>
 
+/* To Kafka that is another cluster. It is a slip only if another dir has the same id without the whitespace. */
+static bool has_stray_blank(const struct snapshot *snapshot, const struct dir_facts *facts)
+{
+    const struct meta_fact *file = &facts->meta;
+    if (!file->remains.has_cluster_id || text_equal(file->remains.cluster_id, file->meta.cluster_id))
+        return false;
+
+    for (size_t dir = 0; dir < snapshot->node.dir_count; dir++)
+        if (text_equal(snapshot->dirs[dir].meta.meta.cluster_id, file->remains.cluster_id))
+            return text_starts_with(file->meta.cluster_id, file->remains.cluster_id);
+    return false;
+}
+
 const char *repair_damage(const struct snapshot *snapshot, size_t dir)
 {
     const struct dir_facts *facts = &snapshot->dirs[dir];
@@ -19,6 +32,8 @@ const char *repair_damage(const struct snapshot *snapshot, size_t dir)
     if (meta->flaw != META_SOUND || meta->version_has_blanks || meta->bad_directory_id ||
         (meta->has_directory_id && uuid_is_reserved(&meta->directory_id)))
         return "is garbled";
+    if (has_stray_blank(snapshot, facts))
+        return "has whitespace after its cluster.id";
     if (!meta->has_node_id || (!meta->has_cluster_id && snapshot->node.kraft))
         return "lacks an id";
     return !meta->has_directory_id && snapshot_is_dynamic_voter(snapshot, dir) ? "lacks the voter's directory id"

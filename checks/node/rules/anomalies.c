@@ -1,4 +1,5 @@
 /* What the scan found among a log dir's partitions. Each kind becomes one finding, however many files it has. */
+#include "node/rules/cures.h"
 #include "node/rules/remedies.h"
 
 #include <kwarden/buffer.h>
@@ -168,6 +169,8 @@ static void rule_anomaly(struct dir_view *view, const struct anomaly_rule *rule,
     finding->kafka_says = rule->kafka_says;
     if (rule->advise)
         finding->remedy = rule->advise(view, anomalies);
+    if (finding->id != FINDING_PARTITION_STRAY)
+        propose_cures(view, finding, anomalies->kind);
 
     /* The catalogue's own fix for these two moves a partition. */
     finding->needs_stop =
@@ -228,11 +231,17 @@ static const struct anomaly_rule *rule_for(const struct dir_view *view, enum ano
     return &rules[kind];
 }
 
+static bool is_half_done_move(const struct dir_view *view, const struct anomalies *anomalies)
+{
+    return anomalies->count == 1 && text_equal(anomalies->examples[0]->path, STAGING_DIR) &&
+           has_unfinished_step(view->judge);
+}
+
 void rule_anomalies(struct dir_view *view)
 {
     for (enum anomaly_kind kind = 0; kind < ANOMALY_KIND_COUNT; kind++) {
         struct anomalies anomalies;
-        if (!gather(view, kind, &anomalies))
+        if (!gather(view, kind, &anomalies) || is_half_done_move(view, &anomalies))
             continue;
 
         if (kind == ANOMALY_DENIED || kind == ANOMALY_DENIED_DIR || kind == ANOMALY_DENIED_LATER)

@@ -4,7 +4,6 @@
 #include <kwarden/io.h>
 
 #include <errno.h>
-#include <sys/param.h>
 #include <sys/stat.h>
 
 /* A broker closes its dirs one after the other. */
@@ -139,12 +138,6 @@ static void set_aside(struct dir_view *view, size_t first)
     view->not_opened = true;
 }
 
-static int64_t last_run_ms(const struct dir_facts *facts)
-{
-    return MAX(facts->checkpoints[CHECKPOINT_RECOVERY_POINT].written_ms,
-               facts->checkpoints[CHECKPOINT_REPLICATION].written_ms);
-}
-
 /*
  * A copy that was left beneath a new volume is older than the volume's line, and one from a start without the volume is
  * older than the other dirs. Data that the broker ran on last, with the line as it is, is neither.
@@ -156,9 +149,9 @@ static bool has_run_beneath(const struct dir_view *view)
         return true;
 
     FOR_EACH_DIR (other, view->judge)
-        if (last_run_ms(other->facts) > last_run_ms(facts) + LONGEST_STOP_MS)
+        if (dir_facts_last_run_ms(other->facts) > dir_facts_last_run_ms(facts) + LONGEST_STOP_MS)
             return false;
-    return last_run_ms(facts) > facts->place.fstab_written_ms;
+    return dir_facts_last_run_ms(facts) > facts->place.fstab_written_ms;
 }
 
 /* Whether the data has been in use where it lies, so that it is the line in fstab that is wrong. */

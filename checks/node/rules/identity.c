@@ -2,6 +2,7 @@
 #include "node/rules/judge.h"
 
 #include <kwarden/buffer.h>
+#include <kwarden/repair.h>
 
 #define MAX_SIDES_SHOWN 8
 
@@ -122,6 +123,9 @@ static bool rule_cluster_ids(struct judge *judge, struct sides *sides)
     } else if (has_trailing_blank(odd->id)) {
         finding->remedy = "As the broker's user, remove the whitespace from the end of that line.";
         finding->needs_stop = true;
+        if (repair_damage(judge->snapshot, odd->first->index))
+            propose(judge, finding,
+                    (struct action){ACTION_RESTORE_META, odd->first->index, META_FILE, .loss = LOSS_NONE});
     } else {
         advise_on_odd_disk(odd->first, finding);
     }

@@ -61,6 +61,34 @@ struct finding *found_in_by(const char *rule, struct dir_view *view, enum findin
     return finding;
 }
 
+const char *command_for_node(const struct judge *judge, const char *command)
+{
+    const struct rules_input *input = judge->input;
+    return words(judge, "kwarden %s %s%s%s", command, shell(judge, input->config_path),
+                 input->node_options ? input->node_options : "", input->state_options ? input->state_options : "");
+}
+
+/* A cure that gives records up is for the operator to read first, so its command only shows the plan. */
+void propose(const struct judge *judge, struct finding *finding, struct action action)
+{
+    ARRAY_PUSH(finding->actions, action);
+    if (!finding->command)
+        finding->command =
+            words(judge, "%s%s", command_for_node(judge, "fix"), action.loss == LOSS_UNSETTLED ? "" : " --apply");
+}
+
+bool belongs_to_filesystem(const char *name)
+{
+    return text_equal(name, "lost+found") || text_equal(name, ".snapshot") || text_equal(name, ".snapshots") ||
+           text_equal(name, ".zfs");
+}
+
+bool is_sole_voter(const struct judge *judge)
+{
+    return snapshot_may_be_sole_voter(judge->snapshot) &&
+           (judge->node->voters.count == 1 || judge->snapshot->standings.log.voter_count == 1);
+}
+
 enum outcome offline_effect(const struct dir_view *view)
 {
     return view->loaded ? OUTCOME_DEGRADED : OUTCOME_STARTS;
@@ -92,7 +120,14 @@ struct finding *found_denied(struct dir_view *view, enum outcome effect, const c
     const struct reading *meta = &view->facts->meta.reading;
 
     /* A mistake in log.dirs can name any directory of the host. */
-    if ((meta->reached && meta->error != ENOENT) || holds_data(view))
+    bool is_kafkas = (meta->reached && meta->error != ENOENT) || holds_data(view);
+    uint32_t owner = view->facts->dir.uid;
+
+    /* A dir of a third user's may mean that it is the user which is wrong. */
+    if ((is_kafkas || !meta->reached) && (owner == 0 || owner == judge->snapshot->user.user.uid) &&
+        text_starts_with(subject, view->dir->path))
+        propose(judge, finding, (struct action){ACTION_GIVE_BACK, view->index, "", .loss = LOSS_NONE});
+    if (is_kafkas)
         finding->remedy = words(judge,
                                 "Give %s and everything in it to user %s, with read and write permission. Do not "
                                 "follow symbolic links: use chown -hR.",

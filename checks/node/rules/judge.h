@@ -75,6 +75,12 @@ PRINTF_LIKE(6)
 struct finding *found_in_by(const char *rule, struct dir_view *view, enum finding_id id, enum outcome effect,
                             const char *subject, const char *format, ...);
 
+/* Adds an action to a finding, and makes `kwarden fix` its command. */
+void propose(const struct judge *judge, struct finding *finding, struct action action);
+
+/* "kwarden COMMAND PROPERTIES", with the options that name this node. */
+const char *command_for_node(const struct judge *judge, const char *command);
+
 /* The effect of an I/O error that Kafka's log manager meets in this dir. */
 enum outcome offline_effect(const struct dir_view *view);
 
@@ -132,6 +138,8 @@ void rule_losses(struct dir_view *view);
 void rule_recovery(struct dir_view *view);
 void rule_room_to_recover(struct dir_view *view);
 void rule_metadata_log(struct dir_view *view);
+void rule_own_files(struct dir_view *view);
+void rule_full_disks(struct judge *judge);
 void rule_identity(struct judge *judge);
 void rule_duplicate_partitions(struct judge *judge);
 void rule_mount_tables(struct judge *judge);
@@ -180,6 +188,11 @@ bool lacks_room_to_recover(const struct dir_view *view);
 bool remakes_logs_of_failing_dir(const struct dir_view *view);
 void foresee_recovery_without_room(struct dir_view *view, struct finding *finding);
 bool has_recorded_errors(const struct dir_view *view);
+bool belongs_to_filesystem(const char *name);
+bool is_sole_voter(const struct judge *judge);
+
+/* Whether a move or a cure is half done. Its finding then stands for what that has left lying about. */
+bool has_unfinished_step(const struct judge *judge);
 
 static inline bool holds_data(const struct dir_view *view)
 {

@@ -3,8 +3,10 @@
  * makes the others cut theirs. It passes only where Kafka fetches the records again, and must do so before it can lead.
  */
 #include "node/rules/losses.h"
-#include "format/names.h"
+#include "node/rules/cures.h"
 #include "node/rules/remedies.h"
+
+#include <kwarden/names.h>
 
 #include <inttypes.h>
 #include <sys/param.h>
@@ -187,14 +189,6 @@ enum danger danger_by_standing(const struct dir_view *view, const char *path, bo
     return fact->standing == REPLICA_FOLLOWER && is_fetched_again ? DANGER_FETCHED_AGAIN : DANGER_OF_LOSS;
 }
 
-/* Kafka writes the recovery points anew whenever it runs, so an acceptance holds for one removal, and not the next. */
-static bool is_accepted(const struct dir_view *view, const struct anomaly_fact *loss)
-{
-    int64_t accepted_ms = pin_facts_accepted(&view->judge->snapshot->pins, partition_of(view->judge, loss->path));
-    int64_t written_ms = view->facts->checkpoints[CHECKPOINT_RECOVERY_POINT].written_ms;
-    return written_ms > 0 && accepted_ms >= written_ms;
-}
-
 static bool some_dir_is_unseen(struct judge *judge)
 {
     FOR_EACH_DIR (view, judge)
@@ -219,7 +213,8 @@ static enum danger danger_of_removal(const struct dir_view *view, const struct a
 {
     const struct standing_fact *fact = snapshot_standing(view->judge->snapshot, loss->path);
     bool is_gone = loss->kind == ANOMALY_PARTITION_GONE;
-    if (is_accepted(view, loss) || (is_gone && has_whole_copy(view, loss)))
+    if (snapshot_loss_is_accepted(view->judge->snapshot, view->index, loss->path) ||
+        (is_gone && has_whole_copy(view, loss)))
         return DANGER_NONE;
 
     /* The log must agree that the partition belongs here. Kafka may have been killed as it deleted it. */
@@ -333,6 +328,19 @@ const char *or_go_on(const struct judge *judge, const char *remedy)
                  judge->input->state_options ? judge->input->state_options : "");
 }
 
+/* No record is given up while the cure for something else may yet make that needless. */
+static bool wants_cure(const struct dir_view *view, const struct anomaly_fact *loss)
+{
+    const struct checkpoint_fact *points = &view->facts->checkpoints[CHECKPOINT_RECOVERY_POINT];
+    bool is_recovered_for_want_of_points = loss->cut.risks_later_segments && (points->malformed || points->bad_value);
+    enum danger danger = danger_of(view, loss);
+    if (rules[loss->kind].is_removal)
+        return danger == DANGER_OF_LOSS;
+    if (loss->kind == ANOMALY_FLUSHED_CUT && (danger == DANGER_POSTPONED || is_recovered_for_want_of_points))
+        return false;
+    return danger > DANGER_NOT_SERVED;
+}
+
 static void rule_loss(struct dir_view *view, enum anomaly_kind kind)
 {
     const struct loss_rule *rule = &rules[kind];
@@ -356,7 +364,10 @@ static void rule_loss(struct dir_view *view, enum anomaly_kind kind)
     const char *remedy = rule->keep(view, tally.worst);
     if (tally.danger == DANGER_OF_LOSS && !rule->is_removal)
         remedy = or_go_on(view->judge, remedy);
-    found_loss(view, rule->id, &tally, rule->describe(view, tally.worst), remedy);
+    struct finding *finding = found_loss(view, rule->id, &tally, rule->describe(view, tally.worst), remedy);
+    for (size_t i = 0; i < view->facts->examples.count; i++)
+        if (view->facts->examples.items[i].kind == kind && wants_cure(view, &view->facts->examples.items[i]))
+            propose_cure(view, finding, &view->facts->examples.items[i]);
 }
 
 void rule_losses(struct dir_view *view)

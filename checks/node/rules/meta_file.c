@@ -17,7 +17,6 @@ static const char *what_is_beside(const struct dir_view *view)
 void advise_restoring_meta(const struct dir_view *view, struct finding *finding)
 {
     const struct judge *judge = view->judge;
-    const struct rules_input *input = judge->input;
     if (view->facts->totals.complete && !holds_data(view)) {
         finding->remedy =
             "The dir holds no data, so make sure that the right volume is mounted. If it is, write the file "
@@ -25,9 +24,8 @@ void advise_restoring_meta(const struct dir_view *view, struct finding *finding)
         return;
     }
     finding->remedy = "Restore it with its old ids. Without --apply, kwarden meta repair only shows the plan.";
-    finding->command =
-        words(judge, "kwarden meta repair %s%s%s --apply", shell(judge, input->config_path),
-              input->node_options ? input->node_options : "", input->state_options ? input->state_options : "");
+    finding->command = words(judge, "%s --apply", command_for_node(judge, "meta repair"));
+    propose(judge, finding, (struct action){ACTION_RESTORE_META, view->index, META_FILE, .loss = LOSS_NONE});
 }
 
 /* Kafka would draw a new id, and the quorum would not know the controller by it. */
@@ -84,6 +82,7 @@ static void rule_unreadable(struct dir_view *view, int error)
     const struct meta_fact *fact = &view->facts->meta;
     const char *path = path_in(view, META_FILE);
     bool disk_failed = error == EIO && view->facts->write.reading.error == EIO;
+    struct action set_aside = {ACTION_SET_ASIDE, view->index, META_FILE, .loss = LOSS_NONE};
 
     if (error_is_denial(error)) {
         found_denied(view, leave_out(view), path,
@@ -92,10 +91,15 @@ static void rule_unreadable(struct dir_view *view, int error)
         leave_out(view);
     } else if (error_blames_storage(error)) {
         enum outcome effect = leave_out(view);
-        found_in(view, FINDING_META_UNREADABLE, effect, path, "It cannot be read: %s.", error_text(error));
+        struct finding *finding =
+            found_in(view, FINDING_META_UNREADABLE, effect, path, "It cannot be read: %s.", error_text(error));
+        if (error == EISDIR)
+            propose(view->judge, finding, set_aside);
     } else if (error == ERROR_IS_FIFO) {
-        found_in(view, FINDING_META_UNREADABLE, OUTCOME_FAILS, path,
-                 "It is a FIFO, so reading it would block forever.");
+        propose(view->judge,
+                found_in(view, FINDING_META_UNREADABLE, OUTCOME_FAILS, path,
+                         "It is a FIFO, so reading it would block forever."),
+                set_aside);
     } else if (error == ERROR_IS_DEVICE || error == EFBIG) {
         found_in(view, FINDING_META_UNREADABLE, OUTCOME_UNKNOWN, path, "%s.",
                  read_error_text(view->judge->pool, error, META_MAX_BYTES));

@@ -1,8 +1,8 @@
 /* Where the KRaft metadata log lies, and its quorum-state. */
-#include "format/names.h"
 #include "node/rules/config_values.h"
 
 #include <kwarden/buffer.h>
+#include <kwarden/names.h>
 
 #include <errno.h>
 
@@ -85,6 +85,12 @@ static void rule_quorum_state(struct dir_view *view)
                 ? "Move the file out of the log dir. If there are other controllers, wait until they have a leader."
                 : "Move the file out of the log dir. A broker has no vote to lose.";
         finding->needs_stop = true;
+
+        /* A voter that forgets its vote can give it twice, unless there is nobody else to give it to. */
+        if (!judge->node->controller || is_sole_voter(judge))
+            propose(judge, finding,
+                    (struct action){ACTION_SET_ASIDE, view->index, METADATA_LOG_NAME "/" QUORUM_STATE_FILE,
+                                    .loss = LOSS_NONE});
     } else if (kafka_has(judge, KAFKA_COMPARES_STORED_VOTERS) && judge->node->voters_known &&
                fact->state.voters.count > 0 && judge->node->voters.count > 0 &&
                !voter_ids_equal(&fact->state.voters, &judge->node->voters)) {

@@ -57,11 +57,15 @@ static bool has_all_of(const struct extent *a, const struct extent *b)
     return spans && a->bytes >= b->bytes && a->first_epoch <= b->first_epoch && continues;
 }
 
+static bool are_of_two_topics(const struct partition_fact *a, const struct partition_fact *b)
+{
+    return !uuid_is_zero(&a->topic_id) && !uuid_is_zero(&b->topic_id) && !uuid_equal(&a->topic_id, &b->topic_id);
+}
+
 static const char *advise_on_copies(struct judge *judge, const struct clash *clash)
 {
     const struct partition_fact *first = clash->first->partition, *second = clash->second->partition;
-    if (!uuid_is_zero(&first->topic_id) && !uuid_is_zero(&second->topic_id) &&
-        !uuid_equal(&first->topic_id, &second->topic_id))
+    if (are_of_two_topics(first, second))
         return "They belong to two different topics with the same name. Keep the one with the topic id that "
                "kafka-topics.sh --describe shows, and move the other out of the log dirs. Do not delete it.";
 
@@ -76,6 +80,55 @@ static const char *advise_on_copies(struct judge *judge, const struct clash *cla
         "the broker is back in sync.",
         path_of(judge, keeps_first ? clash->first : clash->second),
         path_of(judge, keeps_first ? clash->second : clash->first));
+}
+
+static bool has_current_id(const struct judge *judge, const struct partition_fact *partition)
+{
+    const struct standing_fact *known = snapshot_standing(judge->snapshot, partition->name);
+    return known && !uuid_is_zero(&known->topic_id) && uuid_equal(&known->topic_id, &partition->topic_id);
+}
+
+/* A copy that is empty because retention has run may be far ahead. The executor compares the batches themselves. */
+static bool can_replace(const struct judge *judge, const struct partition_fact *kept,
+                        const struct partition_fact *other)
+{
+    if (are_of_two_topics(kept, other))
+        return has_current_id(judge, kept);
+    return kept->loads && other->loads && (uuid_is_zero(&other->topic_id) || !uuid_is_zero(&kept->topic_id)) &&
+           has_all_of(&kept->extent, &other->extent) && kept->extent.end_offset >= other->extent.end_offset;
+}
+
+/* Of two that are alike, the one that Kafka has had stays, and else the one with Kafka's spelling of the name. */
+static void propose_dropping_a_copy(struct judge *judge, struct finding *finding, const struct replica_place *kept,
+                                    const struct replica_place *other)
+{
+    const struct partition_fact *a = kept->partition, *b = other->partition;
+    bool prefers_b = a->is_listed != b->is_listed ? b->is_listed : strlen(b->name) < strlen(a->name);
+    if (can_replace(judge, b, a) && (prefers_b || !can_replace(judge, a, b))) {
+        const struct replica_place *swap = kept;
+        kept = other;
+        other = swap;
+    } else if (!can_replace(judge, a, b)) {
+        finding->is_partly_cured = true;
+        return;
+    }
+
+    struct action action = {ACTION_DROP_COPY, other->dir, words(judge, "%s", other->partition->name), kept->dir,
+                            .other_path = words(judge, "%s", kept->partition->name)};
+    if (are_of_two_topics(a, b))
+        action.kind = ACTION_SET_ASIDE;
+    propose(judge, finding, action);
+}
+
+/* One pair of each partition's copies. The next look finds any third. */
+static void propose_dropping_copies(struct judge *judge, struct finding *finding)
+{
+    const struct replica_index *replicas = replicas_of(judge);
+    const struct replica_place *all = replicas->all.items;
+    for (size_t i = 1; i < replicas->all.count; i++)
+        if (partition_facts_compare(all[i - 1].partition, all[i].partition) == 0 &&
+            (i == 1 || partition_facts_compare(all[i - 2].partition, all[i].partition) != 0))
+            propose_dropping_a_copy(judge, finding, &all[i - 1], &all[i]);
 }
 
 static void report_clash(struct judge *judge, const struct clash *clash)
@@ -93,6 +146,7 @@ static void report_clash(struct judge *judge, const struct clash *clash)
     finding->kafka_says = "Duplicate log directories";
     finding->remedy = advise_on_copies(judge, clash);
     finding->needs_stop = true;
+    propose_dropping_copies(judge, finding);
 }
 
 /* A digest of the keys that the daemon's latest listings have more than once, or 0. */
@@ -130,7 +184,7 @@ static bool listings_show_a_copy(struct judge *judge)
 
 void rule_duplicate_partitions(struct judge *judge)
 {
-    if (judge->input->watch && !listings_show_a_copy(judge))
+    if (has_unfinished_step(judge) || (judge->input->watch && !listings_show_a_copy(judge)))
         return;
 
     const struct replica_index *replicas = replicas_of(judge);

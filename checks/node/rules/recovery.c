@@ -1,4 +1,5 @@
 /* What the recovery after a crash will cut, and what the gate has saved of it. */
+#include "node/rules/cures.h"
 #include "node/rules/losses.h"
 
 #include <kwarden/io.h>
@@ -32,7 +33,8 @@ static void report_unsaved(struct dir_view *view, const struct loss_count *tally
 
     const char *remedy = words(judge,
                                "Free %s on the log dir's filesystem, or fix the cause, and start again. Records that "
-                               "were already saved are kept. Or copy the partition's directory out of the log dir.",
+                               "were already saved are kept. Or save them on another disk, with kwarden fix --apply "
+                               "--save-to DIR.",
                                text_bytes(judge->pool, cut->stake.bytes + dir_facts_ample_room(view->facts)));
     found_loss(view, FINDING_RECOVERY_CUTS_RECORDS, tally,
                words(judge, "%s They could not be saved: %s.", describe_cut(judge, cut), why), or_go_on(judge, remedy));
@@ -71,6 +73,7 @@ static void report_foreseen(struct dir_view *view, const struct loss_count *tall
                          : "");
     finding->remedy = "The gate saves the intact records to files before it allows a start. If there is no gate, or it "
                       "only observes, copy the partition's directory out of the log dir first.";
+    propose_cures(view, finding, ANOMALY_UNFLUSHED_CUT);
 }
 
 static void rule_unflushed_cuts(struct dir_view *view)

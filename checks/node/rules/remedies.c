@@ -1,5 +1,7 @@
 #include "node/rules/remedies.h"
-#include "format/names.h"
+#include "node/rules/cures.h"
+
+#include <kwarden/names.h>
 
 const char *advise_moving_out(const struct dir_view *view, const struct anomalies *anomalies)
 {
@@ -26,24 +28,6 @@ const char *advise_reindexing(const struct dir_view *view, const struct anomalie
     return advice_on_reindexing(view, anomalies->examples[0]->path);
 }
 
-/* The id on which all other partitions of the topic on this node agree, or NULL. */
-static const struct uuid *topic_id_of_siblings(struct judge *judge, struct span topic)
-{
-    const struct uuid *id = NULL;
-    FOR_EACH_DIR (view, judge) {
-        for (size_t i = 0; i < view->facts->partitions.count; i++) {
-            const struct partition_fact *sibling = view->facts->partitions.items[i];
-            if (sibling->topic_size != topic.size || memcmp(sibling->name, topic.data, topic.size) != 0 ||
-                uuid_is_zero(&sibling->topic_id))
-                continue;
-            if (id && !uuid_equal(id, &sibling->topic_id))
-                return NULL;
-            id = &sibling->topic_id;
-        }
-    }
-    return id;
-}
-
 const char *advice_on_topic_id(const struct dir_view *view, const char *path)
 {
     struct judge *judge = view->judge;
@@ -54,10 +38,7 @@ const char *advice_on_topic_id(const struct dir_view *view, const char *path)
         partition.state == LOG_DELETE || partition.state == LOG_STRAY)
         return "Move the file out of the log dir. Kafka does not need it here.";
 
-    const struct standing_fact *known = snapshot_standing(judge->snapshot, path);
-    const struct uuid *id = known && !uuid_is_zero(&known->topic_id) ? &known->topic_id : NULL;
-    if (!id)
-        id = topic_id_of_siblings(judge, partition.topic);
+    const struct uuid *id = known_topic_id(judge, path);
     return words(judge,
                  "As the broker's user, write the two lines \"version: 0\" and \"topic_id: %s\" into the file%s.",
                  id ? words(judge, "%s", uuid_to_text(id).text) : "ID",
@@ -67,12 +48,6 @@ const char *advice_on_topic_id(const struct dir_view *view, const char *path)
 const char *advise_writing_topic_id(const struct dir_view *view, const struct anomalies *anomalies)
 {
     return advice_on_topic_id(view, anomalies->examples[0]->path);
-}
-
-static bool belongs_to_filesystem(const char *name)
-{
-    return text_equal(name, "lost+found") || text_equal(name, ".snapshot") || text_equal(name, ".snapshots") ||
-           text_equal(name, ".zfs");
 }
 
 const char *advise_on_foreign_dir(const struct dir_view *view, const struct anomalies *anomalies)

@@ -1,7 +1,7 @@
 /*
- * Remedies for what the scan finds. None deletes data, and none makes Kafka recover more than the segment at fault.
- * They are words and not commands: the broker's user can turn any path in a log dir into a link, which root would
- * follow.
+ * Remedies for what the scan finds, in words. None deletes data, and none makes Kafka recover more than the segment at
+ * fault. They are no shell commands: the broker's user can turn any path in a log dir into a link, which root would
+ * follow. cures.h has the actions that `kwarden fix` carries out.
  */
 #pragma once
 

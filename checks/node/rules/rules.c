@@ -48,6 +48,7 @@ static void judge_dir(struct dir_view *view)
         rule_losses(view);
         rule_recovery(view);
         rule_metadata_log(view);
+        rule_own_files(view);
     }
     rule_fsck(view);
     rule_mounted(view, first);
@@ -56,12 +57,15 @@ static void judge_dir(struct dir_view *view)
     rule_muted(view);
 }
 
-/* A command that concerns a log dir changes its files or its mount, and a script would run it without reading on. */
+/*
+ * A command that concerns a log dir changes its files or its mount, and a script would run it without reading on. Kafka
+ * takes no notice of the ballast.
+ */
 static void warn_of_running_broker(struct judge *judge)
 {
     for (size_t i = 0; i < judge->report->findings.count; i++) {
         struct finding *finding = judge->report->findings.items[i];
-        finding->needs_stop |= finding->command && finding->paths.count > 0;
+        finding->needs_stop |= finding->command && finding->paths.count > 0 && finding->id != FINDING_BALLAST_SPENT;
         if (finding->needs_stop && judge->report->broker_running) {
             finding->command = NULL;
             finding->remedy = words(judge, STOP_THE_BROKER "%s", finding->remedy);
@@ -101,6 +105,7 @@ static void apply_rules(struct judge *judge)
     rule_crash_loop(judge);
 
     report_drop_hidden(judge->report, judge->input->policies);
+    rule_full_disks(judge);
     fold_offline_dirs(judge);
     rule_remade_partitions(judge);
     warn_of_running_broker(judge);

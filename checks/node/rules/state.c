@@ -156,6 +156,11 @@ static void rule_checkpoint(struct dir_view *view, const struct checkpoint_fact 
     }
     finding->remedy = words(judge, "Move the file out of the log dir. %s", cost_of_removal[checkpoint->kind]);
     finding->needs_stop = true;
+
+    /* Writing does not mend a disk, and a file that is only large may be sound. */
+    if (error == 0 || error == EISDIR || error == ERROR_IS_FIFO || error == ERROR_IS_DEVICE)
+        propose(judge, finding,
+                (struct action){ACTION_REWRITE_CHECKPOINT, view->index, name, .checkpoint = checkpoint->kind});
     if (checkpoint->kind == CHECKPOINT_RECOVERY_POINT && !view->facts->dir.has_marker && !judge->running)
         finding->remedy =
             "First run kwarden verify --all, and fix what it finds in this dir: without the file, Kafka recovers every "

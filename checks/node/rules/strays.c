@@ -3,6 +3,8 @@
 #include "node/rules/losses.h"
 #include "node/rules/remedies.h"
 
+#include <kwarden/names.h>
+
 #include <errno.h>
 
 static const char *fate_of_a_stray(const struct judge *judge)
@@ -38,6 +40,24 @@ static bool has_wrong_id(const struct dir_view *view, const struct partition_fac
     return false;
 }
 
+/* Only a log that ends where Kafka closed it is known not to be a leftover of an earlier topic of that name. */
+static void propose_right_ids(struct dir_view *view, struct finding *finding)
+{
+    struct judge *judge = view->judge;
+    for (size_t i = 0; i < view->facts->partitions.count; i++) {
+        const struct partition_fact *partition = view->facts->partitions.items[i];
+        if (!has_wrong_id(view, partition))
+            continue;
+
+        finding->is_partly_cured |= !partition->ends_as_noted;
+        if (partition->ends_as_noted)
+            propose(judge, finding,
+                    (struct action){ACTION_WRITE_TOPIC_ID, view->index,
+                                    words(judge, "%s/" TOPIC_ID_FILE, partition->name),
+                                    .topic_id = snapshot_standing(judge->snapshot, partition->name)->topic_id});
+    }
+}
+
 static void rule_wrong_ids(struct dir_view *view)
 {
     const struct judge *judge = view->judge;
@@ -58,13 +78,8 @@ static void rule_wrong_ids(struct dir_view *view)
     const char *remedy =
         words(judge, "If the directory is left over from an earlier topic with the same name, move it out. %s",
               advice_on_topic_id(view, tally.path));
-    found_loss(view, FINDING_PARTITION_TOPIC_ID_DAMAGED, &tally, what, or_go_on(judge, remedy));
-}
-
-static bool is_sole_voter(const struct judge *judge)
-{
-    return snapshot_may_be_sole_voter(judge->snapshot) &&
-           (judge->node->voters.count == 1 || judge->snapshot->standings.log.voter_count == 1);
+    propose_right_ids(view,
+                      found_loss(view, FINDING_PARTITION_TOPIC_ID_DAMAGED, &tally, what, or_go_on(judge, remedy)));
 }
 
 /* By a finding of its own, or by the operator. */

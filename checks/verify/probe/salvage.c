@@ -59,15 +59,3 @@ void salvage_done(struct salvage *salvage)
 {
     free(salvage->ranges.items);
 }
-
-const char *salvage_segment_name(struct pool *pool, int64_t offset)
-{
-    return pool_printf(pool, "%s", file_name_format(FILE_LOG, offset).text);
-}
-
-bool salvage_segment_offset(const char *name, int64_t *out)
-{
-    struct file_name parsed = file_name_parse(name);
-    *out = parsed.offset;
-    return parsed.kind == FILE_LOG && parsed.canonical;
-}

@@ -1,7 +1,6 @@
 /* What each kind of damage costs, and how to get the records back. */
+#include <kwarden/names.h>
 #include <kwarden/verify.h>
-
-#include "format/names.h"
 
 #include <kwarden/io.h>
 #include <kwarden/path.h>

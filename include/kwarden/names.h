@@ -7,6 +7,10 @@
 #define METADATA_LOG_NAME METADATA_TOPIC "-0"
 #define BOOTSTRAP_FILE "bootstrap.checkpoint"
 #define MARKER_FILE ".kafka_cleanshutdown"
+#define REMOTE_CACHE_DIR "remote-log-index-cache"
+#define LOCK_FILE ".lock"
+#define TOPIC_ID_FILE "partition.metadata"
+#define EPOCHS_FILE "leader-epoch-checkpoint"
 
 enum log_state {
     LOG_CURRENT,
