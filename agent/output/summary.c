@@ -65,5 +65,11 @@ const char *summary_of_dirs(struct pool *pool, const struct report *report)
 
 const char *summary_of_remedy(struct pool *pool, const struct finding *finding)
 {
-    return finding->command ? pool_printf(pool, "%s Run: %s", finding->remedy, finding->command) : finding->remedy;
+    if (!finding->command)
+        return finding->remedy;
+
+    /* Nothing may follow a command that is to be copied, and a remedy may end in one of its own. */
+    if (!text_ends_with(finding->remedy, "."))
+        return pool_printf(pool, "Run `%s`, or by hand: %s", finding->command, finding->remedy);
+    return pool_printf(pool, "%s Run: %s", finding->remedy, finding->command);
 }

@@ -219,3 +219,11 @@ bool snapshot_voter_id_changed(const struct snapshot *snapshot, size_t dir)
     return pin && pin->is_dynamic && snapshot_is_dynamic_voter(snapshot, dir) && meta->has_directory_id &&
            pin->identity.has_directory_id && !uuid_equal(&meta->directory_id, &pin->identity.directory_id);
 }
+
+/* Kafka writes the recovery points anew whenever it runs, so an acceptance holds for one removal, and not the next. */
+bool snapshot_loss_is_accepted(const struct snapshot *snapshot, size_t dir, const char *path)
+{
+    cleanup(free_pointer) char *partition = xstrndup(path, strcspn(path, "/"));
+    int64_t written_ms = snapshot->dirs[dir].checkpoints[CHECKPOINT_RECOVERY_POINT].written_ms;
+    return written_ms > 0 && pin_facts_accepted(&snapshot->pins, partition) >= written_ms;
+}

@@ -29,14 +29,6 @@ bool dir_facts_have_unfinished_step(const struct dir_facts *facts)
     return facts->own_files.unfinished_ms > 0 && facts->own_files.unfinished_ms >= dir_facts_last_run_ms(facts);
 }
 
-/* Kafka writes the recovery points anew whenever it runs, so an acceptance holds for one removal, and not the next. */
-bool snapshot_loss_is_accepted(const struct snapshot *snapshot, size_t dir, const char *path)
-{
-    cleanup(free_pointer) char *partition = xstrndup(path, strcspn(path, "/"));
-    int64_t written_ms = snapshot->dirs[dir].checkpoints[CHECKPOINT_RECOVERY_POINT].written_ms;
-    return written_ms > 0 && pin_facts_accepted(&snapshot->pins, partition) >= written_ms;
-}
-
 static bool settings_equal(const struct setting *a, const struct setting *b)
 {
     return a->line == b->line && a->unresolved == b->unresolved &&

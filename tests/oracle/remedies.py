@@ -67,8 +67,9 @@ STEPS: list[tuple[str, Callable[..., object]]] = [
 
 def follow(node: Node, finding: dict) -> None:
     """Follow one finding's remedy, which must be one of those above."""
+    words = finding["remedy"].rpartition(", or by hand: ")[2]
     for pattern, step in STEPS:
-        if match := re.search(pattern, finding["remedy"]):
+        if match := re.search(pattern, words):
             step(node, Path(finding["subject"]), *match.groups())
             node.hand_over()
             return

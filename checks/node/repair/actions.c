@@ -11,6 +11,7 @@ enum phase {
     PHASE_ROOM,
     PHASE_ENTRIES,
     PHASE_SMALL_FILES,
+    PHASE_CHECKPOINTS, /* They need the ends of the logs, which a partition that does not load keeps hidden. */
     PHASE_COPIES,
     PHASE_SEGMENTS,
     PHASE_LOSSES,
@@ -31,7 +32,7 @@ static const struct {
     [ACTION_RESTORE_META] = {"restore_meta", PHASE_SMALL_FILES},
     [ACTION_WRITE_TOPIC_ID] = {"write_topic_id", PHASE_SMALL_FILES},
     [ACTION_REBUILD_EPOCHS] = {"rebuild_epochs", PHASE_SMALL_FILES},
-    [ACTION_REWRITE_CHECKPOINT] = {"rewrite_checkpoint", PHASE_SMALL_FILES},
+    [ACTION_REWRITE_CHECKPOINT] = {"rewrite_checkpoint", PHASE_CHECKPOINTS},
     [ACTION_DROP_COPY] = {"drop_copy", PHASE_COPIES},
     [ACTION_MEND_SEGMENT] = {"mend_segment", PHASE_SEGMENTS},
     [ACTION_ACCEPT_LOSS] = {"accept_loss", PHASE_LOSSES},
