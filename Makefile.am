@@ -237,6 +237,8 @@ libchecks_a_SOURCES = \
 	checks/node/rules/capacity.c \
 	checks/node/rules/config_answer.c \
 	checks/node/rules/config_file.c \
+	checks/node/rules/config_lines.c \
+	checks/node/rules/config_lines.h \
 	checks/node/rules/config_values.c \
 	checks/node/rules/config_values.h \
 	checks/node/rules/coverage.c \

@@ -1,4 +1,5 @@
 /* What Kafka's own classes say of the config's values, of its keys, and of the plugins that it names. */
+#include "node/rules/config_lines.h"
 #include "node/rules/config_values.h"
 #include "node/rules/jvm_faults.h"
 
@@ -86,6 +87,7 @@ static void rule_value(struct judge *judge, const struct jvm_note_fact *note)
     finding->remedy = note->is_in_config
                           ? words(judge, "Correct %s, or the setting that it must agree with.", note->key)
                           : "Set or correct what Kafka names.";
+    correct_refused_key(judge, finding, note->key);
 }
 
 /* kwarden's own reading of the providers has named the line, if it has met the same fault. */

@@ -1,5 +1,5 @@
 /* server.properties as a text: whether it can be read, and what Kafka takes silently but nobody means. */
-#include "node/rules/judge.h"
+#include "node/rules/config_lines.h"
 
 #include <kwarden/io.h>
 
@@ -56,6 +56,7 @@ static void report_miscased_key(struct judge *judge, const struct config_note_fa
 
 static void report_slip(struct judge *judge, const struct config_note_fact *note, const char *place, const char *key)
 {
+    struct finding *finding;
     switch (note->kind) {
     case NOTE_BYTE_ORDER_MARK:
         report_add(judge->report, FINDING_CONFIG_BYTE_ORDER_MARK, OUTCOME_STARTS, place,
@@ -69,8 +70,9 @@ static void report_slip(struct judge *judge, const struct config_note_fact *note
         report_miscased_key(judge, note, place, key);
         break;
     case NOTE_INLINE_COMMENT:
-        report_add(judge->report, FINDING_CONFIG_INLINE_COMMENT, OUTCOME_STARTS, place,
-                   "The # and the text after it are part of the value of %s.", key);
+        finding = report_add(judge->report, FINDING_CONFIG_INLINE_COMMENT, OUTCOME_STARTS, place,
+                             "The # and the text after it are part of the value of %s.", key);
+        correct_slip(judge, finding, note);
         break;
     case NOTE_DUPLICATE_KEY:
         report_add(judge->report, FINDING_CONFIG_DUPLICATE_KEY, OUTCOME_STARTS, place, "This line sets %s %s line %u.",
@@ -78,8 +80,9 @@ static void report_slip(struct judge *judge, const struct config_note_fact *note
             ->severity = note->detail[0] ? SEVERITY_INFO : SEVERITY_WARNING;
         break;
     default:
-        report_add(judge->report, FINDING_CONFIG_BROKEN_CONTINUATION, OUTCOME_STARTS, place,
-                   "A space follows the backslash, so the value of %s ends on this line.", key);
+        finding = report_add(judge->report, FINDING_CONFIG_BROKEN_CONTINUATION, OUTCOME_STARTS, place,
+                             "A space follows the backslash, so the value of %s ends on this line.", key);
+        correct_slip(judge, finding, note);
         break;
     }
 }

@@ -1,6 +1,7 @@
 /* The roles, ids, log dirs and voters that Kafka refuses. */
 #include "node/rules/config_values.h"
 #include "format/java.h"
+#include "node/rules/config_lines.h"
 
 #include <strings.h>
 
@@ -16,6 +17,7 @@ static void report_refusal(struct judge *judge, enum setting_key key, const char
     struct finding *finding =
         report_add(judge->report, FINDING_CONFIG_INVALID, OUTCOME_FAILS, setting_place(judge, key), "%s", message);
     finding->remedy = words(judge, "%s %s.", setting_of(judge, key)->value ? "Correct" : "Set", setting_name(key));
+    correct_refused_key(judge, finding, setting_name(key));
 }
 
 void refuse_setting(struct judge *judge, enum setting_key key, const char *format, ...)

@@ -1,5 +1,5 @@
 /* A log dir as a whole: whether it is there, is there once, and is on the volume that it should be on. */
-#include "node/rules/judge.h"
+#include "node/rules/config_lines.h"
 
 #include <kwarden/io.h>
 
@@ -18,6 +18,17 @@ static enum outcome alias_effect(const struct dir_view *first, const struct dir_
     return usable && ((first->loaded && alias->loaded) || same_id || misplaced) ? OUTCOME_FAILS : OUTCOME_STARTS;
 }
 
+/* Two paths that meet through a link or a mount may have been meant for two disks. */
+static void correct_alias(const struct dir_view *first, const struct dir_view *alias, struct finding *finding)
+{
+    struct judge *judge = first->judge;
+    bool is_same_path = text_equal(first->dir->path, alias->dir->path);
+    if (!alias->dir->is_listed && (is_same_path || first->facts->dir.has_metadata_log))
+        correct_setting(judge, finding, SETTING_METADATA_LOG_DIR, first->dir->text);
+    else if (alias->dir->is_listed && is_same_path)
+        correct_by_replacing_dir(judge, finding, (alias->dir->is_metadata ? first : alias)->dir->text, NULL);
+}
+
 void rule_aliases(struct judge *judge)
 {
     FOR_EACH_DIR (view, judge) {
@@ -27,15 +38,19 @@ void rule_aliases(struct judge *judge)
                 report_add(judge->report, FINDING_DIR_DUPLICATE, tolerated ? OUTCOME_STARTS : OUTCOME_FAILS,
                            view->dir->path, "It is listed twice in %s.", setting_place(judge, view->dir->source));
             finding->kafka_says = "Duplicate log directory found";
+            correct_dir_list(judge, finding);
         }
 
         for (const struct dir_view *first = judge->dirs; first < view && !view->is_alias; first++) {
             view->is_alias = snapshot_is_same_dir(judge->snapshot, first->index, view->index);
-            if (view->is_alias)
-                report_add(judge->report, FINDING_DIR_DUPLICATE, alias_effect(first, view), view->dir->path,
-                           "\"%s\" in %s and \"%s\" in %s are the same directory, but Kafka treats them as two.",
-                           first->dir->text, setting_name(first->dir->source), view->dir->text,
-                           setting_name(view->dir->source));
+            if (!view->is_alias)
+                continue;
+
+            struct finding *finding = report_add(
+                judge->report, FINDING_DIR_DUPLICATE, alias_effect(first, view), view->dir->path,
+                "\"%s\" in %s and \"%s\" in %s are the same directory, but Kafka treats them as two.", first->dir->text,
+                setting_name(first->dir->source), view->dir->text, setting_name(view->dir->source));
+            correct_alias(first, view, finding);
         }
     }
 }

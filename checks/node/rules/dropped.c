@@ -1,4 +1,5 @@
 /* A pinned dir that the config no longer names, and whose partitions Kafka would therefore start empty. */
+#include "node/rules/config_lines.h"
 #include "node/rules/losses.h"
 
 #include <kwarden/io.h>
@@ -56,6 +57,19 @@ static bool all_dirs_were_listed(struct judge *judge)
     return true;
 }
 
+/* A listed dir that is not there may be this one, mistyped. The first dir is the metadata dir, unless one is named. */
+static void correct_by_listing(const struct dir_view *view, struct finding *finding)
+{
+    struct judge *judge = view->judge;
+    FOR_EACH_DIR (other, judge)
+        if (other->dir->is_listed && other->facts->dir.reading.error == ENOENT)
+            return;
+
+    bool is_first = judge->node->kraft && view->facts->dir.has_metadata_log &&
+                    !judge->snapshot->config.settings[SETTING_METADATA_LOG_DIR].value;
+    correct_by_adding_dir(judge, finding, view->dir->path, is_first);
+}
+
 static void rule_dropped_dir(struct dir_view *view, const struct pin *pin)
 {
     struct judge *judge = view->judge;
@@ -102,6 +116,7 @@ static void rule_dropped_dir(struct dir_view *view, const struct pin *pin)
                             "you removed it on purpose, and its records are not needed here: %s",
                             judge->snapshot->config.settings[judge->node->dirs_source].value ? key : "log.dirs",
                             command_accepting(judge, pin, false));
+    correct_by_listing(view, finding);
 }
 
 void rule_dropped_dirs(struct judge *judge)

@@ -1,5 +1,5 @@
 /* The ids in the meta.properties files, against each other and against the config. */
-#include "node/rules/judge.h"
+#include "node/rules/config_lines.h"
 
 #include <kwarden/buffer.h>
 #include <kwarden/repair.h>
@@ -164,6 +164,10 @@ static bool rule_node_ids(struct judge *judge, struct sides *sides)
         finding->remedy =
             words(judge, "Set %s=%s at %s, or mount this node's own disks. Leave meta.properties as it is.", key,
                   odd->id, place);
+
+    /* Without a pin they may be another node's disks, whose id this node must not take. */
+    if (!blames_disk && sides->count == 1 && odd->dirs_as_pinned > 0)
+        correct_setting(judge, finding, node->node_id_source, odd->id);
     return false;
 }
 

@@ -1,4 +1,5 @@
 /* Where the KRaft metadata log lies, and its quorum-state. */
+#include "node/rules/config_lines.h"
 #include "node/rules/config_values.h"
 
 #include <kwarden/buffer.h>
@@ -28,6 +29,7 @@ static void rule_misplaced(struct dir_view *view)
                             "cluster's topics, even if it is the older one. Move the other out of the log dirs."
                           : words(judge, "Set metadata.log.dir=%s in %s.", view->dir->text, judge->input->config_path);
     finding->needs_stop = home->facts->dir.has_metadata_log;
+    correct_metadata_dir(judge, finding);
 }
 
 static const char *show_voters(const struct judge *judge, const struct voter_ids *voters)

@@ -1,5 +1,5 @@
 /* Each log dir against its pin. */
-#include "node/rules/judge.h"
+#include "node/rules/config_lines.h"
 
 #include <kwarden/io.h>
 
@@ -241,6 +241,10 @@ static void rule_voters_log(struct dir_view *view)
         words(judge, "%s. If the log is lost for good, and a majority of the other controllers has a leader: %s",
               moved ? words(judge, "Set metadata.log.dir=%s%s", pin->path, too) : "Restore the log",
               command_accepting(judge, pin, true));
+
+    for (size_t i = 0; moved && i < judge->node->dir_count + judge->snapshot->former_count; i++)
+        if (snapshot_pin_of(judge->snapshot, i) == pin && judge->dirs[i].facts->dir.has_metadata_log)
+            correct_setting(judge, finding, SETTING_METADATA_LOG_DIR, judge->dirs[i].dir->text);
 }
 
 static void rule_state(struct judge *judge)

@@ -1,4 +1,5 @@
 #include "node/rules/remedies.h"
+#include "node/rules/config_lines.h"
 #include "node/rules/cures.h"
 
 #include <kwarden/names.h>
@@ -50,6 +51,39 @@ const char *advise_writing_topic_id(const struct dir_view *view, const struct an
     return advice_on_topic_id(view, anomalies->examples[0]->path);
 }
 
+/* Whether all that is at fault is one directory, and that is known to be a log dir. */
+static bool is_the_log_dir(const struct dir_view *view, const struct anomalies *anomalies, const char *name)
+{
+    const struct snapshot *snapshot = view->judge->snapshot;
+    const char *path = path_in(view, name);
+    if (anomalies->count > anomalies->example_count)
+        return false;
+    for (size_t i = 0; i < anomalies->example_count; i++)
+        if (!belongs_to_filesystem(anomalies->examples[i]->path) && !text_equal(anomalies->examples[i]->path, name))
+            return false;
+
+    for (size_t i = 0; i < snapshot->pins.all.count; i++)
+        if (snapshot_pin_counts(snapshot, &snapshot->pins.all.items[i]) &&
+            text_equal(snapshot->pins.all.items[i].path, path))
+            return true;
+    return anomalies->kind == ANOMALY_NESTED_LOG_DIR;
+}
+
+/* A dir that is in log.dirs and in metadata.log.dir needs two lines, and one alone would do harm. */
+static void correct_to_subdir(const struct dir_view *view, const struct anomalies *anomalies, const char *name)
+{
+    struct judge *judge = view->judge;
+    const char *subject = path_in(view, anomalies->examples[0]->path);
+    struct finding *finding = report_find(judge->report, FINDING_DIR_FOREIGN, subject);
+    if (!finding || snapshot_missing_mount(judge->snapshot, view->index))
+        return;
+
+    if (!view->dir->is_listed)
+        correct_setting(judge, finding, SETTING_METADATA_LOG_DIR, path_in(view, name));
+    else if (!view->dir->is_metadata || !judge->snapshot->config.settings[SETTING_METADATA_LOG_DIR].value)
+        correct_by_replacing_dir(judge, finding, view->dir->text, path_in(view, name));
+}
+
 const char *advise_on_foreign_dir(const struct dir_view *view, const struct anomalies *anomalies)
 {
     const struct judge *judge = view->judge;
@@ -62,14 +96,18 @@ const char *advise_on_foreign_dir(const struct dir_view *view, const struct anom
     }
 
     /* Whatever lies in a dir without partitions of its own may be the data. */
-    if (other && (view->is_above_log_dir || !holds_data(view)))
+    if (other && (view->is_above_log_dir || !holds_data(view))) {
+        if (is_the_log_dir(view, anomalies, other))
+            correct_to_subdir(view, anomalies, other);
         return words(judge,
                      "The config is probably wrong: there is no partition directly in %s. List the directory that "
                      "holds the partitions, such as %s, in %s. Move nothing.",
                      view->dir->path, path_in(view, other), place);
+    }
     if (!fixture || !text_equal(view->facts->place.real_path, view->facts->place.mount))
         return advise_moving_out(view, anomalies);
 
+    correct_to_subdir(view, anomalies, "kafka");
     bool named_twice = view->dir->is_metadata && judge->snapshot->config.settings[SETTING_METADATA_LOG_DIR].value;
     return words(judge,
                  "Leave %s where it is. As the broker's user, move Kafka's files one level down, including the hidden "
