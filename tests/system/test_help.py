@@ -5,8 +5,8 @@ import shlex
 
 import pytest
 
-COMMANDS = ["check", "gate", "run", "status", "mute", "explain", "meta show", "meta repair", "meta write", "accept",
-            "verify", "setup", "bypass", "note-stop", "cluster", "can-stop", "fleet", "connect"]
+COMMANDS = ["check", "gate", "run", "status", "mute", "explain", "fix", "move", "meta show", "meta repair",
+            "meta write", "accept", "verify", "setup", "bypass", "note-stop", "cluster", "can-stop", "fleet", "connect"]
 
 
 def help_of(lab, command):

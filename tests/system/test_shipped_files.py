@@ -76,6 +76,8 @@ def test_only_a_commands_own_options_are_completed(binary):
 @pytest.mark.parametrize("words, offered", [
     (["meta", "re"], {"repair"}),
     (["explain", "meta.em"], {"meta.empty"}),
+    (["fix", "--only", "dir.fo"], {"dir.foreign"}),
+    (["fix", "--sa"], {"--save-to"}),
     (["check", "--user", "roo"], {"root"}),
     (["check", ""], set()),
 ])
