@@ -1,4 +1,4 @@
-"""Makes sample storage, damages it, and shows the refusal and the repair. Arguments: the binary and a directory."""
+"""Makes sample storage, damages it, and shows the refusal and the cure. Arguments: the binary and a directory."""
 
 import shlex
 import shutil
@@ -8,7 +8,7 @@ from pathlib import Path
 
 from . import storage
 
-PASSES, BLOCKS = 0, 2
+PASSES, BLOCKS = 0, 2  # For fix: the node starts, and it does not.
 
 # The sample is no installation, and lies wherever the checkout does.
 SETTINGS = """\
@@ -50,14 +50,19 @@ def main() -> None:
     print("\n### It starts through the gate, which remembers the disks")
     expect(PASSES, show(binary, root, "gate", "server.properties"))
 
-    print("\n### A power cut: the stop is not clean, and one meta.properties is left empty")
+    print("\n### A power cut damages meta.properties and a checkpoint, and somebody leaves a backup in a log dir")
     for log_dir in sample.dirs:
         (log_dir / storage.MARKER).unlink()
     (sample.dirs[1] / "meta.properties").write_bytes(b"")
+    (sample.dirs[1] / "orders-3/leader-epoch-checkpoint").write_bytes(bytes(8))
+    shutil.copytree(sample.dirs[0] / "orders-0", sample.dirs[0] / "orders-0.bak")
     expect(BLOCKS, show(binary, root, "gate", "server.properties"))
 
-    print("\n### The file is restored with its old ids, and the gate lets the start through")
-    expect(PASSES, show(binary, root, "meta", "repair", "server.properties", "--apply"))
+    print("\n### The plan, which changes nothing")
+    expect(BLOCKS, show(binary, root, "fix", "server.properties"))
+
+    print("\n### It is carried out, and the gate lets the start through")
+    expect(PASSES, show(binary, root, "fix", "server.properties", "--apply"))
     expect(PASSES, show(binary, root, "gate", "server.properties"))
 
 
