@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from support import kwarden
+from support import host, kwarden
 from support.kafka.node import Node
 from support.result import Result
 
@@ -18,6 +18,17 @@ def ask(binary: Path, node: Node, command: str = "gate", *options: str) -> Resul
     """Run kwarden as the broker would be run: same user, working directory, environment, limits and overrides."""
     return kwarden.run(binary, node, *command.split(), *node.arguments(), "--json", *node.common_options(), *options,
                        seconds=TIMEOUT_S)
+
+
+def as_root(binary: Path, node: Node, command: str, *arguments: object) -> Result:
+    """Run a command as an operator would, with sudo where the tests have root."""
+    how = {"uid": 0} if host.IS_ROOT else {}
+    user = ["--user", host.BROKER.pw_name] if host.IS_ROOT else []
+    result = kwarden.run(binary, node, *command.split(), *arguments, *node.arguments(), "--json", *user,
+                         *node.common_options(), seconds=TIMEOUT_S, **how)
+    node.assert_no_sanitizer_report(result.stderr)
+    assert "Sanitizer" not in result.stderr, result.stderr
+    return result
 
 
 def call(binary: Path, node: Node, *arguments: object) -> str:

@@ -29,8 +29,8 @@ class NodeDir:
         self.fstab.touch()
 
     def stays_roots(self, path: Path) -> bool:
-        """Whether `hand_over` leaves a file alone."""
-        return path in self.kept_by_root
+        """Whether `hand_over` leaves a file alone. `fix --undo` trusts its record of owners only if that is root's."""
+        return path in self.kept_by_root or path.name == ".kwarden-fix-owners"
 
     def hand_over(self) -> None:
         """Give the broker's user what the test has written as root."""

@@ -27,6 +27,8 @@ class Scenario:
     name: str
     description: str
     damage: Callable[[Node], None]
+    # The module that declares it, such as "partitions".
+    family: str
     layout: Layout = TWO_DIRS
     stage: str = STOPPED
     mode: str | None = None
@@ -91,7 +93,8 @@ SCENARIOS: dict[str, Scenario] = {}
 def add(name: str, description: str, damage: Callable[[Node], None], **traits: Any) -> None:
     """Declare a scenario. `traits` are the other fields of Scenario."""
     assert name not in SCENARIOS, name
-    SCENARIOS[name] = Scenario(name, description, damage, **traits)
+    family = getattr(damage, "func", damage).__module__.rpartition(".")[2]
+    SCENARIOS[name] = Scenario(name, description, damage, **{"family": family, **traits})
 
 
 def _name(function: Callable) -> str:
@@ -123,6 +126,7 @@ def in_each_dir(**traits: Any) -> Callable:
     """
     def declare(damage: Callable[[Node, Path], None]) -> Callable[[Node, Path], None]:
         name, text = _name(damage), damage.__doc__.removesuffix(".")
+        traits["family"] = damage.__module__.rpartition(".")[2]
         add(name, f"{text}.", lambda node: damage(node, node.dirs[1]), **traits)
         add(f"{name}-in-metadata-dir", f"{text}, in the log dir that holds the metadata log.",
             lambda node: damage(node, node.dirs[0]), **{**traits, "mode": "kraft"})
