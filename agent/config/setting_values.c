@@ -165,8 +165,10 @@ const char *parse_space(struct pool *pool, const char *value, void *field)
 const char *parse_ballast(struct pool *pool, const char *value, void *field)
 {
     struct threshold ballast = {.bytes = UINT64_MAX};
-    if (parse_space(pool, value, &ballast))
-        return "a size such as 1GiB, a share such as 1%, or 0 for none";
+    if (strcasecmp(value, "auto") == 0)
+        ballast = DEFAULT_BALLAST;
+    else if (parse_space(pool, value, &ballast))
+        return "auto, a size such as 1GiB, a share such as 1%, or 0 for none";
     *(struct threshold *)field = ballast;
     return NULL;
 }

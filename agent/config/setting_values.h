@@ -4,6 +4,8 @@
 #include "config/settings.h"
 
 #define HOUR_MS UINT64_C(3600000)
+#define GIB (UINT64_C(1) << 30)
+#define DEFAULT_BALLAST ((struct threshold){1, GIB, 0})
 
 /* Stores the value in `field` and returns NULL, or returns what the value should have been. */
 typedef const char *(*value_parser)(struct pool *pool, const char *value, void *field);

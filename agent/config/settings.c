@@ -5,7 +5,6 @@
 #include <strings.h>
 #include <sys/param.h>
 
-#define GIB (UINT64_C(1) << 30)
 #define MAX_ERRORS 20
 #define MORE_ERRORS "More is wrong, but only 20 errors are named."
 #define NAME_SIZE 128
@@ -124,7 +123,7 @@ void settings_init(struct settings *settings)
                     .restarts = {.backoff_ms = 10000, .backoff_max_ms = 600000, .stable_ms = 600000, .per_minute = 10},
                     .interval_ms = 10000},
         .gate_block = OUTCOME_BIT(OUTCOME_FAILS) | OUTCOME_BIT(OUTCOME_UNSAFE),
-        .thresholds = {{15, 500 * GIB, 0}, {5, 100 * GIB, 0}, 10, 3, 24 * HOUR_MS, 4 * HOUR_MS, {1, GIB, 0}},
+        .thresholds = {{15, 500 * GIB, 0}, {5, 100 * GIB, 0}, 10, 3, 24 * HOUR_MS, 4 * HOUR_MS, DEFAULT_BALLAST},
     };
 }
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from support import host
+from support import host, mounts
 from support.cache import cache_dir
 from support.kafka.baseline import Baselines
 from support.kwarden import installed
@@ -16,12 +16,14 @@ from support.trees import remove_tree
 from . import shortcuts
 from .scenarios import SCENARIOS, Scenario
 
+ROW_TESTS = ("test_gate_agrees", "test_fix_does_what_the_table_says")
+
 
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     """Spread the few slow tests among the many rows. pytest-xdist deals out long runs, so one worker would get all."""
     ours = [item for item in items if item.path.parent == Path(__file__).parent]
-    rows = [item for item in ours if item.originalname == "test_gate_agrees"]
-    slow = [item for item in ours if item.originalname != "test_gate_agrees"]
+    rows = [item for item in ours if item.originalname in ROW_TESTS]
+    slow = [item for item in ours if item.originalname not in ROW_TESTS]
     # The run ends on rows alone, so that the workers finish together.
     place = {item: index / len(rows) for index, item in enumerate(rows)}
     place |= {item: 0.8 * (index + 1) / len(slow) for index, item in enumerate(slow)}
@@ -52,6 +54,13 @@ def runnable() -> Callable[[str], Scenario]:
             host.unavailable(obstacle)
         return SCENARIOS[name]
     return look_up
+
+
+@pytest.fixture
+def can_mount() -> None:
+    """Go on only where the test can have disks of its own."""
+    if not mounts.can_mount():
+        host.unavailable("needs root, a mount namespace and loop devices")
 
 
 @pytest.fixture(scope="session")

@@ -26,7 +26,8 @@ from .two_starts import start_twice
 
 TABLE = Path(__file__).with_name("cures.tsv")
 HEADER = "scenario\tflavour\tresult\tsteps\tleft to a human"
-MENDED, LEFT = "mended", "left"
+# The last is for the rows of disagreements.tsv in which the gate sees no fault either.
+RESULTS = MENDED, LEFT, UNSEEN = "mended", "left", "unseen"
 
 FAMILIES = ("checkpoints", "disks", "entries", "identity", "metadata", "partitions", "recovery", "removals", "pins")
 # The storage is sound, and the config or another process is at fault.
@@ -91,7 +92,8 @@ def summed_up(row: table.Row, answer: Result) -> Cure:
     """Return the row for what `fix --apply` has printed."""
     steps = sorted({step["action"] for step in answer["steps"] if step["state"] == "done"})
     left = sorted({finding["id"] for finding in answer["remaining"] if finding["effect"] not in (None, "starts")})
-    return Cure(*row.key, MENDED if answer.status == 0 else LEFT, " ".join(steps) or "-", " ".join(left) or "-")
+    result = LEFT if answer.status != 0 else MENDED if steps else UNSEEN
+    return Cure(*row.key, result, " ".join(steps) or "-", " ".join(left) or "-")
 
 
 def _as_kafka_sees_it(node: Node, sound: set[acked.Batch]) -> str:
@@ -148,7 +150,7 @@ def main() -> int:
             cures = {**load(), (cure.scenario, cure.flavour): cure}
             TABLE.write_text("\n".join([HEADER, *("\t".join(astuple(each)) for each in sorted(cures.values()))]) + "\n")
             print(f"[{done}/{len(chosen)}]", *astuple(cure), flush=True)
-    return int(any(cure.result not in (MENDED, LEFT) for cure in load().values()))
+    return int(any(cure.result not in RESULTS for cure in load().values()))
 
 
 if __name__ == "__main__":

@@ -1,10 +1,11 @@
 """Steps that several tests take with a real broker and kwarden."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
-from support.kafka import acked, verdict
+from support.kafka import acked, jars, verdict
 from support.kafka.baseline import Baselines
-from support.kafka.jvm import Jvm
+from support.kafka.jvm import Jvm, Program
 from support.kafka.node import Node
 from support.result import Result
 
@@ -44,3 +45,10 @@ def assert_keeps(kwarden: Path, node: Node, records: set[acked.Batch]) -> None:
     assert ([each.result for each in seen.verdicts], seen.records) == ([verdict.SERVES] * 2, acked.KEPT), \
         seen.verdicts[0].log[-3000:]
     assert records
+
+
+def dumped(node: Node, paths: Iterable[Path], records: set[acked.Batch]) -> set[acked.Batch]:
+    """Return those that Kafka's own kafka-dump-log finds in the files. 3.9 has it among the broker's jars."""
+    program = Program("dump", jars.classpath("3.9.2"), "kafka.tools.DumpLogSegments")
+    text = node.java(program, ["--print-data-log", "--files", ",".join(map(str, paths))]).finish()
+    return {batch for batch in records if f"payload: {batch.topic}-{batch.partition}/{batch.offset}/" in text}

@@ -6,25 +6,17 @@ import signal
 
 import pytest
 
-from support import devices, host, mounts
-from support.kafka import acked, jars, layouts, verdict
+from support import devices, host
+from support.kafka import acked, layouts, verdict
 from support.kafka.baseline import KILLED
-from support.kafka.jvm import Program
 from support.kafka.versions import Flavour
 
 from . import gate, remedies
 from .scenarios import files
 from .shortcuts import WHOLE
-from .steps import assert_gate_passes, assert_keeps, found
+from .steps import assert_gate_passes, assert_keeps, dumped, found
 
 NEWEST, ZOOKEEPER = Flavour.named("4.4.0-kraft"), Flavour.named("3.9.2-zk")
-
-
-@pytest.fixture
-def can_mount():
-    if not mounts.can_mount():
-        host.unavailable("needs root, a mount namespace and loop devices")
-
 
 # Each fault of a group is mended before the next is made, so no remedy can make up for another, and one start proves
 # them all. With each go the findings whose remedies are followed, in the order in which the gate raises them.
@@ -89,19 +81,11 @@ def test_the_remedy_keeps_every_record_on_other_storage(scenario, ids, kwarden, 
         assert_keeps(kwarden, node, records)
 
 
-def dump_log(node, paths):
-    """Kafka's own kafka-dump-log, from a release that has it among the broker's jars."""
-    program = Program("dump", jars.classpath(ZOOKEEPER.version), "kafka.tools.DumpLogSegments")
-    arguments = ["--print-data-log", "--files", ",".join(map(str, paths))]
-    return node.java(program, arguments).finish()
-
-
 def test_what_recovery_cuts_after_a_power_cut_can_be_read_from_the_saved_files(kwarden, baselines, runnable):
     with runnable("page-lost-in-unflushed-closed-segment").prepare(baselines, NEWEST) as node:
         records = baselines.sound_records(node)
         assert_gate_passes(kwarden, node)
-        dumped = dump_log(node, node.dirs[1].glob("*.saved.log"))
-        saved = {batch for batch in records if f"payload: {batch.topic}-{batch.partition}/{batch.offset}/" in dumped}
+        saved = dumped(node, node.dirs[1].glob("*.saved.log"), records)
 
         assert_keeps(kwarden, node, records - saved)
         assert len(saved) == 12 and acked.on_disk(node.root, saved) != saved

@@ -1,13 +1,19 @@
 """The gate on one of three replicas, held against what real clusters did with the same damage."""
 
+import json
+
 import pytest
 
+from support.kafka import wire
+from support.ports import LOOPBACK
+
 from . import gate
+from .cures import fix
 from .replicas import isr_state, scenarios, table
-from .replicas.cluster import partition_of
+from .replicas.cluster import log_of, partition_of
 from .replicas.record import found_in, observe
 from .replicas.scenarios import SCENARIOS, UNDAMAGED, UNFLUSHED_FLIP, UNFLUSHED_FLIP_HITS
-from .replicas.stages import Stage
+from .replicas.stages import ALL_STOPPED, Stage
 
 ROWS = table.load()
 # The rule: a follower fetches this again, so it passes unless the broker may lead. In ZooKeeper mode it cannot tell.
@@ -75,3 +81,56 @@ def test_a_real_cluster_does_what_the_table_says(name, loses, baselines):
     assert seen == ROWS[scenario.key]
     assert (bool(seen.lost), seen.whole == table.NO) == (loses, loses)
     assert passes(scenario.damage, seen.isr_state) != loses
+
+
+def broker_epoch(node):
+    return json.loads((node.dirs[0] / ".kafka_cleanshutdown").read_text())["brokerEpoch"]
+
+
+def spoil_old_segment(node):
+    """Unlike FLUSHED_FLIP, it leaves the stop clean."""
+    scenarios.flip_byte(node, scenarios.OLDEST)
+    min(log_of(node).glob("*.index")).unlink()
+
+
+def assert_every_record_is_on(cluster, broker):
+    cluster.await_in_sync()
+    cluster.hand_lead_to(broker)
+    assert cluster.unreadable(partition_of(broker)) == set()
+    assert wire.offline_dirs(cluster.nodes[broker].port) == []
+
+
+def test_fix_waits_for_another_leader_and_the_broker_then_fetches_even_the_damaged_record(baselines, kwarden):
+    with Stage(baselines, scenarios.NEWEST, ALL_STOPPED).cluster() as cluster:
+        node = cluster.nodes[2]
+        spoil_old_segment(node)
+        way_in = ["--bootstrap-server", f"{LOOPBACK}:{cluster.nodes[3].port}"]
+        held_back = fix(kwarden, node, "--apply", *way_in)
+        assert held_back.status == 2 and "Start node 3 or 1 first" in held_back["steps"][0]["reason"], held_back
+        assert gate.ask(kwarden, node).status == gate.BLOCKS
+
+        cluster.start_quorum()
+        cluster.start(1, 3)
+        cluster.await_in_sync()
+        answer = fix(kwarden, node, "--apply", *way_in)
+        assert (answer.status, broker_epoch(node)) == (0, -1) and "leads orders-1" in answer["steps"][0]["note"], answer
+        assert gate.ask(kwarden, node).status == gate.LETS_THROUGH
+
+        cluster.start(2)
+        assert_every_record_is_on(cluster, 2)
+
+
+def test_after_accept_the_controller_prefers_another_replica(baselines, kwarden):
+    """Without it, this is the row in which broker 2 starts first, leads, and makes the others drop their records."""
+    with Stage(baselines, scenarios.NEWEST, ALL_STOPPED).cluster() as cluster:
+        node = cluster.nodes[2]
+        scenarios.REMOVED.do(node)
+        gate.call(kwarden, node, "accept", log_of(node).name, node.config, *node.common_options())
+        assert (broker_epoch(node), gate.ask(kwarden, node).status) == (-1, gate.LETS_THROUGH)
+
+        cluster.start_quorum()
+        cluster.start(2)
+        assert "Recovering unflushed segment" not in "".join(
+            line for line in cluster.running[2].output().splitlines() if "orders-" in line)
+        cluster.start(1, 3)
+        assert_every_record_is_on(cluster, 2)

@@ -16,6 +16,18 @@ static bool has_stray_blank(const struct snapshot *snapshot, const struct dir_fa
     return false;
 }
 
+/* Kafka gives all of a node's dirs their ids at one start, before it puts a partition into any. */
+static bool has_lost_directory_id(const struct snapshot *snapshot, const struct dir_facts *facts)
+{
+    if (!snapshot->node.kraft || facts->meta.meta.has_directory_id || facts->partitions.count == 0)
+        return false;
+
+    for (size_t dir = 0; dir < snapshot->node.dir_count; dir++)
+        if (snapshot->dirs[dir].meta.meta.has_directory_id && snapshot->dirs[dir].partitions.count > 0)
+            return true;
+    return false;
+}
+
 const char *repair_damage(const struct snapshot *snapshot, size_t dir)
 {
     const struct dir_facts *facts = &snapshot->dirs[dir];
@@ -36,6 +48,7 @@ const char *repair_damage(const struct snapshot *snapshot, size_t dir)
         return "has whitespace after its cluster.id";
     if (!meta->has_node_id || (!meta->has_cluster_id && snapshot->node.kraft))
         return "lacks an id";
-    return !meta->has_directory_id && snapshot_is_dynamic_voter(snapshot, dir) ? "lacks the voter's directory id"
-                                                                               : NULL;
+    if (!meta->has_directory_id && snapshot_is_dynamic_voter(snapshot, dir))
+        return "lacks the voter's directory id";
+    return has_lost_directory_id(snapshot, facts) ? "has lost its directory id" : NULL;
 }

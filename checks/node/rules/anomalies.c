@@ -63,7 +63,7 @@ static const struct anomaly_rule {
          "This is a log dir, but Kafka treats it as a partition. Kafka would start without the partitions inside it.",
          "", advise_on_foreign_dir, NULL},
     [ANOMALY_SAVED_RECORDS] = {FINDING_RECOVERY_RECORDS_SAVED, CARRIES_ON,
-                               "It holds records that the gate saved before log recovery truncated them.", "", NULL,
+                               "It holds records that kwarden saved before log recovery truncated them.", "", NULL,
                                NULL},
     [ANOMALY_FOREIGN_DIR] = {FINDING_DIR_FOREIGN, UNCHECKED_AT_LISTING, "This directory is not a partition.", "",
                              advise_on_foreign_dir, "not in the form of topic-partition"},

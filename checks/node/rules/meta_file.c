@@ -2,6 +2,7 @@
 #include "node/rules/judge.h"
 
 #include <kwarden/io.h>
+#include <kwarden/repair.h>
 
 #include <errno.h>
 
@@ -28,14 +29,29 @@ void advise_restoring_meta(const struct dir_view *view, struct finding *finding)
     propose(judge, finding, (struct action){ACTION_RESTORE_META, view->index, META_FILE, .loss = LOSS_NONE});
 }
 
-/* Kafka would draw a new id, and the quorum would not know the controller by it. */
-static void rule_voter_id(struct dir_view *view)
+/* Kafka would draw a new id, which neither the quorum nor the assignments of the partitions know. */
+static void rule_lost_id(struct dir_view *view)
 {
-    if (!view->meta->has_directory_id && snapshot_is_dynamic_voter(view->judge->snapshot, view->index))
-        advise_restoring_meta(
-            view, found_in(view, FINDING_META_DIRECTORY_ID_INVALID, OUTCOME_UNSAFE, path_in(view, META_FILE),
-                           "It has no directory.id, so this controller would start with a new one, and "
-                           "no longer be a voter."));
+    const struct snapshot *snapshot = view->judge->snapshot;
+    const char *path = path_in(view, META_FILE);
+    struct finding *finding;
+    if (view->meta->has_directory_id)
+        return;
+
+    if (snapshot_is_dynamic_voter(snapshot, view->index)) {
+        finding = found_in(view, FINDING_META_DIRECTORY_ID_INVALID, OUTCOME_UNSAFE, path,
+                           "It has no directory.id, so this controller would start with a new one, and no longer be "
+                           "a voter.");
+    } else if (snapshot->node.kraft && kafka_has(view->judge, KAFKA_HAS_DIRECTORY_IDS) &&
+               repair_damage(snapshot, view->index)) {
+        finding = found_in(view, FINDING_META_DIRECTORY_ID_INVALID, OUTCOME_STARTS, path,
+                           "It has no directory.id, although another log dir has. Kafka would draw a new one, and a "
+                           "partition here that has no other replica may then be left without a leader.");
+        finding->severity = SEVERITY_WARNING;
+    } else {
+        return;
+    }
+    advise_restoring_meta(view, finding);
 }
 
 /* Formatting would give that dir a new id too. */
@@ -202,5 +218,5 @@ void rule_meta_file(struct dir_view *view)
     else if (rule_parsable(view, &fact->meta) && rule_fits_mode(view, &fact->meta))
         view->meta = &fact->meta;
     if (view->meta)
-        rule_voter_id(view);
+        rule_lost_id(view);
 }

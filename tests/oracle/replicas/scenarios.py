@@ -32,13 +32,14 @@ def _remove_partition(node: Node) -> None:
     shutil.rmtree(log_of(node))
 
 
-def _flip_byte(node: Node, which: int) -> None:
+def flip_byte(node: Node, which: int) -> None:
+    """Damage a batch in the middle of one segment."""
     segment = files.segments(log_of(node))[which]
     files.flip_byte(segment, batches(segment.read_bytes())[FLIPPED_BATCH].byte + files.FIRST_RECORD_AT + 20)
 
 
 def _flip_flushed_byte(node: Node) -> None:
-    _flip_byte(node, OLDEST)
+    flip_byte(node, OLDEST)
     (node.dirs[0] / "recovery-point-offset-checkpoint").unlink()
     (node.dirs[0] / ".kafka_cleanshutdown").unlink(missing_ok=True)
 
@@ -63,7 +64,7 @@ TIME_INDEX = Damage("time-index-padded", _pad_time_index, "segment.time_index_pa
 TORN_TAIL = Damage("tail-torn", _tear_tail, "segment.tail_torn")
 START_BEYOND_END = Damage("start-beyond-end", _start_beyond_end, "checkpoint.start_beyond_end")
 # What a crash can do. The others it cannot.
-UNFLUSHED_FLIP = Damage("unflushed-byte-flipped", lambda node: _flip_byte(node, ACTIVE), "recovery.records_saved")
+UNFLUSHED_FLIP = Damage("unflushed-byte-flipped", lambda node: flip_byte(node, ACTIVE), "recovery.records_saved")
 RECORDS_ON_ALL = SEGMENTS * RECORDS_PER_SEGMENT
 UNFLUSHED_FLIP_HITS = RECORDS_ON_ALL - RECORDS_PER_SEGMENT + FLIPPED_BATCH
 

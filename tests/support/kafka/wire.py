@@ -11,9 +11,10 @@ from collections.abc import Iterator
 
 from support.ports import LOOPBACK
 
-PRODUCE, FETCH, LIST_OFFSETS, METADATA, DESCRIBE_LOG_DIRS, DESCRIBE_QUORUM = 0, 1, 2, 3, 35, 55
+PRODUCE, FETCH, LIST_OFFSETS, METADATA, DELETE_RECORDS, DESCRIBE_LOG_DIRS, DESCRIBE_QUORUM = 0, 1, 2, 3, 21, 35, 55
 READ_UNCOMMITTED, READ_COMMITTED = 0, 1
 ALL_REPLICAS = -1
+EARLIEST = -2
 CONSUMER, DEBUGGING_REPLICA = -1, -2
 FETCH_BYTES = 1 << 24
 TRANSACTIONAL, CONTROL = 0x10, 0x20
@@ -85,6 +86,31 @@ def end_offsets(port: int, topics: dict[str, int], replica: int = DEBUGGING_REPL
             if not error:
                 offsets[f"{topic}-{partition}"] = offset
     return offsets
+
+
+def _ask_of_partition(port: int, key: int, version: int, head: bytes, name: str, number: int, tail: bytes) -> _Reply:
+    """Send a request with one number for one partition, and read the reply up to what follows the partition's index."""
+    topic, _, partition = name.rpartition("-")
+    reply = _ask(port, key, version, head + struct.pack(">i", 1) + _string(topic)
+                 + struct.pack(">iiq", 1, int(partition), number) + tail)
+    reply.number("i"), reply.array(), reply.string(), reply.array(), reply.number("i")
+    return reply
+
+
+def start_offset(port: int, name: str) -> int:
+    """Return the first offset that a consumer can read of the partition with that directory name."""
+    reply = _ask_of_partition(port, LIST_OFFSETS, 2, struct.pack(">ib", CONSUMER, 0), name, EARLIEST, b"")
+    error, _, offset = struct.unpack(">hqq", reply.read(18))
+    if error:
+        raise OSError(f"{name} gives error {error}")
+    return offset
+
+
+def delete_records(port: int, name: str, offset: int) -> None:
+    """Delete a partition's records below an offset."""
+    reply = _ask_of_partition(port, DELETE_RECORDS, 1, b"", name, offset, struct.pack(">i", 1000 * TIMEOUT_S))
+    if (answer := struct.unpack(">qh", reply.read(10))) != (offset, 0):
+        raise OSError(f"{name} gives the start and the error {answer}")
 
 
 def batches_from(port: int, topic: str, partition: int, offset: int) -> bytes:

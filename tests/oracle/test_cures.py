@@ -1,0 +1,56 @@
+"""`kwarden fix` on the rows with a fault in storage, held against cures.tsv, for which Kafka ran after each fix."""
+
+from pathlib import Path
+
+import pytest
+
+from support.kafka.versions import Flavour
+
+from . import cures, gate, shortcuts
+from .cures import LEFT, MENDED, fix, storage_of
+from .steps import assert_gate_passes
+
+ROWS, CURES = cures.rows(), cures.load()
+WITH_DATA = [cure for cure in CURES.values() if cures.has_its_data(cure.scenario)]
+
+
+@pytest.mark.parametrize("row", [row for row in ROWS if shortcuts.is_sanitized(row.flavour)],
+                         ids=lambda row: f"{row.scenario}:{row.flavour}")
+def test_fix_does_what_the_table_says(row, baselines, runnable, kwarden, kwarden_sanitized):
+    with runnable(row.scenario).prepare(baselines, Flavour.named(row.flavour), kwarden) as node:
+        before, sound = storage_of(node), baselines.sound_records(node)
+        answer = fix(kwarden_sanitized or kwarden, node, "--apply")
+        assert cures.summed_up(row, answer) == CURES[row.key], answer
+        assert baselines.sound_records(node) >= sound, answer
+
+        if answer.status == 0:
+            assert_gate_passes(kwarden, node)
+        else:
+            assert answer.status == 2 and all(finding["remedy"] for finding in answer["remaining"]), answer
+        assert fix(kwarden, node, "--undo").status == 0
+        assert storage_of(node) == before, answer
+
+
+def test_each_row_is_recorded_and_none_was_broken_by_a_fix():
+    assert sorted(CURES) == sorted(row.key for row in ROWS)
+    assert [cure for cure in CURES.values() if cure.result not in cures.RESULTS] == []
+    assert [cure for cure in CURES.values() if cure.result == LEFT and cure.left == "-"] == []
+
+
+def test_at_least_90_percent_of_the_rows_that_have_their_data_are_mended():
+    mended = sum(cure.result == MENDED for cure in WITH_DATA)
+    assert mended >= 0.9 * len(WITH_DATA)
+
+    page = (Path(__file__).parents[2] / "docs" / "accuracy.md").read_text()
+    assert f"{mended} of the {len(WITH_DATA)}" in page
+    assert {cure.scenario for cure in WITH_DATA if cure.result != MENDED and f"`{cure.scenario}`" not in page} == set()
+
+
+@pytest.mark.parametrize("stage", ["formatted", "killed", "stopped"])
+@pytest.mark.parametrize("flavour", ["4.4.0-kraft", "3.9.2-zk"])
+def test_a_healthy_node_is_left_as_it_is(flavour, stage, baselines, kwarden):
+    with baselines.copy(Flavour.named(flavour), stage=stage) as node:
+        before = storage_of(node)
+        answer = fix(kwarden, node, "--apply")
+        assert (answer.status, answer["steps"], storage_of(node)) == (0, [], before), answer
+        assert gate.ask(kwarden, node).status == gate.LETS_THROUGH
