@@ -180,6 +180,7 @@ libchecks_a_SOURCES = \
 	checks/node/node_facts.c \
 	checks/node/probe/batch_file.c \
 	checks/node/probe/batch_file.h \
+	checks/node/probe/brokers.c \
 	checks/node/probe/config.c \
 	checks/node/probe/config.h \
 	checks/node/probe/contents.c \

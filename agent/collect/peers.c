@@ -1,4 +1,5 @@
-/* The brokers that the daemon remembers. They are read once for each way of reaching the cluster. */
+/* The brokers that the daemon remembers, or that the metadata log names. They are read once for each way of reaching
+ * the cluster. */
 #include "collect/collector.h"
 #include "config/client.h"
 
@@ -24,9 +25,22 @@ static bool prepare(struct source *source)
     return !collection->peers.are_read;
 }
 
+/* A cure is for a stopped node, whose own listener is no way in. The broker's files direct only its own credentials. */
+static bool asks_metadata_log(const struct collection *collection)
+{
+    const struct cluster_settings *settings = &collection->options->settings.cluster;
+    return collection->target.plans_cures && snapshot_has_standings(collection->snapshot) && !settings->bootstrap &&
+           !settings->client_file;
+}
+
 static void probe(const void *input, struct fact_sink *sink)
 {
     const struct collection *collection = input;
+    if (asks_metadata_log(collection)) {
+        user_assume(&collection->snapshot->user.user);
+        probe_registered_brokers(collection->snapshot, sink);
+        return;
+    }
     peers_read(collection->target.state_dir, &collection->peers, sink);
 }
 

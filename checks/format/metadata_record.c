@@ -2,6 +2,7 @@
 #include "format/batch.h"
 
 #include <stdio.h>
+#include <strings.h>
 
 #define FRAME_VERSION 1
 #define CONTROL_VOTERS 6
@@ -149,10 +150,11 @@ static void parse_registration(struct cursor *cursor, uint64_t version, struct m
 {
     out->id = take_int32(cursor);
     take(cursor, (version >= 2) + UUID_BYTES + 8); /* Whether it migrates, its incarnation and its epoch. */
-    skip_structs(cursor, 2, 4);                    /* Endpoints. */
-    skip_structs(cursor, 1, 4);                    /* Features. */
-    take_array(cursor, 1);                         /* The rack. */
-    take(cursor, 1 + (version >= 1));              /* Whether it is fenced, and is shutting down. */
+    out->endpoints = cursor->rest;
+    skip_structs(cursor, 2, 4);       /* Endpoints. */
+    skip_structs(cursor, 1, 4);       /* Features. */
+    take_array(cursor, 1);            /* The rack. */
+    take(cursor, 1 + (version >= 1)); /* Whether it is fenced, and is shutting down. */
     out->directories = take_tags(cursor, 0, UUID_BYTES);
 
     /* A registration replaces the one before it, also where it names no dirs. */
@@ -249,6 +251,23 @@ struct metadata_record metadata_record_parse(struct span value)
         return readable ? record : (struct metadata_record){.kind = METADATA_UNREADABLE};
     }
     return (struct metadata_record){.kind = METADATA_OTHER};
+}
+
+bool broker_record_address(const struct metadata_record *record, const char *listener, char *out, size_t size)
+{
+    struct cursor cursor = {record->endpoints, false};
+    bool is_null;
+    for (uint32_t count = take_count(&cursor, &is_null); count > 0 && !cursor.failed; count--) {
+        struct span name = take_array(&cursor, 1), host = take_array(&cursor, 1), port = take(&cursor, 4);
+        take_tags(&cursor, 0, 0);
+        if (!name.data || !host.data || !port.data || name.size != strlen(listener) ||
+            strncasecmp(name.data, listener, name.size) != 0)
+            continue;
+
+        int n = snprintf(out, size, "[%.*s]:%u", (int)host.size, host.data, big_endian16(port.data));
+        return n > 0 && (size_t)n < size;
+    }
+    return false;
 }
 
 int32_t broker_list_find(struct span list, int32_t node_id)

@@ -26,9 +26,13 @@ struct metadata_record {
     /* Lists of brokers. That of the leader has one, which is -1 for none. */
     struct span replicas, leader, in_sync, eligible, last_eligible;
     struct span directories; /* 16 bytes each: a broker's log dirs, or one for each replica. */
+    struct span endpoints;   /* Of a broker's registration, and all that follows them. */
 };
 
 struct metadata_record metadata_record_parse(struct span value);
+
+/* Writes "[HOST]:PORT" for a listener of a registration. Returns false if it has none of that name. */
+bool broker_record_address(const struct metadata_record *record, const char *listener, char *out, size_t size);
 
 /* The place of a broker in one of a record's lists, or -1. */
 int32_t broker_list_find(struct span list, int32_t node_id);

@@ -95,6 +95,9 @@ struct snapshot;
 /* Replays the local metadata log, and sends what it says of this node and each partition that it has, or lacks. */
 void probe_standings(const struct snapshot *snapshot, struct fact_sink *sink);
 
+/* The same for the other brokers' addresses on the listener between brokers. Its text has commas between them. */
+void probe_registered_brokers(const struct snapshot *snapshot, struct fact_sink *sink);
+
 /*
  * Takes Kafka's lock on a dir in a way that makes probe_dir() wait, and returns the descriptor that holds it. Returns
  * -EBUSY if it is held, and -ENOENT if there is no .lock and `create` is false.

@@ -50,7 +50,7 @@ def main() -> None:
         subprocess.run(["cp", "-a", target, disks[1].path / "original"], check=True)
 
         # Each run starts from the same files, none of which is in the page cache.
-        restore = "; ".join(f"rm -rf {path}; cp -al {path.parent}/original {path}" for path in (source, target))
+        restore = "; ".join(f"rm -rf {path}; cp -a {path.parent}/original {path}" for path in (source, target))
         forget = f"find {source} -type f -exec dd if={{}} iflag=nocache count=0 status=none ';'"
         move = [sys.argv[1], "move", NAME, target, node.config, "--apply", "--kafka-version", "4.4.0",
                 *node.common_options()]

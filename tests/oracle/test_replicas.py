@@ -5,7 +5,6 @@ import json
 import pytest
 
 from support.kafka import wire
-from support.ports import LOOPBACK
 
 from . import gate
 from .cures import fix
@@ -104,15 +103,14 @@ def test_fix_waits_for_another_leader_and_the_broker_then_fetches_even_the_damag
     with Stage(baselines, scenarios.NEWEST, ALL_STOPPED).cluster() as cluster:
         node = cluster.nodes[2]
         spoil_old_segment(node)
-        way_in = ["--bootstrap-server", f"{LOOPBACK}:{cluster.nodes[3].port}"]
-        held_back = fix(kwarden, node, "--apply", *way_in)
+        held_back = fix(kwarden, node, "--apply")
         assert held_back.status == 2 and "Start node 3 or 1 first" in held_back["steps"][0]["reason"], held_back
         assert gate.ask(kwarden, node).status == gate.BLOCKS
 
         cluster.start_quorum()
         cluster.start(1, 3)
         cluster.await_in_sync()
-        answer = fix(kwarden, node, "--apply", *way_in)
+        answer = fix(kwarden, node, "--apply")
         assert (answer.status, broker_epoch(node)) == (0, -1) and "leads orders-1" in answer["steps"][0]["note"], answer
         assert gate.ask(kwarden, node).status == gate.LETS_THROUGH
 
