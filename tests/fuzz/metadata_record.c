@@ -9,6 +9,10 @@ static void check_value(struct span value)
     REQUIRE(record.replicas.size % sizeof(int32_t) == 0 && record.directories.size % sizeof(struct uuid) == 0);
     REQUIRE(record.replicas.size == 0 || lies_in(record.replicas, value));
     REQUIRE(record.directories.size == 0 || lies_in(record.directories, value));
+
+    char address[32];
+    REQUIRE(!broker_record_address(&record, "PLAINTEXT", address, sizeof(address)) ||
+            strlen(address) < sizeof(address));
 }
 
 static void check_voters(struct span key, struct span value)

@@ -138,15 +138,15 @@ static bool rebuild_epochs(struct dir_view *view, const struct anomaly_fact *exa
     return true;
 }
 
-/* The id on which all other partitions of the topic on this node agree, or NULL. */
-static const struct uuid *topic_id_of_siblings(struct judge *judge, struct span topic)
+/* The id on which all partitions of the topic on this node agree, but for those with that number. Or NULL. */
+static const struct uuid *topic_id_of_siblings(struct judge *judge, struct span topic, int32_t but)
 {
     const struct uuid *id = NULL;
     FOR_EACH_DIR (view, judge) {
         for (size_t i = 0; i < view->facts->partitions.count; i++) {
             const struct partition_fact *sibling = view->facts->partitions.items[i];
             if (sibling->topic_size != topic.size || memcmp(sibling->name, topic.data, topic.size) != 0 ||
-                uuid_is_zero(&sibling->topic_id))
+                sibling->number == but || uuid_is_zero(&sibling->topic_id))
                 continue;
             if (id && !uuid_equal(id, &sibling->topic_id))
                 return NULL;
@@ -162,7 +162,12 @@ const struct uuid *known_topic_id(struct judge *judge, const char *path)
     const struct standing_fact *known = snapshot_standing(judge->snapshot, path);
     if (known && !uuid_is_zero(&known->topic_id))
         return &known->topic_id;
-    return partition_path_parse(path, &partition) ? topic_id_of_siblings(judge, partition.topic) : NULL;
+    if (!partition_path_parse(path, &partition))
+        return NULL;
+
+    /* A copy of the partition itself is the weaker witness: it may be the one that is left over. */
+    const struct uuid *id = topic_id_of_siblings(judge, partition.topic, partition.partition);
+    return id ? id : topic_id_of_siblings(judge, partition.topic, -1);
 }
 
 static bool is_no_partition(const struct dir_view *view, const struct anomaly_fact *example)

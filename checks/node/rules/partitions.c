@@ -1,5 +1,5 @@
 /* One partition in two places. */
-#include "node/rules/judge.h"
+#include "node/rules/cures.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -82,15 +82,14 @@ static const char *advise_on_copies(struct judge *judge, const struct clash *cla
         path_of(judge, keeps_first ? clash->second : clash->first));
 }
 
-static bool has_current_id(const struct judge *judge, const struct partition_fact *partition)
+static bool has_current_id(struct judge *judge, const struct partition_fact *partition)
 {
-    const struct standing_fact *known = snapshot_standing(judge->snapshot, partition->name);
-    return known && !uuid_is_zero(&known->topic_id) && uuid_equal(&known->topic_id, &partition->topic_id);
+    const struct uuid *id = known_topic_id(judge, partition->name);
+    return id && uuid_equal(id, &partition->topic_id);
 }
 
 /* A copy that is empty because retention has run may be far ahead. The executor compares the batches themselves. */
-static bool can_replace(const struct judge *judge, const struct partition_fact *kept,
-                        const struct partition_fact *other)
+static bool can_replace(struct judge *judge, const struct partition_fact *kept, const struct partition_fact *other)
 {
     if (are_of_two_topics(kept, other))
         return has_current_id(judge, kept);
