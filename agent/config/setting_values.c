@@ -167,7 +167,7 @@ const char *parse_ballast(struct pool *pool, const char *value, void *field)
     struct threshold ballast = {.bytes = UINT64_MAX};
     if (strcasecmp(value, "auto") == 0)
         ballast = DEFAULT_BALLAST;
-    else if (parse_space(pool, value, &ballast))
+    else if (!text_equal(value, "0") && parse_space(pool, value, &ballast))
         return "auto, a size such as 1GiB, a share such as 1%, or 0 for none";
     *(struct threshold *)field = ballast;
     return NULL;
