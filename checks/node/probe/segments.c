@@ -326,7 +326,8 @@ static void count_segment(struct visit *visit, const struct segment *segment, bo
     visit->found.recovery_bytes += read_at_start ? size : 0;
     if (visit->partition.state == LOG_DELETE) {
         visit->found.reclaimable_bytes += size;
-        visit->found.reclaimable_files++;
+        for (enum file_kind kind = 0; kind <= FILE_TXN_INDEX; kind++)
+            visit->found.reclaimable_files += segment->files[kind] != NULL;
     }
 }
 

@@ -207,6 +207,14 @@ static void make_room(struct dir_view *view, struct finding *finding)
               text_bytes(judge->pool, freeing->needed.bytes), text_count(judge->pool, freeing->needed.inodes, "inode"));
 }
 
+/* The test write needs one block, so it can succeed where a start would fill the disk at once. */
+static bool lacks_room(const struct judge *judge, const struct finding *finding, size_t dir)
+{
+    if (finding->id != FINDING_SPACE_LOW && finding->id != FINDING_INODES_LOW)
+        return finding_is_about_room(finding->id);
+    return !judge->running && !suffices(room_free(judge->snapshot, dir), room_needed(judge->snapshot, dir));
+}
+
 void rule_full_disks(struct judge *judge)
 {
     for (size_t i = 0; i < judge->report->findings.count; i++) {
@@ -214,7 +222,7 @@ void rule_full_disks(struct judge *judge)
         size_t dir = 0;
         while (dir < judge->node->dir_count && !finding->dirs[dir])
             dir++;
-        if (finding_is_about_room(finding->id) && dir < judge->node->dir_count)
+        if (dir < judge->node->dir_count && lacks_room(judge, finding, dir))
             make_room(&judge->dirs[dir], finding);
     }
 }
