@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#define NEEDS_ROOT "It belongs to uid %u, and only root can change that. Run this as root"
+
 /* Kafka keeps its metadata snapshots read-only, and replaces its small files by renaming. */
 static mode_t needed_mode(const char *name, const struct stat *status)
 {
@@ -51,7 +53,7 @@ static int give_back_entry(struct site *site, struct location at, struct dir_ent
     if (S_ISREG(status->st_mode) && status->st_nlink > 1)
         why = "It has a second hard link, so it may be a file from elsewhere";
     else if (status->st_uid != geteuid())
-        why = pool_printf(&site->pool, "It belongs to uid %u, and only root can change that", status->st_uid);
+        why = pool_printf(&site->pool, NEEDS_ROOT, status->st_uid);
     if (!*(const char **)obstacle)
         *(const char **)obstacle = pool_printf(&site->pool, "%s was not given back. %s", location_text(site, at), why);
     return 0;
@@ -85,8 +87,15 @@ static int open_subdir(struct site *site, struct location at, struct dir_entry e
 int access_open_tree(struct site *site, struct location top)
 {
     struct stat status;
-    int r = site_stat(site, top, &status);
+    cleanup(dir_entry_done) struct dir_entry entry;
+    int r = site_find(site, top, &entry);
     if (r == 0)
-        r = open_up(site, top, "", &status);
+        r = site_stat(site, top, &status);
+    if (r < 0)
+        return r;
+    if (status.st_uid != geteuid() && check_access(entry.dir_fd, entry.name, R_OK | W_OK | X_OK) == -EACCES)
+        return site_fail(site, -EACCES, "%s cannot be moved. " NEEDS_ROOT, location_text(site, top), status.st_uid);
+
+    r = open_up(site, top, "", &status);
     return r < 0 ? r : site_walk(site, top, open_subdir, NULL);
 }

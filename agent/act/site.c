@@ -50,9 +50,10 @@ static const char *open_log_dir(struct site *site, struct site_dir *dir)
     if (fd < 0 || fstat(fd, &status) < 0)
         return pool_printf(&site->pool, "The dir cannot be opened: %s", error_text(fd < 0 ? -fd : errno));
     if (geteuid() != 0 && geteuid() != status.st_uid && site->execution->user->viewpoint != VIEW_BROKER)
-        return pool_printf(&site->pool,
-                           "The dir belongs to uid %u, and the file would not. Run this as root, or pass --user",
-                           status.st_uid);
+        return pool_printf(
+            &site->pool,
+            "The dir belongs to uid %u, and what this user writes would not. Run this as root, or pass --user",
+            status.st_uid);
     dir->fd = fd;
     fd = -1;
     return NULL;

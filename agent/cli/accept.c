@@ -84,7 +84,7 @@ static bool forget_epoch_in(const struct collection *collection, const char *pat
     cleanup(execution_done) struct execution execution = {"accept", &collection->snapshot->user,
                                                           .snapshot = collection->snapshot};
     ARRAY_PUSH(execution.dirs.all, path);
-    ARRAY_PUSH(execution.actions, (struct action){ACTION_FORGET_EPOCH, .path = ""});
+    ARRAY_PUSH(execution.actions, (struct action){ACTION_FORGET_EPOCH, .path = "", .other_path = path});
     execution_run(&execution);
     execution_audit(&execution);
 

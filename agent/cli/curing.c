@@ -56,6 +56,14 @@ void curing_prepare(const struct curing *curing, struct execution *out)
     out->bytes_per_second = curing->bytes_per_second;
 }
 
+static void note_done(struct curing *curing, enum action_kind kind)
+{
+    if (kind == ACTION_SPEND_BALLAST || kind == ACTION_DELETE_MARKED)
+        curing->has_deleted = true;
+    else if (kind != ACTION_MAKE_BALLAST)
+        curing->can_undo = true;
+}
+
 void curing_execute(struct curing *curing, struct fix_step *const *steps, size_t count, bool only_checks,
                     struct pool *pool, const char **failures)
 {
@@ -78,10 +86,12 @@ void curing_execute(struct curing *curing, struct fix_step *const *steps, size_t
 
         curing->has_executed |= steps[i]->action.kind != ACTION_MAKE_BALLAST;
         curing->has_moved |= steps[i]->action.kind == ACTION_MOVE || steps[i]->action.kind == ACTION_FINISH;
-        if (!failures[i])
-            fix_output_step(
-                &curing->output, snapshot_of(curing), steps[i],
-                (struct step_news){STEP_DONE, NULL, result->kept[0] ? result->kept : NULL, result->kept_count});
+        if (failures[i])
+            continue;
+
+        note_done(curing, steps[i]->action.kind);
+        fix_output_step(&curing->output, snapshot_of(curing), steps[i],
+                        (struct step_news){STEP_DONE, NULL, result->kept[0] ? result->kept : NULL, result->kept_count});
     }
     if (!only_checks)
         execution_audit(&execution);

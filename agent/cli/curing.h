@@ -13,6 +13,7 @@ struct curing {
     uint64_t bytes_per_second;
     const char *save_to;
     bool has_executed, has_moved;
+    bool can_undo, has_deleted; /* Whether a step was done that an undo takes back, and one that it does not. */
 };
 
 /* Returns false, having said why, if the node is not known. It must be ended in either case. */

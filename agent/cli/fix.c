@@ -4,8 +4,12 @@
 #include "cli/commands.h"
 #include "cli/curing.h"
 #include "collect/growth.h"
+#include "output/audit.h"
 
 #include <kwarden/path.h>
+
+#include <errno.h>
+#include <stdlib.h>
 
 /* One cure can uncover a second need for the same. A third means that it does not work. */
 #define MOST_TRIES 2
@@ -78,14 +82,21 @@ static void plan_meta_files(struct fixing *fixing)
             step->held_back = step->action.meta->failure;
 }
 
+/* Without the config, `accept` would find the shutdown markers only of dirs that are pinned. */
+static const char *options_for_accept(struct pool *pool, const struct collection *collection)
+{
+    const char *state = options_for_state(pool, collection->options, &collection->target);
+    return pool_printf(pool, " %s%s", text_shell_word(pool, collection->target.config.path), state ? state : "");
+}
+
 /* The cluster is asked only when its answer is needed next, so that it is fresh. */
 static void settle_losses(struct fixing *fixing)
 {
     struct inspection *inspection = &fixing->curing.inspection;
     struct collection *collection = &inspection->collection;
     struct fix_plan *plan = &fixing->plan;
-    const char *state = options_for_state(&plan->pool, collection->options, &collection->target);
-    if (!fix_plan_settle_losses(plan, collection->snapshot, &inspection->report, NULL, state ? state : ""))
+    const char *accept_options = options_for_accept(&plan->pool, collection);
+    if (!fix_plan_settle_losses(plan, collection->snapshot, &inspection->report, NULL, accept_options))
         return;
 
     const struct fix_step *first = first_to_run(fixing);
@@ -94,7 +105,7 @@ static void settle_losses(struct fixing *fixing)
 
     collect(collection, COLLECT_PEERS | COLLECT_CLUSTER);
     fix_plan_settle_losses(plan, collection->snapshot, &inspection->report,
-                           source_of(collection, COLLECT_CLUSTER)->facts, state ? state : "");
+                           source_of(collection, COLLECT_CLUSTER)->facts, accept_options);
 }
 
 static void make_plan(struct fixing *fixing)
@@ -109,11 +120,16 @@ static void make_plan(struct fixing *fixing)
 }
 
 /* Whether a copy or a snapshot may go is known only once its records have been read. */
+static bool needs_reading(const struct action *action)
+{
+    return action->kind == ACTION_DROP_COPY || action->kind == ACTION_DROP_SNAPSHOT;
+}
+
 static void check_plan(struct fixing *fixing)
 {
     struct fix_plan *plan = &fixing->plan;
     for (struct fix_step *step = plan->steps.items; step < plan->steps.items + plan->steps.count; step++)
-        if (step->action.kind == ACTION_DROP_COPY || step->action.kind == ACTION_DROP_SNAPSHOT)
+        if (needs_reading(&step->action))
             curing_execute(&fixing->curing, &step, 1, true, &plan->pool, &step->held_back);
     fix_plan_conclude(plan, snapshot_of(&fixing->curing), &fixing->curing.inspection.report);
 }
@@ -181,31 +197,54 @@ static void tell_of_room(struct fixing *fixing)
     }
 }
 
-/* Returns how many of them have failed. Steps that wait for the broker to stop are shown as planned. */
-static unsigned show_open_steps(struct fixing *fixing)
+/* What a run leaves open. */
+struct tally {
+    unsigned planned, held_back, failed; /* Steps. */
+    bool has_faults;                     /* A finding that the plan does not cure harms the start. */
+    bool has_other_cures;                /* --only has left a cure for one of those out. */
+};
+
+/* Steps that wait for the broker to stop are shown as planned. */
+static void show_open_steps(struct fixing *fixing, struct tally *tally)
 {
     struct fix_plan *plan = &fixing->plan;
-    unsigned failed = 0;
-    for (const struct fix_step *step = plan->steps.items; step < plan->steps.items + plan->steps.count; step++) {
-        struct step_news news = {STEP_PLANNED, .reason = failure_of(fixing, &plan->pool, &step->action)};
-        if (news.reason)
-            news.state = STEP_FAILED;
-        else if (step->held_back)
+    for (struct fix_step *step = plan->steps.items; step < plan->steps.items + plan->steps.count; step++) {
+        struct step_news news = {STEP_FAILED, .reason = failure_of(fixing, &plan->pool, &step->action)};
+        if (news.reason && needs_reading(&step->action))
+            step->held_back = news.reason;
+
+        if (step->held_back) {
             news = (struct step_news){STEP_HELD_BACK, .reason = step->held_back};
-        else if (step->action.kind == ACTION_MAKE_BALLAST && fixing->done_count > 0)
+            tally->held_back++;
+        } else if (news.reason) {
+            tally->failed++;
+        } else if (step->action.kind == ACTION_MAKE_BALLAST && fixing->done_count > 0) {
             continue;
-        failed += news.state == STEP_FAILED;
+        } else {
+            news.state = STEP_PLANNED;
+            tally->planned++;
+        }
         fix_output_step(&fixing->curing.output, snapshot_of(&fixing->curing), step, news);
     }
-    return failed;
 }
 
-/* Returns whether anything is left that the plan does not cure, and that harms the start. */
-static bool show_remaining(struct fixing *fixing)
+/* A rule words its remedy before any cure has been tried. */
+static const char *remedy_left_for(const struct finding *finding, bool is_in_plan)
+{
+    if (finding->id == FINDING_PARTITION_DUPLICATE && is_in_plan)
+        return "Delete neither copy. Read both with kafka-dump-log.sh, choose one, and move the other out of the log "
+               "dirs.";
+    if (finding_is_about_room(finding->id) && finding->id != FINDING_SPACE_QUOTA && finding->is_partly_cured)
+        return "The ballast, files marked for deletion and moves to other log dirs do not free enough. Grow the "
+               "filesystem, or move files that are not Kafka's off it.";
+    return finding->remedy;
+}
+
+static void show_remaining(struct fixing *fixing, struct tally *tally)
 {
     const struct inspection *inspection = &fixing->curing.inspection;
     const struct finding *blocker = inspection_blocker(inspection);
-    bool is_plan = !fixing->curing.options->apply || inspection->report.broker_running, is_left = false;
+    bool is_plan = !fixing->curing.options->apply || inspection->report.broker_running;
     for (size_t i = 0; i < inspection->report.findings.count; i++) {
         const struct finding *finding = inspection->report.findings.items[i];
         bool harms = finding->effect > OUTCOME_STARTS || finding == blocker;
@@ -216,76 +255,102 @@ static bool show_remaining(struct fixing *fixing)
 
         /* The steps have said why they are not done, and running this again is no remedy. */
         struct finding shown = *finding;
-        if (shown.actions.count > 0 && !reminds)
-            shown.command = NULL;
+        bool has_cure = finding->actions.count > 0 && !reminds;
+        bool is_wanted = fixing->only == FINDING_COUNT || fixing->only == finding->id;
+        shown.command = has_cure ? NULL : finding->command;
+        shown.remedy = remedy_left_for(finding, has_cure && is_wanted);
         fix_output_remaining(&fixing->curing.output, &shown);
-        is_left |= harms;
+        tally->has_faults |= harms;
+        tally->has_other_cures |= has_cure && !is_wanted;
     }
-    return is_left;
 }
 
-static const char *sum_up(struct fixing *fixing, bool is_left, bool is_refused)
+static const char *what_was_done(struct fixing *fixing, const struct tally *tally)
 {
     struct pool *pool = &fixing->plan.pool;
-    const char *left = is_left ? " What is shown above remains." : "";
+    const struct curing *curing = &fixing->curing;
+    const char *done = text_count(pool, fixing->done_count, "step");
+    if (fixing->done_count + tally->failed == 0) {
+        bool is_sound = fixing->plan.steps.count == 0 && !tally->has_faults;
+        return is_sound && !curing->options->apply ? "Nothing needs to be changed." : "Nothing was changed.";
+    }
+
+    const char *undoing = "";
+    if (curing->can_undo)
+        undoing = pool_printf(pool, " Until Kafka has run, kwarden fix --undo takes that back%s.",
+                              curing->has_deleted ? ", but for what was deleted to make room" : "");
+    if (tally->failed > 0)
+        return pool_printf(pool, "%s done, and %u failed.%s", done, tally->failed, undoing);
+    return pool_printf(pool, "%s done.%s", done, undoing);
+}
+
+static const char *what_is_next(const struct fixing *fixing, const struct tally *tally, bool is_refused)
+{
     if (is_refused)
-        return "Nothing was changed, because the broker is running. Stop it first.";
-    if (fixing->done_count > 0)
-        return pool_printf(pool, "%s done.%s%s", text_count(pool, fixing->done_count, "step"), left,
-                           fixing->curing.has_executed ? " Until Kafka has run, kwarden fix --undo takes that back."
-                                                       : "");
-    if (fixing->curing.options->apply || fixing->plan.steps.count == 0)
-        return pool_printf(pool, "Nothing %s changed.%s", fixing->curing.options->apply ? "was" : "needs to be", left);
-    return pool_printf(
-        pool,
-        "Nothing was changed. To carry the plan out, %srun this again with --apply. A step may uncover more to mend.",
-        fixing->curing.inspection.report.broker_running ? "stop the broker, and " : "");
+        return " The broker is running. Stop it first.";
+    if (tally->planned > 0 && fixing->curing.inspection.report.broker_running)
+        return " To carry the plan out, stop the broker, and run this again with --apply.";
+    if (tally->planned > 0)
+        return " To carry the plan out, run this again with --apply. A step may uncover more to mend.";
+    if (tally->has_other_cures)
+        return " To mend more, run this without --only.";
+    if (tally->held_back + tally->failed > 0)
+        return " See \"Not done\" above, and then run this again.";
+    return tally->has_faults ? " kwarden cannot mend the rest: see \"Fix\" above." : "";
 }
 
 static int fix(struct fixing *fixing)
 {
     struct curing *curing = &fixing->curing;
+    struct tally tally = {0};
     make_plan(fixing);
     if (curing->options->apply)
         apply(fixing);
     else
         check_plan(fixing);
 
-    unsigned failed = show_open_steps(fixing);
+    show_open_steps(fixing, &tally);
     tell_of_room(fixing);
-    bool is_left = show_remaining(fixing);
-    bool is_refused = curing->options->apply && curing->inspection.report.broker_running && fixing->done_count == 0;
-    enum status status = curing_node_starts(curing) && failed == 0 && !is_refused ? STATUS_OK : STATUS_CRITICAL;
-    const char *last_words = sum_up(fixing, is_left, is_refused);
+    show_remaining(fixing, &tally);
+    bool is_refused = curing->options->apply && curing->inspection.report.broker_running &&
+                      (fixing->done_count == 0 || tally.planned > 0);
+    enum status status = curing_node_starts(curing) && tally.failed == 0 && !is_refused ? STATUS_OK : STATUS_CRITICAL;
+    const char *last_words = pool_printf(&fixing->plan.pool, "%s%s", what_was_done(fixing, &tally),
+                                         what_is_next(fixing, &tally, is_refused));
     curing_conclude(curing);
     fix_output_end(&curing->output, &curing->inspection.report, status, last_words);
     return (int)status;
 }
 
+static const char *describe_undone(struct pool *pool, struct undone_fact undone)
+{
+    const char *steps = text_count(pool, undone.steps, "step"), *files = text_count(pool, undone.owners, "file");
+    if (undone.steps > 0 && undone.owners > 0)
+        return pool_printf(pool, "Put back %s, and the owners of %s.", steps, files);
+    if (undone.owners > 0)
+        return pool_printf(pool, "Put back the owners of %s.", files);
+    return undone.steps > 0 ? pool_printf(pool, "Put back %s.", steps) : NULL;
+}
+
 static int undo(struct curing *curing)
 {
     cleanup(pool_done) struct pool pool = {0};
-    cleanup(execution_done) struct execution execution;
     if (curing->inspection.report.broker_running)
         return log_failure(STATUS_CRITICAL, "the broker is running, so nothing can be put back");
 
+    cleanup(execution_done) struct execution execution;
     curing_prepare(curing, &execution);
-    const char *problem = execution_undo(&execution);
-    struct undone_fact undone = execution.facts.undone;
+    const char *problem = execution_undo(&execution), *deed = describe_undone(&pool, execution.facts.undone);
+    if (deed)
+        audit_to_stderr(&(struct audit){execution.command, execution.caller, .backup = "", .deed = deed});
     if (problem)
-        return log_failure(
-            STATUS_CRITICAL, "%s%s", problem,
-            undone.steps ? pool_printf(&pool, ". %s had been put back", text_count(&pool, undone.steps, "step")) : "");
+        return log_failure(STATUS_CRITICAL, "%s", problem);
 
-    const char *words = "There is nothing to put back.";
-    if (undone.steps + undone.owners > 0)
-        words = pool_printf(
-            &pool, "Put back %s%s.", text_count(&pool, undone.steps, "step"),
-            undone.owners ? pool_printf(&pool, " and the owners of %s", text_count(&pool, undone.owners, "file")) : "");
-    curing->has_moved = undone.steps > 0;
+    curing->has_moved = execution.facts.undone.steps > 0;
     curing_look(curing, true);
     curing_conclude(curing);
-    fix_output_end(&curing->output, &curing->inspection.report, STATUS_OK, words);
+    fix_output_end(&curing->output, &curing->inspection.report, STATUS_OK,
+                   deed ? deed : "There is nothing to put back.");
     return STATUS_OK;
 }
 
@@ -293,12 +358,20 @@ static int undo(struct curing *curing)
 static bool can_save_to(const struct curing *curing)
 {
     const struct snapshot *snapshot = snapshot_of(curing);
-    for (size_t i = 0; curing->save_to && i < snapshot->node.dir_count; i++)
-        if (path_is_within(curing->save_to, snapshot->node.dirs[i].path) &&
-            !text_equal(curing->save_to, snapshot->node.dirs[i].path))
+    if (!curing->save_to)
+        return true;
+
+    cleanup(free_pointer) char *real_path = realpath(curing->save_to, NULL);
+    int error = errno;
+    for (size_t i = 0; i < snapshot->node.dir_count; i++) {
+        const char *dir = real_path ? snapshot->dirs[i].place.real_path : snapshot->node.dirs[i].path;
+        const char *path = real_path ? real_path : curing->save_to;
+        if (dir[0] && path_is_within(path, dir) && !text_equal(path, dir))
             return log_failure(false, "--save-to is within the log dir %s. Name a directory outside it",
                                snapshot->node.dirs[i].path);
-    return true;
+    }
+    return real_path || log_failure(false, "--save-to %s: %s. Name a directory that user %s can write in",
+                                    curing->save_to, strerror(error), snapshot->user.user.name);
 }
 
 static int run(struct options *options)
@@ -325,7 +398,7 @@ const struct command fix_command = {
                 {"apply", "Carry the plan out, and go on until nothing more can be mended"},
                 {"only", "Mend only the findings with this id"},
                 {"undo", "Put back what the last fix or move changed, unless Kafka has run since"},
-                {"save-to", "Save what is cut from a segment here, and not on its own disk"},
+                {"save-to", "Save what is cut from a segment here, as the broker's user, and not on its own disk"},
                 {"rate", "Copy at most this much each second in a move, such as 100MiB"},
                 {"bootstrap-server", NULL},
                 {"client-config", NULL}},

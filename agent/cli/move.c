@@ -68,7 +68,7 @@ static int run(struct options *options)
     if (failure)
         return log_failure(STATUS_CRITICAL, "refused to move %s: %s", options->subjects[0], failure);
     if (snapshot_is_same_dir(snapshot_of(&curing), step.action.dir, to))
-        return end(&curing, STATUS_OK, pool_printf(&pool, "%s is in that dir.", options->subjects[0]));
+        return end(&curing, STATUS_OK, pool_printf(&pool, "%s is in that dir already.", options->subjects[0]));
 
     step.what = action_describe(&pool, snapshot_of(&curing), &step.action);
     if (!options->apply) {

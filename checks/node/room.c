@@ -1,5 +1,6 @@
 #include "format/java.h"
 
+#include <kwarden/names.h>
 #include <kwarden/path.h>
 #include <kwarden/room.h>
 
@@ -140,6 +141,9 @@ static const char *find_source(struct pool *pool, const struct snapshot *snapsho
     cleanup(replica_index_done) struct replica_index index;
     const struct replica_place *copies;
     replica_index_make(snapshot, &index);
+    if (text_equal(partition, METADATA_LOG_NAME))
+        return "Kafka looks for the metadata log only in metadata.log.dir, or else in the first log dir";
+
     size_t count = replica_index_find(&index, partition, &copies);
     if (count == 0 || (count == 1 && !text_equal(copies->partition->name, partition)))
         return "no log dir of this node has it";

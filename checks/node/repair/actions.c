@@ -124,17 +124,19 @@ const char *action_describe(struct pool *pool, const struct snapshot *snapshot, 
     case ACTION_REWRITE_CHECKPOINT:
         return pool_printf(pool, "Write %s anew, from its sound lines and from what the partitions show.", path);
     case ACTION_DROP_COPY:
-        return pool_printf(pool, "Set %s aside, since %s has every record of it.", path,
-                           path_join(pool, other_dir, action->other_path));
+        return pool_printf(pool, "Compare %s with %s, and set the first aside if the second has every record of it.",
+                           path, path_join(pool, other_dir, action->other_path));
     case ACTION_MEND_SEGMENT:
         return describe_mending(pool, path, action);
     case ACTION_ACCEPT_LOSS:
-        return pool_printf(pool, "Note in the checkpoints that %s has lost records, so that the broker may start.",
+        return pool_printf(pool,
+                           "Let the broker start without the records that %s has lost: lower its offsets in the "
+                           "checkpoints, and set brokerEpoch to -1 in any shutdown marker.",
                            path);
     case ACTION_FORGET_EPOCH:
-        return "Set brokerEpoch to -1 in the shutdown markers.";
+        return pool_printf(pool, "Set brokerEpoch to -1 in the shutdown marker of %s.", action->other_path);
     case ACTION_DROP_SNAPSHOT:
-        return pool_printf(pool, "Set %s aside, since the metadata log still has all its records.", path);
+        return pool_printf(pool, "Set %s aside, if the metadata log still has all its records.", path);
     case ACTION_DROP_METADATA_LOG:
         return pool_printf(pool, "Set %s aside. The broker fetches it again from the controllers.", path);
     case ACTION_MAKE_BALLAST:
