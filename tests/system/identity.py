@@ -105,6 +105,11 @@ def accept_command(finding: Finding) -> str:
     return finding.remedy[finding.remedy.index("kwarden accept "):].partition(". If not")[0]
 
 
+def fix_command(lab: Lab, applies: bool = True) -> str:
+    """Return the command of a finding that `fix` has a cure for."""
+    return f"kwarden fix {lab.config} --kafka-version {lab.version} --state-dir {lab.state}" + " --apply" * applies
+
+
 def footprint(lab: Lab) -> tuple[dict, dict]:
     """Return all that a write to any log dir or to the state dir would alter."""
     lab.hand_over()

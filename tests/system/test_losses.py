@@ -112,7 +112,9 @@ def test_a_block_says_what_is_lost_and_how_to_go_on(lab, kraft, spoil, finding_i
 
     finding = blocked(lab, finding_id)
 
-    assert stake in finding.message and finding.command is None
+    # A cure that gives records up is only shown, for the operator to read first.
+    gives_up = finding_id in ("partition.missing", "recovery.cuts_records")
+    assert stake in finding.message and finding.command == identity.fix_command(lab, applies=not gives_up)
     assert ("kwarden accept orders-1" if finding_id == "partition.missing" else "kwarden bypass") in finding.remedy
 
 

@@ -7,6 +7,8 @@ import pytest
 
 from sample import storage
 
+from . import identity
+
 NAMES = {
     "newline": "two\nlines\n",
     "escape": "\x1b[31mred\x07\r",
@@ -44,7 +46,7 @@ def test_an_oddly_named_directory_is_shown_as_text(node, name):
 
     finding = assert_stays_text(node).only("dir.foreign")
 
-    assert finding.subject.startswith(f"{node.dirs[1]}/") and finding.command is None
+    assert finding.subject.startswith(f"{node.dirs[1]}/") and finding.command == identity.fix_command(node)
 
 
 def test_an_oddly_named_file_of_a_partition_is_shown_as_text(node):

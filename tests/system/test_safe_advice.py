@@ -125,7 +125,8 @@ def test_no_command_for_root_names_a_path_that_the_brokers_user_can_turn_into_a_
 
     result = node.gate()
 
-    assert len(result.findings) == 11 and [finding.id for finding in result.findings if finding.command] == []
+    assert len(result.findings) == 11
+    assert {finding.command for finding in result.findings} == {None, identity.fix_command(node)}
 
 
 @pytest.mark.parametrize("fault", ["torn", "zeros"])
@@ -135,7 +136,7 @@ def test_a_bad_tail_is_mended_without_a_recovery_of_the_whole_dir(lab, fault):
 
     remedy = lab.gate().findings[0].remedy
 
-    assert remedy.startswith(f"Move {damage.ACTIVE:020}.index out") and storage.MARKER not in remedy
+    assert f"Move {damage.ACTIVE:020}.index out" in remedy and storage.MARKER not in remedy
 
 
 @identity.both_modes
