@@ -59,6 +59,8 @@ class Lab(NodeDir):
 
     def stays_roots(self, path: Path) -> bool:
         """So do lost+found, as on a real disk, and a link to a directory, whose owner tells kwarden who made it."""
+        if ".kwarden-" in str(path):  # What `fix` has made or set aside must be seen with the owner that it left.
+            return True
         return super().stays_roots(path) or "lost+found" in path.parts or (path.is_symlink() and path.is_dir())
 
     def check(self, *options: object, **how: Any) -> Result:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("system.identity")
+pytest.register_assert_rewrite("system.cures", "system.identity")
 
 from support import host  # noqa: E402
 from support.lab import Lab  # noqa: E402
