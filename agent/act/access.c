@@ -86,7 +86,7 @@ static int open_subdir(struct site *site, struct location at, struct dir_entry e
 
 int access_open_tree(struct site *site, struct location top)
 {
-    struct stat status;
+    struct stat status = {0};
     cleanup(dir_entry_done) struct dir_entry entry;
     int r = site_find(site, top, &entry);
     if (r == 0)

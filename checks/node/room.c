@@ -161,7 +161,7 @@ const char *move_plan(struct pool *pool, const struct snapshot *snapshot, const 
 {
     struct replica_place from = {0};
     const char *to_path = snapshot->node.dirs[to].path, *flaw = find_source(pool, snapshot, partition, &from);
-    if (flaw)
+    if (!from.partition)
         return flaw;
 
     const struct finding *harm = harm_in(report, from.dir, true);

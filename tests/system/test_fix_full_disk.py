@@ -171,7 +171,7 @@ def test_the_setting_gives_the_size_of_the_ballast(lab, mounts):
     ballast, fs = lab.dirs[1] / BALLAST, os.statvfs(disk.path)
     percent = (fs.f_blocks - fs.f_bfree + fs.f_bavail) * fs.f_frsize / 100
 
-    for value, size in {None: percent, "0": 0, "0%": 0, "2MiB": 2 * MIB, "10%": 10 * percent, "1TiB": 0}.items():
+    for value, size in {"": percent, "auto": percent, "0": 0, "2MiB": 2 * MIB, "10%": 10 * percent, "1TiB": 0}.items():
         ballast.write_bytes(b"")
         result = mend(lab, *(["--set", f"space.ballast={value}"] if value else []))
         assert ballast.stat().st_size == pytest.approx(size, abs=4096), value
