@@ -19,7 +19,8 @@ static bool has_stray_blank(const struct snapshot *snapshot, const struct dir_fa
 /* Kafka gives all of a node's dirs their ids at one start, before it puts a partition into any. */
 static bool has_lost_directory_id(const struct snapshot *snapshot, const struct dir_facts *facts)
 {
-    if (!snapshot->node.kraft || facts->meta.meta.has_directory_id || facts->partitions.count == 0)
+    const struct meta *meta = &facts->meta.meta;
+    if (!snapshot->node.kraft || meta->version == 0 || meta->has_directory_id || facts->partitions.count == 0)
         return false;
 
     for (size_t dir = 0; dir < snapshot->node.dir_count; dir++)
