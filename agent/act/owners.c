@@ -49,7 +49,8 @@ static int give_kafkas_own(struct site *site, struct location at, struct dir_ent
                            void *context)
 {
     (void)context;
-    if (!is_kafkas_own(at.path, status))
+    bool is_ballast = S_ISREG(status->st_mode) && text_equal(at.path, BALLAST_FILE);
+    if (!is_kafkas_own(at.path, status) && !is_ballast)
         return 0;
 
     int r = give(site, at, entry, status);

@@ -295,7 +295,7 @@ static const char *what_is_next(const struct fixing *fixing, const struct tally 
     if (tally->has_other_cures)
         return " To mend more, run this without --only.";
     if (tally->held_back + tally->failed > 0)
-        return " See \"Not done\" above, and then run this again.";
+        return " Deal with what is shown above, and then run this again.";
     return tally->has_faults ? " kwarden cannot mend the rest: see \"Fix\" above." : "";
 }
 

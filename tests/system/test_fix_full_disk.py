@@ -13,7 +13,7 @@ from support.lock_holder import hold_locks
 from . import cures
 from .cures import BALLAST, assert_changes_nothing, contents, fix, logs, mend, remaining, steps, undo
 from .damage import segment, victim
-from .identity import both_filesystems, prose
+from .identity import AS_BROKER, both_filesystems, prose
 
 BATCH_BYTES = 1 << 16
 
@@ -129,7 +129,6 @@ def test_moves_for_room_can_be_undone(lab, mounts):
 
     assert "retention.ms" in prose(fix(lab, "--apply", text=True)) and not victim(lab).exists()
 
-    faults.set_ballast(disk.path, 0)
     undo(lab, before)
 
 
@@ -152,6 +151,25 @@ def test_room_is_made_too_where_a_write_succeeds_and_a_start_would_not(lab, moun
     faults.fill(disk.path, 32 << 10)
 
     assert [(step["finding"], step["action"]) for step in mend(lab)["steps"]] == [("space.low", "spend_ballast")]
+
+
+def test_a_full_disk_of_a_broker_that_ran_as_root_is_given_back_with_its_ballast(lab, mounts):
+    disk = node_with_disk(lab, mounts)
+    allocate(lab.dirs[1] / BALLAST, MIB)
+    disk.fill()
+    cures.give_to_root(lab, lab.dirs[1])
+
+    assert steps(mend(lab, *AS_BROKER, uid=0)) == ["give_back", "spend_ballast"]
+
+
+def test_a_cleaned_file_beside_a_swap_is_not_deleted(lab, mounts):
+    disk = node_with_disk(lab, mounts)
+    cleaned = allocate(segment(lab, 0, "log.cleaned"), MIB)
+    segment(lab, 0, "index.swap").touch()
+    grow(lab.dirs[1] / "orders-3", MIB)
+    disk.fill()
+
+    assert steps(mend(lab)) == ["delete_marked", "move"] and cleaned.exists()
 
 
 def test_a_ballast_with_a_second_name_is_not_emptied(lab, mounts):
