@@ -164,11 +164,13 @@ def test_disks_that_have_traded_places_are_a_doubt(lab, mounts):
 
 
 def test_a_pin_from_before_the_dir_had_an_id_is_a_doubt(lab, disk):
-    storage.write_meta(lab.dirs[1], directory_id=None)
+    for log_dir in lab.dirs:
+        storage.write_meta(log_dir, directory_id=None)
     shutil.rmtree(lab.state)
     lab.state.mkdir()
     lab.hand_over()
     pin(lab)
+    storage.write_meta(lab.dirs[0])
     damage(lab.dirs[1])
 
     assert_doubted(lab)

@@ -12,7 +12,7 @@ from support import host
 from support.daemon import Daemon
 from support.wait import wait_until
 
-from . import journal
+from . import cures, journal
 
 ROOT = Path(__file__).parents[2]
 CATALOGUE = ROOT / "packaging/systemd/kwarden.catalog"
@@ -117,6 +117,8 @@ def test_journalctl_explains_every_kind_of_entry_and_leaves_no_field_unfilled(no
     node.gate("--observe")
     node.run("bypass")
     node.gate("--set", "gate.repair=yes")
+    (node.dirs[1] / "orders-1" / storage.segment_name(4)).chmod(0o400)
+    cures.mend(node)
     demand_space(node, "warning")
     daemon = Daemon(node)
     for level in "critical", "neither":
