@@ -1,5 +1,6 @@
 """Steps that several tests take with a real broker and kwarden."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -52,3 +53,18 @@ def dumped(node: Node, paths: Iterable[Path], records: set[acked.Batch]) -> set[
     program = Program("dump", jars.classpath("3.9.2"), "kafka.tools.DumpLogSegments")
     text = node.java(program, ["--print-data-log", "--files", ",".join(map(str, paths))]).finish()
     return {batch for batch in records if f"payload: {batch.topic}-{batch.partition}/{batch.offset}/" in text}
+
+
+def start_telling_of_recovery(node: Node) -> Jvm:
+    """Start the broker so that its output is of use to `recovered_logs`."""
+    loggers = ("kafka.log", "org.apache.kafka.storage")
+    node.env["JAVA_TOOL_OPTIONS"] = " ".join(f"-Dorg.slf4j.simpleLogger.log.{name}=info" for name in loggers)
+    broker = node.start()
+    del node.env["JAVA_TOOL_OPTIONS"]
+    return broker
+
+
+def recovered_logs(broker: Jvm) -> set[str]:
+    """Return the partitions of the topic orders that Kafka has recovered at this start."""
+    assert re.search(r"Completed load of .*orders-", broker.output())
+    return set(re.findall(r"partition=(orders-\d+).*Recovering unflushed segment", broker.output()))

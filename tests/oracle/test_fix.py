@@ -16,7 +16,7 @@ from . import cures, gate
 from .cures import fix, storage_of
 from .scenarios import SCENARIOS, files
 from .shortcuts import WHOLE
-from .steps import assert_gate_passes, assert_keeps, dumped
+from .steps import assert_gate_passes, assert_keeps, dumped, recovered_logs, start_telling_of_recovery
 
 NEWEST, ZOOKEEPER = Flavour.named("4.4.0-kraft"), Flavour.named("3.9.2-zk")
 MARKER = ".kafka_cleanshutdown"
@@ -33,7 +33,7 @@ def move(kwarden, node, partition, log_dir):
 
 
 def serving(node):
-    broker = node.start()
+    broker = start_telling_of_recovery(node)
     seen = verdict.watch(node, broker)
     assert (seen.result, seen.unserved) == (verdict.SERVES, 0), seen.log[-3000:]
     return broker
@@ -50,11 +50,11 @@ def purge(node):
 
 
 def assert_starts_at_the_purge(node, name, records):
-    """Return the log of that start."""
+    """Return the partitions that this start recovers."""
     with serving(node) as broker:
         assert (wire.start_offset(node.port, name), acked.fate(node, records)) == (PURGED, acked.KEPT)
         assert broker.stop()
-        return broker.output()
+        return recovered_logs(broker)
 
 
 def mix_faults(node, seed):
@@ -117,8 +117,7 @@ def test_a_move_keeps_every_record_deleted_ones_deleted_and_the_stop_clean(flavo
         assert pins == {entry["path"]: entry["partitions"] for entry in assert_gate_passes(kwarden, node)["dirs"]}
         assert (node.dirs[0] / name).is_dir() and not (node.dirs[1] / name).exists()
         assert all((log_dir / MARKER).exists() for log_dir in node.dirs)
-        assert "Recovering unflushed segment" not in "".join(
-            line for line in assert_starts_at_the_purge(node, name, records).splitlines() if name in line)
+        assert assert_starts_at_the_purge(node, name, records) == set()
         assert_gate_passes(kwarden, node)
 
 
@@ -135,10 +134,10 @@ def test_deleted_records_stay_deleted_when_their_checkpoint_is_lost(baselines, k
         name = purge(node)
         files.fill_with_nul(node.dirs[1] / "log-start-offset-checkpoint")
         files.fill_with_nul(node.dirs[1] / "recovery-point-offset-checkpoint")
+        (node.dirs[0] / MARKER).unlink()
         assert actions(fix(kwarden, node, "--apply")) == ["rewrite_checkpoint"] * 2
-        assert "Recovering unflushed segment" not in "".join(
-            line for line in assert_starts_at_the_purge(node, name, baselines.sound_records(node)).splitlines()
-            if "orders-" in line)
+        recovered = assert_starts_at_the_purge(node, name, baselines.sound_records(node))
+        assert recovered == {path.name for path in node.dirs[0].glob("orders-*")} != set()
 
 
 @pytest.mark.parametrize("flavour", [NEWEST, ZOOKEEPER], ids=str)

@@ -13,6 +13,7 @@ from .replicas.cluster import log_of, partition_of
 from .replicas.record import found_in, observe
 from .replicas.scenarios import SCENARIOS, UNDAMAGED, UNFLUSHED_FLIP, UNFLUSHED_FLIP_HITS
 from .replicas.stages import ALL_STOPPED, Stage
+from .steps import recovered_logs, start_telling_of_recovery
 
 ROWS = table.load()
 # The rule: a follower fetches this again, so it passes unless the broker may lead. In ZooKeeper mode it cannot tell.
@@ -127,8 +128,8 @@ def test_after_accept_the_controller_prefers_another_replica(baselines, kwarden)
         assert (broker_epoch(node), gate.ask(kwarden, node).status) == (-1, gate.LETS_THROUGH)
 
         cluster.start_quorum()
-        cluster.start(2)
-        assert "Recovering unflushed segment" not in "".join(
-            line for line in cluster.running[2].output().splitlines() if "orders-" in line)
+        broker = cluster.running[2] = start_telling_of_recovery(node)
+        cluster.until(lambda: 2 in wire.live_brokers(node.port))
+        assert recovered_logs(broker) == set()
         cluster.start(1, 3)
         assert_every_record_is_on(cluster, 2)
