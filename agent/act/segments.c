@@ -167,6 +167,9 @@ int segment_mend(struct site *site, const struct action *action)
 
 int copy_check(struct site *site, const struct action *action)
 {
+    if (!uuid_is_zero(&action->topic_id))
+        return 0;
+
     struct location other = site_location(site, action->dir, action->path);
     struct location kept = site_location(site, action->other_dir, action->other_path);
     cleanup(close_fd) int other_fd = site_open_dir(site, other), kept_fd = site_open_dir(site, kept);
@@ -204,7 +207,7 @@ int copy_drop(struct site *site, const struct action *action)
     struct partition_name name;
     bool has_own_lines =
         action->dir != action->other_dir && partition_name_parse(action->path, &name) && name.state == LOG_CURRENT;
-    int r = has_own_lines ? carry_log_start(site, action) : 0;
+    int r = has_own_lines && uuid_is_zero(&action->topic_id) ? carry_log_start(site, action) : 0;
     if (r == 0)
         r = aside_move(site, action->dir, action->path);
     return r == 0 && has_own_lines ? checkpoints_cap(site, action->dir, action->path, NO_LINE) : r;

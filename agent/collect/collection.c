@@ -97,6 +97,7 @@ void collection_judge(const struct collection *collection, const struct report *
         .before_start = target->before_start,
         .open_files_limit = open_files_limit(target, &collection->snapshot->user),
         .may_raise_limit = target->before_start && geteuid() == 0 && !target->has_unit,
+        .plans_cures = target->plans_cures,
         .marked_files_stay = target->marked_files_stay,
         .first_check = earlier,
         .watch = watch,

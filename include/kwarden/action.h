@@ -45,7 +45,7 @@ struct action {
     size_t other_dir;       /* Where a partition is moved to, or where the copy lies that is kept. */
     const char *other_path; /* The name of that copy. */
     enum checkpoint_kind checkpoint;
-    struct uuid topic_id;
+    struct uuid topic_id;    /* To write. Or that of a copy which is dropped for being of an earlier topic. */
     struct meta_write *meta; /* The plan fills it in. */
     uint64_t bytes;          /* That it frees, moves or reserves. */
 

@@ -39,6 +39,7 @@ struct rules_input {
     bool before_start;         /* The broker is about to start here, so whoever holds its locks is in its way. */
     uint64_t open_files_limit; /* The broker's hard limit, or 0. */
     bool may_raise_limit;      /* Its start script runs as root. */
+    bool plans_cures;          /* If not, one action is enough for a finding, to give it its command. */
     bool marked_files_stay;    /* `fix` has deleted those that it may, so what is left gives no room. */
     struct stop_fact stop;
 

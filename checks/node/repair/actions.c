@@ -124,6 +124,9 @@ const char *action_describe(struct pool *pool, const struct snapshot *snapshot, 
     case ACTION_REWRITE_CHECKPOINT:
         return pool_printf(pool, "Write %s anew, from its sound lines and from what the partitions show.", path);
     case ACTION_DROP_COPY:
+        if (!uuid_is_zero(&action->topic_id))
+            return pool_printf(pool, "Set %s aside, since its topic id, %s, is not the topic's current one.", path,
+                               uuid_to_text(&action->topic_id).text);
         return pool_printf(pool, "Compare %s with %s, and set the first aside if the second has every record of it.",
                            path, path_join(pool, other_dir, action->other_path));
     case ACTION_MEND_SEGMENT:

@@ -210,7 +210,7 @@ static bool remove_phantom(struct dir_view *view, const struct anomaly_fact *exa
 {
     for (size_t i = 0; i < view->facts->examples.count; i++) {
         const struct anomaly_fact *file = &view->facts->examples.items[i];
-        if (file->kind == ANOMALY_UNPADDED_NAME && text_equal(directory_of(view, file), example->path)) {
+        if (file->kind == ANOMALY_UNPADDED_NAME && is_named_after(file->path, example->path)) {
             out->path = words(view->judge, "%s", file->path);
             return set_aside(view, file, out);
         }
@@ -232,6 +232,12 @@ static bool accept_loss(struct dir_view *view, const struct anomaly_fact *exampl
     out->kind = ACTION_ACCEPT_LOSS;
     out->loss = LOSS_UNSETTLED;
     out->stake = example->stake;
+
+    /* Somebody may have moved it to a dir that cannot be seen now. */
+    FOR_EACH_DIR (other, view->judge)
+        if (other->loaded && (!reading_is_known(other->facts->dir.reading) ||
+                              (snapshot_missing_mount(view->judge->snapshot, other->index) && !holds_data(other))))
+            return false;
     return !may_be_renamed(view, example);
 }
 

@@ -100,6 +100,13 @@ static void advise_on_odd_disk(const struct dir_view *odd, struct finding *findi
               odd->dir->path, setting_name(odd->dir->source));
 }
 
+/* Only where the file is damaged in itself. If it merely differs, it may be the other one that is wrong. */
+static void propose_restoring(const struct dir_view *view, struct finding *finding)
+{
+    if (repair_damage(view->judge->snapshot, view->index))
+        propose(view->judge, finding, (struct action){ACTION_RESTORE_META, view->index, META_FILE, .loss = LOSS_NONE});
+}
+
 static bool rule_cluster_ids(struct judge *judge, struct sides *sides)
 {
     take_sides(judge, cluster_id_of, sides);
@@ -123,9 +130,7 @@ static bool rule_cluster_ids(struct judge *judge, struct sides *sides)
     } else if (has_trailing_blank(odd->id)) {
         finding->remedy = "As the broker's user, remove the whitespace from the end of that line.";
         finding->needs_stop = true;
-        if (repair_damage(judge->snapshot, odd->first->index))
-            propose(judge, finding,
-                    (struct action){ACTION_RESTORE_META, odd->first->index, META_FILE, .loss = LOSS_NONE});
+        propose_restoring(odd->first, finding);
     } else {
         advise_on_odd_disk(odd->first, finding);
     }
@@ -187,10 +192,11 @@ static void rule_same_keys(struct judge *judge)
             continue;
 
         /* An empty file has its finding already, and this makes it fatal. */
-        found_in(view, view->meta->contents == META_HAS_KEYS ? FINDING_META_KEYS_DIFFER : FINDING_META_EMPTY,
-                 OUTCOME_FAILS, path_in(view, META_FILE), "Its keys differ from those of %s.",
-                 path_in(first, META_FILE))
-            ->kafka_says = "not consistent across log.dirs";
+        struct finding *finding = found_in(
+            view, view->meta->contents == META_HAS_KEYS ? FINDING_META_KEYS_DIFFER : FINDING_META_EMPTY, OUTCOME_FAILS,
+            path_in(view, META_FILE), "Its keys differ from those of %s.", path_in(first, META_FILE));
+        finding->kafka_says = "not consistent across log.dirs";
+        propose_restoring(view, finding);
     }
 }
 

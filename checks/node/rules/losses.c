@@ -365,9 +365,11 @@ static void rule_loss(struct dir_view *view, enum anomaly_kind kind)
     if (tally.danger == DANGER_OF_LOSS && !rule->is_removal)
         remedy = or_go_on(view->judge, remedy);
     struct finding *finding = found_loss(view, rule->id, &tally, rule->describe(view, tally.worst), remedy);
-    for (size_t i = 0; i < view->facts->examples.count; i++)
-        if (view->facts->examples.items[i].kind == kind && wants_cure(view, &view->facts->examples.items[i]))
-            propose_cure(view, finding, &view->facts->examples.items[i]);
+    for (size_t i = 0; i < view->facts->examples.count; i++) {
+        const struct anomaly_fact *loss = &view->facts->examples.items[i];
+        if (loss->kind == kind && (view->judge->input->plans_cures || loss == tally.worst) && wants_cure(view, loss))
+            propose_cure(view, finding, loss);
+    }
 }
 
 void rule_losses(struct dir_view *view)

@@ -115,7 +115,7 @@ static void propose_dropping_a_copy(struct judge *judge, struct finding *finding
     struct action action = {ACTION_DROP_COPY, other->dir, words(judge, "%s", other->partition->name), kept->dir,
                             .other_path = words(judge, "%s", kept->partition->name)};
     if (are_of_two_topics(a, b))
-        action.kind = ACTION_SET_ASIDE;
+        action.topic_id = other->partition->topic_id;
     propose(judge, finding, action);
 }
 
