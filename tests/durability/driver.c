@@ -1,5 +1,5 @@
 /*
- * Usage: driver DIR NAME CONTENTS MODE UID GID LABEL. Calls atomic_file_write() once, and exits with its errno.
+ * Usage: driver DIR NAME CONTENTS MODE UID GID LABEL SECONDS. Calls atomic_file_write() once, and exits with its errno.
  *
  * The linker sends the writer's system calls here. Each is printed as "CALL TARGET ERRNO", and may meet a fault:
  *   FAULT=once|onwards|kill-before|kill-after, at call number FAULT_AT (from 1), with the errno FAULT_ERROR
@@ -14,6 +14,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
@@ -124,6 +125,11 @@ WRAP(ssize_t, write, int fd, const void *data, size_t size)
     return end("write", role_of_fd(fd), begin() ? real_write(fd, data, MIN(size, limit)) : -1);
 }
 
+WRAP(int, futimens, int fd, const struct timespec *times)
+{
+    return (int)end("utimens", role_of_fd(fd), begin() ? real_futimens(fd, times) : -1);
+}
+
 WRAP(int, fsync, int fd)
 {
     return (int)end("fsync", role_of_fd(fd), begin() ? real_fsync(fd) : -1);
@@ -144,15 +150,18 @@ WRAP(int, renameat, int from_fd, const char *from, int to_fd, const char *to)
 
 int main(int argc, char **argv)
 {
-    if (argc != 8)
+    if (argc != 9)
         abort();
 
+    static struct timespec written;
+    written.tv_sec = strtol(argv[8], NULL, 10);
     file = (struct atomic_file){.dir_fd = open(argv[1], O_RDONLY | O_DIRECTORY),
                                 .name = argv[2],
                                 .contents = span_of(argv[3]),
                                 .mode = (mode_t)strtol(argv[4], NULL, 8),
                                 .owner = (uid_t)strtol(argv[5], NULL, 10),
                                 .group = (gid_t)strtol(argv[6], NULL, 10),
-                                .label = span_of(argv[7])};
+                                .label = span_of(argv[7]),
+                                .written = written.tv_sec ? &written : NULL};
     return -atomic_file_write(&file);
 }

@@ -12,7 +12,8 @@ NAME, MODE = "meta.properties", 0o640
 TEMPORARY = f".{NAME}.kwarden-new"
 LABEL_XATTR = "user.label"
 
-WRAPPED = ("unlinkat", "openat", "fchown", "fchmod", "fgetxattr", "fsetxattr", "write", "fsync", "close", "renameat")
+WRAPPED = ("unlinkat", "openat", "fchown", "fchmod", "fgetxattr", "fsetxattr", "write", "futimens", "fsync", "close",
+           "renameat")
 
 # Fortifying would turn some calls into others, which are not wrapped.
 FLAGS = ("-std=gnu11", "-D_GNU_SOURCE", "-U_FORTIFY_SOURCE", "-fno-stack-protector", f"-I{HERE.parents[1]}/include")
@@ -43,10 +44,10 @@ class Driver:
 
     program: Path
 
-    def write(self, path: Path, contents: str, owner: tuple[int, int] = (-1, -1), label: str = "",
+    def write(self, path: Path, contents: str, owner: tuple[int, int] = (-1, -1), label: str = "", written: int = 0,
               **faults: object) -> Run:
         """Replace the file in the directory `path`. The faults are the variables that driver.c lists."""
-        done = host.attempt(self.program, path, NAME, contents, f"{MODE:o}", *owner, label,
+        done = host.attempt(self.program, path, NAME, contents, f"{MODE:o}", *owner, label, written,
                             env={key.upper(): str(value) for key, value in faults.items()})
         lines = map(str.split, done.stdout.splitlines())
         return Run(done.returncode, [Call(name, target, int(error)) for name, target, error in lines])

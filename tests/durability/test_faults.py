@@ -16,6 +16,7 @@ from .driver import LABEL_XATTR, MODE, MUTANTS, NAME, TEMPORARY, WRAPPED, Call, 
 
 OLD, NEW = "the old contents\n" * 9, "the new contents\n" * 3
 LABEL = "system_u:object_r:var_lib_t:s0"
+WRITTEN = 1_000_000_000
 OWNER = (host.STRANGER_UID, host.STRANGER_UID + 1) if host.IS_ROOT else (os.geteuid(), os.getegid())
 ERRORS = (errno.EIO, errno.ENOSPC, errno.EROFS, errno.EINTR)
 DURABLE_ORDER = [Call("write", "file"), Call("fsync", "file"), Call("close", "file"), Call("rename", "target"),
@@ -31,13 +32,14 @@ class Start:
     owner: bool = False
     label: bool = False
     short_writes: bool = False
+    time: bool = False
 
     def __str__(self) -> str:
         return "+".join(name for name, wanted in vars(self).items() if wanted) or "bare"
 
 
 STARTS = [*(Start(*choice) for choice in itertools.product((False, True), repeat=4)),
-          Start(old=False, short_writes=True), Start(True, True, True, True, short_writes=True)]
+          Start(old=False, short_writes=True), Start(True, True, True, True, short_writes=True), Start(time=True)]
 
 
 def is_harmless(call: Call) -> bool:
@@ -59,7 +61,7 @@ class Trial:
         if self.start.short_writes:
             faults = {"write_limit": len(NEW) // 3 + 1, **faults}
         return self.driver.write(self.path, NEW, OWNER if self.start.owner else (-1, -1),
-                                 LABEL if self.start.label else "", **faults)
+                                 LABEL if self.start.label else "", WRITTEN if self.start.time else 0, **faults)
 
     def attempt(self, **faults: object) -> Run:
         """Write under these faults, and then once more without any."""
@@ -94,7 +96,8 @@ class Trial:
 
         if run.status == 0:
             assert not failed, "success was reported after a failure"
-            assert run.calls[-len(DURABLE_ORDER):] == DURABLE_ORDER, "success was reported early"
+            order = [DURABLE_ORDER[0], *[Call("utimens", "file")] * self.start.time, *DURABLE_ORDER[1:]]
+            assert run.calls[-len(order):] == order, "success was reported early"
         if run.status > 0 and failed:
             assert run.status in (failed[0].error, errno.EINTR), "the first failure was not the one reported"
         if run.status >= 0 and not any(call.name == "unlink" for call in failed):
@@ -106,6 +109,7 @@ class Trial:
         assert (self.path / NAME).read_text() == NEW
         assert stat.S_IMODE(status.st_mode) == MODE
         assert not self.start.owner or (status.st_uid, status.st_gid) == OWNER
+        assert not self.start.time or status.st_mtime == WRITTEN
         assert not self.start.label or os.getxattr(self.path / NAME, LABEL_XATTR) == LABEL.encode()
 
 
