@@ -260,6 +260,7 @@ static int append(struct site *site, struct intent intent)
         r = -errno;
     if (r < 0) {
         site_fail_at(site, r, "written", (struct location){intents->dir->path, intents->name});
+        intents->is_torn = true;
         intents_keep(site, intents->all.count);
         return r;
     }
@@ -295,6 +296,9 @@ int intents_push(struct site *site, struct intent intent)
     int r = intents->is_torn ? intents_keep(site, intents->all.count) : 0;
     if (r == 0 && (!intents->is_in_step || intents->all.count == 0))
         r = begin_run(site);
-    intents->is_in_step = r == 0 && !intent_is_mark(&intent);
-    return r < 0 ? r : append(site, intent);
+    if (r == 0)
+        r = append(site, intent);
+    if (r == 0)
+        intents->is_in_step = !intent_is_mark(&intent);
+    return r;
 }

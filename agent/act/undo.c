@@ -26,6 +26,10 @@ static bool defer_mode(struct site *site, const struct intent *intent)
 /* Takes back the changes of the latest step. Returns 1 if it has stopped at a move whose copy has taken over. */
 static int revert_step(struct site *site, bool moves_back)
 {
+    /* A line whose write has failed may be there all the same, and say that the step is whole. */
+    if (site->intents->is_torn && intents_keep(site, site->intents->all.count) < 0)
+        return -EIO;
+
     for (const struct intent *last; (last = intents_last(site->intents)) && !intent_is_mark(last);) {
         int r = 0;
         probe_step(site->sink, "putting files back");
@@ -46,9 +50,7 @@ static int revert_step(struct site *site, bool moves_back)
 int undo_settle_step(struct site *site)
 {
     struct intents *intents = site->intents;
-    int r = intents->is_torn ? intents_keep(site, intents->all.count) : 0;
-    if (r == 0)
-        r = revert_step(site, false);
+    int r = revert_step(site, false);
     intents->is_in_step = r > 0;
     if (r <= 0)
         return r;
