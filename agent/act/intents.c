@@ -3,12 +3,15 @@
 #include <kwarden/json_bytes.h>
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
 #define FORMAT 1
 #define JOURNAL_MAX_BYTES ((size_t)1 << 30)
+#define NS_PER_MS 1000000
 #define ROOM_TO_GO_ON ((uint64_t)32 << 10)
 
 static const char *const names[INTENT_KIND_COUNT] = {
@@ -134,6 +137,11 @@ const struct intent *intents_last(const struct intents *intents)
     return intents->all.count > 0 ? &intents->all.items[intents->all.count - 1] : NULL;
 }
 
+static int64_t ns_of(struct timespec time)
+{
+    return (int64_t)((uint64_t)time.tv_sec * 1000 * NS_PER_MS + (uint64_t)time.tv_nsec);
+}
+
 static uint64_t stamp_of_file(const char *path, const struct stat *status, uint64_t size)
 {
     uint64_t numbers[] = {text_digest(path), size, (uint64_t)status->st_mtim.tv_sec, (uint64_t)status->st_mtim.tv_nsec};
@@ -141,18 +149,53 @@ static uint64_t stamp_of_file(const char *path, const struct stat *status, uint6
 }
 
 /* Kafka removes or rewrites one of these within moments of loading a dir. kwarden keeps their times as they are. */
-static int64_t stamp_of_kafkas_run(struct site *site)
+enum { WITNESS_MARKER, WITNESS_RECOVERY_POINTS, WITNESS_HIGH_WATERMARKS, WITNESS_COUNT };
+
+/* 0 if Kafka has not written it. */
+static int64_t witness_ns(const struct site_dir *dir, size_t witness)
 {
-    const char *witnesses[] = {MARKER_FILE, checkpoint_file_name(CHECKPOINT_RECOVERY_POINT),
-                               checkpoint_file_name(CHECKPOINT_REPLICATION)};
-    uint64_t stamp = 0;
+    const char *files[WITNESS_COUNT] = {MARKER_FILE, checkpoint_file_name(CHECKPOINT_RECOVERY_POINT),
+                                        checkpoint_file_name(CHECKPOINT_REPLICATION)};
     struct stat status;
+    if (fstatat(dir->fd, files[witness], &status, AT_SYMLINK_NOFOLLOW) < 0 || !S_ISREG(status.st_mode) ||
+        status.st_mtime <= NOT_BY_KAFKA.tv_sec)
+        return 0;
+    return ns_of(status.st_mtim);
+}
+
+static const char *key_of(struct site *site, const struct site_dir *dir)
+{
+    return pool_printf(&site->pool, "%016" PRIx64 ":", text_digest(dir->path));
+}
+
+static struct intent start_of_run(struct site *site)
+{
+    const struct site_dir *home = site->intents->dir;
+    struct buffer times = {0};
     for (const struct site_dir *dir = site->dirs; dir < site->dirs + site->dir_count; dir++)
-        for (size_t i = 0; dir->fd >= 0 && i < ARRAY_SIZE(witnesses); i++)
-            if (fstatat(dir->fd, witnesses[i], &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(status.st_mode) &&
-                status.st_mtime > NOT_BY_KAFKA.tv_sec)
-                stamp += stamp_of_file(witnesses[i], &status, 0);
-    return (int64_t)stamp;
+        for (size_t i = 0; dir->fd >= 0 && i < WITNESS_COUNT; i++)
+            buffer_printf(&times, "%s%" PRId64 " ", i == 0 ? key_of(site, dir) : "", witness_ns(dir, i));
+
+    int64_t last_run_ns = MAX(witness_ns(home, WITNESS_RECOVERY_POINTS), witness_ns(home, WITNESS_HIGH_WATERMARKS));
+    return (struct intent){INTENT_RUN, .number = last_run_ns / NS_PER_MS,
+                           .old = span_of(pool_adopt(&site->pool, buffer_take(&times)))};
+}
+
+/* Files that are all gone show nothing: the disk may not be mounted. */
+static bool kafka_has_run_in(struct site *site, const struct site_dir *dir, const struct intent *run)
+{
+    const char *key = key_of(site, dir);
+    char *times = strstr(run->old.data, key);
+    if (!times)
+        return witness_ns(dir, WITNESS_RECOVERY_POINTS) > ns_of(run->time);
+
+    times += strlen(key);
+    for (size_t i = 0; i < WITNESS_COUNT; i++) {
+        int64_t then = strtoll(times, &times, 10), now = witness_ns(dir, i);
+        if (now != then && (now != 0 || (i == WITNESS_MARKER && witness_ns(dir, WITNESS_RECOVERY_POINTS) != 0)))
+            return true;
+    }
+    return false;
 }
 
 static int add_to_stamp(struct site *site, struct location at, struct dir_entry entry, const struct stat *status,
@@ -184,7 +227,11 @@ int64_t stamp_of_all_files(struct site *site)
 
 bool intents_are_stale(struct site *site)
 {
-    return site->intents->all.count > 0 && site->intents->all.items[0].number != stamp_of_kafkas_run(site);
+    const struct intents *intents = site->intents;
+    for (const struct site_dir *dir = site->dirs; dir < site->dirs + site->dir_count; dir++)
+        if (intents->all.count > 0 && dir->fd >= 0 && kafka_has_run_in(site, dir, &intents->all.items[0]))
+            return true;
+    return false;
 }
 
 /* A lost record of a mode or an owner costs no data, and a dir may have a million. The end of the step syncs them. */
@@ -284,7 +331,7 @@ static int begin_run(struct site *site)
 
     if (!intents->dir)
         r = create(site, intents);
-    return r < 0 ? r : append(site, (struct intent){INTENT_RUN, .number = stamp_of_kafkas_run(site)});
+    return r < 0 ? r : append(site, start_of_run(site));
 }
 
 int intents_push(struct site *site, struct intent intent)

@@ -8,7 +8,7 @@
 #include "act/site.h"
 
 enum intent_kind {
-    INTENT_RUN,  /* `number` is the stamp of Kafka's latest run. */
+    INTENT_RUN,  /* Kafka's latest run: `old` has its times in each dir, and `number` that in this one, in ms. */
     INTENT_DONE, /* The step before it is whole. */
     INTENT_END,  /* `number` is the stamp of all Kafka's files, as the run has left them. */
 

@@ -5,8 +5,18 @@
 #include <kwarden/io.h>
 
 #include <fcntl.h>
+#include <stdlib.h>
 #include <sys/param.h>
 #include <sys/stat.h>
+
+/* The journal's first line says when Kafka had last run. The journal is not older, whatever the clock has done. */
+static int64_t begun_after_ms(int fd)
+{
+    static const char key[] = "\"number\":";
+    char start[96] = "";
+    const char *found = read_at(fd, start, sizeof(start) - 1, 0) < 0 ? NULL : strstr(start, key);
+    return found ? strtoll(found + strlen(key), NULL, 10) : 0;
+}
 
 static int64_t unfinished_ms(int dir_fd)
 {
@@ -17,7 +27,11 @@ static int64_t unfinished_ms(int dir_fd)
         return 0;
 
     ssize_t size = read_at(fd, end, sizeof(end), MAX(status.st_size - (off_t)sizeof(end), 0));
-    return size < 0 || span_is((struct span){end, (size_t)size}, INTENTS_SETTLED) ? 0 : clock_ms_of(status.st_mtim);
+    if (size > 0 && span_is((struct span){end, (size_t)size}, INTENTS_SETTLED))
+        return 0;
+
+    int64_t written_ms = clock_ms_of(status.st_mtim), after_ms = begun_after_ms(fd);
+    return MAX(written_ms, after_ms);
 }
 
 /* Counts the entries that were set aside, and notes the first by name if `example` is given. */
