@@ -317,9 +317,12 @@ static void end_run(const void *input, struct fact_sink *sink)
     cleanup(site_free) struct site *site = site_new(input, sink);
     cleanup(intents_done) struct intents intents = {.fd = -1};
     const struct intent *last = enter(site, INTENTS_FILE, &intents) ? NULL : intents_last(&intents);
-    if (last && last->kind == INTENT_RUN)
+    if (!last || intents_are_stale(site))
+        return;
+
+    if (last->kind == INTENT_RUN)
         intents_keep(site, intents.all.count - 1);
-    else if (last && last->kind == INTENT_DONE && !intents_are_stale(site))
+    else if (last->kind == INTENT_DONE)
         intents_push(site, (struct intent){INTENT_END, .number = stamp_of_all_files(site)});
 }
 

@@ -82,26 +82,40 @@ static int parse_line(struct pool *pool, struct span text, struct intent *out)
     return 0;
 }
 
+/* A crash leaves a line without its end, or zeros in the lines that were not yet synced. A mark always is. */
+static bool is_work_of_a_crash(struct span rest)
+{
+    const char *end = memchr(rest.data, '\n', rest.size);
+    return !end || (memchr(rest.data, '\0', (size_t)(end - rest.data)) &&
+                    !memmem(rest.data, rest.size, INTENTS_SETTLED, strlen(INTENTS_SETTLED)));
+}
+
 static int load(struct site *site, struct intents *intents, uint64_t size)
 {
     cleanup(buffer_done) struct buffer text = {0};
     int r = read_open(intents->fd, size, JOURNAL_MAX_BYTES, &text);
-    for (const char *end;
-         r == 0 && (end = memchr(text.data + intents->size, '\n', text.size - (size_t)intents->size));) {
-        const char *start = text.data + intents->size;
+    if (r < 0)
+        return site_fail_at(site, r, "read", (struct location){intents->dir->path, intents->name});
+
+    while (r == 0 && (size_t)intents->size < text.size) {
+        struct span rest = {text.data + intents->size, text.size - (size_t)intents->size};
+        const char *end = memchr(rest.data, '\n', rest.size);
         struct intent intent;
-        r = parse_line(&site->pool, (struct span){start, (size_t)(end - start)}, &intent);
-        if (r < 0)
+        r = end ? parse_line(&site->pool, (struct span){rest.data, (size_t)(end - rest.data)}, &intent) : -EBADMSG;
+        if (r < 0) {
+            intents->is_torn = true;
+            intents->is_damaged = !is_work_of_a_crash(rest);
             break;
+        }
 
         intent.byte = intents->size;
         ARRAY_PUSH(intents->all, intent);
         intents->size = end + 1 - text.data;
     }
-    intents->is_torn = (uint64_t)intents->size < size;
     if (r == -EPROTONOSUPPORT)
-        return site_fail(site, r, "%s/%s is of a newer kwarden", intents->dir->path, intents->name);
-    return r == -EBADMSG ? 0 : site_fail_at(site, r, "read", (struct location){intents->dir->path, intents->name});
+        return site_fail(site, r, "%s/%s is of a newer kwarden. Use that one, or move the file out once Kafka has run",
+                         intents->dir->path, intents->name);
+    return 0;
 }
 
 /* One that somebody else could have written must not tell this user what to do. Of several, the newest counts. */
@@ -231,7 +245,7 @@ bool intents_are_stale(struct site *site)
     for (const struct site_dir *dir = site->dirs; dir < site->dirs + site->dir_count; dir++)
         if (intents->all.count > 0 && dir->fd >= 0 && kafka_has_run_in(site, dir, &intents->all.items[0]))
             return true;
-    return false;
+    return intents->is_damaged;
 }
 
 /* A lost record of a mode or an owner costs no data, and a dir may have a million. The end of the step syncs them. */
@@ -256,6 +270,7 @@ int intents_keep(struct site *site, size_t count)
     intents->all.count = count;
     intents->is_torn = false;
     if (count == 0) {
+        intents->is_damaged = false;
         unlinkat(intents->dir->fd, intents->name, 0);
         close_fd(&intents->fd);
         intents->dir = NULL;
@@ -340,7 +355,7 @@ int intents_push(struct site *site, struct intent intent)
     if (!intents)
         return 0;
 
-    int r = intents->is_torn ? intents_keep(site, intents->all.count) : 0;
+    int r = intents->is_torn ? intents_keep(site, intents->is_damaged ? 0 : intents->all.count) : 0;
     if (r == 0 && (!intents->is_in_step || intents->all.count == 0))
         r = begin_run(site);
     if (r == 0)

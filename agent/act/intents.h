@@ -40,6 +40,7 @@ struct intents {
     int fd;
     off_t size; /* Of the lines that are whole. */
     bool is_torn;
+    bool is_damaged; /* Not by a crash, so changes that were made may be missing from `all`. */
     bool is_in_step; /* This worker has taken up the step at its end. */
     ARRAY(struct intent) all;
 };
@@ -56,7 +57,7 @@ static inline bool intent_is_mark(const struct intent *intent)
     return intent->kind <= INTENT_END;
 }
 
-/* Whether Kafka has run since the journal was begun. Nothing in it can then be taken back. */
+/* Whether Kafka has run since the journal was begun, or it is damaged. Nothing in it can then be taken back. */
 bool intents_are_stale(struct site *site);
 
 /* Begins a run too, unless one is open. Without a journal it does nothing. */

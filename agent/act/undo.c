@@ -96,8 +96,7 @@ int undo_finish(struct site *site, const struct action *action)
     if (r < 0 || !intents_are_stale(site))
         return r < 0 ? r : undo_settle_step(site);
 
-    /* Kafka has been at the files, so the next look judges them as they are. What is being copied is never the only
-     * copy. */
+    /* The next look judges the files as they are. What is being copied is never the only copy. */
     for (size_t dir = 0; r == 0 && dir < site->dir_count; dir++)
         if (site->dirs[dir].fd >= 0)
             r = tree_remove(site, site_location(site, dir, STAGING_DIR));
@@ -143,6 +142,9 @@ int undo_run(struct site *site, struct undone_fact *out)
 {
     struct intents *intents = site->intents;
     size_t first = start_of_latest(intents, true);
+    if (intents->is_damaged)
+        return site_fail(site, -EBADMSG, "%s/%s is damaged, so nothing can be put back", intents->dir->path,
+                         intents->name);
     if (first == 0)
         return intents_keep(site, 0);
 
