@@ -19,6 +19,13 @@ int entry_sync(struct dir_entry entry)
     return result_of(fsync(entry.dir_fd));
 }
 
+int location_sync(struct site *site, struct location at)
+{
+    cleanup(dir_entry_done) struct dir_entry entry;
+    int r = site_find(site, at, &entry);
+    return r < 0 ? r : entry_sync(entry);
+}
+
 /* No call changes a mode without following a link, but a descriptor's own name under /proc leads nowhere else. */
 int entry_set_mode(struct dir_entry entry, mode_t mode)
 {
@@ -193,7 +200,8 @@ int change_cut(struct site *site, struct location at, uint64_t byte, struct loca
     return site_fail_at(site, rebuild_tail(site, &cut, keep, keep_count), "cut", at);
 }
 
-/* The saved file is whole if it is there at all, and goes only once the segment is whole again. */
+/* The saved file is whole if it is there at all. It is on the disk before the segment is cut, and until that is whole.
+ */
 static int revert_cut(struct site *site, const struct intent *cut)
 {
     cleanup(dir_entry_done) struct dir_entry saved;
@@ -201,6 +209,8 @@ static int revert_cut(struct site *site, const struct intent *cut)
     int r = site_find(site, cut->to, &saved);
     if (r == 0)
         r = remove_temporary(saved);
+    if (r == 0)
+        r = entry_sync(saved);
     if (r < 0 || fstatat(saved.dir_fd, saved.name, &status, AT_SYMLINK_NOFOLLOW) < 0)
         return r < 0 || errno == ENOENT ? r : -errno;
 
@@ -290,7 +300,11 @@ static int revert_rename(struct site *site, const struct intent *intent)
 {
     struct stat status;
     int r = site_stat(site, intent->to, &status);
-    return r == 0 ? rename_location(site, intent->to, intent->at) : r == -ENOENT ? 0 : r;
+    if (r != -ENOENT)
+        return r < 0 ? r : rename_location(site, intent->to, intent->at);
+
+    /* A killed run may have renamed it back, and not synced that. */
+    return location_sync(site, intent->at);
 }
 
 int change_revert(struct site *site, const struct intent *intent)

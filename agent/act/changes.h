@@ -29,4 +29,7 @@ int change_revert(struct site *site, const struct intent *intent);
 
 /* For what is not journaled. */
 int entry_set_mode(struct dir_entry entry, mode_t mode);
+
+/* These sync the directory that holds the name. */
 int entry_sync(struct dir_entry entry);
+int location_sync(struct site *site, struct location at);

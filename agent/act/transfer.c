@@ -267,13 +267,16 @@ static int keep_one(struct site *site, const struct intent *move)
         return site_fail(site, -EBADMSG, "%s and %s each have segments that the other lacks. Move one of them out",
                          location_text(site, move->at), location_text(site, move->to));
 
-    cleanup(dir_entry_done) struct dir_entry kept;
-    r = site_find(site, keeps_new ? move->to : move->at, &kept);
-    if (r == 0)
-        r = entry_sync(kept);
-    if (r == 0)
-        r = remove_copy(site, keeps_new ? move->at : move->to);
-    return r < 0 ? site_fail_at(site, r, "settled", move->at) : keeps_new;
+    r = remove_copy(site, keeps_new ? move->at : move->to);
+    return r < 0 ? r : keeps_new;
+}
+
+/* A killed run may not have synced its last rename or removal. */
+static int clear_staging(struct site *site, const char *root)
+{
+    struct location staging = {root, STAGING_DIR};
+    int r = tree_remove(site, staging);
+    return r < 0 ? r : site_fail_at(site, location_sync(site, staging), "synced", (struct location){root, ""});
 }
 
 int transfer_settle(struct site *site, const struct intent *move)
@@ -288,9 +291,9 @@ int transfer_settle(struct site *site, const struct intent *move)
         return site_fail(site, -ENOENT, "The partition is neither at %s nor at %s. Is a disk not mounted?",
                          location_text(site, move->at), location_text(site, move->to));
 
-    int r = tree_remove(site, (struct location){move->at.root, STAGING_DIR});
+    int r = clear_staging(site, move->at.root);
     if (r == 0)
-        r = tree_remove(site, (struct location){move->to.root, STAGING_DIR});
+        r = clear_staging(site, move->to.root);
     if (r < 0)
         return r;
     return old == 0 && new == 0 ? keep_one(site, move) : new == 0;
