@@ -70,12 +70,15 @@ static int rename_partition(struct site *site, const struct action *action, cons
     return r < 0 ? r : change_rename(site, move->at, move->to);
 }
 
+/* Kafka passes over the lines of a log that a dir does not have. A source that is still full must not hold up the next
+ * move. */
 int move_finish(struct site *site, const struct intent *move)
 {
+    int r = 0;
     for (size_t dir = 0; dir < site->dir_count; dir++)
         if (site->dirs[dir].path && text_equal(site->dirs[dir].path, move->at.root))
-            return checkpoints_cap(site, dir, move->at.path, NO_LINE);
-    return 0;
+            r = checkpoints_cap(site, dir, move->at.path, NO_LINE);
+    return r == -ENOSPC || r == -EDQUOT ? 0 : r;
 }
 
 /* rename(2) does not cross from one mount of a filesystem to another. */
