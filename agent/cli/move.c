@@ -67,8 +67,11 @@ static int run(struct options *options)
     const char *failure = obstacle_to(&curing, &pool, to, &step.action);
     if (failure)
         return log_failure(STATUS_CRITICAL, "refused to move %s: %s", options->subjects[0], failure);
-    if (snapshot_is_same_dir(snapshot_of(&curing), step.action.dir, to))
+    if (snapshot_is_same_dir(snapshot_of(&curing), step.action.dir, to)) {
+        /* An earlier run may have been killed after the move, before it had closed its run or recorded the pins. */
+        curing.has_executed = curing.has_moved = options->apply;
         return end(&curing, STATUS_OK, pool_printf(&pool, "%s is in that dir already.", options->subjects[0]));
+    }
 
     step.what = action_describe(&pool, snapshot_of(&curing), &step.action);
     if (!options->apply) {
