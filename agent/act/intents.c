@@ -127,8 +127,11 @@ int intents_open(struct site *site, const char *name, struct intents *out)
     for (struct site_dir *dir = site->dirs; dir < site->dirs + site->dir_count; dir++) {
         struct location at = {dir->path, name};
         cleanup(close_fd) int fd = dir->fd < 0 ? -ENOENT : site_open_file(site, at, O_RDWR);
-        if (fd < 0 || fstat(fd, &status) < 0 || status.st_uid != geteuid() || status.st_nlink != 1 ||
-            status.st_mode & (S_IWGRP | S_IWOTH) || (out->dir && status.st_mtime < newest.st_mtime))
+        bool is_usable = fd >= 0 && fstat(fd, &status) == 0 && status.st_uid == geteuid() && status.st_nlink == 1 &&
+                         !(status.st_mode & (S_IWGRP | S_IWOTH));
+        if (!is_usable && fd != -ENOENT)
+            out->unusable = dir;
+        if (!is_usable || (out->dir && status.st_mtime < newest.st_mtime))
             continue;
 
         close_fd(&out->fd);
@@ -195,7 +198,7 @@ static struct intent start_of_run(struct site *site)
                            .old = span_of(pool_adopt(&site->pool, buffer_take(&times)))};
 }
 
-/* Files that are all gone show nothing: the disk may not be mounted. */
+/* Kafka removes only the marker. If all is gone, the disk is not mounted. */
 static bool kafka_has_run_in(struct site *site, const struct site_dir *dir, const struct intent *run)
 {
     const char *key = key_of(site, dir);
@@ -206,7 +209,7 @@ static bool kafka_has_run_in(struct site *site, const struct site_dir *dir, cons
     times += strlen(key);
     for (size_t i = 0; i < WITNESS_COUNT; i++) {
         int64_t then = strtoll(times, &times, 10), now = witness_ns(dir, i);
-        if (now != then && (now != 0 || (i == WITNESS_MARKER && witness_ns(dir, WITNESS_RECOVERY_POINTS) != 0)))
+        if (now != then && (now != 0 || (i == WITNESS_MARKER && check_access(dir->fd, META_FILE, F_OK) == 0)))
             return true;
     }
     return false;

@@ -36,7 +36,8 @@ struct intent {
 
 struct intents {
     const char *name;
-    struct site_dir *dir; /* NULL while there is no file. */
+    struct site_dir *dir;            /* NULL while there is no file. */
+    const struct site_dir *unusable; /* One that has a file of that name, which was passed over. */
     int fd;
     off_t size; /* Of the lines that are whole. */
     bool is_torn;

@@ -142,6 +142,10 @@ int undo_run(struct site *site, struct undone_fact *out)
 {
     struct intents *intents = site->intents;
     size_t first = start_of_latest(intents, true);
+    if (!intents->dir && intents->unusable)
+        return site_fail(site, -EACCES,
+                         "%s/%s cannot be written, or is not this user's alone, so nothing can be put back",
+                         intents->unusable->path, intents->name);
     if (intents->is_damaged)
         return site_fail(site, -EBADMSG, "%s/%s is damaged, so nothing can be put back", intents->dir->path,
                          intents->name);
