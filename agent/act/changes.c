@@ -127,7 +127,7 @@ static int rename_location(struct site *site, struct location from, struct locat
 {
     cleanup(dir_entry_done) struct dir_entry source = {.dir_fd = -1}, target = {.dir_fd = -1};
     int r = site_find(site, from, &source);
-    if (r == 0)
+    if (r >= 0)
         r = site_find(site, to, &target);
     return r < 0 ? r : rename_entry(source, target);
 }
@@ -285,9 +285,9 @@ static int set_mode(struct site *site, struct location at, mode_t mode)
     cleanup(dir_entry_done) struct dir_entry entry;
     struct stat status;
     int r = site_find(site, at, &entry);
-    if (r == 0 && fstatat(entry.dir_fd, entry.name, &status, AT_SYMLINK_NOFOLLOW) < 0)
-        return -errno;
-    return r < 0 || (status.st_mode & PERMISSIONS) == (mode & PERMISSIONS) ? r : entry_set_mode(entry, mode);
+    if (r < 0 || fstatat(entry.dir_fd, entry.name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+        return r < 0 ? r : -errno;
+    return (status.st_mode & PERMISSIONS) == (mode & PERMISSIONS) ? 0 : entry_set_mode(entry, mode);
 }
 
 int change_mode(struct site *site, struct location at, mode_t old, mode_t mode)

@@ -2,6 +2,7 @@
 
 #include <kwarden/json_bytes.h>
 
+#include <assert.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -126,19 +127,20 @@ int intents_open(struct site *site, const char *name, struct intents *out)
     site->intents = out;
     for (struct site_dir *dir = site->dirs; dir < site->dirs + site->dir_count; dir++) {
         struct location at = {dir->path, name};
-        cleanup(close_fd) int fd = dir->fd < 0 ? -ENOENT : site_open_file(site, at, O_RDWR);
+        int fd = dir->fd < 0 ? -ENOENT : site_open_file(site, at, O_RDWR);
         bool is_usable = fd >= 0 && fstat(fd, &status) == 0 && status.st_uid == geteuid() && status.st_nlink == 1 &&
                          !(status.st_mode & (S_IWGRP | S_IWOTH));
         if (!is_usable && fd != -ENOENT)
             out->unusable = dir;
-        if (!is_usable || (out->dir && status.st_mtime < newest.st_mtime))
+        if (!is_usable || (out->dir && status.st_mtime < newest.st_mtime)) {
+            close_fd(&fd);
             continue;
+        }
 
         close_fd(&out->fd);
         out->dir = dir;
         out->fd = fd;
         newest = status;
-        fd = -1;
     }
     return out->dir ? load(site, out, (uint64_t)newest.st_size) : 0;
 }
@@ -316,6 +318,7 @@ static int create(struct site *site, struct intents *intents)
 static int append(struct site *site, struct intent intent)
 {
     struct intents *intents = site->intents;
+    assert(intents->dir);
     if (intent_is_mark(&intent) || intent.kind == INTENT_OWNER)
         clock_gettime(CLOCK_REALTIME, &intent.time);
 

@@ -44,18 +44,16 @@ static int open_root(const char *path)
 static const char *open_log_dir(struct site *site, struct site_dir *dir)
 {
     struct stat status;
-    cleanup(close_fd) int fd = open_root(dir->path);
-    if (fd == -EXDEV)
+    dir->fd = open_root(dir->path);
+    if (dir->fd == -EXDEV)
         return "The way to the dir leads through a link that root does not own, and root does not follow it";
-    if (fd < 0 || fstat(fd, &status) < 0)
-        return pool_printf(&site->pool, "The dir cannot be opened: %s", error_text(fd < 0 ? -fd : errno));
+    if (dir->fd < 0 || fstat(dir->fd, &status) < 0)
+        return pool_printf(&site->pool, "The dir cannot be opened: %s", error_text(dir->fd < 0 ? -dir->fd : errno));
     if (geteuid() != 0 && geteuid() != status.st_uid && site->execution->user->viewpoint != VIEW_BROKER)
         return pool_printf(
             &site->pool,
             "The dir belongs to uid %u, and what this user writes would not. Run this as root, or pass --user",
             status.st_uid);
-    dir->fd = fd;
-    fd = -1;
     return NULL;
 }
 
@@ -64,6 +62,8 @@ void site_open_dirs(struct site *site)
     for (struct site_dir *dir = site->dirs; dir < site->dirs + site->dir_count; dir++) {
         probe_step(site->sink, "opening a log dir");
         dir->problem = dir->path ? open_log_dir(site, dir) : "The dir is listed twice, or cannot be used";
+        if (dir->problem)
+            close_fd(&dir->fd);
     }
 }
 

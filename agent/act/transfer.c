@@ -167,7 +167,7 @@ static int fill_staging(struct transfer *transfer, const struct intent *move, bo
 {
     struct site *site = transfer->site;
     cleanup(dir_entry_done) struct dir_entry entry = {.dir_fd = -1};
-    struct stat status;
+    struct stat status = {0};
     int r = site_walk(site, transfer->from, list_file, transfer);
     if (r < 0)
         return r;

@@ -146,6 +146,8 @@ int undo_run(struct site *site, struct undone_fact *out)
         return site_fail(site, -EACCES,
                          "%s/%s cannot be written, or is not this user's alone, so nothing can be put back",
                          intents->unusable->path, intents->name);
+    if (!intents->dir)
+        return 0;
     if (intents->is_damaged)
         return site_fail(site, -EBADMSG, "%s/%s is damaged, so nothing can be put back", intents->dir->path,
                          intents->name);
