@@ -138,16 +138,26 @@ static void restore_modes_of_dirs(struct site *site)
             fchmod(dir->fd, dir->old_mode & 07777);
 }
 
+static int require_no_journal(struct site *site)
+{
+    const struct snapshot *snapshot = site->execution->snapshot;
+    if (site->intents->unusable)
+        return site_fail(site, -EACCES,
+                         "%s/%s cannot be written, or is not this user's alone, so nothing can be put back",
+                         site->intents->unusable->path, site->intents->name);
+    for (size_t dir = 0; dir < site->dir_count; dir++)
+        if (site->dirs[dir].problem && !snapshot_is_alias(snapshot, dir))
+            return site_fail(site, -EIO, "%s may hold the journal, and cannot be used now. See kwarden check",
+                             snapshot->node.dirs[dir].path);
+    return 0;
+}
+
 int undo_run(struct site *site, struct undone_fact *out)
 {
     struct intents *intents = site->intents;
     size_t first = start_of_latest(intents, true);
-    if (!intents->dir && intents->unusable)
-        return site_fail(site, -EACCES,
-                         "%s/%s cannot be written, or is not this user's alone, so nothing can be put back",
-                         intents->unusable->path, intents->name);
     if (!intents->dir)
-        return 0;
+        return require_no_journal(site);
     if (intents->is_damaged)
         return site_fail(site, -EBADMSG, "%s/%s is damaged, so nothing can be put back", intents->dir->path,
                          intents->name);
