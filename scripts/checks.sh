@@ -96,7 +96,7 @@ part_system() {
     build_sanitized
     step "the guards of the tests" pytest_with "$BUILD/kwarden" support
     step "system tests" pytest_with "$BUILD/kwarden" system
-    step "the atomic writer" pytest_with "$BUILD/kwarden" durability
+    step "faults, kills and power cuts" pytest_with "$BUILD/kwarden" durability
     step "system tests under ASan and UBSan" pytest_with "$BUILD/sanitized/kwarden" system
 }
 

@@ -1,4 +1,4 @@
-"""Runs the real `kwarden meta repair --apply` under strace, and tells what it did to each file."""
+"""Runs the real kwarden under strace, and tells what it did to each file."""
 
 import re
 from collections.abc import Sequence
@@ -59,16 +59,36 @@ def repair_arguments(lab: Lab) -> list[object]:
     return ["meta", "repair", *lab.arguments(), "--apply"]
 
 
-def repair(lab: Lab, inject: str | None = None, only: Sequence[Path] = ()) -> Trace:
-    """Repair the node. strace counts the calls to inject in each process apart, and only those for `only`, if given."""
+def run(lab: Lab, arguments: Sequence[object], inject: str | None = None, only: Sequence[Path] = (),
+        traced: str = TRACED) -> tuple[Result, list[str]]:
+    """Return each thread's trace too. strace counts the calls to inject in each apart, and only those for `only`."""
     logs = lab.root / "strace"
     logs.mkdir(exist_ok=True)
     for log in logs.iterdir():
         log.unlink()
 
     options = [*([f"--inject={inject}"] if inject else []), *(f"--trace-path={path}" for path in only)]
-    result = lab.run(*repair_arguments(lab), troubled=True,
-                     under=[host.tool("strace"), "-ff", "-qq", "-y", f"--trace={TRACED}", "-o", logs / "log", *options])
-    texts = [log.read_text() for log in logs.iterdir()]
+    result = lab.run(*arguments, troubled=True,
+                     under=[host.tool("strace"), "-ff", "-qq", "-y", f"--trace={traced}", "-o", logs / "log", *options])
+    return result, [log.read_text() for log in logs.iterdir()]
+
+
+def was_injected(texts: list[str]) -> bool:
+    """Return whether a run has met its fault."""
+    return any("(INJECTED" in text or "killed by SIGKILL" in text for text in texts)
+
+
+def events_in_order(lab: Lab, arguments: Sequence[object], traced: str) -> list[Event]:
+    """Return the calls of a run that succeeds, of all its threads and workers, in the order in which they began."""
+    log = lab.root / "strace.log"
+    result = lab.run(*arguments, under=[host.tool("strace"), "-f", "-qq", "-y", f"--trace={traced}", "-o", log])
+    assert result.status == 0, result
+    calls = re.findall(r'^\d+ +(\w+?)(at2?)?(?:64)?\((?:"[^"]*", )?\d+<([^>]*)>(?:, "([^"]*)")?', log.read_text(), re.M)
+    return [Event(call, Path(path, name if at else "")) for call, at, path, name in calls]
+
+
+def repair(lab: Lab, inject: str | None = None, only: Sequence[Path] = ()) -> Trace:
+    """Repair the node, under a fault as for run()."""
+    result, texts = run(lab, repair_arguments(lab), inject, only)
     return Trace(result, [event for text in texts if ".kwarden-new" in text for event in _parse(text)],
-                 any("(INJECTED)" in text or "killed by SIGKILL" in text for text in texts))
+                 was_injected(texts))
