@@ -48,8 +48,8 @@ static bool lies_in_a_log_dir(const struct snapshot *snapshot, const char *path)
     return false;
 }
 
-/* The directory beside the log dir, which is made if need be. Returns false if there can be none. */
-static bool find_beside(struct site *site, size_t dir, struct location *out)
+/* The directory beside the log dir, which is made if need be. Returns 1, 0 if there can be none, or an error. */
+static int find_beside(struct site *site, size_t dir, struct location *out)
 {
     const struct snapshot *snapshot = site->execution->snapshot;
     const struct dir_facts *facts = &snapshot->dirs[dir];
@@ -58,11 +58,14 @@ static bool find_beside(struct site *site, size_t dir, struct location *out)
     *out = (struct location){parent, pool_printf(&site->pool, "%s" ASIDE_MARK, path_last_name(real_path))};
     if (!reading_is_known(facts->place.reading) || text_equal(real_path, facts->place.mount) ||
         lies_in_a_log_dir(snapshot, location_text(site, *out)) || site->result.failure[0])
-        return false;
+        return 0;
 
+    int r = 0;
     if (site_stat(site, *out, &status) == -ENOENT && check_access(AT_FDCWD, parent, W_OK | X_OK) == 0 &&
         site_stat(site, (struct location){parent, ""}, &status) == 0 && status.st_dev == facts->dir.device)
-        change_make_dir(site, *out, (facts->dir.mode & 0755) | S_IRWXU);
+        r = change_make_dir(site, *out, (facts->dir.mode & 0755) | S_IRWXU);
+    if (r < 0 && r != -ENOSPC && r != -EDQUOT && r != -EACCES && r != -EPERM)
+        return r;
 
     site->result.failure[0] = '\0';
     return site_stat(site, *out, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
@@ -75,10 +78,12 @@ void aside_note(struct site *site, struct location kept)
         TEXT_COPY(site->result.kept, location_text(site, kept));
 }
 
-static struct location home_of(struct site *site, size_t dir)
+static int find_home(struct site *site, size_t dir, struct location *out)
 {
-    struct location beside;
-    return find_beside(site, dir, &beside) ? beside : site_location(site, dir, "");
+    int r = find_beside(site, dir, out);
+    if (r == 0)
+        *out = site_location(site, dir, "");
+    return MIN(r, 0);
 }
 
 static struct location place_in(struct site *site, struct location home, const char *path, bool is_whole)
@@ -88,10 +93,13 @@ static struct location place_in(struct site *site, struct location home, const c
     return place;
 }
 
-struct location aside_find_place(struct site *site, size_t dir, const char *path)
+int aside_find_place(struct site *site, size_t dir, const char *path, struct location *out)
 {
-    const char *save_to = site->execution->save_to;
-    return place_in(site, save_to ? (struct location){save_to, ""} : home_of(site, dir), path, false);
+    struct location home = {site->execution->save_to, ""};
+    int r = home.root ? 0 : find_home(site, dir, &home);
+    if (r == 0)
+        *out = place_in(site, home, path, false);
+    return r;
 }
 
 /* To Kafka a link to a directory is a directory, so a plain file takes its target. */
@@ -155,22 +163,22 @@ int aside_move(struct site *site, size_t dir, const char *path)
     int r = site_fail_at(site, site_stat(site, at, &status), "set aside", at);
     if (r == 0 && S_ISDIR(status.st_mode))
         r = access_open_tree(site, at);
+    if (r == 0)
+        r = find_beside(site, dir, &beside);
     if (r < 0)
         return r;
-
-    if (find_beside(site, dir, &beside))
-        return change_rename(site, at, place_in(site, beside, path, true));
-    return flatten(site, at, S_ISDIR(status.st_mode));
+    return r > 0 ? change_rename(site, at, place_in(site, beside, path, true))
+                 : flatten(site, at, S_ISDIR(status.st_mode));
 }
 
 int aside_replace(struct site *site, size_t dir, const char *path, struct span contents)
 {
     cleanup(buffer_done) struct buffer old = {0};
-    struct location at = site_location(site, dir, path);
+    struct location at = site_location(site, dir, path), home;
     int r = site_read(site, at, &old);
-    if (r == 0 && old.size > 0)
-        r = change_write(site, place_in(site, home_of(site, dir), path, false), (struct span){old.data, old.size});
-    else if (r < 0)
+    if (r < 0)
         r = r == -ENOENT ? 0 : aside_move(site, dir, path);
+    else if (old.size > 0 && (r = find_home(site, dir, &home)) == 0)
+        r = change_write(site, place_in(site, home, path, false), (struct span){old.data, old.size});
     return r < 0 ? r : change_write(site, at, contents);
 }

@@ -7,7 +7,7 @@
 int aside_move(struct site *site, size_t dir, const char *path);
 
 /* A place for a copy of that file, or of a part of it: in `--save-to`, or where it would be set aside. */
-struct location aside_find_place(struct site *site, size_t dir, const char *path);
+int aside_find_place(struct site *site, size_t dir, const char *path, struct location *out);
 
 /* Writes a small file anew, and sets aside whatever was there. */
 int aside_replace(struct site *site, size_t dir, const char *path, struct span contents);

@@ -81,8 +81,9 @@ static int save_sound_records(struct mending *mending, struct cut cut)
 static int cut(const struct mending *mending, uint64_t byte, const struct salvage *keep)
 {
     struct site *site = mending->site;
-    struct location saved = aside_find_place(site, mending->action->dir, mending->action->path);
-    return change_cut(site, mending->at, byte, saved, keep->ranges.items, keep->ranges.count);
+    struct location saved;
+    int r = aside_find_place(site, mending->action->dir, mending->action->path, &saved);
+    return r < 0 ? r : change_cut(site, mending->at, byte, saved, keep->ranges.items, keep->ranges.count);
 }
 
 static int cut_tail(const struct mending *mending)

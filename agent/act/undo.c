@@ -6,6 +6,9 @@
 
 #include <kwarden/clock.h>
 
+#include <fcntl.h>
+#include <sys/param.h>
+
 static int pop(struct site *site)
 {
     return intents_keep(site, site->intents->all.count - 1);
@@ -152,10 +155,26 @@ static int require_no_journal(struct site *site)
     return 0;
 }
 
+/* Another user cannot read root's journal, but can tell whether the run has written to it. */
+static bool has_changed_owners(const struct site *site, int64_t since_ms)
+{
+    for (size_t dir = 0; dir < site->dir_count; dir++) {
+        struct stat status;
+        int64_t last_run_ms = dir_facts_last_run_ms(&site->execution->snapshot->dirs[dir]);
+        if (site->dirs[dir].fd >= 0 && fstatat(site->dirs[dir].fd, OWNERS_FILE, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+            status.st_uid == 0 && clock_ms_of(status.st_mtim) >= MAX(since_ms, last_run_ms))
+            return true;
+    }
+    return false;
+}
+
 int undo_run(struct site *site, struct undone_fact *out)
 {
     struct intents *intents = site->intents;
     size_t first = start_of_latest(intents, true);
+    int64_t since_ms = first > 1 ? clock_ms_of(intents->all.items[first - 2].time) : 0;
+    if (site->execution->caller != 0 && has_changed_owners(site, since_ms))
+        return site_fail(site, -EPERM, "That run has changed owners, which only root can put back. Run this as root");
     if (!intents->dir)
         return require_no_journal(site);
     if (intents->is_damaged)
@@ -168,7 +187,7 @@ int undo_run(struct site *site, struct undone_fact *out)
     if (r < 0)
         return r;
 
-    out->since_ms = first > 1 ? clock_ms_of(intents->all.items[first - 2].time) : 0;
+    out->since_ms = since_ms;
     while (r == 0 && intents->all.count >= first) {
         if (intent_is_mark(intents_last(intents)))
             r = pop(site);

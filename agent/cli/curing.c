@@ -4,6 +4,8 @@
 
 #include <kwarden/clock.h>
 
+#include <unistd.h>
+
 /* The gate's time limit is not for a cure, which must read all that it relies on. */
 #define NO_TIME_LIMIT_MS ((uint64_t)365 * 24 * 3600 * 1000)
 
@@ -93,7 +95,8 @@ void curing_execute(struct curing *curing, struct fix_step *const *steps, size_t
         fix_output_step(&curing->output, snapshot_of(curing), steps[i],
                         (struct step_news){STEP_DONE, NULL, result->kept[0] ? result->kept : NULL, result->kept_count});
     }
-    if (!only_checks)
+    /* On a terminal the audit would only repeat each step. */
+    if (!only_checks && (curing->options->json || !isatty(STDERR_FILENO) || !isatty(STDOUT_FILENO)))
         execution_audit(&execution);
 }
 

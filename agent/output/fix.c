@@ -123,14 +123,10 @@ void fix_output_room(struct fix_output *output, const struct snapshot *snapshot,
 void fix_output_remaining(struct fix_output *output, const struct finding *finding)
 {
     output->count++;
-    if (!output->is_json) {
+    if (output->is_json)
+        json_array_append_new(output->remaining, json_of_finding(finding));
+    else
         text_print_finding(finding);
-        return;
-    }
-
-    json_t *object = json_of_finding(finding);
-    json_object_set_new(object, "correction", json_of_text(finding->correction));
-    json_array_append_new(output->remaining, object);
 }
 
 void fix_output_end(struct fix_output *output, const struct report *report, enum status status, const char *last_words)

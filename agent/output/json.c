@@ -73,6 +73,8 @@ json_t *json_of_finding(const struct finding *finding)
     put_text(object, "message", finding->message);
     put_text(object, "remedy", summary_of_remedy(&pool, finding));
     put_text(object, "command", finding->command);
+    if (finding->correction)
+        put_text(object, "correction", finding->correction);
 
     json_t *dirs = json_array();
     for (size_t i = 0; i < finding->paths.count; i++)

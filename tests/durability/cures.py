@@ -310,7 +310,7 @@ class Cure:
         gate = self.lab.gate()
         restore_tree(self.lab.data, tree)  # The gate may have saved records.
         if "fix.unfinished" in gate.ids:
-            assert gate.status == 2 and status != 0, gate
+            assert gate.status == 2 and status != 0 and "partition.missing" not in gate.ids, gate
             return True
 
         assert not leftovers(tree)

@@ -26,7 +26,7 @@ def error_for(cure: cures.Cure, number: int) -> int:
 
 
 def makes_dir_beside(cure: cures.Cure, number: int) -> bool:
-    """Return whether the call may journal or make it. If that fails, things are set aside in the log dir."""
+    """Return whether the call may journal or make it. If there is no room, things are set aside in the log dir."""
     return any(call.name == "mkdirat" and call.path.endswith(".kwarden-aside")
                for call in cure.calls[max(number - 3, 0):number + 8])
 
@@ -37,7 +37,7 @@ def meet_fault(cure: cures.Cure, fault: str, number: int, goes_on: bool) -> bool
     result, _ = cure.run(fault=fault, fault_at=number, fault_error=error_for(cure, number))
     print(f"Call {number}, {cure.calls[number - 1]}, led to {result}")
     assert (result.status == cures.KILLED) == (fault == "kill")
-    if fault == "once" and makes_dir_beside(cure, number):
+    if fault == "once" and error_for(cure, number) == errno.ENOSPC and makes_dir_beside(cure, number):
         return cure.recover(2, goes_on=False)
     return cure.recover(result.status, goes_on)
 

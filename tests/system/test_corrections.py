@@ -14,7 +14,7 @@ SECRET = "hunter2"
 def lines_shown(node, *options):
     """Return the corrections of `fix`, by finding."""
     remaining = node.look("fix", *options)["remaining"]
-    return {finding["id"]: finding["correction"] for finding in remaining if finding["correction"]}
+    return {finding["id"]: finding["correction"] for finding in remaining if "correction" in finding}
 
 
 def list_dirs(node, *items):

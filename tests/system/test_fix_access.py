@@ -42,6 +42,18 @@ def test_what_a_broker_run_as_root_has_left_is_given_back(node, part):
     undo(node, before, *AS_BROKER, uid=0)
 
 
+def test_only_root_takes_back_a_run_that_has_changed_owners(node):
+    cures.spoil(node, "leader epochs")
+    give_to_root(node, node.dirs[1] / "orders-3")
+    before = contents(node)
+    mend(node, *AS_BROKER, uid=0)
+
+    refusal = assert_changes_nothing(node, lambda: fix(node, "--undo"))
+
+    assert refusal.status == 2 and "Run this as root" in refusal["error"]
+    undo(node, before, *AS_BROKER, uid=0)
+
+
 def test_other_cures_follow_as_the_brokers_user(node):
     cures.spoil(node, "torn tail", "foreign directory", "leader epochs", "two copies")
     for log_dir in node.dirs:

@@ -55,6 +55,18 @@ def test_recovery_points_are_as_high_as_is_certain(lab, killed, point):
     assert lines(lab.dirs[1] / RECOVERY_POINTS) == {"orders-1": point, "orders-3": point, "orders-5": point}
 
 
+def test_damage_that_recovery_will_no_longer_meet_is_named(lab):
+    lab.write_node(segments=3)
+    damage.kill(lab)
+    damage.spoil_batch(lab, 1)
+    spoil(lab, "recovery points")
+    before = logs(lab)
+
+    step, = mend(lab)["steps"]
+
+    assert f"{segment(lab, OLD)} has a damaged batch" in step["note"] and logs(lab) == before
+
+
 def begin_epochs_at(offset):
     return lambda lab: (victim(lab) / EPOCHS).write_text(f"0\n1\n0 {offset}\n")
 

@@ -51,6 +51,23 @@ static void drop_unwanted(struct fix_plan *plan, enum finding_id only)
     plan->steps.count = kept;
 }
 
+/* With its recovery points back, Kafka passes over old segments, and so does the next look. */
+static const char *note_on_hidden_damage(struct pool *pool, const struct report *report, const struct action *action)
+{
+    if (action->kind != ACTION_REWRITE_CHECKPOINT || action->checkpoint != CHECKPOINT_RECOVERY_POINT)
+        return NULL;
+
+    for (size_t i = 0; i < report->findings.count; i++) {
+        const struct finding *finding = report->findings.items[i];
+        if (finding->id == FINDING_RECOVERY_CUTS_RECORDS && finding->dirs[action->dir])
+            return pool_printf(pool,
+                               "%s has a damaged batch. If Kafka no longer recovers that segment, it keeps the later "
+                               "ones, but the damage stays. kwarden verify --all shows it.",
+                               finding->subject);
+    }
+    return NULL;
+}
+
 void fix_plan_make(const struct report *report, enum finding_id only, struct fix_plan *out)
 {
     ARRAY(struct proposal) proposals = {0};
@@ -65,7 +82,8 @@ void fix_plan_make(const struct report *report, enum finding_id only, struct fix
     for (size_t i = 0; i < proposals.count; i++) {
         const struct proposal *proposal = &proposals.items[i];
         if (i == 0 || compare_targets(proposal[-1].action, proposal->action) != 0)
-            ARRAY_PUSH(out->steps, (struct fix_step){.action = *proposal->action});
+            ARRAY_PUSH(out->steps, (struct fix_step){.action = *proposal->action,
+                                                     .note = note_on_hidden_damage(&out->pool, report, proposal->action)});
 
         struct fix_step *step = &out->steps.items[out->steps.count - 1];
         if (step->findings.count == 0 || step->findings.items[step->findings.count - 1] != proposal->finding)

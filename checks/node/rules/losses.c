@@ -118,8 +118,8 @@ static const char *keep_gone(const struct dir_view *view, const struct anomaly_f
     const struct judge *judge = view->judge;
     return words(judge,
                  "Put the files back. If they are gone for good, first start a broker that has the partition, wait "
-                 "until it is the leader, and then run: kwarden accept %s%s",
-                 shell(judge, partition_of(judge, loss->path)),
+                 "until it is the leader, and then run: kwarden accept %s %s%s",
+                 shell(judge, partition_of(judge, loss->path)), shell(judge, judge->input->config_path),
                  judge->input->state_options ? judge->input->state_options : "");
 }
 
@@ -221,6 +221,8 @@ static enum danger danger_of_removal(const struct dir_view *view, const struct a
     bool never_heard = fact && fact->standing == REPLICA_UNKNOWN && view->judge->snapshot->standings.log.is_whole;
     if (is_gone && (never_heard || (fact && fact->standing == REPLICA_NONE)))
         return DANGER_NONE;
+    if (has_unfinished_step(view->judge) && !view->judge->running)
+        return DANGER_NONE; /* That blocks the start by itself, and finishing the step brings the files back. */
     if (is_gone && some_dir_is_unseen(view->judge))
         return DANGER_NOT_JUDGED;
     return danger_by_standing(view, loss->path, true);
