@@ -1,6 +1,7 @@
 #include "act/changes.h"
 
 #include <kwarden/atomic_file.h>
+#include <kwarden/clock.h>
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -96,12 +97,25 @@ int change_write(struct site *site, struct location at, struct span contents)
     return site_fail_at(site, r, "written", at);
 }
 
+/* The intent has the time of the file that it has replaced: for a marker, that of the broker's stop. */
+static bool has_accepted_since(const struct snapshot *snapshot, const struct intent *intent)
+{
+    for (size_t i = 0; i < snapshot->pins.accepted.count; i++)
+        if (snapshot->pins.accepted.items[i].time_ms >= clock_ms_of(intent->time))
+            return true;
+    return false;
+}
+
 static int revert_write(struct site *site, const struct intent *intent, struct dir_entry entry)
 {
     cleanup(buffer_done) struct buffer now = {0};
     int r = remove_temporary(entry);
     if (r == 0 && intent->mode == NO_MODE)
         return remove_entry(entry, 0);
+
+    /* What `accept` has done since is not taken back. */
+    if (r == 0 && text_equal(intent->at.path, MARKER_FILE) && has_accepted_since(site->execution->snapshot, intent))
+        return 0;
 
     /* A write that has failed for want of room would fail again. */
     if (r < 0 ||

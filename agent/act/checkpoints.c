@@ -188,6 +188,18 @@ static void complete_line(struct site *site, const struct action *action, const 
     set_line(checkpoint, partition->name, offset);
 }
 
+/*
+ * The recovery points are what tells of records that have been removed. After a clean stop, the high watermarks tell
+ * the same. They also keep the lines of deleted partitions, which only the metadata log can tell apart.
+ */
+static void keep_signs_of_loss(struct site *site, size_t dir, struct checkpoint *points)
+{
+    const struct snapshot *snapshot = site->execution->snapshot;
+    cleanup(checkpoint_done) struct checkpoint marks = {0};
+    if (snapshot->dirs[dir].dir.has_marker && load(site, dir, CHECKPOINT_REPLICATION, &marks) == 0 && marks.is_sound)
+        checkpoint_lines_raise(&points->lines, &marks.lines, snapshot->node.kraft);
+}
+
 int checkpoint_rewrite(struct site *site, const struct action *action)
 {
     const struct dir_facts *facts = &site->execution->snapshot->dirs[action->dir];
@@ -199,6 +211,8 @@ int checkpoint_rewrite(struct site *site, const struct action *action)
 
     for (size_t i = 0; i < facts->partitions.count; i++)
         complete_line(site, action, facts->partitions.items[i], &checkpoint);
+    if (action->checkpoint == CHECKPOINT_RECOVERY_POINT)
+        keep_signs_of_loss(site, action->dir, &checkpoint);
     checkpoint_lines_format(&checkpoint.lines, &text);
     return aside_replace(site, action->dir, action->path, (struct span){text.data, text.size});
 }

@@ -34,7 +34,7 @@ static const struct cure {
     [ACTION_SPEND_BALLAST] = {ballast_spend, NULL, true, true},
     [ACTION_DELETE_MARKED] = {marked_files_delete, NULL, true, true},
     [ACTION_MOVE] = {move_partition, NULL, false, true},
-    [ACTION_SET_ASIDE] = {set_aside, NULL, false, false},
+    [ACTION_SET_ASIDE] = {set_aside, misnamed_log_check, false, false},
     [ACTION_RESTORE_META] = {meta_file_replace, meta_file_check, false, false},
     [ACTION_WRITE_TOPIC_ID] = {checkpoint_write_topic_id, NULL, false, false},
     [ACTION_REBUILD_EPOCHS] = {checkpoint_rebuild_epochs, NULL, false, false},

@@ -19,7 +19,10 @@ static int carry_lines(struct site *site, const struct action *action)
     return r;
 }
 
-/* A dir that has never held a log has no marker, and all that it is about to hold was closed cleanly. */
+/*
+ * A dir without logs has no marker, and all that it is about to hold was closed cleanly. But it may be a disk that was
+ * replaced, and the controller is still to distrust the node, as it would for want of that marker.
+ */
 static int carry_marker(struct site *site, const struct action *action)
 {
     const struct dir_facts *to = &site->execution->snapshot->dirs[action->other_dir];
@@ -30,7 +33,9 @@ static int carry_marker(struct site *site, const struct action *action)
         site_stat(site, marker, &status) != -ENOENT ||
         site_read(site, site_location(site, action->dir, MARKER_FILE), &text) < 0)
         return 0;
-    return change_write(site, marker, (struct span){text.data, text.size});
+
+    int r = change_write(site, marker, (struct span){text.data, text.size});
+    return r < 0 ? r : markers_forget_epoch(site, action);
 }
 
 /*

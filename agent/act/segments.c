@@ -2,11 +2,13 @@
 #include "act/checkpoints.h"
 #include "act/rescue.h"
 
+#include <kwarden/fix_plan.h>
 #include <kwarden/path.h>
 #include <kwarden/salvage.h>
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sys/param.h>
 
 struct mending {
     struct site *site;
@@ -36,14 +38,18 @@ static int set_files_aside(const struct mending *mending, int64_t offset, bool w
     return 0;
 }
 
+static int list_segments(const struct mending *mending, struct segment_list *out)
+{
+    struct location partition = site_location(mending->site, mending->action->dir, mending->partition);
+    cleanup(close_fd) int fd = site_open_dir(mending->site, partition);
+    return site_fail_at(mending->site, fd < 0 ? fd : segments_list(fd, out), "listed", partition);
+}
+
 /* The newest goes first, so that the log never has a gap. */
 static int set_later_segments_aside(const struct mending *mending)
 {
-    struct site *site = mending->site;
-    struct location partition = site_location(site, mending->action->dir, mending->partition);
     cleanup(segment_list_done) struct segment_list segments = {0};
-    cleanup(close_fd) int fd = site_open_dir(site, partition);
-    int r = site_fail_at(site, fd < 0 ? fd : segments_list(fd, &segments), "listed", partition);
+    int r = list_segments(mending, &segments);
     for (size_t i = segments.all.count;
          r == 0 && i-- > 0 && segments.all.items[i].offset > mending->action->cut.segment;)
         r = set_files_aside(mending, segments.all.items[i].offset, true);
@@ -86,6 +92,18 @@ static int cut(const struct mending *mending, uint64_t byte, const struct salvag
     return r < 0 ? r : change_cut(site, mending->at, byte, saved, keep->ranges.items, keep->ranges.count);
 }
 
+/* Returns 1 if the next segment does not start where the sound batches of this one end, 0, or an error. */
+static int leaves_gap(const struct mending *mending)
+{
+    cleanup(segment_list_done) struct segment_list segments = {0};
+    int r = list_segments(mending, &segments);
+    for (size_t i = 0; r == 0 && i < segments.all.count; i++)
+        if (segments.all.items[i].offset > mending->action->cut.segment)
+            return segments.all.items[i].offset > mending->verdict.end_offset;
+    return r;
+}
+
+/* A tail that held records of an old segment is a loss. The next look finds it, once the indexes are gone. */
 static int cut_tail(const struct mending *mending)
 {
     const struct segment_verdict *verdict = &mending->verdict;
@@ -96,7 +114,9 @@ static int cut_tail(const struct mending *mending)
                          path, verdict->cut_byte);
     if (verdict->cut_byte > INT32_MAX)
         return site_fail(mending->site, -EFBIG, "%s has more than 2 GiB of sound records", path);
-    return verdict->is_cut ? cut(mending, verdict->cut_byte, &(struct salvage){0}) : 0;
+
+    int r = verdict->is_cut ? leaves_gap(mending) : 1;
+    return r == 0 ? cut(mending, verdict->cut_byte, &(struct salvage){0}) : MIN(r, 0);
 }
 
 static int cut_log(struct mending *mending)
@@ -181,6 +201,9 @@ int copy_check(struct site *site, const struct action *action)
     int r = log_find_lacking(kept_fd, other_fd, site->sink, &lacking);
     if (r == -ENOTSUP)
         return site_fail(site, r, "The copies have records in a format from before Kafka 0.11, which are not compared");
+    if (r == -EBADMSG)
+        return site_fail(site, r, "%s is damaged, and the sound records behind the damage cannot be compared",
+                         location_text(site, other));
     if (r == 0 && lacking >= 0)
         return site_fail(site, -EBADMSG,
                          "The copies have diverged: at offset %" PRId64 ", %s has a sound batch that %s lacks, or has "
@@ -189,18 +212,34 @@ int copy_check(struct site *site, const struct action *action)
     return site_fail_at(site, r, "compared with its copy", other);
 }
 
-/* Both are one log, so what DeleteRecords has removed from one is not to come back in the other. */
-static int carry_log_start(struct site *site, const struct action *action)
+/* Sets the line of the copy that is kept to that of the other, if that is higher and within these offsets. */
+static int carry_line(struct site *site, const struct action *action, enum checkpoint_kind kind, int64_t least,
+                      int64_t most)
 {
-    const struct partition_fact *kept =
-        dir_facts_find_partition(&site->execution->snapshot->dirs[action->other_dir], action->other_path);
-    int64_t start, own_start;
-    int r = checkpoint_get(site, action->dir, CHECKPOINT_LOG_START, action->path, &start);
+    int64_t offset, own;
+    int r = checkpoint_get(site, action->dir, kind, action->path, &offset);
     if (r == 0)
-        r = checkpoint_get(site, action->other_dir, CHECKPOINT_LOG_START, action->other_path, &own_start);
-    if (r < 0 || start <= own_start || start > kept->extent.end_offset)
+        r = checkpoint_get(site, action->other_dir, kind, action->other_path, &own);
+    if (r < 0 || offset <= own || offset < least || offset > most)
         return r;
-    return checkpoint_set(site, action->other_dir, CHECKPOINT_LOG_START, action->other_path, start);
+    return checkpoint_set(site, action->other_dir, kind, action->other_path, offset);
+}
+
+/*
+ * What DeleteRecords has removed from one copy is not to come back in the other, if an id or a batch proves that both
+ * are one log. And a recovery point beyond both ends is all that tells of records that neither has.
+ */
+static int carry_lines(struct site *site, const struct action *action)
+{
+    const struct dir_facts *dirs = site->execution->snapshot->dirs;
+    const struct partition_fact *kept = dir_facts_find_partition(&dirs[action->other_dir], action->other_path);
+    const struct partition_fact *other = dir_facts_find_partition(&dirs[action->dir], action->path);
+    int r = 0;
+    if (other->extent.bytes > 0 || !uuid_is_zero(&other->topic_id))
+        r = carry_line(site, action, CHECKPOINT_LOG_START, 0, kept->extent.end_offset);
+    if (r == 0 && kept->extent.end_is_exact && kept->extent.end_offset < INT64_MAX)
+        r = carry_line(site, action, CHECKPOINT_RECOVERY_POINT, kept->extent.end_offset + 1, INT64_MAX);
+    return r;
 }
 
 int copy_drop(struct site *site, const struct action *action)
@@ -208,10 +247,25 @@ int copy_drop(struct site *site, const struct action *action)
     struct partition_name name;
     bool has_own_lines =
         action->dir != action->other_dir && partition_name_parse(action->path, &name) && name.state == LOG_CURRENT;
-    int r = has_own_lines && uuid_is_zero(&action->topic_id) ? carry_log_start(site, action) : 0;
+    int r = has_own_lines && uuid_is_zero(&action->topic_id) ? carry_lines(site, action) : 0;
     if (r == 0)
         r = aside_move(site, action->dir, action->path);
     return r == 0 && has_own_lines ? checkpoints_cap(site, action->dir, action->path, NO_LINE) : r;
+}
+
+int misnamed_log_check(struct site *site, const struct action *action)
+{
+    cleanup(dir_entry_done) struct dir_entry entry = {.dir_fd = -1};
+    struct location at = site_location(site, action->dir, action->path);
+    int64_t lacking = -1;
+    if (action_may_hold_records(action) && site_find(site, at, &entry) == 0)
+        log_find_lacking_in_file(entry.dir_fd, entry.name, site->sink, &lacking);
+    if (lacking < 0)
+        return 0;
+    return site_fail(site, -EBADMSG,
+                     "It has a sound batch at offset %" PRId64 " that the partition lacks. If it is one of its "
+                     "segments, name it %s. If not, move it out of the log dir",
+                     lacking, file_name_format(FILE_LOG, lacking).text);
 }
 
 int snapshot_check(struct site *site, const struct action *action)

@@ -119,17 +119,11 @@ static void make_plan(struct fixing *fixing)
     fix_plan_conclude(&fixing->plan, snapshot_of(&fixing->curing), report);
 }
 
-/* Whether a copy or a snapshot may go is known only once its records have been read. */
-static bool needs_reading(const struct action *action)
-{
-    return action->kind == ACTION_DROP_COPY || action->kind == ACTION_DROP_SNAPSHOT;
-}
-
 static void check_plan(struct fixing *fixing)
 {
     struct fix_plan *plan = &fixing->plan;
     for (struct fix_step *step = plan->steps.items; step < plan->steps.items + plan->steps.count; step++)
-        if (needs_reading(&step->action))
+        if (action_may_hold_records(&step->action))
             curing_execute(&fixing->curing, &step, 1, true, &plan->pool, &step->held_back);
     fix_plan_conclude(plan, snapshot_of(&fixing->curing), &fixing->curing.inspection.report);
 }
@@ -210,7 +204,7 @@ static void show_open_steps(struct fixing *fixing, struct tally *tally)
     struct fix_plan *plan = &fixing->plan;
     for (struct fix_step *step = plan->steps.items; step < plan->steps.items + plan->steps.count; step++) {
         struct step_news news = {STEP_FAILED, .reason = failure_of(fixing, &plan->pool, &step->action)};
-        if (news.reason && needs_reading(&step->action))
+        if (news.reason && action_may_hold_records(&step->action))
             step->held_back = news.reason;
 
         if (step->held_back) {

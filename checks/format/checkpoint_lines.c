@@ -57,6 +57,20 @@ void checkpoint_lines_set(struct checkpoint_lines *lines, const char *partition,
         put(lines, name.topic, name.partition, offset);
 }
 
+void checkpoint_lines_raise(struct checkpoint_lines *lines, const struct checkpoint_lines *floor, bool adds)
+{
+    const char *key;
+    json_t *least;
+    if (!lines->offsets)
+        lines->offsets = json_object();
+    json_object_foreach(floor->offsets, key, least)
+    {
+        const json_t *offset = json_object_get(lines->offsets, key);
+        if (offset ? json_integer_value(offset) < json_integer_value(least) : adds)
+            json_object_set_nocheck(lines->offsets, key, least);
+    }
+}
+
 void checkpoint_lines_format(const struct checkpoint_lines *lines, struct buffer *out)
 {
     const char *key;

@@ -13,6 +13,7 @@ static const char *const names[SETTING_COUNT] = {
     [SETTING_LOG_DIR] = "log.dir",
     [SETTING_METADATA_LOG_DIR] = "metadata.log.dir",
     [SETTING_CORDONED_DIRS] = "cordoned.log.dirs",
+    [SETTING_REMOTE_STORAGE] = "remote.log.storage.system.enable",
     [SETTING_PROCESS_ROLES] = "process.roles",
     [SETTING_NODE_ID] = "node.id",
     [SETTING_BROKER_ID] = "broker.id",

@@ -135,6 +135,19 @@ const char *move_target_flaw(const struct snapshot *snapshot, const struct repor
     return is_cordoned(snapshot, dir) ? "it is in cordoned.log.dirs" : NULL;
 }
 
+bool recovery_would_cut(const struct dir_facts *facts, const struct partition_fact *partition)
+{
+    const uint64_t *counts = facts->totals.anomalies[SCOPE_DATA];
+    size_t size = strlen(partition->name);
+    for (size_t i = 0; counts[ANOMALY_FLUSHED_CUT] + counts[ANOMALY_UNFLUSHED_CUT] && i < facts->examples.count; i++) {
+        const struct anomaly_fact *cut = &facts->examples.items[i];
+        if ((cut->kind == ANOMALY_FLUSHED_CUT || cut->kind == ANOMALY_UNFLUSHED_CUT) &&
+            text_starts_with(cut->path, partition->name) && cut->path[size] == '/')
+            return true;
+    }
+    return false;
+}
+
 static const char *find_source(struct pool *pool, const struct snapshot *snapshot, const char *partition,
                                struct replica_place *out)
 {
@@ -170,6 +183,8 @@ const char *move_plan(struct pool *pool, const struct snapshot *snapshot, const 
         return NULL;
     if (harm)
         return pool_printf(pool, "its log dir has a fault, %s. Run kwarden fix first", catalogue_entry(harm->id)->id);
+    if (recovery_would_cut(&snapshot->dirs[from.dir], from.partition))
+        return "it has a damaged batch, which recovery would cut otherwise in another dir. Run kwarden fix first";
 
     flaw = move_target_flaw(snapshot, report, to);
     if (flaw)

@@ -49,6 +49,8 @@ struct action {
     struct meta_write *meta; /* The plan fills it in. */
     uint64_t bytes;          /* That it frees, moves or reserves. */
 
+    const char *instead; /* From a rule that finds it unsafe: what to do in place of the finding's usual fix. */
+
     enum loss loss;
     struct stake stake;
     struct cut cut;

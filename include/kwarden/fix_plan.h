@@ -41,6 +41,9 @@ bool fix_plan_cures(const struct fix_plan *plan, const struct finding *finding);
 
 /* Each look is followed by the steps of one phase, since they change what the next look can see. */
 unsigned action_phase(enum action_kind kind);
+
+/* Whether it sets aside what may go only once its records have been read and found elsewhere. */
+bool action_may_hold_records(const struct action *action);
 const char *action_name(enum action_kind kind);
 const char *action_path(struct pool *pool, const struct snapshot *snapshot, const struct action *action);
 const char *action_describe(struct pool *pool, const struct snapshot *snapshot, const struct action *action);

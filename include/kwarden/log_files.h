@@ -41,8 +41,14 @@ int64_t log_start_from_epochs(int partition_fd, bool is_only_replica, struct fac
 /* Where its leader epochs begin, or -1. */
 int64_t epochs_first_offset(int partition_fd);
 
-/* Sets `*lacking` to the offset of the first sound batch of `other` that `kept` does not have too, or to -1. */
+/*
+ * Sets `*lacking` to the offset of the first sound batch of `other` that `kept` does not have too, or to -1. Returns
+ * -EBADMSG if `other` has sound batches behind a broken frame.
+ */
 int log_find_lacking(int kept_fd, int other_fd, struct fact_sink *sink, int64_t *lacking);
+
+/* The same for a file that lies among a partition's segments under another name. */
+int log_find_lacking_in_file(int partition_fd, const char *name, struct fact_sink *sink, int64_t *lacking);
 
 /* Whether the metadata log, with an older snapshot or none, still reaches as far as the snapshot of that name. */
 bool metadata_log_is_whole_without(const struct snapshot *snapshot, const char *name, struct fact_sink *sink);
@@ -59,6 +65,9 @@ bool checkpoint_lines_parse(struct span text, struct checkpoint_lines *out);
 #define NO_LINE INT64_MIN
 int64_t checkpoint_lines_get(const struct checkpoint_lines *lines, const char *partition);
 void checkpoint_lines_set(struct checkpoint_lines *lines, const char *partition, int64_t offset);
+
+/* Raises each line to that of `floor`. One that only `floor` has is added if `adds`. */
+void checkpoint_lines_raise(struct checkpoint_lines *lines, const struct checkpoint_lines *floor, bool adds);
 void checkpoint_lines_format(const struct checkpoint_lines *lines, struct buffer *out);
 void checkpoint_lines_done(struct checkpoint_lines *lines);
 

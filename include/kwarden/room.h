@@ -30,6 +30,9 @@ size_t ballast_home(const struct snapshot *snapshot, size_t dir);
 /* Why no partition may be moved into that dir, as a clause, or NULL. */
 const char *move_target_flaw(const struct snapshot *snapshot, const struct report *report, size_t dir);
 
+/* Such a log is not moved: in a dir that was closed cleanly, Kafka would keep the later segments, and leave a gap. */
+bool recovery_would_cut(const struct dir_facts *facts, const struct partition_fact *partition);
+
 /* Plans the move of a partition to a dir. Returns why it must not be made, as a clause, or NULL. */
 const char *move_plan(struct pool *pool, const struct snapshot *snapshot, const struct report *report,
                       const char *partition, size_t to, struct action *out);

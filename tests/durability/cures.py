@@ -80,6 +80,7 @@ def restore_tree(root: Path, tree: Tree) -> None:
             Path(path).mkdir(exist_ok=True)
         else:
             Path(path).write_bytes(file.data)
+        host.give_to_broker(Path(path))
         os.chmod(path, stat.S_IMODE(file.mode))
         os.utime(path, ns=(file.written_ns, file.written_ns))
 

@@ -1,5 +1,6 @@
 """Faults that `fix` mends in sample storage, and what its tests ask about a node."""
 
+import json
 import os
 import shutil
 import socket
@@ -92,6 +93,18 @@ def assert_changes_nothing(lab: Lab, run: Callable[[], Result]) -> Result:
     result = run()
     assert changes(before, contents(lab)) == {}, result
     return result
+
+
+def stops(lab: Lab, *options: object) -> Result:
+    """Run `fix --apply`, which must leave everything to a human."""
+    result = assert_changes_nothing(lab, lambda: fix(lab, "--apply", *options))
+    assert result.status == 2, result
+    return result
+
+
+def broker_epochs(lab: Lab) -> list[int]:
+    """Return the epoch in each dir's shutdown marker."""
+    return [json.loads((log_dir / storage.MARKER).read_text())["brokerEpoch"] for log_dir in lab.dirs]
 
 
 def logs(lab: Lab) -> dict[str, bytes]:

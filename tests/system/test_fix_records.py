@@ -1,6 +1,5 @@
 """What `kwarden fix` writes where records are at stake, and where it leaves the choice to a human."""
 
-import json
 import os
 from pathlib import Path
 
@@ -9,20 +8,9 @@ import pytest
 from sample import metadata, records, storage
 
 from . import cures, damage, identity
-from .cures import (EPOCHS, LOG_STARTS, TOPIC_ID, assert_changes_nothing, contents, fix, lines, logs, mend, remaining,
-                    spoil, steps, undo)
+from .cures import (EPOCHS, LOG_STARTS, TOPIC_ID, broker_epochs, contents, fix, lines, logs,
+                    mend, remaining, spoil, steps, stops, undo)
 from .damage import ACTIVE, OLD, RECOVERY_POINTS, segment, victim
-
-
-def broker_epochs(lab):
-    return [json.loads((log_dir / storage.MARKER).read_text())["brokerEpoch"] for log_dir in lab.dirs]
-
-
-def stops(lab, *options):
-    """`fix --apply` leaves everything to a human."""
-    result = assert_changes_nothing(lab, lambda: fix(lab, "--apply", *options))
-    assert result.status == 2, result
-    return result
 
 
 def test_the_topic_id_comes_from_the_metadata_log(node):

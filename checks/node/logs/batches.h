@@ -11,6 +11,7 @@ struct batches {
     struct fact_sink *sink;
     struct segment_list segments;
     size_t next_segment;
+    bool must_see_all; /* Sound batches behind a broken frame are -EBADMSG. */
     atomic_ulong reads;
     struct batch_file file;
 };

@@ -44,5 +44,20 @@ int log_find_lacking(int kept_fd, int other_fd, struct fact_sink *sink, int64_t 
     int r = batches_open(kept_fd, sink, &kept);
     if (r == 0)
         r = batches_open(other_fd, sink, &other);
+    if (r < 0)
+        return r;
+
+    other->must_see_all = true;
+    return find_lacking(kept, other, lacking);
+}
+
+int log_find_lacking_in_file(int partition_fd, const char *name, struct fact_sink *sink, int64_t *lacking)
+{
+    cleanup(batches_free) struct batches *kept = NULL;
+    cleanup(batches_free) struct batches *other = xcalloc(1, sizeof(*other));
+    *lacking = -1;
+    other->sink = sink;
+    other->fd = batch_file_open(&other->file, partition_fd, name, &other->reads);
+    int r = other->fd < 0 ? other->fd : batches_open(partition_fd, sink, &kept);
     return r < 0 ? r : find_lacking(kept, other, lacking);
 }

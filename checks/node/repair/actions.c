@@ -148,3 +148,10 @@ const char *action_describe(struct pool *pool, const struct snapshot *snapshot, 
         return pool_printf(pool, "Set %s aside.", path);
     }
 }
+
+bool action_may_hold_records(const struct action *action)
+{
+    if (action->kind == ACTION_SET_ASIDE)
+        return strchr(action->path, '/') && file_name_parse(path_last_name(action->path)).kind == FILE_LOG;
+    return action->kind == ACTION_DROP_COPY || action->kind == ACTION_DROP_SNAPSHOT;
+}

@@ -82,8 +82,9 @@ void fix_plan_make(const struct report *report, enum finding_id only, struct fix
     for (size_t i = 0; i < proposals.count; i++) {
         const struct proposal *proposal = &proposals.items[i];
         if (i == 0 || compare_targets(proposal[-1].action, proposal->action) != 0)
-            ARRAY_PUSH(out->steps, (struct fix_step){.action = *proposal->action,
-                                                     .note = note_on_hidden_damage(&out->pool, report, proposal->action)});
+            ARRAY_PUSH(out->steps,
+                       (struct fix_step){.action = *proposal->action,
+                                         .note = note_on_hidden_damage(&out->pool, report, proposal->action)});
 
         struct fix_step *step = &out->steps.items[out->steps.count - 1];
         if (step->findings.count == 0 || step->findings.items[step->findings.count - 1] != proposal->finding)

@@ -27,21 +27,28 @@ static bool is_misnamed(enum anomaly_kind kind)
     return kind == ANOMALY_FOREIGN_DIR || kind == ANOMALY_BAD_FILE_NAME || kind == ANOMALY_UNPADDED_NAME;
 }
 
-/* Records that are gone may only have been renamed. Then neither the loss nor the odd name is kwarden's to settle. */
-static bool may_be_renamed(const struct dir_view *view, const struct anomaly_fact *example)
+static bool has_counterpart(const struct dir_facts *facts, const struct anomaly_fact *example)
 {
-    const uint64_t *counts = view->facts->totals.anomalies[SCOPE_DATA];
-    if (counts[ANOMALY_PARTITION_GONE] + counts[ANOMALY_END_GONE] == 0 ||
-        counts[ANOMALY_FOREIGN_DIR] + counts[ANOMALY_BAD_FILE_NAME] + counts[ANOMALY_UNPADDED_NAME] == 0)
-        return false;
-
-    for (size_t i = 0; i < view->facts->examples.count; i++) {
-        const struct anomaly_fact *other = &view->facts->examples.items[i];
+    const uint64_t *counts = facts->totals.anomalies[SCOPE_DATA];
+    uint64_t candidates = is_removal(example->kind) ? counts[ANOMALY_FOREIGN_DIR] + counts[ANOMALY_BAD_FILE_NAME] +
+                                                          counts[ANOMALY_UNPADDED_NAME]
+                                                    : counts[ANOMALY_PARTITION_GONE] + counts[ANOMALY_END_GONE];
+    for (size_t i = 0; candidates > 0 && i < facts->examples.count; i++) {
+        const struct anomaly_fact *other = &facts->examples.items[i];
         if (is_removal(example->kind) && is_misnamed(other->kind) && is_named_after(other->path, example->path))
             return true;
         if (is_misnamed(example->kind) && is_removal(other->kind) && is_named_after(example->path, other->path))
             return true;
     }
+    return false;
+}
+
+/* Records that are gone may only have been renamed. Then neither the loss nor the odd name is kwarden's to settle. */
+static bool may_be_renamed(const struct dir_view *view, const struct anomaly_fact *example)
+{
+    FOR_EACH_DIR (any, view->judge)
+        if (has_counterpart(any->facts, example))
+            return true;
     return false;
 }
 
@@ -131,11 +138,20 @@ static bool replace_odd_file(struct dir_view *view, const struct anomaly_fact *e
     return name.kind <= FILE_TXN_INDEX ? mend_segment(view, example, out) : set_aside(view, example, out);
 }
 
+/* A leader deletes each remote segment whose epochs all lie before the first that its file has. */
 static bool rebuild_epochs(struct dir_view *view, const struct anomaly_fact *example, struct action *out)
 {
-    (void)view, (void)example;
+    const struct setting *remote = &view->judge->snapshot->config.settings[SETTING_REMOTE_STORAGE];
+    const struct partition_fact *partition = dir_facts_find_partition(view->facts, directory_of(view, example));
+    bool is_tiered = remote->unresolved || (remote->value && strcasecmp(remote->value, "true") == 0);
     out->kind = ACTION_REBUILD_EPOCHS;
-    return true;
+    if (!is_tiered || example->scope == SCOPE_METADATA || (partition && partition->extent.start_offset == 0))
+        return true;
+
+    out->instead = "Tiered storage is on, so do not remove the file: without its older epochs, this node would delete "
+                   "the partition's remote segments once it leads. Copy it from a replica that was in sync, or mend "
+                   "its lines by hand. If the topic is not tiered, move it out of the log dir.";
+    return false;
 }
 
 /* The id on which all partitions of the topic on this node agree, but for those with that number. Or NULL. */
@@ -281,6 +297,8 @@ void propose_cure(struct dir_view *view, struct finding *finding, const struct a
         propose(view->judge, finding, action);
     else
         finding->is_partly_cured = true;
+    if (action.instead)
+        finding->remedy = action.instead;
 }
 
 void propose_cures(struct dir_view *view, struct finding *finding, enum anomaly_kind kind)

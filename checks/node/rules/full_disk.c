@@ -119,7 +119,8 @@ static void list_candidates(struct freeing *freeing, struct candidates *out)
         for (size_t i = 0; i < view->facts->partitions.count; i++) {
             const struct partition_fact *partition = view->facts->partitions.items[i];
             const struct replica_place *copies;
-            if (partition->loads && replica_index_find(replicas_of(judge), partition->name, &copies) == 1)
+            if (partition->loads && !recovery_would_cut(view->facts, partition) &&
+                replica_index_find(replicas_of(judge), partition->name, &copies) == 1)
                 ARRAY_PUSH(out->all, (struct candidate){view->index, partition, room_freed_by(partition),
                                                         room_of_copy(partition)});
         }

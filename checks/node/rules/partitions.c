@@ -82,10 +82,11 @@ static const char *advise_on_copies(struct judge *judge, const struct clash *cla
         path_of(judge, keeps_first ? clash->second : clash->first));
 }
 
+/* The topic's other partitions are no witness: a disk that has come back holds many of the earlier topic. */
 static bool has_current_id(struct judge *judge, const struct partition_fact *partition)
 {
-    const struct uuid *id = known_topic_id(judge, partition->name);
-    return id && uuid_equal(id, &partition->topic_id);
+    const struct standing_fact *known = snapshot_standing(judge->snapshot, partition->name);
+    return known && uuid_equal(&known->topic_id, &partition->topic_id);
 }
 
 /* A copy that is empty because retention has run may be far ahead. The executor compares the batches themselves. */
