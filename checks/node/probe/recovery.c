@@ -64,8 +64,8 @@ static bool note_cut(const struct reading_log *reading, const struct walk *walk)
     if (!has_sound_records && was_flushed && segment->next_offset == INT64_MAX)
         visit_note_loss(visit, ANOMALY_END_GONE, (struct stake){first_lost, log->flushed_offset - 1, 0}, "", "%s", "");
 
-    /* Kafka recovers this one only if a cure has it do so, and that cure must own up to the gap that it leaves. */
-    bool is_for_cure = !segment->lacks_index && !segment->is_unflushed;
+    /* This costs no sound record. But a cure that has Kafka recover the segment must own up to the gap it leaves. */
+    bool is_for_cure = visit->scan->job->is_for_cures && !segment->is_unflushed;
     if (!has_sound_records && !(is_for_cure && was_flushed && first_lost < segment->next_offset && !cut.ends_log))
         return false;
 
