@@ -41,7 +41,8 @@ def main() -> None:
     with scratch() as root, contextlib.ExitStack() as cleanup:
         node = NodeDir(root, cleanup)
         mounts = Mounts(node)
-        disks = [mounts.disk(root / name, size=2 * SEGMENTS * SEGMENT_BYTES + 512 * MIB, mkfs=["-q", "-E", "lazy_itable_init=0,lazy_journal_init=0"], direct_io=True)
+        mkfs = ["-q", "-E", "lazy_itable_init=0,lazy_journal_init=0"]
+        disks = [mounts.disk(root / name, size=2 * SEGMENTS * SEGMENT_BYTES + 512 * MIB, mkfs=mkfs, direct_io=True)
                  for name in ("from", "to")]
         source, target = (disk.path / "kafka" for disk in disks)
         storage.write_node(node.config, [source, target], partitions=2)

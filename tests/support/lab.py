@@ -59,7 +59,8 @@ class Lab(NodeDir):
 
     def stays_roots(self, path: Path) -> bool:
         """So do lost+found, as on a real disk, and a link to a directory, whose owner tells kwarden who made it."""
-        if ".kwarden-" in str(path):  # What `fix` has made or set aside must be seen with the owner that it left.
+        # What `fix` has made or set aside must be seen with the owner that it left.
+        if any(f".kwarden-{name}" in str(path) for name in ("aside", "fix", "move")):
             return True
         return super().stays_roots(path) or "lost+found" in path.parts or (path.is_symlink() and path.is_dir())
 
