@@ -89,6 +89,7 @@ static int copy_file(struct transfer *transfer, struct copied_file *file)
     transfer->copier.checksum = 0;
     int r = copy_append(&transfer->copier, from_fd, (struct byte_range){0, (uint64_t)file->status.st_size}, fd);
     file->checksum = transfer->copier.checksum;
+    posix_fadvise(from_fd, 0, 0, POSIX_FADV_DONTNEED); /* The next file can then have the same pages. */
 
     /* Retention may go by the time of a segment's file. */
     struct timespec times[] = {file->status.st_atim, file->status.st_mtim};

@@ -109,6 +109,7 @@ int copy_read_back(int fd, atomic_ulong *reads, uint32_t *checksum)
         crc = crc32c(crc, piece, (size_t)size);
         atomic_fetch_add(reads, 1);
     }
+    posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
     *checksum = crc;
     return 0;
 }
