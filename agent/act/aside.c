@@ -158,7 +158,7 @@ static int flatten(struct site *site, struct location top, bool is_dir)
 
 int aside_move(struct site *site, size_t dir, const char *path)
 {
-    struct location at = site_location(site, dir, path), beside;
+    struct location at = site_location(site, dir, path), beside = {0};
     struct stat status;
     int r = site_fail_at(site, site_stat(site, at, &status), "set aside", at);
     if (r == 0 && S_ISDIR(status.st_mode))

@@ -216,7 +216,7 @@ int copy_check(struct site *site, const struct action *action)
 static int carry_line(struct site *site, const struct action *action, enum checkpoint_kind kind, int64_t least,
                       int64_t most)
 {
-    int64_t offset, own;
+    int64_t offset, own = NO_LINE;
     int r = checkpoint_get(site, action->dir, kind, action->path, &offset);
     if (r == 0)
         r = checkpoint_get(site, action->other_dir, kind, action->other_path, &own);

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-static void print_line(const char *line)
+void log_notice(const char *line)
 {
     cleanup(pool_done) struct pool pool = {0};
     fprintf(stderr, "kwarden: %s\n", text_printable(&pool, line));
@@ -12,7 +12,7 @@ static void print_line(const char *line)
 
 static struct buffer errors;
 static bool is_debugging;
-static void (*write_debug_line)(const char *line) = print_line;
+static void (*write_debug_line)(const char *line) = log_notice;
 
 int log_failure(int result, const char *format, ...)
 {
@@ -21,7 +21,7 @@ int log_failure(int result, const char *format, ...)
     va_start(arguments, format);
     const char *message = pool_vprintf(&pool, format, arguments);
     va_end(arguments);
-    print_line(message);
+    log_notice(message);
     buffer_printf(&errors, "%s%s", errors.size > 0 ? "; " : "", message);
     return result;
 }

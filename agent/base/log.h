@@ -7,7 +7,10 @@
 PRINTF_LIKE(2) int log_failure(int result, const char *format, ...);
 #define log_error(...) ((void)log_failure(0, __VA_ARGS__))
 
-/* All that these were given, with semicolons between, or NULL. */
+/* The same for what is no error. */
+void log_notice(const char *line);
+
+/* All that log_failure() was given, with semicolons between, or NULL. */
 const char *log_errors(void);
 void log_forget_errors(void);
 

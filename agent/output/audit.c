@@ -37,5 +37,5 @@ void audit_to_journal(const struct audit *audit)
 void audit_to_stderr(const struct audit *audit)
 {
     cleanup(pool_done) struct pool pool = {0};
-    log_error("%s", describe(&pool, audit));
+    log_notice(describe(&pool, audit));
 }

@@ -27,7 +27,16 @@ def test_fix_does_what_the_table_says(row, baselines, runnable, kwarden, kwarden
             assert_gate_passes(kwarden, node)
         else:
             assert answer.status == 2 and all(finding["remedy"] for finding in answer["remaining"]), answer
-        assert fix(kwarden, node, "--undo").status == 0
+        undoing = fix(kwarden, node, "--undo")
+
+        # A disk that was full to its last block or inode may not take a partition back.
+        if undoing.status != 0 and "No space left" in undoing.stderr and "move" in CURES[row.key].steps:
+            assert baselines.sound_records(node) >= sound, undoing
+            for filler in node.dirs[-1].parent.glob("ballast*"):
+                del before[str(filler.relative_to(node.root))]
+                filler.unlink()
+            undoing = fix(kwarden, node, "--undo")
+        assert undoing.status == 0 or CURES[row.key].steps == "-", undoing
         assert storage_of(node) == before, answer
 
 

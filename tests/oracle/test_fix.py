@@ -61,7 +61,8 @@ def mix_faults(node, seed):
     """Do two to five kinds of damage that `fix` mends by themselves. One may take away the file that the next needs."""
     dice = random.Random(seed)
     scenarios = [SCENARIOS[cure.scenario] for cure in cures.load().values()
-                 if (cure.flavour, cure.result) == (str(node.flavour), cures.MENDED) and cures.has_its_data(cure.scenario)]
+                 if (cure.flavour, cure.result) == (str(node.flavour), cures.MENDED)
+                 and cures.has_its_data(cure.scenario)]
     scenarios = [each for each in scenarios if (each.layout, each.stage, each.needs, each.pinned)
                  == (layouts.TWO_DIRS, "stopped", None, False)]
     wanted, done = dice.randint(2, 5), []

@@ -8,7 +8,7 @@ import pytest
 from sample import metadata, records, storage
 
 from . import cures, damage
-from .cures import (EPOCHS, LOG_STARTS, TOPIC_ID, assert_changes_nothing, broker_epochs, fix, lines, logs, mend, move,
+from .cures import (LOG_STARTS, TOPIC_ID, assert_changes_nothing, broker_epochs, fix, lines, logs, mend, move,
                     remaining, spoil, steps, stops)
 from .damage import ACTIVE, OLD, RECOVERY_POINTS, segment, victim
 

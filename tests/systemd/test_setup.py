@@ -25,6 +25,22 @@ def test_a_second_setup_changes_nothing(machine):
     assert (machine.run(FILES), machine.show(node.agent, "MainPID")) == before
 
 
+def test_setup_makes_a_ballast_and_fix_makes_a_spent_one_again(machine):
+    node = nodes.stand_in(machine)
+    ballast = machine.path(f"{node.log_dir}/kwarden-ballast")
+    nodes.configure(machine, "[space]\nballast = 2MiB\n")
+    assert "Would make" in machine.run("kwarden setup --dry-run") and not ballast.exists()
+
+    machine.run("kwarden setup")
+    assert ballast.stat().st_blocks * 512 >= 2 << 20 and ballast.stat().st_uid == node.meta.stat().st_uid
+
+    node.assert_starts_through_gate()
+    ballast.write_bytes(b"")
+    assert "ballast.spent" in node.findings()
+    machine.run("kwarden fix --apply")
+    assert ballast.stat().st_size == 2 << 20
+
+
 def test_a_unit_whose_settings_were_written_by_hand_gets_dirs_of_its_own(machine):
     node = nodes.stand_in(machine)
     machine.write("/etc/kwarden/units/kafka.conf", "[space]\nwarning = 20%\n")
