@@ -22,7 +22,7 @@ bool checkpoint_lines_parse(struct span text, struct checkpoint_lines *out)
 {
     bool is_sound = checkpoint_parse_offsets(text, NULL).damage == TEXT_SOUND, is_whole = true;
     for (size_t start = 0, end = 0; end <= text.size; end++) {
-        char c = end < text.size ? text.data[end] : '\0';
+        int c = end < text.size ? (unsigned char)text.data[end] : '\0';
         if (c != '\n' && c != '\r' && c != '\0')
             continue;
 

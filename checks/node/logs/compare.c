@@ -44,7 +44,7 @@ int log_find_lacking(int kept_fd, int other_fd, struct fact_sink *sink, int64_t 
     int r = batches_open(kept_fd, sink, &kept);
     if (r == 0)
         r = batches_open(other_fd, sink, &other);
-    if (r < 0)
+    if (r != 0)
         return r;
 
     other->must_see_all = true;
