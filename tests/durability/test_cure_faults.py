@@ -119,7 +119,7 @@ def test_a_copy_is_synced_and_read_back_and_the_switch_is_synced_before_the_sour
     assert events[begun - 2:begun] == [Event("write", cure.journal()), Event("fsync", cure.journal())]
     for name in names:
         calls = [event.call for event in events[:switch] if event.path == staging / name]
-        assert re.fullmatch("(write )+fsync (fadvise )+(pread ?)+", " ".join(calls)), name
+        assert re.fullmatch("(write )+fsync (fadvise )+(pread )+fadvise", " ".join(calls)), name
     assert events[switch - 1:removal] == [Event("fsync", staging), Event("rename", staging), Event("fsync", target)]
     assert Event("rename", strace.temporary_of(target / cures.LOG_STARTS)) in events[:switch]
     assert Event("rename", strace.temporary_of(source.parent / cures.LOG_STARTS)) in events[removal:]
