@@ -54,6 +54,14 @@ def test_only_root_takes_back_a_run_that_has_changed_owners(node):
     undo(node, before, *AS_BROKER, uid=0)
 
 
+def test_a_lock_is_given_back_that_kafka_would_not_reach_for_another_fault(lab):
+    lab.write_node(False)
+    (lab.dirs[1] / "meta.properties").write_text((lab.dirs[0] / "meta.properties").read_text() + "version=2\n")
+    (lab.dirs[1] / ".lock").touch(0o400)
+
+    assert steps(mend(lab, *AS_BROKER, uid=0)) == ["give_back", "restore_meta"]
+
+
 def test_other_cures_follow_as_the_brokers_user(node):
     cures.spoil(node, "torn tail", "foreign directory", "leader epochs", "two copies")
     for log_dir in node.dirs:

@@ -43,7 +43,7 @@ def test_a_move_to_a_replaced_disk_does_not_make_the_controller_trust_the_node(p
     assert broker_epochs(pinned) == [-1, -1]
 
 
-@pytest.mark.parametrize("name", ["4.log", "copy-" + storage.segment_name(4)])
+@pytest.mark.parametrize("name", ["4.log", "copy-" + storage.segment_name(4), "copy.cleaned"])
 @pytest.mark.parametrize("is_copy", [True, False])
 def test_a_misnamed_segment_goes_only_if_the_partition_has_its_records(lab, name, is_copy):
     lab.write_node(segments=3)
@@ -56,6 +56,14 @@ def test_a_misnamed_segment_goes_only_if_the_partition_has_its_records(lab, name
     step, = stops(lab)["steps"]
 
     assert step["state"] == "held_back" and f"name it {storage.segment_name(4)}" in step["reason"]
+
+
+def test_a_misnamed_file_without_records_is_not_taken_for_those_that_are_gone(node):
+    cures.make_only_replica(node)
+    remove_segment(node, ACTIVE)
+    (victim(node) / "notes.log").write_text("to do")
+
+    assert steps(mend(node)) == ["set_aside", "accept_loss"]
 
 
 def test_a_partition_that_was_renamed_into_another_dir_is_not_given_up(node):

@@ -151,7 +151,9 @@ const char *action_describe(struct pool *pool, const struct snapshot *snapshot, 
 
 bool action_may_hold_records(const struct action *action)
 {
-    if (action->kind == ACTION_SET_ASIDE)
-        return strchr(action->path, '/') && file_name_parse(path_last_name(action->path)).kind == FILE_LOG;
-    return action->kind == ACTION_DROP_COPY || action->kind == ACTION_DROP_SNAPSHOT;
+    if (action->kind != ACTION_SET_ASIDE)
+        return action->kind == ACTION_DROP_COPY || action->kind == ACTION_DROP_SNAPSHOT;
+
+    struct file_name name = file_name_parse(path_last_name(action->path));
+    return strchr(action->path, '/') && name.kind != FILE_OTHER && (name.kind == FILE_LOG || !name.has_offset);
 }

@@ -55,7 +55,9 @@ static bool may_be_renamed(const struct dir_view *view, const struct anomaly_fac
 static bool set_aside(struct dir_view *view, const struct anomaly_fact *example, struct action *out)
 {
     out->kind = ACTION_SET_ASIDE;
-    return !may_be_renamed(view, example);
+
+    /* The executor reads a file that may be a segment. */
+    return strchr(example->path, '/') || !may_be_renamed(view, example);
 }
 
 static bool holds_something_in_use(const struct dir_view *view, const char *name)

@@ -34,7 +34,10 @@ void rule_lock(struct dir_view *view)
 {
     const struct lock_fact *lock = &view->facts->lock;
     int error = lock->reading.error;
-    if (view->left_out ||
+
+    /* Kafka does not lock a dir that it leaves out, but the cure for that must. */
+    bool bars_cure = view->judge->input->plans_cures && lock->denied;
+    if ((view->left_out && !bars_cure) ||
         !(view->loaded || (view->dir->is_metadata && kafka_has(view->judge, KAFKA_LOCKS_METADATA_DIR))))
         return;
 
