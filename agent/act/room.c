@@ -1,6 +1,8 @@
 #include "act/room.h"
 #include "act/checkpoints.h"
 
+#include <kwarden/path.h>
+
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -75,11 +77,6 @@ struct marked {
     struct words swapping; /* The partitions that have a .swap. */
 };
 
-static const char *partition_of(struct site *site, const char *path)
-{
-    return pool_printf(&site->pool, "%.*s", (int)strcspn(path, "/"), path);
-}
-
 static int note_if_marked(struct site *site, struct location at, struct dir_entry entry, const struct stat *status,
                           void *context)
 {
@@ -97,7 +94,7 @@ static int note_if_marked(struct site *site, struct location at, struct dir_entr
     if (S_ISREG(status->st_mode) && (file.kind == FILE_DELETED || (file.kind == FILE_CLEANED && file.has_offset)))
         ARRAY_PUSH(marked->files.all, at.path);
     if (file.kind == FILE_SWAP)
-        ARRAY_PUSH(marked->swapping.all, partition_of(site, at.path));
+        ARRAY_PUSH(marked->swapping.all, path_first_name(&site->pool, at.path));
     return 0;
 }
 
@@ -105,7 +102,7 @@ static int note_if_marked(struct site *site, struct location at, struct dir_entr
 static int delete_file(struct site *site, struct location at, const struct marked *marked)
 {
     cleanup(dir_entry_done) struct dir_entry entry = {.dir_fd = -1};
-    if (words_contain(&marked->swapping, partition_of(site, at.path)))
+    if (words_contain(&marked->swapping, path_first_name(&site->pool, at.path)))
         return 0;
 
     probe_step(site->sink, "removing files");

@@ -41,8 +41,7 @@ static int set_files_aside(const struct mending *mending, int64_t offset, bool w
 static int list_segments(const struct mending *mending, struct segment_list *out)
 {
     struct location partition = site_location(mending->site, mending->action->dir, mending->partition);
-    cleanup(close_fd) int fd = site_open_dir(mending->site, partition);
-    return site_fail_at(mending->site, fd < 0 ? fd : segments_list(fd, out), "listed", partition);
+    return site_list_segments(mending->site, partition, out);
 }
 
 /* The newest goes first, so that the log never has a gap. */
@@ -171,12 +170,8 @@ int segment_mend(struct site *site, const struct action *action)
     const char *save_to = site->execution->save_to;
     struct location at = site_location(site, action->dir, action->path);
     cleanup(close_fd) int fd = site_open_file(site, at, O_RDONLY);
-    struct mending mending = {site,
-                              action,
-                              pool_printf(&site->pool, "%.*s", (int)strcspn(action->path, "/"), action->path),
-                              at,
-                              {save_to ? save_to : at.root, ""},
-                              .fd = fd};
+    struct mending mending = {
+        site, action, path_first_name(&site->pool, action->path), at, {save_to ? save_to : at.root, ""}, .fd = fd};
 
     int r = fd < 0 ? fd : segment_examine(fd, action->cut.segment, site->sink, &mending.verdict);
     r = r < 0 ? site_fail_at(site, r, "read", at) : mend(&mending);

@@ -269,3 +269,9 @@ bool is_kafkas_own(const char *path, const struct stat *status)
         return partition_name_parse(path, &name) || text_equal(path, REMOTE_CACHE_DIR);
     return S_ISREG(status->st_mode) && is_file_of_log_dir(path);
 }
+
+int site_list_segments(struct site *site, struct location at, struct segment_list *out)
+{
+    cleanup(close_fd) int fd = site_open_dir(site, at);
+    return site_fail_at(site, fd < 0 ? fd : segments_list(fd, out), "listed", at);
+}

@@ -7,6 +7,7 @@
 #include "act/execution.h"
 
 #include <kwarden/io.h>
+#include <kwarden/log_files.h>
 #include <kwarden/names.h>
 
 #include <sys/stat.h>
@@ -72,6 +73,9 @@ int site_stat(struct site *site, struct location at, struct stat *out);
 /* These return a descriptor. The second opens only a regular file. */
 int site_open_dir(struct site *site, struct location at);
 int site_open_file(struct site *site, struct location at, int access);
+
+/* The segments of the partition there. It words its own failure. */
+int site_list_segments(struct site *site, struct location at, struct segment_list *out);
 
 /* Reads a regular file of up to CHECKPOINT_MAX_BYTES. */
 int site_read(struct site *site, struct location at, struct buffer *out);

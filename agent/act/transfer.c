@@ -191,12 +191,6 @@ static int fill_staging(struct transfer *transfer, const struct intent *move, bo
     return r;
 }
 
-static int list_segments(struct site *site, struct location at, struct segment_list *out)
-{
-    cleanup(close_fd) int fd = site_open_dir(site, at);
-    return site_fail_at(site, fd < 0 ? fd : segments_list(fd, out), "listed", at);
-}
-
 /* Its newest segment goes first and for good, so that what a crash leaves of it cannot pass for the whole. */
 static int remove_copy(struct site *site, struct location at)
 {
@@ -257,9 +251,9 @@ static bool has_segments_of(const struct segment_list *whole, const struct segme
 static int keep_one(struct site *site, const struct intent *move)
 {
     cleanup(segment_list_done) struct segment_list old = {0}, new = {0};
-    int r = list_segments(site, move->at, &old);
+    int r = site_list_segments(site, move->at, &old);
     if (r == 0)
-        r = list_segments(site, move->to, &new);
+        r = site_list_segments(site, move->to, &new);
     if (r < 0)
         return r;
 

@@ -43,3 +43,8 @@ bool path_is_within(const char *path, const char *dir)
     char next = path[strlen(dir)];
     return next == '\0' || next == '/' || text_equal(dir, "/");
 }
+
+const char *path_first_name(struct pool *pool, const char *path)
+{
+    return pool_adopt(pool, xstrndup(path, strcspn(path, "/")));
+}

@@ -5,6 +5,7 @@
 #include <kwarden/buffer.h>
 #include <kwarden/fix_plan.h>
 #include <kwarden/names.h>
+#include <kwarden/path.h>
 
 #include <inttypes.h>
 
@@ -124,8 +125,7 @@ bool fix_plan_settle_losses(struct fix_plan *plan, const struct snapshot *snapsh
         if (step->action.loss != LOSS_UNSETTLED || step->held_back)
             continue;
 
-        const char *path = step->action.path;
-        const char *partition = pool_printf(&plan->pool, "%.*s", (int)strcspn(path, "/"), path);
+        const char *partition = path_first_name(&plan->pool, step->action.path);
         const char *accept =
             pool_printf(&plan->pool, "kwarden accept %s%s", text_shell_word(&plan->pool, partition), accept_options);
         struct question question = {&plan->pool, snapshot, report, step, partition, accept};

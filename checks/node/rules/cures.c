@@ -5,11 +5,6 @@
 /* Fills in the action, which has its dir and the example's path. Returns false if there is no cure. */
 typedef bool (*curer)(struct dir_view *view, const struct anomaly_fact *example, struct action *out);
 
-static const char *directory_of(const struct dir_view *view, const struct anomaly_fact *example)
-{
-    return words(view->judge, "%.*s", (int)strcspn(example->path, "/"), example->path);
-}
-
 /* Whether a name is that of the partition, or that with something other than a digit added, as in orders-1.bak. */
 static bool is_named_after(const char *name, const char *partition)
 {
@@ -115,7 +110,8 @@ static bool mend_segment(struct dir_view *view, const struct anomaly_fact *examp
 
     int64_t offset = file_name_parse(path_last_name(example->path)).offset;
     out->kind = ACTION_MEND_SEGMENT;
-    out->path = path_join(view->judge->pool, directory_of(view, example), file_name_format(FILE_LOG, offset).text);
+    out->path = path_join(view->judge->pool, path_first_name(view->judge->pool, example->path),
+                          file_name_format(FILE_LOG, offset).text);
     out->cut.segment = offset;
     return true;
 }
@@ -144,7 +140,8 @@ static bool replace_odd_file(struct dir_view *view, const struct anomaly_fact *e
 static bool rebuild_epochs(struct dir_view *view, const struct anomaly_fact *example, struct action *out)
 {
     const struct setting *remote = &view->judge->snapshot->config.settings[SETTING_REMOTE_STORAGE];
-    const struct partition_fact *partition = dir_facts_find_partition(view->facts, directory_of(view, example));
+    const struct partition_fact *partition =
+        dir_facts_find_partition(view->facts, path_first_name(view->judge->pool, example->path));
     bool is_tiered = remote->unresolved || (remote->value && strcasecmp(remote->value, "true") == 0);
     out->kind = ACTION_REBUILD_EPOCHS;
     if (!is_tiered || example->scope == SCOPE_METADATA || (partition && partition->extent.start_offset == 0))
@@ -210,7 +207,8 @@ static bool restore_topic_id(struct dir_view *view, const struct anomaly_fact *e
     if (id) {
         out->kind = ACTION_WRITE_TOPIC_ID;
         out->topic_id = *id;
-        const struct partition_fact *fact = dir_facts_find_partition(view->facts, directory_of(view, example));
+        const struct partition_fact *fact =
+            dir_facts_find_partition(view->facts, path_first_name(view->judge->pool, example->path));
         bool is_unlisted_copy = fact && !fact->is_future && !fact->is_listed &&
                                 replica_index_find(replicas_of(view->judge), example->path, &copies) > 1;
         if (!is_unlisted_copy)
@@ -219,7 +217,7 @@ static bool restore_topic_id(struct dir_view *view, const struct anomaly_fact *e
     if (example->kind != ANOMALY_TOPIC_ID_MISSING)
         return (id || !view->judge->node->kraft) && set_aside(view, example, out);
 
-    out->path = directory_of(view, example);
+    out->path = path_first_name(view->judge->pool, example->path);
     return (id || is_no_partition(view, example)) && set_aside(view, example, out);
 }
 

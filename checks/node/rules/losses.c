@@ -119,7 +119,7 @@ static const char *keep_gone(const struct dir_view *view, const struct anomaly_f
     return words(judge,
                  "Put the files back. If they are gone for good, first start a broker that has the partition, wait "
                  "until it is the leader, and then run: kwarden accept %s %s%s",
-                 shell(judge, partition_of(judge, loss->path)), shell(judge, judge->input->config_path),
+                 shell(judge, path_first_name(judge->pool, loss->path)), shell(judge, judge->input->config_path),
                  judge->input->state_options ? judge->input->state_options : "");
 }
 
@@ -159,14 +159,9 @@ static const struct loss_rule {
     [ANOMALY_FLUSHED_CUT] = {FINDING_RECOVERY_CUTS_RECORDS, true, false, describe_cut, keep_cut},
 };
 
-const char *partition_of(const struct judge *judge, const char *path)
-{
-    return words(judge, "%.*s", (int)strcspn(path, "/"), path);
-}
-
 const char *stake_text(const struct judge *judge, const char *path, struct stake stake)
 {
-    const char *partition = partition_of(judge, path);
+    const char *partition = path_first_name(judge->pool, path);
     const char *bytes = stake.bytes ? words(judge, " (%s)", text_bytes(judge->pool, stake.bytes)) : "";
     if (stake.last_offset < stake.first_offset)
         return words(judge, "the records of %s from offset %" PRId64 " on%s", partition, stake.first_offset, bytes);
@@ -301,7 +296,7 @@ static const char *describe_the_others(const struct judge *judge, const struct l
     if (tally->endangered > 0 && tally->endangered < tally->count)
         text = words(judge, "%s, %zu of them with records at risk", text, tally->endangered);
     for (size_t i = 0; tally->endangered > 1 && i < MIN(tally->endangered, MOST_NAMED); i++)
-        text = words(judge, "%s%s %s", text, i == 0 ? ":" : ",", partition_of(judge, tally->named[i]));
+        text = words(judge, "%s%s %s", text, i == 0 ? ":" : ",", path_first_name(judge->pool, tally->named[i]));
     return words(judge, "%s%s.", text, tally->endangered > MOST_NAMED ? " and more" : "");
 }
 

@@ -33,8 +33,6 @@ void count_loss(struct loss_count *tally, enum danger danger, const char *path, 
 struct finding *found_loss(struct dir_view *view, enum finding_id id, const struct loss_count *tally, const char *what,
                            const char *remedy);
 
-const char *partition_of(const struct judge *judge, const char *path);
-
 /* "offsets 0 to 29 of orders-1 (31 KiB)". */
 const char *stake_text(const struct judge *judge, const char *path, struct stake stake);
 struct stake stake_of_partition(const struct partition_fact *partition);
