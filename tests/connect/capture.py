@@ -64,7 +64,8 @@ class Source(Connector):
         begun = int(self.site.database.sql("SELECT pg_current_wal_insert_lsn() - '0/0'")[0])
         self.change()
         eventually(lambda: self.site.worker.tell("GET", self.name, "/offsets")["offsets"],
-                   lambda offsets: offsets and offsets[0]["offset"].get("lsn_proc", 0) > begun)
+                   lambda offsets: any(one["partition"]["server"] == self.own
+                                       and one["offset"].get("lsn_proc", 0) > begun for one in offsets))
 
     def slot(self, column: str) -> list[str]:
         """Return a column of its slot's row, or nothing if there is no slot."""

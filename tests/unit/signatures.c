@@ -117,6 +117,13 @@ TEST(test_a_certificate_that_is_refused_is_permanent_and_a_handshake_that_is_cut
            BY "java.sql.SQLNonTransientConnectionException: (conn=3) Socket error");
 }
 
+/* If Debezium's keep-alive thread meets the outage first, the driver's error goes only to the worker's log. */
+TEST(test_a_stream_that_another_thread_found_broken_is_transient)
+{
+    EXPECT(CAUSE_TRANSIENT, "database_unreachable", BY PSQL "This replication stream has been closed.",
+           BY PSQL "PGStream is closed");
+}
+
 TEST(test_a_position_that_the_database_no_longer_has_is_permanent)
 {
     EXPECT(CAUSE_PERMANENT, "position_lost", BY PSQL "ERROR: replication slot \"s\" does not exist",
