@@ -41,12 +41,34 @@ libchecks_a_SOURCES = \
 	checks/base/process_files.c \
 	checks/base/process_files.h \
 	checks/base/safe_open.c \
+	checks/base/sockets.c \
+	checks/base/sockets.h \
 	checks/base/text.c \
 	checks/base/text_escape.c \
 	checks/base/text_numbers.c \
 	checks/base/threads.c \
 	checks/base/threads.h \
 	checks/base/user.c \
+	checks/broker/probe/broker.c \
+	checks/broker/probe/listener.c \
+	checks/broker/probe/listener.h \
+	checks/broker/probe/symptoms.c \
+	checks/broker/probe/symptoms.h \
+	checks/broker/rules/outage.c \
+	checks/broker/rules/outage.h \
+	checks/broker/rules/silence.c \
+	checks/broker/rules/silence.h \
+	checks/broker/rules/state.c \
+	checks/bundle/config.c \
+	checks/bundle/host.c \
+	checks/bundle/log.c \
+	checks/bundle/parts.c \
+	checks/bundle/probe/dir.c \
+	checks/bundle/probe/node.c \
+	checks/bundle/secrets.c \
+	checks/bundle/small_files.c \
+	checks/bundle/words.c \
+	checks/bundle/words.h \
 	checks/cluster/cluster_facts.c \
 	checks/cluster/member.c \
 	checks/cluster/probe/advertised.c \
@@ -138,6 +160,16 @@ libchecks_a_SOURCES = \
 	checks/connect/signatures/signatures.h \
 	checks/connect/stack_trace.c \
 	checks/connect/stack_trace.h \
+	checks/death/entries.c \
+	checks/death/entries.h \
+	checks/death/log_ending.c \
+	checks/death/probe/death.c \
+	checks/death/probe/journal.c \
+	checks/death/probe/journal.h \
+	checks/death/probe/logs.c \
+	checks/death/rules.c \
+	checks/death/signatures.c \
+	checks/death/signatures.h \
 	checks/format/address.c \
 	checks/format/address.h \
 	checks/format/batch.c \
@@ -162,6 +194,8 @@ libchecks_a_SOURCES = \
 	checks/format/kernel_message.c \
 	checks/format/kernel_message.h \
 	checks/format/launch.c \
+	checks/format/log4j.c \
+	checks/format/log4j.h \
 	checks/format/meta.c \
 	checks/format/metadata_record.c \
 	checks/format/metadata_record.h \
@@ -202,6 +236,7 @@ libchecks_a_SOURCES = \
 	checks/model/pin_json.c \
 	checks/model/report.c \
 	checks/model/report_reader.c \
+	checks/model/timeline.c \
 	checks/model/transition.c \
 	checks/node/crash_loop.c \
 	checks/node/dir_facts.c \
@@ -215,6 +250,9 @@ libchecks_a_SOURCES = \
 	checks/node/logs/segments.c \
 	checks/node/node_config.c \
 	checks/node/node_facts.c \
+	checks/node/probe/kernel.h \
+	checks/node/recovery_facts.c \
+	checks/node/recovery_pace.c \
 	checks/node/registration_facts.c \
 	checks/node/probe/batch_file.c \
 	checks/node/probe/batch_file.h \
@@ -238,7 +276,14 @@ libchecks_a_SOURCES = \
 	checks/node/probe/kernel.c \
 	checks/node/probe/known.c \
 	checks/node/probe/known.h \
+	checks/node/probe/loaders.c \
+	checks/node/probe/loaders.h \
+	checks/node/probe/loading.c \
+	checks/node/probe/loading_dir.c \
+	checks/node/probe/loading_dir.h \
 	checks/node/probe/metadata_log.c \
+	checks/node/probe/libmount.c \
+	checks/node/probe/libmount.h \
 	checks/node/probe/mounts.c \
 	checks/node/probe/mounts.h \
 	checks/node/probe/own_files.c \
@@ -310,6 +355,7 @@ libchecks_a_SOURCES = \
 	checks/node/rules/pinning.c \
 	checks/node/rules/pins.c \
 	checks/node/rules/recovery.c \
+	checks/node/rules/recovery_time.c \
 	checks/node/rules/releases.c \
 	checks/node/rules/remedies.c \
 	checks/node/rules/remedies.h \
@@ -325,6 +371,7 @@ libchecks_a_SOURCES = \
 	checks/node/snapshot_pins.c \
 	checks/node/snapshot_queries.c \
 	checks/node/trend.c \
+	checks/node/usage.c \
 	checks/unit/bus.c \
 	checks/unit/command.c \
 	checks/unit/command.h \
@@ -350,7 +397,10 @@ libchecks_a_SOURCES = \
 	checks/verify/verify_facts.c \
 	include/kwarden/action.h \
 	include/kwarden/atomic_file.h \
+	include/kwarden/broker.h \
+	include/kwarden/broker_log.h \
 	include/kwarden/buffer.h \
+	include/kwarden/bundle.h \
 	include/kwarden/bus.h \
 	include/kwarden/causes.h \
 	include/kwarden/clock.h \
@@ -360,6 +410,7 @@ libchecks_a_SOURCES = \
 	include/kwarden/connect_facts.h \
 	include/kwarden/copy.h \
 	include/kwarden/crash_loop.h \
+	include/kwarden/death.h \
 	include/kwarden/endpoint.h \
 	include/kwarden/environment.h \
 	include/kwarden/facts.h \
@@ -390,6 +441,8 @@ libchecks_a_SOURCES = \
 	include/kwarden/probe.h \
 	include/kwarden/quantity.h \
 	include/kwarden/quorum_state.h \
+	include/kwarden/redact.h \
+	include/kwarden/recovery.h \
 	include/kwarden/registrations.h \
 	include/kwarden/repair.h \
 	include/kwarden/report.h \
@@ -401,10 +454,12 @@ libchecks_a_SOURCES = \
 	include/kwarden/salvage.h \
 	include/kwarden/snapshot.h \
 	include/kwarden/text.h \
+	include/kwarden/timeline.h \
 	include/kwarden/transition.h \
 	include/kwarden/trend.h \
 	include/kwarden/unit.h \
 	include/kwarden/upgrade.h \
+	include/kwarden/usage.h \
 	include/kwarden/user.h \
 	include/kwarden/uuid.h \
 	include/kwarden/verify.h
@@ -443,6 +498,8 @@ libagent_a_CPPFLAGS = $(AGENT_CPPFLAGS)
 libagent_a_SOURCES = \
 	agent/act/access.c \
 	agent/act/access.h \
+	agent/act/archive.c \
+	agent/act/archive.h \
 	agent/act/aside.c \
 	agent/act/aside.h \
 	agent/act/changes.c \
@@ -482,6 +539,7 @@ libagent_a_SOURCES = \
 	agent/cli/accept.c \
 	agent/cli/ballast.c \
 	agent/cli/ballast.h \
+	agent/cli/bundle.c \
 	agent/cli/bypass.c \
 	agent/cli/can_stop.c \
 	agent/cli/check.c \
@@ -517,6 +575,14 @@ libagent_a_SOURCES = \
 	agent/cli/unit_settings.h \
 	agent/cli/verify.c \
 	agent/cli/wait.c \
+	agent/cli/why.c \
+	agent/cli/why.h \
+	agent/collect/broker.c \
+	agent/collect/broker.h \
+	agent/collect/broker_log.c \
+	agent/collect/broker_log.h \
+	agent/collect/bundle.c \
+	agent/collect/bundle.h \
 	agent/collect/cluster.c \
 	agent/collect/cluster.h \
 	agent/collect/collection.c \
@@ -530,6 +596,8 @@ libagent_a_SOURCES = \
 	agent/collect/connect.c \
 	agent/collect/connect.h \
 	agent/collect/databases.c \
+	agent/collect/death.c \
+	agent/collect/death.h \
 	agent/collect/dirs.c \
 	agent/collect/dirs.h \
 	agent/collect/dropped_dirs.c \
@@ -548,15 +616,20 @@ libagent_a_SOURCES = \
 	agent/collect/last_stop.h \
 	agent/collect/life_watch.c \
 	agent/collect/life_watch.h \
+	agent/collect/memory.c \
 	agent/collect/mounts.c \
 	agent/collect/mutes.c \
 	agent/collect/peers.c \
 	agent/collect/pins.c \
+	agent/collect/recoveries.c \
+	agent/collect/recovery.c \
+	agent/collect/recovery.h \
 	agent/collect/registrations.c \
 	agent/collect/registrations.h \
 	agent/collect/sinks.c \
 	agent/collect/sources.c \
 	agent/collect/standings.c \
+	agent/collect/starts.c \
 	agent/collect/unit.c \
 	agent/collect/unit.h \
 	agent/collect/upgrade.c \
@@ -595,7 +668,13 @@ libagent_a_SOURCES = \
 	agent/export/exporters.def \
 	agent/export/exports.c \
 	agent/export/exports.h \
+	agent/export/http.c \
+	agent/export/http_server.c \
+	agent/export/http_server.h \
 	agent/export/journal.c \
+	agent/export/libevent.c \
+	agent/export/libevent.h \
+	agent/export/memory.c \
 	agent/export/peers.c \
 	agent/export/pins.c \
 	agent/export/prometheus.c \
@@ -619,6 +698,10 @@ libagent_a_SOURCES = \
 	agent/output/fix.h \
 	agent/output/fleet.c \
 	agent/output/fleet.h \
+	agent/output/health.c \
+	agent/output/health.h \
+	agent/output/history.c \
+	agent/output/history.h \
 	agent/output/identities.c \
 	agent/output/identities.h \
 	agent/output/journal.c \
@@ -633,6 +716,8 @@ libagent_a_SOURCES = \
 	agent/output/progress.h \
 	agent/output/prometheus.c \
 	agent/output/prometheus.h \
+	agent/output/recovery.c \
+	agent/output/recovery.h \
 	agent/output/summary.c \
 	agent/output/summary.h \
 	agent/output/terminal.c \
@@ -645,24 +730,34 @@ libagent_a_SOURCES = \
 	agent/output/unit_files.h \
 	agent/output/wait.c \
 	agent/output/wait.h \
+	agent/output/why.c \
+	agent/output/why.h \
 	agent/state/bypass.c \
 	agent/state/bypass.h \
 	agent/state/dir_lock.c \
 	agent/state/dir_lock.h \
+	agent/state/history_file.c \
+	agent/state/history_file.h \
 	agent/state/jvm_pass.c \
 	agent/state/jvm_pass.h \
 	agent/state/last_stop.c \
 	agent/state/last_stop.h \
+	agent/state/memory.c \
+	agent/state/memory.h \
 	agent/state/mutes.c \
 	agent/state/mutes.h \
 	agent/state/peers.c \
 	agent/state/peers.h \
 	agent/state/pins.c \
 	agent/state/pins.h \
+	agent/state/recoveries.c \
+	agent/state/recoveries.h \
 	agent/state/report_file.c \
 	agent/state/report_file.h \
 	agent/state/restart_file.c \
 	agent/state/restart_file.h \
+	agent/state/starts.c \
+	agent/state/starts.h \
 	agent/state/state_dir.c \
 	agent/state/state_dir.h \
 	agent/state/state_file.c \

@@ -18,10 +18,11 @@ AC_CHECK_PROGS([JAVAC], [javac])
 AC_CHECK_PROGS([JAR], [jar])
 AS_IF([test -z "$JAVAC" || test -z "$JAR"], [AC_MSG_ERROR([The Java helper needs javac and jar, of JDK 11 or later.])])
 
-PKG_CHECK_MODULES([DEPS], [libuv >= 1.40 libsystemd jansson >= 2.11 mount inih])
+PKG_CHECK_MODULES([DEPS], [libuv >= 1.40 libsystemd jansson >= 2.11 inih])
 
-# Workers load these when they need them, so only their headers are used here.
-PKG_CHECK_MODULES([LOADED], [libcurl >= 7.58 libssl >= 1.1.1 rdkafka >= 1.6.1])
+# These are loaded when they are needed, so only their headers are used here.
+PKG_CHECK_MODULES([LOADED], [libarchive >= 3.3 libcurl >= 7.58 libevent >= 2.1.8
+    libssl >= 1.1.1 mount rdkafka >= 1.6.1])
 AC_SEARCH_LIBS([dlopen], [dl])
 
 AC_ARG_WITH([isal],

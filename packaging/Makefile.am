@@ -7,7 +7,7 @@ settings_file = $(DESTDIR)$(sysconfdir)/kwarden/kwarden.conf
 systemdsystemunit_DATA = packaging/systemd/kwarden@.service packaging/systemd/kwarden-connect.service
 catalog_DATA = packaging/systemd/kwarden.catalog
 completion_DATA = packaging/bash/kwarden
-pkgdata_DATA = docs/report.schema.json packaging/prometheus/kwarden.rules.yml
+pkgdata_DATA = docs/report.schema.json packaging/prometheus/kwarden.rules.yml packaging/grafana/kwarden.dashboard.json
 MOSTLYCLEANFILES = $(systemdsystemunit_DATA) helper-jar.inc
 
 fill_in_unit = $(AM_V_GEN)$(MKDIR_P) packaging/systemd && sed 's|@bindir[@]|$(bindir)|' '$(srcdir)/$@.in' >'$@'

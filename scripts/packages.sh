@@ -17,7 +17,9 @@ build   library:inih            libinih-dev              inih-devel
 build   library:libsystemd      libsystemd-dev           systemd-devel
 build   library:jansson         libjansson-dev           jansson-devel
 build   library:mount           libmount-dev             libmount-devel
+build   library:libarchive      libarchive-dev           libarchive-devel
 build   library:libcurl         libcurl4-openssl-dev     libcurl-devel
+build   library:libevent        libevent-dev             libevent-devel
 build   library:rdkafka         librdkafka-dev           librdkafka-devel
 build   library:libssl          libssl-dev               openssl-devel
 build   library:libisal         libisal-dev              isa-l-devel

@@ -10,6 +10,7 @@ tests_unit_run_LDADD = $(LDADD) $(CMOCKA_LIBS)
 tests_unit_run_SOURCES = \
 	tests/unit/address.c \
 	tests/unit/batch.c \
+	tests/unit/broker_state.c \
 	tests/unit/catalogue.c \
 	tests/unit/causes.c \
 	tests/unit/channel.c \
@@ -21,10 +22,13 @@ tests_unit_run_SOURCES = \
 	tests/unit/cluster_survey.c \
 	tests/unit/crash_loop.c \
 	tests/unit/crc32c.c \
+	tests/unit/death.c \
 	tests/unit/dir_facts.c \
 	tests/unit/endpoint.c \
 	tests/unit/harness.c \
 	tests/unit/harness.h \
+	tests/unit/health.c \
+	tests/unit/http_server.c \
 	tests/unit/history.c \
 	tests/unit/identity.c \
 	tests/unit/io.c \
@@ -38,6 +42,7 @@ tests_unit_run_SOURCES = \
 	tests/unit/kernel_message.c \
 	tests/unit/launch.c \
 	tests/unit/life.c \
+	tests/unit/log4j.c \
 	tests/unit/meta.c \
 	tests/unit/metadata_record.c \
 	tests/unit/names.c \
@@ -53,6 +58,8 @@ tests_unit_run_SOURCES = \
 	tests/unit/quorum_state.c \
 	tests/unit/records.c \
 	tests/unit/records.h \
+	tests/unit/redact.c \
+	tests/unit/recovery.c \
 	tests/unit/registrations.c \
 	tests/unit/repair_history.c \
 	tests/unit/report.c \
@@ -76,10 +83,12 @@ tests_unit_run_SOURCES = \
 	tests/unit/start_script.c \
 	tests/unit/state_dir.c \
 	tests/unit/text.c \
+	tests/unit/timeline.c \
 	tests/unit/transition.c \
 	tests/unit/trend.c \
 	tests/unit/unit_files.c \
 	tests/unit/upgrade.c \
+	tests/unit/usage.c \
 	tests/unit/uuid.c \
 	tests/unit/verify_log.c
 
@@ -101,6 +110,7 @@ FUZZ_FILES = \
 	tests/fuzz/checkpoint.c \
 	tests/fuzz/cluster.c \
 	tests/fuzz/connect.c \
+	tests/fuzz/death.c \
 	tests/fuzz/endpoint.c \
 	tests/fuzz/identity.c \
 	tests/fuzz/json_reader.c \
@@ -116,6 +126,7 @@ FUZZ_FILES = \
 	tests/fuzz/placeholder.c \
 	tests/fuzz/properties.c \
 	tests/fuzz/quorum_state.c \
+	tests/fuzz/redact.c \
 	tests/fuzz/repair.c \
 	tests/fuzz/rules.c \
 	tests/fuzz/segment.c \

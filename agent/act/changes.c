@@ -17,7 +17,7 @@ static int result_of(int returned)
 
 int entry_sync(struct dir_entry entry)
 {
-    return result_of(fsync(entry.dir_fd));
+    return sync_dir(entry.dir_fd);
 }
 
 int location_sync(struct site *site, struct location at)

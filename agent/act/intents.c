@@ -309,7 +309,7 @@ static int create(struct site *site, struct intents *intents)
 
     /* It holds what the files held that were replaced, none of which is secret. The gate must be able to read it. */
     intents->fd = openat(dir->fd, intents->name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
-    if (intents->fd < 0 || fsync(dir->fd) < 0)
+    if (intents->fd < 0 || sync_dir(dir->fd) < 0)
         return site_fail_at(site, -errno, "made", (struct location){dir->path, intents->name});
     intents->dir = dir;
     return 0;

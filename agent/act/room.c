@@ -29,7 +29,7 @@ int ballast_make(struct site *site, const struct action *action)
         fd = errno == EEXIST ? site_open_file(site, at, O_WRONLY) : -errno;
     if (fd < 0)
         return site_fail_at(site, fd, "made", at);
-    if (fallocate(fd, 0, 0, (off_t)action->bytes) == 0 && fsync(fd) == 0 && fsync(dir_fd) == 0)
+    if (fallocate(fd, 0, 0, (off_t)action->bytes) == 0 && fsync(fd) == 0 && sync_dir(dir_fd) == 0)
         return 0;
 
     int r = site_fail_at(site, -errno, "made", at);

@@ -186,7 +186,7 @@ static int fill_staging(struct transfer *transfer, const struct intent *move, bo
 
     r = copy_and_verify(transfer);
     if (r == 0 &&
-        (fchmod(transfer->staging_fd, (status.st_mode & 07777) | S_IRWXU) < 0 || fsync(transfer->staging_fd) < 0))
+        (fchmod(transfer->staging_fd, (status.st_mode & 07777) | S_IRWXU) < 0 || sync_dir(transfer->staging_fd) < 0))
         r = site_fail_at(site, -errno, "synced", transfer->staging);
     return r;
 }
@@ -199,7 +199,7 @@ static int remove_copy(struct site *site, struct location at)
     int r = fd < 0 ? fd : segments_list(fd, &segments);
     if (r == 0 && segments.all.count > 0) {
         struct file_name_text newest = file_name_format(FILE_LOG, segments.all.items[segments.all.count - 1].offset);
-        if (unlinkat(fd, newest.text, 0) < 0 || fsync(fd) < 0)
+        if (unlinkat(fd, newest.text, 0) < 0 || sync_dir(fd) < 0)
             r = -errno;
     }
     return r < 0 ? site_fail_at(site, r, "removed", at) : tree_remove(site, at);

@@ -28,7 +28,8 @@ void cluster_check_run(struct cluster_check *check, struct options *options, con
                                         .kafka_version = node->kafka_version,
                                         .running_version = node->running_version,
                                         .installed_version = node->installed_version,
-                                        .broker_running = node->broker_running};
+                                        .broker_running = node->broker_running,
+                                        .broker_state = node->broker_state};
     check->facts = source_of(collection, COLLECT_CLUSTER)->facts;
     if (check->facts->cluster.id[0])
         check->report.cluster_id = check->facts->cluster.id;

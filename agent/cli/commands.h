@@ -6,7 +6,9 @@
 extern const struct command check_command, gate_command, run_command, status_command, mute_command, explain_command,
     meta_show_command, meta_repair_command, meta_write_command, accept_command, verify_command, fix_command,
     move_command, setup_command, bypass_command, note_stop_command, cluster_command, can_stop_command, fleet_command,
-    connect_command, wait_command;
+    connect_command, wait_command, why_command;
+
+extern const struct command bundle_command;
 
 /* From here on, a crash of this process lets the start through. */
 void gate_guard(bool prints_json);

@@ -10,6 +10,7 @@
 #include "state/bypass.h"
 #include "state/jvm_pass.h"
 #include "state/last_stop.h"
+#include "state/starts.h"
 
 #include <kwarden/clock.h>
 #include <kwarden/io.h>
@@ -143,6 +144,16 @@ static void forget_last_stop(const struct collection *collection)
         job_run(&job);
 }
 
+/* If this fails, the daemon still has the unit and the locks to tell a crash loop by. */
+static void note_start(const struct collection *collection)
+{
+    struct new_start new = {collection->target.state_dir, {time(NULL), run_state_of(collection->snapshot)}};
+    cleanup(job_done) struct job job = starts_add_job(&new);
+    job.timeout_ms = SMALL_JOB_MS;
+    if (new.start.after != RUN_GOES_ON && collection->snapshot->pins.job.state == JOB_DONE)
+        job_run(&job);
+}
+
 static int run(struct options *options)
 {
     struct target target;
@@ -173,6 +184,8 @@ static int run(struct options *options)
     keep_jvm_pass(&inspection.collection);
     if (verdict == EXIT_PASS)
         forget_last_stop(&inspection.collection);
+    if (verdict == EXIT_PASS && is_start)
+        note_start(&inspection.collection);
 
     gate_verdict_announce(&inspection, &said);
     return verdict;

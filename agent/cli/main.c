@@ -12,17 +12,11 @@
 #include <stdio.h>
 #include <unistd.h>
 
-static const struct command *const commands[] = {&check_command,      &gate_command,
-                                                 &run_command,        &status_command,
-                                                 &mute_command,       &explain_command,
-                                                 &fix_command,        &move_command,
-                                                 &meta_show_command,  &meta_repair_command,
-                                                 &meta_write_command, &accept_command,
-                                                 &verify_command,     &setup_command,
-                                                 &bypass_command,     &note_stop_command,
-                                                 &cluster_command,    &can_stop_command,
-                                                 &wait_command,       &fleet_command,
-                                                 &connect_command,    NULL};
+static const struct command *const commands[] = {
+    &check_command,    &gate_command,   &run_command,   &status_command,    &why_command,         &mute_command,
+    &explain_command,  &fix_command,    &move_command,  &meta_show_command, &meta_repair_command, &meta_write_command,
+    &accept_command,   &verify_command, &setup_command, &bypass_command,    &note_stop_command,   &cluster_command,
+    &can_stop_command, &wait_command,   &fleet_command, &connect_command,   &bundle_command,      NULL};
 
 /* A caller may leave a standard stream closed or SIGCHLD blocked, and the workers' pipes and exits depend on both. */
 static void tidy_inheritance(void)

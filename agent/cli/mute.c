@@ -1,4 +1,4 @@
-/* kwarden mute: sets a known bad disk aside for a while, so that the daemon's status shows the next failure. */
+/* kwarden mute: sets a known bad disk aside for a while, or silences a node that is being worked on. */
 #include "base/log.h"
 #include "cli/commands.h"
 #include "collect/collection.h"
@@ -15,8 +15,8 @@
 static bool find_end(const struct options *options, int64_t *until)
 {
     uint64_t ms = 0;
-    if (options->arguments.count != 1 || options->undo == (options->duration != NULL))
-        return log_failure(false, "name one log dir, and either --for DURATION or --undo");
+    if (options->arguments.count != !options->whole_node || options->undo == (options->duration != NULL))
+        return log_failure(false, "name one log dir or --node, and either --for DURATION or --undo");
     if (options->duration && (!quantity_parse_duration(options->duration, &ms) || ms < SHORTEST_MS || ms > LONGEST_MS))
         return log_failure(false, "--for is \"%s\", and must be a duration from 1s to 365d, such as 7d",
                            options->duration);
@@ -33,10 +33,13 @@ static bool is_watched(const char *run_dir, const char *path)
     job_run(&job);
     cleanup(json_decrefp) json_t *document = json_loadb(job.text.data, job.text.size, 0, NULL);
     if (!facts.has_daemon || !report_from_json(document, &report)) {
-        log_error("no daemon reports in %s, so it is not known whether %s is a log dir", run_dir, path);
+        if (path)
+            log_error("no daemon reports in %s, so it is not known whether %s is a log dir", run_dir, path);
+        else
+            log_error("no daemon reports in %s, so nothing hears of the mute until one does", run_dir);
         return true;
     }
-    if (report_find_dir(&report, text_printable(&report.pool, path)))
+    if (!path || report_find_dir(&report, text_printable(&report.pool, path)))
         return true;
 
     log_error("nothing was muted: %s is not a log dir of this node", path);
@@ -53,7 +56,7 @@ static bool may_be_muted(struct options *options, const struct target *target, c
     const struct mute_facts *mutes = source_of(&collection, COLLECT_MUTES)->facts;
     if (job_problem(&mutes->job) || mute_facts_until(mutes, path, time(NULL)))
         return true;
-    return log_failure(false, "%s is not muted in %s", path, target->state_dir);
+    return log_failure(false, "%s is not muted in %s", path ? path : "the node", target->state_dir);
 }
 
 static int run(struct options *options)
@@ -64,8 +67,9 @@ static int run(struct options *options)
         return STATUS_UNKNOWN;
 
     cleanup(pool_done) struct pool pool = {0};
-    change.path = options_path(options, options->arguments.items[0]);
-    if (strlen(change.path) >= PATH_MAX)
+    if (!options->whole_node)
+        change.path = options_path(options, options->arguments.items[0]);
+    if (change.path && strlen(change.path) >= PATH_MAX)
         return log_failure(STATUS_UNKNOWN, "the path has %zu bytes, and may have %d at most", strlen(change.path),
                            PATH_MAX - 1);
     if (change.until && !is_watched(options_run_dir(options), change.path))
@@ -77,19 +81,23 @@ static int run(struct options *options)
     const char *problem = job_run(&job);
     if (problem)
         return log_failure(STATUS_CRITICAL, "nothing was changed: %s: %s", change.state_dir, problem);
-    terminal_print_line("", change.until ? pool_printf(&pool, "%s is muted until %s. The gate still checks it.",
-                                                       change.path, text_time(&pool, change.until))
-                                         : pool_printf(&pool, "%s is watched again.", change.path));
+
+    const char *what = change.path ? change.path : "The node";
+    terminal_print_line("", change.until ? pool_printf(&pool, "%s is muted until %s. The gate still checks it.", what,
+                                                       text_time(&pool, change.until))
+                                         : pool_printf(&pool, "%s is watched again.", what));
     return STATUS_OK;
 }
 
 const struct command mute_command = {
     .name = "mute",
-    .arguments = "DIR",
-    .summary = "Stop watching a log dir that is known to be bad, for a while",
+    .arguments = "[DIR]",
+    .summary = "Silence a log dir that is known to be bad, or the whole node, for a while",
     .run = run,
     .needs = GUESSES_UNIT | USES_STATE_DIR,
-    .options = {{"for", "For how long, such as 7d"}, {"undo", "Watch it again"}},
+    .options = {{"for", "For how long, such as 7d"},
+                {"node", "The whole node, for maintenance"},
+                {"undo", "Watch it again"}},
     .examples = {{"Silence a dead disk until it is replaced", "sudo kwarden mute /data/3/kafka --for 7d"},
-                 {"Watch it again", "sudo kwarden mute /data/3/kafka --undo"}},
+                 {"Page nobody while the host is being worked on", "sudo kwarden mute --node --for 4h"}},
 };

@@ -1,8 +1,10 @@
-/* kwarden status: the daemon's latest report. */
+/* kwarden status: the daemon's latest report, or what has happened lately. */
 #include "base/log.h"
 #include "cli/commands.h"
+#include "output/history.h"
 #include "output/json.h"
 #include "output/text.h"
+#include "state/history_file.h"
 #include "state/report_file.h"
 
 #include <kwarden/report_reader.h>
@@ -48,12 +50,28 @@ static int show(const struct options *options, const char *run_dir, const struct
     return doubt ? STATUS_UNKNOWN : (int)report.status;
 }
 
+static int show_history(struct options *options)
+{
+    cleanup(events_read_done) struct events_read events = {0};
+    const char *problem = history_file_fetch(options_state_dir(options), &events);
+    if (problem)
+        return log_failure(STATUS_UNKNOWN, "%s", problem);
+
+    if (options->json)
+        json_print(json_of_history(&events));
+    else
+        history_print(&events);
+    return STATUS_OK;
+}
+
 static int run(struct options *options)
 {
     if (options->arguments.count > 0)
         return log_failure(STATUS_UNKNOWN, "status takes no argument; --run-dir says which daemon is meant");
     if (!options_report_errors(options))
         return STATUS_UNKNOWN;
+    if (options->history)
+        return show_history(options);
 
     const char *run_dir = options_run_dir(options);
     struct run_dir_facts facts = {0};
@@ -77,7 +95,7 @@ const struct command status_command = {
     .summary = "Show the daemon's latest report",
     .run = run,
     .needs = GUESSES_UNIT | USES_RUN_DIR,
-    .options = {{"json", NULL}},
+    .options = {{"json", NULL}, {"history", "List what was raised, changed and cleared, and the broker's states"}},
     .examples = {{"Show the state of this host's broker", "kwarden status"},
                  {"The same for one of several brokers, for a script", "kwarden status --unit kafka@2 --json"}},
 };

@@ -4,7 +4,10 @@
 #include "cli/cluster_check.h"
 #include "cli/commands.h"
 #include "collect/conclusion.h"
+#include "collect/death.h"
 #include "collect/life_watch.h"
+#include "collect/recovery.h"
+#include "output/recovery.h"
 
 #include <kwarden/clock.h>
 #include <kwarden/quantity.h>
@@ -23,6 +26,9 @@
 /* A node that does not listen cannot be back, unless its port is in another network namespace. */
 #define PAUSE_WHILE_STARTING_MS 60000
 
+/* For the worker that follows a recovery to see its end, and to save how fast it was. */
+#define SAVING_MS 3000
+
 /* The answer does not depend on the findings that the settings switch off, so it shows them all. */
 static const enum finding_policy show_all[FINDING_COUNT];
 
@@ -36,6 +42,10 @@ struct waiting {
     bool look_was_early;        /* The node did not listen yet. */
     uint64_t looked_ms, listening_since_ms;
     char *progress;
+
+    struct job recovery_job;
+    struct recovery_facts recovery;
+    struct recovery_display display;
 };
 
 static void drop_look(struct cluster_check *look)
@@ -48,6 +58,7 @@ static void drop_look(struct cluster_check *look)
 static void waiting_done(struct waiting *waiting)
 {
     drop_look(waiting->look);
+    job_done(&waiting->recovery_job);
     life_watch_end(&waiting->watch);
     free(waiting->progress);
 }
@@ -62,6 +73,57 @@ static bool may_serve(const struct life *life)
 static bool is_running(const struct life *life)
 {
     return may_serve(life) || life->stage == LIFE_LOADING;
+}
+
+static void on_recovery(struct job *job, unsigned type)
+{
+    struct waiting *waiting = job->context;
+    if (type == FACT_RECOVERY)
+        recovery_display_update(&waiting->display, &waiting->watch.collection.snapshot->node, &waiting->recovery,
+                                clock_now_ms());
+}
+
+static void on_recovery_end(struct job *job)
+{
+    cleanup(pool_done) struct pool pool = {0};
+    struct waiting *waiting = job->context;
+    if (job->result.state != JOB_HUNG && job->result.state != JOB_FAILED)
+        return;
+
+    recovery_display_erase(&waiting->display);
+    log_notice(
+        pool_printf(&pool, "the progress of a recovery is not known: %s", job_failure_text(&pool, &job->result)));
+}
+
+/* Its news arrives also during a look at the cluster, which takes long while the node does not answer. */
+static void follow_recovery(struct waiting *waiting)
+{
+    struct job *job = &waiting->recovery_job;
+    if (waiting->watch.life.stage == LIFE_LISTENING) {
+        if (!waiting->recovery.latest.pid)
+            job_cancel(job);
+        return;
+    }
+    if (job_is_busy(job) || job->result.state == JOB_DONE || job->result.state == JOB_FAILED ||
+        !waiting->watch.collection.snapshot->node.broker)
+        return;
+
+    job_done(job);
+    *job = recovery_follow_job(&waiting->watch.collection, &waiting->recovery);
+    job->on_fact = on_recovery;
+    job->on_end = on_recovery_end;
+    job->context = waiting;
+    job_start(job);
+}
+
+static void end_recovery(struct waiting *waiting, bool is_over)
+{
+    uint64_t until_ms = MIN(clock_now_ms() + SAVING_MS, waiting->deadline_ms);
+    while (is_over && waiting->recovery.latest.pid && job_is_running(&waiting->recovery_job) &&
+           clock_now_ms() < until_ms)
+        workers_poll(until_ms);
+    job_cancel(&waiting->recovery_job);
+    recovery_display_erase(&waiting->display);
 }
 
 static bool is_look_due(const struct waiting *waiting)
@@ -122,16 +184,18 @@ static const char *subject_of(const struct waiting *waiting, struct pool *pool)
     return waiting->target.config.path;
 }
 
-static int answer(const struct waiting *waiting, struct report *report, enum status status, bool has_timed_out)
+static int answer(struct waiting *waiting, struct report *report, enum status status, bool has_timed_out)
 {
+    end_recovery(waiting, status == STATUS_OK);
     report->status = status;
     wait_print(report, has_timed_out, waiting->options->json);
     return (int)status;
 }
 
-/* Checks the next start as `check` does, to show why this one has failed. */
+/* Checks the next start as `check` does, and reads the log as `why` does, to show why this one has failed. */
 static int answer_down(struct waiting *waiting)
 {
+    end_recovery(waiting, false);
     log_notice(waiting->watch.life.words);
     job_cancel(&waiting->watch.job);
     workers_set_deadline(waiting->deadline_ms);
@@ -142,10 +206,16 @@ static int answer_down(struct waiting *waiting)
     inspection_begin(&inspection, waiting->options, &waiting->target);
     inspection_run(&inspection);
 
+    collect(&inspection.collection, COLLECT_DEATH);
+    struct death_input death = collected_death(&inspection.collection, report, &report->pool);
+    death_note(&death, report);
+
     const struct finding *blocker = inspection_blocker(&inspection);
-    for (size_t i = report->findings.count; i-- > 0;)
-        if (report->findings.items[i] != blocker && report->findings.items[i]->effect <= OUTCOME_STARTS)
+    for (size_t i = report->findings.count; i-- > 0;) {
+        const struct finding *finding = report->findings.items[i];
+        if (finding != blocker && finding->effect <= OUTCOME_STARTS && !finding->cause && !finding->log)
             report_remove(report, i);
+    }
     struct finding *down = report_add(report, FINDING_WAIT_DOWN, OUTCOME_NONE, subject_of(waiting, &report->pool), "%s",
                                       waiting->watch.life.words);
     if (waiting->target.has_unit)
@@ -154,6 +224,24 @@ static int answer_down(struct waiting *waiting)
     report->dirs.count = 0;
     conclude_report(report, show_all);
     return answer(waiting, report, STATUS_CRITICAL, false);
+}
+
+/* The time-out is when an operator is most tempted to kill it. */
+static void add_starting(struct waiting *waiting, struct report *report)
+{
+    const struct node_config *node = &waiting->watch.collection.snapshot->node;
+    struct pool *pool = &report->pool;
+    struct finding *finding = report_add(report, FINDING_WAIT_STARTING, OUTCOME_NONE, subject_of(waiting, pool), "%s",
+                                         waiting->watch.life.words);
+    for (size_t i = 0; i < node->dir_count; i++) {
+        struct recovery_progress progress = recovery_of_dir(&waiting->recovery, node->dirs[i].path);
+        if (progress.state == RECOVERY_NONE)
+            continue;
+
+        finding->message = pool_printf(pool, "%s It is recovering %s: %s.", finding->message, node->dirs[i].path,
+                                       recovery_line(pool, &progress, false));
+        finding->remedy = RECOVERY_WARNING " Run kwarden wait again, with a longer --timeout.";
+    }
 }
 
 static int answer_late(struct waiting *waiting)
@@ -167,7 +255,7 @@ static int answer_late(struct waiting *waiting)
         report_add(report, FINDING_LINK_INCOMPLETE, OUTCOME_NONE, "this node", "%s", life->words)->remedy =
             "Run kwarden check as root, and see whether a disk hangs.";
     else if (life->stage != LIFE_LISTENING)
-        report_add(report, FINDING_WAIT_STARTING, OUTCOME_NONE, subject_of(waiting, &report->pool), "%s", life->words);
+        add_starting(waiting, report);
     conclude_without_outcome(report, show_all, true);
     return answer(waiting, report, STATUS_UNKNOWN, true);
 }
@@ -179,7 +267,8 @@ static int keep_waiting(struct waiting *waiting)
         life_watch_poll(watch, waiting->deadline_ms);
 
     while (watch->life.stage != LIFE_DOWN && clock_now_ms() < waiting->deadline_ms) {
-        if (!may_serve(&watch->life))
+        follow_recovery(waiting);
+        if (!may_serve(&watch->life) && !waiting->display.lines_drawn)
             wait_print_stage(&waiting->progress, watch->life.words);
         if (!is_look_due(waiting)) {
             life_watch_poll(watch, MIN(clock_now_ms() + SHORTEST_PAUSE_MS, waiting->deadline_ms));
@@ -190,7 +279,8 @@ static int keep_waiting(struct waiting *waiting)
             return answer(waiting, &waiting->look->report, STATUS_OK, false);
         if (is_hopeless(waiting) && watch->life.stage != LIFE_DOWN)
             return answer(waiting, &waiting->look->report, STATUS_UNKNOWN, false);
-        if (!waiting->look_was_early && may_serve(&watch->life) && waiting->look->facts->job.state != JOB_CUT_SHORT)
+        if (!waiting->look_was_early && may_serve(&watch->life) && !waiting->display.lines_drawn &&
+            waiting->look->facts->job.state != JOB_CUT_SHORT)
             wait_print_behind(&waiting->progress, &waiting->look->report);
     }
     return watch->life.stage == LIFE_DOWN ? answer_down(waiting) : answer_late(waiting);

@@ -1,7 +1,14 @@
 #include "collect/cluster.h"
+#include "collect/broker.h"
 #include "collect/jvm.h"
 #include "collect/registrations.h"
 #include "config/client.h"
+
+/* The daemon's latest look at the cluster, or the first of those in a row that have missed its serving broker. */
+struct look {
+    bool misses_own_node;
+    uint64_t began_ms, ended_ms;
+};
 
 struct client_job collected_client(const struct collection *collection)
 {
@@ -127,19 +134,43 @@ static void probe(const void *input, struct fact_sink *sink)
     probe_cluster(&job, sink);
 }
 
+static bool misses_own_node(const struct cluster_facts *facts, const struct snapshot *snapshot, int64_t node_id)
+{
+    for (size_t i = 0; i < facts->links.count; i++)
+        if (link_is_own_and_down(&facts->links.items[i], &snapshot->node))
+            return true;
+    return snapshot->node.broker && reading_is_known(facts->cluster.reading) && !cluster_find_broker(facts, node_id);
+}
+
+/* A broker that the cluster misses may have stopped since it was last asked. */
 static void take(struct source *source)
 {
     struct collection *collection = source->collection;
+    struct look *look = source->state;
     source_adopt(source);
-    if (collection->is_watching)
-        peers_learn(&collection->peers, source->facts, collection->report->cluster_id);
+    if (!collection->is_watching)
+        return;
+
+    peers_learn(&collection->peers, source->facts, collection->report->cluster_id);
+    bool misses = misses_own_node(source->facts, collection->snapshot, collection->report->node_id);
+    if (misses)
+        collect_request(collection, COLLECT_BROKER);
+
+    /* What stood before stands on, or it would clear and come back at every look. */
+    bool stands = look->misses_own_node && broker_served_throughout(collection, look->began_ms, look->ended_ms);
+    if (!misses || !stands)
+        *look = (struct look){misses, source->started_ms, source->ended_ms};
 }
 
 /* The daemon has one report for the node and the cluster. */
 static bool judge(const struct source *source, struct report *report)
 {
     const struct collection *collection = source->collection;
+    const struct look *look = source->state;
     struct cluster_input input = cluster_input_of(collection, collection->is_watching ? report : collection->report);
+    input.may_have_been_down = look->misses_own_node && report->broker_state != BROKER_NOT_KNOWN &&
+                               (report->broker_state != BROKER_SERVING ||
+                                !broker_served_throughout(collection, look->began_ms, look->ended_ms));
     return cluster_judge(source->facts, &input, report);
 }
 
@@ -152,6 +183,7 @@ static void adjust_failure(const struct source *source, struct job_failure *fail
 const struct collector cluster_collector = {
     .name = "cluster",
     .table = &cluster_table,
+    .state_size = sizeof(struct look),
     .is_remote = true,
     .needs = COLLECT_REGISTRATIONS | COLLECT_PEERS,
     .follows = COLLECT_REGISTRATIONS, /* So that a voter which was just removed is not reported as down. */

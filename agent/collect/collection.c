@@ -42,6 +42,7 @@ void collection_done(struct collection *collection)
     }
     snapshot_free(&collection->snapshot);
     free(collection->peers.addresses);
+    memory_done(&collection->memory);
 }
 
 void collection_forget(struct collection *collection)

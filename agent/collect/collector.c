@@ -195,6 +195,15 @@ static bool is_pending(const struct collection *collection, unsigned set)
     return false;
 }
 
+bool collect_awaits_first_answer(const struct collection *collection)
+{
+    unsigned local = 0;
+    for (size_t i = 0; i < COLLECTOR_COUNT; i++)
+        if (!collection->sources[i].collector->is_remote && !collection->sources[i].collector->start_jobs)
+            local |= 1U << i;
+    return is_pending(collection, local);
+}
+
 /* They count as new, so that the one that follows them waits for their answer. */
 static void request_those_followed(struct collection *collection, uint64_t now_ms)
 {

@@ -6,6 +6,7 @@
 
 #include "config/options.h"
 #include "state/dir_lock.h"
+#include "state/memory.h"
 #include "state/peers.h"
 
 enum collector_number {
@@ -20,7 +21,7 @@ enum {
 #define COLLECTOR(NAME, name) COLLECT_##NAME = 1 << COLLECTOR_NUMBER_##NAME,
 #include "collect/collectors.def"
 #undef COLLECTOR
-    COLLECT_ALL = (1 << COLLECTOR_COUNT) - 1,
+    COLLECT_ALL = (int)((1U << COLLECTOR_COUNT) - 1), /* An enum has room for 31. */
 };
 
 struct source;
@@ -98,6 +99,7 @@ struct collection {
     struct target target;
     struct snapshot *snapshot;
     struct peers peers;
+    struct memory memory;
     const struct report *report; /* The latest about the node, or NULL. */
     struct source sources[COLLECTOR_COUNT];
 
@@ -163,6 +165,9 @@ uint64_t collect_start_due(struct collection *collection);
 
 /* Whether each of them has facts, or has failed to get any. */
 bool collect_has_answered(const struct collection *collection, unsigned set);
+
+/* Whether one that needs no network is about to give its first answer. */
+bool collect_awaits_first_answer(const struct collection *collection);
 
 /* Whether a job of this round has yet to end. */
 bool collect_round_is_running(const struct collection *collection);

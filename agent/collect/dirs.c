@@ -63,6 +63,8 @@ void dir_jobs_start(struct source *source, size_t first, size_t count)
     struct snapshot *snapshot = source->collection->snapshot;
     const struct node_config *node = &snapshot->node;
     *state = (struct dir_jobs){xcalloc(count, sizeof(struct job)), count};
+    if (!source->collection->is_watching)
+        mount_library_load();
     for (size_t i = first; i < first + count; i++) {
         const struct log_dir *dir = &node->dirs[i];
         struct dir_job input = {.path = dir->path,

@@ -1,6 +1,7 @@
 #include "collect/file_times.h"
 #include "state/mutes.h"
 #include "state/pins.h"
+#include "state/starts.h"
 
 #include <kwarden/io.h>
 
@@ -8,7 +9,7 @@
 #include <sys/stat.h>
 
 struct file_times {
-    uint64_t config, pins, mutes, jvm; /* Digests. */
+    uint64_t config, pins, mutes, starts, jvm; /* Digests. */
     bool state_dir_is_unlocked;
 };
 
@@ -59,13 +60,16 @@ static void probe(const void *input, struct fact_sink *sink)
     const struct collection *collection = input;
     const struct target *target = &collection->target;
     cleanup(close_fd) int fd = open(target->state_dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    struct file_times times = {digest_of(AT_FDCWD, target->config.path), digest_of(fd, PINS_FILE),
-                               digest_of(fd, MUTES_FILE), digest_of_jvm_files(&collection->snapshot->jvm),
+    struct file_times times = {digest_of(AT_FDCWD, target->config.path),
+                               digest_of(fd, PINS_FILE),
+                               digest_of(fd, MUTES_FILE),
+                               digest_of(fd, STARTS_FILE),
+                               digest_of_jvm_files(&collection->snapshot->jvm),
                                fd >= 0 && dir_is_unlocked(fd, STATE_DIR)};
     FACT_SEND(sink, FACT_FILE_TIMES, &times);
 }
 
-/* If this job fails, the three files are read, and those jobs tell what is wrong. */
+/* If this job fails, the files are read, and those jobs tell what is wrong. */
 static void take(struct source *source)
 {
     struct collection *collection = source->collection;
@@ -80,6 +84,8 @@ static void take(struct source *source)
         collect_request(collection, COLLECT_PINS);
     if (has_failed || fresh->times.mutes != before->mutes)
         collect_request(collection, COLLECT_MUTES);
+    if (has_failed || fresh->times.starts != before->starts)
+        collect_request(collection, COLLECT_STARTS);
     if (fresh->times.state_dir_is_unlocked)
         dir_lock_renew(collection->state_lock);
     *before = fresh->times;

@@ -1,11 +1,9 @@
 #include "collect/life_watch.h"
 #include "collect/collection.h"
 
-#include <kwarden/bus.h>
 #include <kwarden/clock.h>
 
 #include <stdlib.h>
-#include <strings.h>
 #include <unistd.h>
 
 #define PAUSE_MS 200
@@ -16,43 +14,21 @@ static bool check_life(const void *section, void *life_fact)
 {
     struct life_fact *fact = life_fact;
     (void)section;
-    TEXT_END(fact->unit.active);
-    TEXT_END(fact->unit.sub);
-    TEXT_END(fact->unit.result);
-    TEXT_END(fact->unit.job);
+    unit_state_end_texts(&fact->unit);
     return true;
 }
 
 static const struct fact_row rows[] = {{FACT_ONE(FACT_LIFE, life_facts, latest), .check = check_life}};
 static const struct fact_table table = {FACT_TABLE(life_facts, rows)};
 
-static bool is_for_controllers(const struct snapshot *snapshot, const struct endpoint *listener)
-{
-    const char *value = snapshot->config.settings[SETTING_CONTROLLER_LISTENERS].value;
-    cleanup(free_pointer) char *names = xstrdup(value ? value : "");
-    char *rest = NULL;
-    for (const char *name = strtok_r(names, ", \t", &rest); name; name = strtok_r(NULL, ", \t", &rest))
-        if (strcasecmp(name, listener->name) == 0)
-            return true;
-    return false;
-}
-
-/* A combined node's controller listens long before its broker has recovered. Returns 0 if the port is not known. */
+/* Returns 0 if the port is not known. */
 static int32_t port_of(const struct snapshot *snapshot)
 {
     const struct node_config *node = &snapshot->node;
     for (size_t i = 0; node->listeners.known && i < node->listeners.count; i++)
-        if (!node->broker || !is_for_controllers(snapshot, &node->listeners.items[i]))
+        if (node_serves_on(node, &node->listeners.items[i]))
             return node->listeners.items[i].port;
     return 0;
-}
-
-/* A connection of its own for each look survives a restart of the bus, and lets no memory pile up. */
-static struct unit_state ask_systemd(const char *name)
-{
-    cleanup(bus_close) struct bus bus;
-    bus_open(&bus);
-    return unit_read_state(&bus, name);
 }
 
 /* It ends when it is killed, or with the pipe's other end. */
@@ -65,7 +41,7 @@ static void keep_looking(const void *input, struct fact_sink *sink)
     for (uint32_t uid;; usleep(PAUSE_MS * 1000)) {
         probe_step(sink, "looking whether Kafka is running");
         if (collection->target.has_unit)
-            fact.unit = ask_systemd(collection->options->unit_name);
+            fact.unit = unit_ask_state(collection->options->unit_name);
         if (!unit_state_tells(&fact.unit))
             probe_node_process(collection->target.config.path, &collection->snapshot->node, &fact.process);
         fact.listens = port <= 0 || probe_listener_on(port, &uid);

@@ -1,4 +1,4 @@
-/* The log dirs that the daemon is to leave alone. */
+/* The log dirs that the daemon is to leave alone, and whether the whole node is muted. */
 #include "state/mutes.h"
 #include "collect/file_times.h"
 
@@ -12,14 +12,26 @@ static void probe(const void *input, struct fact_sink *sink)
     mutes_read(((const struct collection *)input)->target.state_dir, sink);
 }
 
+static void judge_node_mute(const struct source *source, struct report *report)
+{
+    static const struct metric metric = {"node_muted_until_timestamp_seconds", "When the node's mute ends, or 0.",
+                                         NULL};
+    report->muted_until = mute_facts_until(source->facts, NULL, time(NULL));
+    report_add_sample(report, &metric, NULL, (double)report->muted_until);
+    if (report->muted_until)
+        report_add(report, FINDING_NODE_MUTED, OUTCOME_NONE, source->collection->target.config.path,
+                   "Every finding counts as info until %s.", text_time(&report->pool, report->muted_until));
+}
+
 /* Trouble with the state dir as a whole is one cause. */
 static bool judge(const struct source *source, struct report *report)
 {
     const struct collection *collection = source->collection;
     const char *problem = job_problem(source->facts);
+    judge_node_mute(source, report);
     if (problem && !pin_facts_problem(&collection->snapshot->pins))
-        report_add(report, FINDING_MUTE_UNAVAILABLE, OUTCOME_NONE, collection->target.state_dir, "No dir is muted: %s.",
-                   problem);
+        report_add(report, FINDING_MUTE_UNAVAILABLE, OUTCOME_NONE, collection->target.state_dir,
+                   "Nothing is muted: %s.", problem);
     return !problem;
 }
 

@@ -37,9 +37,10 @@ static void sample(struct watch *watch)
     const struct dir_facts *facts = watch->facts;
     struct dir_history *history = &watch->facts->history;
     uint64_t now_s = clock_uptime_s(), slow_us = watch->collection->options->settings.slow_write_ms * 1000;
-    if (reading_is_known(facts->space.reading)) {
-        history->bytes = trend_add(&watch->bytes, now_s, facts->space.free_bytes, facts->space.total_bytes);
-        history->inodes = trend_add(&watch->inodes, now_s, facts->space.free_inodes, facts->space.total_inodes);
+    if (dir_facts_tell_space(facts)) {
+        struct dir_usage *usage = usage_of(&watch->collection->memory.usage, watch->path, facts->space.fs_id, now_s);
+        history->bytes = trend_add(&usage->bytes, now_s, facts->space.free_bytes, facts->space.total_bytes);
+        history->inodes = trend_add(&usage->inodes, now_s, facts->space.free_inodes, facts->space.total_inodes);
     }
     if (reading_is_known(facts->write.reading)) {
         history->slow_writes = slow_us && facts->write.latency_us >= slow_us ? history->slow_writes + 1 : 0;

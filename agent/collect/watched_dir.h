@@ -3,8 +3,6 @@
 
 #include "collect/collector.h"
 
-#include <kwarden/trend.h>
-
 struct watch {
     struct collection *collection;
     char *path;
@@ -30,7 +28,6 @@ struct watch {
     struct dir_digests digests;
     bool has_been_locked;
     int32_t locked_by;
-    struct trend bytes, inodes;
 };
 
 struct watch *watch_new(struct collection *collection, const char *path);

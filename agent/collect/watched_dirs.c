@@ -218,7 +218,7 @@ static void free_state(struct source *source)
 const struct collector watched_dirs_collector = {
     .name = "watched_dirs",
     .state_size = sizeof(struct watches),
-    .needs = COLLECT_MUTES,
+    .needs = COLLECT_MUTES | COLLECT_MEMORY,
     .period_ms = every_round,
     .start_jobs = start_jobs,
     .is_running = is_running,

@@ -26,6 +26,7 @@ const struct option_spec option_specs[] = {
     {"format-version", "0|1", OPTION_TEXT, false, FIELD(format_version), NULL, NULL},
     {"for", "DURATION", OPTION_TEXT, false, FIELD(duration), NULL, NULL},
     {"undo", NULL, OPTION_SWITCH, false, FIELD(undo), NULL, NULL},
+    {"node", NULL, OPTION_SWITCH, false, FIELD(whole_node), NULL, NULL},
     {"observe", NULL, OPTION_SWITCH, false, FIELD(observe), NULL, "The gate only logs what it would have blocked"},
     {"dry-run", NULL, OPTION_SWITCH, false, FIELD(dry_run), NULL, NULL},
     {"topic", "NAME", OPTION_LIST, false, FIELD(topics), NULL, NULL},
@@ -38,8 +39,11 @@ const struct option_spec option_specs[] = {
     {"for-repair", NULL, OPTION_SWITCH, false, FIELD(for_repair), NULL, NULL},
     {"for-good", NULL, OPTION_SWITCH, false, FIELD(for_good), NULL, NULL},
     {"dir", "DIR", OPTION_TEXT, false, FIELD(dir), NULL, NULL},
+    {"log", "FILE", OPTION_TEXT, false, FIELD(log), NULL, NULL},
     {"timeout", "DURATION", OPTION_TEXT, false, FIELD(timeout), NULL, NULL},
     {"forget", "NODE", OPTION_TEXT, false, FIELD(forget), NULL, NULL},
+    {"output", "FILE", OPTION_TEXT, false, FIELD(output), NULL, NULL},
+    {"history", NULL, OPTION_SWITCH, false, FIELD(history), NULL, NULL},
     {"from-cluster", NULL, OPTION_SWITCH, false, FIELD(from_cluster), NULL, NULL},
     {"bootstrap-server", "LIST", OPTION_SETTING, false, 0, "cluster.bootstrap_servers",
      "Connect to these, not to the node's own listener"},
@@ -311,7 +315,7 @@ bool options_suffice(const struct options *options)
     unsigned needs = options->command->needs, decisive = 0;
     if (needs & (TAKES_NODE | USES_NODE))
         decisive |= DECIDES_NODE;
-    if (needs & USES_STATE_DIR && !options_gave(options, "agent.state_dir"))
+    if ((needs & USES_STATE_DIR || options->history) && !options_gave(options, "agent.state_dir"))
         decisive |= DECIDES_STATE_DIR;
     if (needs & USES_RUN_DIR && !options_gave(options, "agent.run_dir"))
         decisive |= DECIDES_RUN_DIR;

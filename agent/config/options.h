@@ -64,10 +64,12 @@ struct options {
     ARRAY(char *) arguments;
     const char *subjects[2];
     const char *cluster_id, *node_id, *directory_id, *format_version, *duration, *wait, *forget, *partition, *rate;
-    const char *only, *save_to, *timeout, *dir;
+    const char *only, *save_to, *timeout, *log, *dir;
     bool allow_under_replicated, for_repair, for_good;
+    const char *output;
+    bool history;
     struct words overrides, topics;
-    bool json, help, debug, apply, force, all, undo, observe, dry_run, from_cluster;
+    bool json, help, debug, apply, force, all, undo, whole_node, observe, dry_run, from_cluster;
     struct words given; /* The settings on the command line, as SECTION.KEY=VALUE. */
     const char *settings_file;
     bool names_own_files; /* --config, --state-dir or --run-dir. */

@@ -2,6 +2,8 @@
 
 #include <kwarden/quantity.h>
 
+#include <arpa/inet.h>
+#include <stdio.h>
 #include <strings.h>
 
 #define SHORTEST_TIMEOUT_MS 100
@@ -134,6 +136,40 @@ const char *parse_url(struct pool *pool, const char *value, void *field)
     if (*value && (!is_http || strpbrk(value, " \t") || !strstr(value, "//")[2]))
         return "a URL that starts with http:// or https://";
     return parse_text(pool, value, field);
+}
+
+/* A name would have to be looked up, for which the main process must not wait. */
+const char *parse_listen_address(struct pool *pool, const char *value, void *field)
+{
+    static const char expected[] = "an IP address and a port, such as 127.0.0.1:8469, [::1]:8469 or 0.0.0.0:8469";
+    struct listen_address address = {0};
+    if (!*value) {
+        *(struct listen_address *)field = address;
+        return NULL;
+    }
+
+    uint64_t port;
+    const char *colon = strrchr(value, ':');
+    if (!colon || !quantity_parse_count(colon + 1, UINT16_MAX, &port) || port == 0)
+        return expected;
+
+    bool is_ipv6 = value[0] == '[' && colon[-1] == ']';
+    const char *host = pool_printf(pool, "%.*s", (int)(colon - value) - 2 * is_ipv6, value + is_ipv6);
+    void *number = &address.socket.v4.sin_addr;
+    if (is_ipv6) {
+        address.socket.v6 = (struct sockaddr_in6){.sin6_family = AF_INET6, .sin6_port = htons((uint16_t)port)};
+        number = &address.socket.v6.sin6_addr;
+    } else {
+        address.socket.v4 = (struct sockaddr_in){.sin_family = AF_INET, .sin_port = htons((uint16_t)port)};
+    }
+    if (inet_pton(address.socket.any.sa_family, host, number) != 1)
+        return expected;
+
+    char plain[INET6_ADDRSTRLEN];
+    inet_ntop(address.socket.any.sa_family, number, plain, sizeof(plain));
+    snprintf(address.text, sizeof(address.text), is_ipv6 ? "[%s]:%hu" : "%s:%hu", plain, (uint16_t)port);
+    *(struct listen_address *)field = address;
+    return NULL;
 }
 
 const char *parse_size(struct pool *pool, const char *value, void *field)

@@ -24,6 +24,7 @@ const char *parse_interval(struct pool *pool, const char *value, void *field);
 const char *parse_duration(struct pool *pool, const char *value, void *field);
 const char *parse_absolute_path(struct pool *pool, const char *value, void *field);
 const char *parse_url(struct pool *pool, const char *value, void *field);
+const char *parse_listen_address(struct pool *pool, const char *value, void *field);
 const char *parse_size(struct pool *pool, const char *value, void *field);
 const char *parse_percent(struct pool *pool, const char *value, void *field);
 const char *parse_space(struct pool *pool, const char *value, void *field);

@@ -5,6 +5,8 @@
 #include <kwarden/restart_policy.h>
 #include <kwarden/rules.h>
 
+#include <netinet/in.h>
+
 #define SETTINGS_MAX_BYTES ((size_t)1 << 20)
 
 /* What would go wrong, and not just go by a default, if kwarden went on without a setting that the operator meant. */
@@ -30,6 +32,15 @@ struct controller_settings {
     uint64_t timeout_ms;
 };
 
+struct listen_address {
+    char text[INET6_ADDRSTRLEN + sizeof("[]:65535")]; /* Empty for none. One address has only one spelling here. */
+    union {
+        struct sockaddr any;
+        struct sockaddr_in v4;
+        struct sockaddr_in6 v6;
+    } socket;
+};
+
 struct cluster_settings {
     bool is_set; /* Any of them is, so the daemon checks the cluster. */
     const char *bootstrap, *client_file, *samza_system;
@@ -43,17 +54,18 @@ struct connect_settings {
 };
 
 struct settings {
-    const char *properties, *user, *unit, *home;
+    const char *properties, *user, *unit, *home, *log;
     struct words overrides;
     const char *state_dir, *run_dir; /* NULL for the default. */
     bool gate_repair;
     struct kafka_version version;
     uint64_t io_timeout_ms, gate_timeout_ms;
-    uint64_t interval_ms, scan_interval_ms, report_interval_ms, slow_write_ms;
+    uint64_t interval_ms, scan_interval_ms, report_interval_ms, slow_write_ms, restart_grace_ms;
     struct controller_settings controller;
     struct cluster_settings cluster;
     struct connect_settings connect;
     const char *prometheus_file, *report_topic;
+    struct listen_address listen;
     unsigned gate_block; /* OUTCOME_BITs */
     struct thresholds thresholds;
     enum finding_policy policies[FINDING_COUNT];

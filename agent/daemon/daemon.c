@@ -12,6 +12,7 @@
 
 #include <kwarden/clock.h>
 
+#include <malloc.h>
 #include <sys/param.h>
 #include <syslog.h>
 #include <systemd/sd-id128.h>
@@ -19,6 +20,9 @@
 
 /* The daemon is ready with its first report. A disk that holds that up must not also fail the unit's start. */
 #define LATEST_READY_MS 10000
+
+#define BETWEEN_TRIMS_MS 60000
+#define OWN_MAPPING_FROM_BYTES (128 * 1024) /* glibc's first choice. */
 
 struct daemon {
     struct collection collection;
@@ -30,6 +34,7 @@ struct daemon {
     struct reload reload;
     struct judge judge;
     uint64_t ready_ms, watchdog_ms; /* When to tell systemd, or NEVER. */
+    uint64_t trim_ms;
 };
 
 /* Only another daemon is a reason not to run. Any other trouble with the dir becomes a finding when it is written. */
@@ -81,6 +86,22 @@ static void handle_requests(struct daemon *daemon)
     daemon->events.toggles_debugging = false;
 }
 
+/*
+ * Each scan replaces the facts of the one before, and glibc keeps the holes that this leaves. Unless it is given a
+ * threshold, it also puts large blocks among them once the first has been freed.
+ */
+static void return_free_memory(struct daemon *daemon)
+{
+    if (clock_now_ms() < daemon->trim_ms)
+        return;
+
+    daemon->trim_ms = clock_now_ms() + BETWEEN_TRIMS_MS;
+#ifdef __GLIBC__
+    mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_FROM_BYTES);
+    malloc_trim(0);
+#endif
+}
+
 static void make_report(struct daemon *daemon)
 {
     struct collection *collection = &daemon->collection;
@@ -95,6 +116,7 @@ static void make_report(struct daemon *daemon)
     restarter_judge(&daemon->restarter, &report);
     exports_judge(&daemon->exports, &report);
     judge_publish(&daemon->judge, collection, &report, &daemon->exports);
+    return_free_memory(daemon);
 }
 
 /* Returns when it is next needed. */
@@ -146,6 +168,7 @@ static void serve(struct daemon *daemon, uv_loop_t *loop)
     struct export_input input = {
         collection->options,          &collection->target,         collection->snapshot,         &daemon->judge.report,
         .daemon.started = time(NULL), .peers = &collection->peers, .run_lock = &daemon->run_lock};
+    input.memory = &collection->memory;
     sd_id128_t id = {0};
     sd_id128_randomize(&id);
     sd_id128_to_string(id, input.daemon.run_id);
@@ -170,6 +193,7 @@ static void serve(struct daemon *daemon, uv_loop_t *loop)
     notify("STOPPING=1");
     journal_add(LOG_INFO, NULL, NULL, NULL, "stopping");
     journal_flush();
+    exports_finish(&daemon->exports);
     restarter_done(&daemon->restarter);
     exports_done(&daemon->exports);
     judge_done(&daemon->judge);

@@ -1,6 +1,9 @@
 #include "daemon/judge.h"
+#include "collect/broker.h"
 #include "collect/conclusion.h"
+#include "collect/death.h"
 #include "collect/watched_dirs.h"
+#include "state/starts.h"
 
 #include <kwarden/clock.h>
 
@@ -66,6 +69,22 @@ static bool wants_pins(const struct judge *judge, const struct collection *colle
            collection->snapshot->pins.job.state == JOB_DONE;
 }
 
+static unsigned count_crashes(struct judge *judge, const struct collection *collection)
+{
+    const struct lock_fact *lock = snapshot_broker_lock(collection->snapshot);
+    const struct start_facts *gate = source_of(collection, COLLECT_STARTS)->facts;
+    struct crash_look look = {
+        .uptime_s = clock_uptime_s(),
+        .state = run_state_of(collection->snapshot),
+        .pid = lock ? lock->pid : 0,
+        .unit = &collected_broker(collection)->unit,
+        .start_is_blocked = judge->report.outcome >= OUTCOME_UNSAFE,
+        .starts = &gate->starts,
+        .now_s = time(NULL),
+    };
+    return crash_loop_observe(&judge->crash_loop, &look);
+}
+
 /* Returns whether the report waits for a second check. */
 static bool apply_rules(struct judge *judge, struct collection *collection, const struct export *pins,
                         struct report *out)
@@ -73,8 +92,9 @@ static bool apply_rules(struct judge *judge, struct collection *collection, cons
     cleanup(report_done) struct report confirmed = {0};
     struct watch_input watch = {
         .previous = &judge->report,
+        .earlier = &collection->memory.timeline.earlier,
         .wants_pins = wants_pins(judge, collection, pins),
-        .crashes = crash_loop_observe_node(&judge->crash_loop, clock_uptime_s(), collection->snapshot),
+        .crashes = count_crashes(judge, collection),
         .crash_window_seconds = CRASH_LOOP_WINDOW_S,
     };
     bool is_in_doubt = list_confirmed(judge, collection, &confirmed);
@@ -94,6 +114,8 @@ static bool apply_rules(struct judge *judge, struct collection *collection, cons
 
 static bool has_first_answers(const struct collection *collection, bool scanned)
 {
+    if (!collection->memory.has_tried)
+        return false;
     if (!collection_has_node(collection))
         return collect_has_answered(collection, COLLECT_CONNECT);
 
@@ -112,11 +134,20 @@ bool judge_node(struct judge *judge, struct collection *collection, const struct
 
     bool is_late = judge->began_ms && clock_now_ms() - judge->began_ms >= collection->options->settings.io_timeout_ms;
     watched_dirs_settle(collection);
-    if (is_first && !has_first_answers(collection, !is_late))
+    bool awaits_broker = broker_ask_if_outdated(collection) && !is_late;
+    if (is_first && (awaits_broker || !has_first_answers(collection, !is_late)))
         return false;
 
     bool is_in_doubt = apply_rules(judge, collection, pins, out);
     return !is_in_doubt || !is_first || is_late;
+}
+
+static bool is_settled(const struct judge *judge, const struct collection *collection)
+{
+    for (size_t i = 0; i < judge->doubts.count; i++)
+        if (!judge->doubts.items[i].is_confirmed)
+            return false;
+    return !collect_awaits_first_answer(collection);
 }
 
 /* `fleet` shows these, and must not be an agent.report_interval behind in the middle of an upgrade. */
@@ -133,6 +164,7 @@ void judge_publish(struct judge *judge, struct collection *collection, struct re
     cleanup(report_done) struct report before = judge->report;
     conclude_report(fresh, settings->policies);
     tracker_compare(&judge->tracker, &before, fresh, clock_uptime_s(), &transitions);
+    timeline_follow(&collection->memory.timeline, fresh, &transitions, clock_uptime_s(), is_settled(judge, collection));
     log_decisions(fresh);
     judge->report = *fresh;
     *fresh = (struct report){0};
@@ -140,10 +172,12 @@ void judge_publish(struct judge *judge, struct collection *collection, struct re
 
     struct report_news news = {&transitions, .broker_has_changed =
                                                  before.time && before.broker_running != judge->report.broker_running};
-    news.has_changed = !before.time || transitions.all.count > 0 || news.broker_has_changed ||
+    news.state_has_changed = before.time && before.broker_state != judge->report.broker_state;
+    news.has_changed = !before.time || transitions.all.count > 0 || news.broker_has_changed || news.state_has_changed ||
                        before.dirs.count != judge->report.dirs.count || versions_differ(&before, &judge->report);
     if (before.broker_running != judge->report.broker_running)
         collection->broker_changed_s = clock_uptime_s();
+    death_follow_report(collection, !before.time || news.state_has_changed);
 
     /* A restart may fit between two rounds. The new broker shows what its wrapper has given it. */
     const struct lock_fact *broker = snapshot_broker_lock(collection->snapshot);

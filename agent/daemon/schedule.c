@@ -13,13 +13,14 @@
 void schedule_begin_round_if_due(struct schedule *schedule, struct collection *collection)
 {
     uint64_t now_ms = clock_now_ms(), interval_ms = collection->options->settings.interval_ms;
-    if (now_ms >= schedule->round_ms)
+    bool is_regular = now_ms >= schedule->round_ms;
+    if (is_regular)
         schedule->round_ms = now_ms + interval_ms;
     else if (!collection->early_round_ms || now_ms < collection->early_round_ms)
         return;
 
-    /* A report that is on its way is not put off, or a stream of early rounds would leave none. */
-    if (!schedule->report_ms)
+    /* Late news joins a regular round. No other report is put off, or a stream of rounds would leave none. */
+    if (!schedule->report_ms || (is_regular && !schedule->round_is_open))
         schedule->report_ms = now_ms + MIN(GRACE_MS, interval_ms / 2);
     schedule->round_is_open = true;
     collect_begin_round(collection);

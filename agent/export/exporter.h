@@ -7,6 +7,7 @@
 #include "config/options.h"
 #include "output/json.h"
 #include "state/dir_lock.h"
+#include "state/memory.h"
 #include "state/peers.h"
 
 #include <kwarden/transition.h>
@@ -19,6 +20,7 @@ struct export_input {
     const struct report *report; /* The latest. */
     struct daemon_info daemon;
     struct peers *peers;
+    struct memory *memory;
     struct dir_lock *run_lock;
 };
 
@@ -26,14 +28,15 @@ struct export_input {
 struct report_news {
     const struct transitions *transitions; /* NULL unless the report is new. */
     bool broker_has_changed;               /* It has started or stopped. */
-    bool has_changed;                      /* That, or a finding or the number of dirs. */
+    bool state_has_changed;                /* Its broker_state. */
+    bool has_changed;                      /* One of those, or a finding or the number of dirs. */
     bool is_first;                         /* Since the start or the latest reload. */
     bool is_periodic;                      /* agent.report_interval is over. */
 };
 
 struct export;
 
-/* It needs a name and `wants`. One that has `send` also needs an address. */
+/* It needs a name and `wants`. One that has `send` or `step` also needs an address. */
 struct exporter {
     const char *name;
     size_t state_size;
@@ -44,6 +47,9 @@ struct exporter {
     /* In the main process, for all news. Returns whether `send` is to run. */
     bool (*wants)(struct export *export, const struct report_news *news);
 
+    /* The same when the daemon stops. Without this, nothing more is sent. */
+    bool (*wants_last)(struct export *export);
+
     /* Sets the job's time-out or table. Returns false if it cannot be sent yet. */
     bool (*prepare)(struct export *export, struct job *job);
 
@@ -53,9 +59,18 @@ struct exporter {
     /* Once the job has ended. Returns what went wrong, or NULL. Without this, that is the job's result. */
     const char *(*finish)(struct export *export, struct pool *pool);
 
+    /*
+     * In place of `send`, for one whose readers come to it. It runs in the main process whenever that wakes, also while
+     * it is switched off, and sets `failures` and `problem` itself. Returns when it is next needed, or NEVER.
+     */
+    uint64_t (*step)(struct export *export);
+
     /* It is tried again with back-off, and is a finding only after three failures in a row. */
     bool is_remote;
     bool is_cancelled_by_reload; /* A try can take long, and the reload may have corrected its address. */
+
+    /* It is not started while this one is busy, as when both write to one disk. May be NULL. */
+    const struct exporter *waits_for;
 
     /* How the message of its finding begins. NULL if a failure is not worth one. */
     const char *failure_text;

@@ -10,6 +10,9 @@
 #define FIRST_PAUSE_MS 500
 #define LONGEST_PAUSE_MS 60000
 
+/* A sync waits behind other writes to its disk. A container is killed ten seconds after it was asked to stop. */
+#define LAST_WRITE_MS 8000
+
 #define FOR_EACH_EXPORT(export, exports)                                                                               \
     for (__typeof__ (&(exports)->all[0])(export) = (exports)->all; (export) < (exports)->all + EXPORTER_COUNT;         \
          (export)++)
@@ -24,7 +27,7 @@ void exports_init(struct exports *exports, const struct export_input *input)
 {
     *exports = (struct exports){.input = *input};
     for (size_t i = 0; i < EXPORTER_COUNT; i++) {
-        assert(exporters[i]->wants && !exporters[i]->send == !exporters[i]->address);
+        assert(exporters[i]->wants && (exporters[i]->send || exporters[i]->step) == !!exporters[i]->address);
         exports->all[i] = (struct export){exporters[i], &exports->input, .state = xcalloc(1, exporters[i]->state_size)};
     }
 }
@@ -78,7 +81,7 @@ static bool finish(struct export *export)
     cleanup(pool_done) struct pool pool = {0};
     bool was_failing = is_failing(export);
     const char *problem = exporter->finish ? exporter->finish(export, &pool) : job_problem(&export->job.result);
-    bool is_other_problem = problem && !text_equal(problem, export->problem);
+    bool has_changed = !text_equal(problem ? problem : "", export->problem);
     export->has_ended = false;
     export->tries++;
     export->failures = problem ? export->failures + 1 : 0;
@@ -87,7 +90,8 @@ static bool finish(struct export *export)
         export->is_due = true;
         export->retry_ms = export->skips_back_off ? 0 : clock_now_ms() + pause_ms(export);
     }
-    return was_failing != is_failing(export) || (was_failing && is_other_problem && !exporter->is_remote);
+    return was_failing != is_failing(export) ||
+           (has_changed && !exporter->is_remote && (was_failing || exporter->judge));
 }
 
 static void on_end(struct job *job)
@@ -108,6 +112,14 @@ static void start(struct export *export)
     job_start(&export->job);
 }
 
+static bool can_start(const struct exports *exports, const struct export *export)
+{
+    FOR_EACH_EXPORT (other, exports)
+        if ((other == export || other->exporter == export->exporter->waits_for) && job_is_busy(&other->job))
+            return false;
+    return true;
+}
+
 uint64_t exports_step(struct exports *exports)
 {
     if (exports->periodic_ms && clock_now_ms() >= exports->periodic_ms)
@@ -115,9 +127,15 @@ uint64_t exports_step(struct exports *exports)
 
     uint64_t next_ms = exports->periodic_ms ? exports->periodic_ms : NEVER;
     FOR_EACH_EXPORT (export, exports) {
+        if (export->exporter->step) {
+            bool was_failing = is_failing(export);
+            uint64_t own_ms = export->exporter->step(export);
+            next_ms = MIN(next_ms, own_ms);
+            exports->has_news |= was_failing != is_failing(export);
+        }
         if (export->has_ended)
             exports->has_news |= finish(export);
-        if (!export->is_due || job_is_busy(&export->job))
+        if (!export->is_due || !can_start(exports, export))
             continue;
 
         if (clock_now_ms() >= export->retry_ms)
@@ -126,6 +144,29 @@ uint64_t exports_step(struct exports *exports)
             next_ms = MIN(next_ms, export->retry_ms);
     }
     return next_ms;
+}
+
+static void wait_for(struct export *export, uint64_t until_ms)
+{
+    while (job_is_running(&export->job) && clock_now_ms() < until_ms)
+        workers_poll(until_ms);
+    if (export->has_ended)
+        finish(export);
+}
+
+void exports_finish(struct exports *exports)
+{
+    uint64_t until_ms = clock_now_ms() + LAST_WRITE_MS;
+    FOR_EACH_EXPORT (export, exports) {
+        if (!export->exporter->wants_last)
+            continue;
+
+        wait_for(export, until_ms);
+        if (!job_is_busy(&export->job) && export->exporter->wants_last(export)) {
+            start(export);
+            wait_for(export, until_ms);
+        }
+    }
 }
 
 void exports_restart(struct exports *exports)

@@ -27,6 +27,9 @@ void exports_announce(struct exports *exports, struct report_news news);
 /* Handles the jobs that have ended, and starts those that are due. Returns when it is next needed, or NEVER. */
 uint64_t exports_step(struct exports *exports);
 
+/* Before the daemon ends: gives those that have something to save a moment for it. A stuck one is not waited for. */
+void exports_finish(struct exports *exports);
+
 /* After a reload: the remote ones are tried without any back-off, since their addresses may be new. */
 void exports_restart(struct exports *exports);
 

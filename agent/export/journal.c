@@ -21,6 +21,8 @@ static bool wants(struct export *export, const struct report_news *news)
     const struct report *report = export->input->report;
     if (news->broker_has_changed)
         journal_add(LOG_INFO, NULL, report, NULL, "the broker has %s", report->broker_running ? "started" : "stopped");
+    if (news->state_has_changed && report->broker_state > BROKER_STOPPED)
+        journal_add(LOG_INFO, NULL, report, NULL, "the broker is %s", broker_state_name(report->broker_state));
     for (size_t i = 0; news->transitions && i < news->transitions->all.count; i++)
         journal_transition(report, &news->transitions->all.items[i]);
     if (news->is_first || news->is_periodic)

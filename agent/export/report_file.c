@@ -13,10 +13,9 @@ static const char *address(const struct export_input *input, struct pool *pool)
 
 static int write_report(int dir_fd, const struct export_input *input)
 {
-    cleanup(json_decrefp) json_t *document = json_of_daemon_report(input->report, &input->daemon);
-    cleanup(free_pointer) char *json = json_dumps(document, JSON_COMPACT);
-    cleanup(free_pointer) char *text = xasprintf("%s\n", json ? json : "");
-    return state_write_unsynced(dir_fd, REPORT_FILE, span_of(text));
+    cleanup(buffer_done) struct buffer text = {0};
+    json_format_daemon_report(input->report, &input->daemon, &text);
+    return state_write_unsynced(dir_fd, REPORT_FILE, (struct span){text.data, text.size});
 }
 
 /* A run dir in memory cannot hang, so once a job has written there, the next reports need none. */

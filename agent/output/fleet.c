@@ -9,9 +9,13 @@
 #include <stdio.h>
 #include <sys/param.h>
 
-static const char *const states[] = {
-    [FLEET_CRITICAL] = "critical", [FLEET_SILENT] = "silent",   [FLEET_UNKNOWN] = "unknown",
-    [FLEET_NO_AGENT] = "no agent", [FLEET_WARNING] = "warning", [FLEET_OK] = "ok"};
+static const char *const states[] = {[FLEET_CRITICAL] = "critical",
+                                     [FLEET_SILENT] = "silent",
+                                     [FLEET_UNKNOWN] = "unknown",
+                                     [FLEET_NO_AGENT] = "no agent",
+                                     [FLEET_WARNING] = "warning",
+                                     [FLEET_MUTED] = "muted",
+                                     [FLEET_OK] = "ok"};
 
 /* A node that the cluster no longer knows has no part in an upgrade, and still has its row. */
 static const char *version_of(const struct fleet_node *row, const struct upgrade *upgrade)
@@ -31,14 +35,31 @@ static json_t *json_of_row(const struct fleet_node *row, const char *version)
                                     json_of_text(text_without_labels(&pool, member->subject)), "message",
                                     json_of_text(text_without_labels(&pool, member->message)))
                         : json_null();
-    return json_pack("{s:I, s:o, s:s, s:b, s:b, s:o, s:o, s:o, s:o, s:o, s:o}", "node_id", (json_int_t)row->node_id,
-                     "host", json_of_text(member ? member->host : row->broker->host), "status", states[row->state],
-                     "silent", row->is_silent, "registered", row->broker != NULL, "time",
+    return json_pack("{s:I, s:o, s:s, s:b, s:b, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "node_id",
+                     (json_int_t)row->node_id, "host", json_of_text(member ? member->host : row->broker->host),
+                     "status", states[row->state], "silent", row->is_silent, "registered", row->broker != NULL, "time",
                      json_of_time(member ? member->time : 0), "broker_running",
-                     member ? json_boolean(member->broker_running) : json_null(), "outcome",
-                     json_of_text(member ? member->outcome : NULL), "finding_count",
+                     member ? json_boolean(member->broker_running) : json_null(), "broker_state",
+                     json_of_text(member ? broker_state_name(broker_state_named(member->broker_state)) : NULL),
+                     "outcome", json_of_text(member ? member->outcome : NULL), "finding_count",
                      json_of_number(member ? (int64_t)member->own_count : NOT_KNOWN), "worst", worst, "version",
                      json_of_text(version));
+}
+
+/* The cluster's word is newer than that of a silent daemon. */
+static const char *describe_broker(const struct fleet_node *row)
+{
+    const struct member_fact *member = row->member;
+    if (!member || (row->broker && (row->is_silent || !member->broker_state[0])))
+        return "registered";
+    if (!row->broker && member->is_broker &&
+        (row->is_silent || broker_state_named(member->broker_state) == BROKER_SERVING))
+        return "not registered";
+    if (row->is_silent)
+        return "-";
+    if (member->broker_state[0])
+        return member->broker_state;
+    return member->broker_running ? "running" : "stopped";
 }
 
 static void describe_row(struct pool *pool, const struct fleet_node *row, const char *version, int64_t now,
@@ -48,7 +69,7 @@ static void describe_row(struct pool *pool, const struct fleet_node *row, const 
     cells[0] = pool_printf(pool, "%jd", (intmax_t)row->node_id);
     cells[1] = member ? member->host : row->broker->host;
     cells[2] = states[row->state];
-    cells[3] = row->broker ? "registered" : member && member->broker_running ? "running" : "stopped";
+    cells[3] = describe_broker(row);
     cells[4] = version ? version : "-";
     cells[5] = cells[6] = cells[7] = "-";
     if (!member)

@@ -78,6 +78,7 @@ static void put_report(struct journal_entry *entry, const struct report *report)
     if (report->node_id != NOT_KNOWN)
         pool_printf(&entry->fields, "KWARDEN_NODE_ID=%" PRId64, report->node_id);
     put(entry, "KWARDEN_CLUSTER_ID", report->cluster_id);
+    put(entry, "KWARDEN_BROKER_STATE", broker_state_name(report->broker_state));
     put(entry, "KWARDEN_STATUS", status_name(report->status));
     put(entry, "KWARDEN_OUTCOME", report->outcome == OUTCOME_NONE ? "unknown" : outcome_name(report->outcome));
 }
@@ -87,6 +88,7 @@ static void put_finding(struct journal_entry *entry, const struct finding *findi
     cleanup(pool_done) struct pool pool = {0};
     put(entry, "KWARDEN_FINDING", catalogue_entry(finding->id)->id);
     put(entry, "KWARDEN_SEVERITY", severity_name(finding->severity));
+    put(entry, "KWARDEN_SCOPE", finding_scope(finding->id));
     put(entry, "KWARDEN_EFFECT", outcome_name(finding->effect));
     put(entry, "KWARDEN_SUBJECT", finding->subject);
     put(entry, "KWARDEN_REMEDY", summary_of_remedy(&pool, finding));

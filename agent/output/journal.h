@@ -6,14 +6,14 @@
 #pragma once
 
 #include <kwarden/transition.h>
+#include <kwarden/unit.h>
 
-/* packaging/systemd/kwarden.catalog explains each. */
+/* packaging/systemd/kwarden.catalog explains each, and MESSAGE_GATE_BLOCKED too. */
 #define MESSAGE_RAISED "3d1f6a0c9e7b4c25b8a45f0e2c6d7191"
 #define MESSAGE_CHANGED "a47e92c15b3d4f8e9c60d1b7f2e8354a"
 #define MESSAGE_CLEARED "6b08d5e3f1a24797a3c9e84d50b2f16c"
 #define MESSAGE_SUMMARY "e92c47b0d86f41a3b5170c3a9f64d28e"
 #define MESSAGE_GATE_PASSED "1c75f8a2403e4db6974be2d0a6c3589f"
-#define MESSAGE_GATE_BLOCKED "d5a03b79c4e1468f82f6195ce7b04a3d"
 #define MESSAGE_GATE_OBSERVED "52e7c0b4a9d84f13b6f28a71c3d05e94"
 #define MESSAGE_BYPASS "c08b6e2f71d3495aa4e91d5b38f7c620"
 #define MESSAGE_RESTARTED "7ad4e19c36f0428b85c2b90e6d1f43a7"

@@ -37,6 +37,22 @@ json_t *json_of_time(int64_t seconds)
     return seconds ? json_string(text_time(&pool, seconds)) : json_null();
 }
 
+static json_t *json_of_recovery(const struct recovery_progress *progress)
+{
+    if (progress->state == RECOVERY_NONE)
+        return json_null();
+
+    json_t *object = json_object();
+    put_text(object, "state", recovery_state_name(progress->state));
+    put_number(object, "done_bytes", (int64_t)progress->done_bytes);
+    put_number(object, "total_bytes", (int64_t)progress->total_bytes);
+    put_number(object, "remaining_seconds",
+               recovery_has_time_left(progress) ? (int64_t)progress->seconds_left : NOT_KNOWN);
+    put_number(object, "stalled_seconds", progress->stalled_seconds);
+    json_object_set_new(object, "whole_segments_only", json_boolean(progress->is_coarse));
+    return object;
+}
+
 static json_t *json_of_dir(const struct report_dir *dir)
 {
     json_t *object = json_object();
@@ -54,12 +70,24 @@ static json_t *json_of_dir(const struct report_dir *dir)
     put_number(object, "segments", dir->segments);
     put_text(object, "shutdown", dir->shutdown);
     put_number(object, "recovery_bytes", dir->recovery_bytes);
+    put_number(object, "recovery_seconds", dir->recovery_seconds);
+    json_object_set_new(object, "recovery", json_of_recovery(&dir->recovery));
     json_object_set_new(object, "configured", json_boolean(dir->is_configured));
     put_number(object, "write_latency_us", dir->write_latency_us);
     put_number(object, "full_in_seconds", dir->full_in_seconds);
     put_number(object, "inodes_full_in_seconds", dir->inodes_full_in_seconds);
     json_object_set_new(object, "muted_until", json_of_time(dir->muted_until));
     return object;
+}
+
+static void put_evidence(json_t *object, const struct finding *finding)
+{
+    json_t *lines = json_array();
+    for (size_t i = 0; i < finding->evidence.count; i++)
+        json_array_append_new(lines, json_of_text(finding->evidence.items[i]));
+    put_text(object, "cause", finding->cause ? finding->cause->id : NULL);
+    put_text(object, "log", finding->log);
+    json_object_set_new(object, "evidence", lines);
 }
 
 json_t *json_of_finding(const struct finding *finding)
@@ -83,7 +111,10 @@ json_t *json_of_finding(const struct finding *finding)
     json_object_set_new(object, "since", json_of_time(finding->since));
     json_object_set_new(object, "held", json_boolean(finding->is_held));
     json_object_set_new(object, "shared", json_boolean(finding_is_shared(finding->id)));
+    put_number(object, "cause_node", finding->has_cause_node ? finding->cause_node : NOT_KNOWN);
     json_object_set_new(object, "needs_stop", json_boolean(finding->needs_stop));
+    if (finding->cause || finding->id == FINDING_BROKER_DIED)
+        put_evidence(object, finding);
     if (finding->place.is_known) {
         put_number(object, "byte", finding->place.byte);
         json_object_set_new(object, "last_good_offset",
@@ -106,6 +137,8 @@ json_t *json_of_report(const struct report *report)
     put_text(object, "running_version", report->running_version);
     put_text(object, "installed_version", report->installed_version);
     json_object_set_new(object, "broker_running", json_boolean(report->broker_running));
+    put_text(object, "broker_state", broker_state_name(report->broker_state));
+    put_text(object, "broker_state_reason", report->state_reason);
     put_text(object, "status", status_name(report->status));
     put_text(object, "outcome", outcome_name(report->outcome));
     put_text(object, "checked", coverage_name(report->coverage));
@@ -132,10 +165,16 @@ static json_t *json_of_levels(const struct upgrade_levels *levels)
     return object;
 }
 
+uint64_t daemon_report_lifetime_s(const struct daemon_info *daemon)
+{
+    return STALE_AFTER_INTERVALS * daemon->interval_ms / 1000 + STALE_AFTER_EXTRA_S;
+}
+
 json_t *json_of_daemon_report(const struct report *report, const struct daemon_info *daemon)
 {
-    int64_t lifetime_s = (int64_t)(STALE_AFTER_INTERVALS * daemon->interval_ms / 1000) + STALE_AFTER_EXTRA_S;
+    int64_t lifetime_s = (int64_t)daemon_report_lifetime_s(daemon);
     json_t *document = json_of_report(report);
+    json_object_set_new(document, "muted_until", json_of_time(report->muted_until));
     if (report->levels.finalized > 0)
         json_object_set_new(document, "metadata", json_of_levels(&report->levels));
     json_object_set_new(document, "agent",
@@ -144,6 +183,14 @@ json_t *json_of_daemon_report(const struct report *report, const struct daemon_i
                                   (json_int_t)daemon->round, "stale_after", json_of_time(report->time + lifetime_s),
                                   "report_seconds", (json_int_t)((daemon->report_interval_ms + 999) / 1000)));
     return document;
+}
+
+void json_format_daemon_report(const struct report *report, const struct daemon_info *daemon, struct buffer *out)
+{
+    cleanup(json_decrefp) json_t *document = json_of_daemon_report(report, daemon);
+    cleanup(free_pointer) char *json = json_dumps(document, JSON_COMPACT);
+    buffer_append_text(out, json ? json : "");
+    buffer_append_char(out, '\n');
 }
 
 json_t *json_of_error(enum status status, const char *message)

@@ -1,6 +1,7 @@
 /* The JSON forms. Fields may be added; none is ever renamed or removed. */
 #pragma once
 
+#include <kwarden/buffer.h>
 #include <kwarden/report.h>
 
 #include <jansson.h>
@@ -14,7 +15,13 @@ struct daemon_info {
     uint64_t round, interval_ms, report_interval_ms;
 };
 
+/* A report that is older than this is stale. */
+uint64_t daemon_report_lifetime_s(const struct daemon_info *daemon);
+
 json_t *json_of_daemon_report(const struct report *report, const struct daemon_info *daemon);
+
+/* The same as one line of text. */
+void json_format_daemon_report(const struct report *report, const struct daemon_info *daemon, struct buffer *out);
 
 /* For a command that has no report to give. */
 json_t *json_of_error(enum status status, const char *message);

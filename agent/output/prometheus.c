@@ -58,6 +58,10 @@ static void format_node(struct page *page)
     begin(page, "broker_running", "1 if the broker holds the lock of a log dir.");
     sample(page, "", report->broker_running);
 
+    begin(page, "broker_state", "1 for the state that the broker is in.");
+    for (enum broker_state state = BROKER_STOPPED; report->broker_state && state < BROKER_STATE_COUNT; state++)
+        sample(page, label(page, "state", broker_state_name(state)), report->broker_state == state);
+
     begin(page, "outcome", "1 for what the next start would do.");
     for (enum outcome outcome = OUTCOME_STARTS; outcome <= OUTCOME_FAILS; outcome++)
         sample(page, label(page, "outcome", outcome_name(outcome)), report->outcome == outcome);
@@ -65,9 +69,11 @@ static void format_node(struct page *page)
 
 static const char *labels_of(struct page *page, const struct finding *finding)
 {
-    return pool_printf(&page->pool, "%s%s%s", label(page, "id", catalogue_entry(finding->id)->id),
+    const char *cause_node = finding->has_cause_node ? pool_printf(&page->pool, "%d", finding->cause_node) : NULL;
+    return pool_printf(&page->pool, "%s%s%s%s%s%s", label(page, "id", catalogue_entry(finding->id)->id),
                        label(page, "severity", severity_name(finding->severity)),
-                       label(page, "subject", finding->subject));
+                       label(page, "subject", finding->subject), label(page, "scope", finding_scope(finding->id)),
+                       label(page, "cluster_id", page->report->cluster_id), label(page, "cause_node", cause_node));
 }
 
 /* Two samples with the same labels would make the collector refuse the file. */

@@ -1,4 +1,5 @@
 #include "output/summary.h"
+#include "output/recovery.h"
 
 #include <kwarden/buffer.h>
 
@@ -12,6 +13,13 @@ static const char *const verdicts[] = {
     [OUTCOME_FAILS] = "fails",
 };
 
+const char *summary_of_state(const struct report *report)
+{
+    if (report->broker_state != BROKER_NOT_KNOWN)
+        return broker_state_name(report->broker_state);
+    return report->broker_running ? "running" : "in an unknown state";
+}
+
 static void describe_node(const struct report *report, struct buffer *line)
 {
     if (report->node_id == NOT_KNOWN)
@@ -19,7 +27,7 @@ static void describe_node(const struct report *report, struct buffer *line)
     else
         buffer_printf(line, "node %" PRId64, report->node_id);
     if (report->dirs.count > 0)
-        buffer_printf(line, " is %s", report->broker_running ? "running" : "stopped");
+        buffer_printf(line, " is %s", summary_of_state(report));
     buffer_printf(line, "%s next start %s", report->dirs.count > 0 ? ", and its" : "'s", verdicts[report->outcome]);
     if (report->outcome == OUTCOME_STARTS && report->coverage == COVERAGE_STORAGE)
         buffer_append_text(line, " as far as the storage goes");
@@ -35,6 +43,10 @@ const char *summary_of_report(struct pool *pool, const struct report *report)
         buffer_append_text(&line, "Connect");
     else
         describe_node(report, &line);
+
+    const char *recovery = recovery_summary(pool, report);
+    if (recovery)
+        buffer_printf(&line, "; recovery at %s", recovery);
 
     size_t count = 0;
     while (count < report->findings.count && report->findings.items[count]->severity > SEVERITY_INFO)

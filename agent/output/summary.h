@@ -11,3 +11,6 @@ const char *summary_of_dirs(struct pool *pool, const struct report *report);
 
 /* The remedy, with its command. */
 const char *summary_of_remedy(struct pool *pool, const struct finding *finding);
+
+/* The broker's state, or where that is not known, what its locks show. */
+const char *summary_of_state(const struct report *report);

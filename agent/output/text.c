@@ -1,4 +1,6 @@
 #include "output/text.h"
+#include "output/recovery.h"
+#include "output/summary.h"
 #include "output/terminal.h"
 
 #include <inttypes.h>
@@ -65,8 +67,10 @@ void text_print_headline(const struct report *report)
     if (report->kafka_version)
         printf(", Kafka %s", report->kafka_version);
     if (report->dirs.count > 0)
-        printf(", %s", report->broker_running ? "running" : "stopped");
+        printf(", %s", summary_of_state(report));
     print_verdict(report);
+    if (report->broker_state == BROKER_NOT_KNOWN && report->broker_running && report->state_reason)
+        terminal_print_paragraph("  ", report->state_reason);
     text_print_unchecked(report);
 }
 
@@ -88,6 +92,8 @@ static void describe_dir(struct pool *pool, const struct report_dir *dir, const 
     row[5] = !dir->shutdown || text_equal(dir->shutdown, "none") ? UNKNOWN_CELL : dir->shutdown;
     if (dir->recovery_bytes > 0)
         row[5] = pool_printf(pool, "%s, %s to recover", row[5], text_bytes(pool, (uint64_t)dir->recovery_bytes));
+    if (dir->recovery_bytes > 0 && dir->recovery_seconds > 0)
+        row[5] = pool_printf(pool, "%s in about %s", row[5], text_duration(pool, (uint64_t)dir->recovery_seconds));
     if (dir->muted_until)
         row[5] = "muted";
     else if (!dir->is_configured)
@@ -114,6 +120,10 @@ void text_print_finding(const struct finding *finding)
     printf("  %s", catalogue_entry(finding->id)->id);
     terminal_print_line("  ", finding->subject);
     terminal_print_paragraph("  ", finding->message);
+    if (finding->log)
+        terminal_print_line("  Log: ", finding->log);
+    for (size_t i = 0; i < finding->evidence.count; i++)
+        terminal_print_line("    | ", finding->evidence.items[i]);
     if (finding->since) {
         cleanup(pool_done) struct pool pool = {0};
         printf("  Since: %s%s\n", text_time(&pool, finding->since),
@@ -153,6 +163,7 @@ void text_print_report(const struct report *report)
         text_print_headline(report);
     if (report->dirs.count > 0)
         print_dirs(report);
+    recovery_print(report);
     text_print_findings(report);
 }
 

@@ -5,7 +5,7 @@
 
 #define MAX_MUTES 1024
 
-enum { FACT_MUTE = FIRST_OWN_FACT };
+enum { FACT_MUTE = FIRST_OWN_FACT, FACT_NODE_MUTE };
 
 static bool mute_from_json(const json_t *entry, struct mute *out)
 {
@@ -44,6 +44,9 @@ void mutes_read(const char *state_dir, struct fact_sink *sink)
     for (size_t i = 0; i < json_array_size(mutes); i++)
         if (mute_from_json(json_array_get(mutes, i), &mute))
             FACT_SEND(sink, FACT_MUTE, &mute);
+
+    int64_t node_until = json_integer_value(json_object_get(document, "node_until"));
+    FACT_SEND(sink, FACT_NODE_MUTE, &node_until);
     send_result(sink, r == -ENOENT ? 0 : r, "read");
 }
 
@@ -54,7 +57,8 @@ static bool check_mute(const void *section, void *fact)
     return true;
 }
 
-static const struct fact_row rows[] = {{FACT_LIST(FACT_MUTE, mute_facts, all, MAX_MUTES), .check = check_mute}};
+static const struct fact_row rows[] = {{FACT_LIST(FACT_MUTE, mute_facts, all, MAX_MUTES), .check = check_mute},
+                                       {FACT_ONE(FACT_NODE_MUTE, mute_facts, node_until)}};
 const struct fact_table mute_table = {FACT_TABLE(mute_facts, rows)};
 
 static int apply(json_t *document, const void *input)
@@ -62,6 +66,8 @@ static int apply(json_t *document, const void *input)
     const struct mute_change *change = input;
     if (!json_object_get(document, "mutes"))
         json_object_set_new(document, "mutes", json_array());
+    if (!change->path)
+        return json_object_set_new(document, "node_until", json_integer(change->until)) < 0 ? -ENOMEM : 0;
 
     struct mute mute;
     json_t *mutes = json_object_get(document, "mutes");
@@ -91,6 +97,9 @@ struct job mute_change_job(const struct mute_change *change)
 
 int64_t mute_facts_until(const struct mute_facts *facts, const char *path, int64_t now)
 {
+    if (!path)
+        return state_is_in_force(facts->node_until, now, MUTE_LONGEST_S) ? facts->node_until : 0;
+
     for (size_t i = 0; i < facts->all.count; i++)
         if (state_is_in_force(facts->all.items[i].until, now, MUTE_LONGEST_S) &&
             text_equal(facts->all.items[i].path, path))

@@ -1,4 +1,4 @@
-/* mutes.json in the state dir: the log dirs that the daemon leaves alone, each until a time. */
+/* mutes.json in the state dir: the log dirs that the daemon leaves alone, or the whole node, each until a time. */
 #pragma once
 
 #include "worker/job.h"
@@ -16,12 +16,13 @@ struct mute {
 struct mute_facts {
     struct job_result job;
     ARRAY(struct mute) all;
+    int64_t node_until;
 };
 
 struct mute_change {
     const char *state_dir;
-    const char *path;
-    int64_t until; /* 0 ends the mute. */
+    const char *path; /* NULL for the whole node. */
+    int64_t until;    /* 0 ends the mute. */
 };
 
 extern const struct fact_table mute_table;
@@ -32,5 +33,5 @@ void mutes_read(const char *state_dir, struct fact_sink *sink);
 /* Makes the change, and drops the mutes that have run out. */
 struct job mute_change_job(const struct mute_change *change);
 
-/* Until when the path is muted, or 0. */
+/* Until when the path, or with NULL the whole node, is muted, or 0. */
 int64_t mute_facts_until(const struct mute_facts *facts, const char *path, int64_t now);

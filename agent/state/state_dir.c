@@ -26,7 +26,7 @@ int state_dir_make(const char *path, const struct user_fact *owner)
         return errno == EEXIST ? 0 : -errno;
     if (geteuid() == 0 && fchownat(parent, name, owner->uid, owner->gid, AT_SYMLINK_NOFOLLOW) < 0)
         return -errno;
-    return fsync(parent) < 0 ? -errno : 0;
+    return sync_dir(parent);
 }
 
 static bool is_own_file(const char *name)
@@ -110,12 +110,17 @@ int state_open_lock(int dir_fd, const char *name)
 
 int state_dir_enter_locked(const char *path)
 {
+    return state_dir_enter_with_lock(path, WRITERS_LOCK);
+}
+
+int state_dir_enter_with_lock(const char *path, const char *lock)
+{
     int fd = state_dir_enter(path);
     if (fd < 0)
         return fd;
 
     /* The lock lasts as long as this descriptor, which the worker's end closes. */
-    int lock_fd = state_open_lock(fd, WRITERS_LOCK);
+    int lock_fd = state_open_lock(fd, lock);
     if (lock_fd >= 0 && fcntl(lock_fd, F_SETLKW, &(struct flock){.l_type = F_WRLCK}) == 0)
         return fd;
 

@@ -25,6 +25,10 @@ int state_dir_enter(const char *path);
 /* The same, and it takes the lock that writers share. The worker keeps that until it ends. */
 int state_dir_enter_locked(const char *path);
 
+/* The daemon may write its memory at any time. If that hangs, it must not hold the lock that the gate needs. */
+#define MEMORY_LOCK OWN_FILE_PREFIX "memory.lock"
+int state_dir_enter_with_lock(const char *path, const char *lock);
+
 /*
  * Opens a file to lock, and makes it if need be. Whoever can open a file or a directory can lock it, so this one is
  * closed to all but its owner.

@@ -56,6 +56,20 @@ static int fill(int fd, const struct atomic_file *file, struct more_contents mor
     return r;
 }
 
+static int put_in_place(const struct atomic_file *file, const char *temporary)
+{
+    int fd = file->dir_fd;
+    if (!file->is_exclusive)
+        return result_of(renameat(fd, temporary, fd, file->name));
+
+    /* NFS has no such rename, and FAT has no links. */
+    int r = result_of(renameat2(fd, temporary, fd, file->name, RENAME_NOREPLACE));
+    if (r != -EINVAL)
+        return r;
+    r = result_of(linkat(fd, temporary, fd, file->name, 0));
+    return r < 0 ? r : result_of(unlinkat(fd, temporary, 0));
+}
+
 int atomic_file_write_more(const struct atomic_file *file, struct more_contents more)
 {
     cleanup(free_pointer) char *temporary = xasprintf(".%s" ATOMIC_FILE_SUFFIX, file->name);
@@ -67,12 +81,12 @@ int atomic_file_write_more(const struct atomic_file *file, struct more_contents 
     if (close(fd) < 0 && r == 0)
         r = -errno;
     if (r == 0)
-        r = result_of(renameat(file->dir_fd, temporary, file->dir_fd, file->name));
+        r = put_in_place(file, temporary);
     if (r < 0) {
         unlinkat(file->dir_fd, temporary, 0);
         return r;
     }
-    return file->is_fleeting ? 0 : result_of(fsync(file->dir_fd));
+    return file->is_fleeting ? 0 : sync_dir(file->dir_fd);
 }
 
 int atomic_file_write(const struct atomic_file *file)

@@ -185,6 +185,12 @@ int write_all(int fd, const void *data, size_t size)
     return 0;
 }
 
+int sync_dir(int dir_fd)
+{
+    struct stat status;
+    return fsync(dir_fd) < 0 || fstat(dir_fd, &status) < 0 ? -errno : 0;
+}
+
 const char *error_text(int error)
 {
     switch (error) {

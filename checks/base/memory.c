@@ -4,12 +4,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+void out_of_memory(void)
+{
+    fputs("kwarden: out of memory\n", stderr);
+    abort();
+}
+
 static void *or_die(void *allocated)
 {
-    if (!allocated) {
-        fputs("kwarden: out of memory\n", stderr);
-        abort();
-    }
+    if (!allocated)
+        out_of_memory();
     return allocated;
 }
 

@@ -105,6 +105,7 @@ static bool check_member(const void *section, void *fact)
     (void)section;
     TEXT_END(member->host);
     TEXT_END(member->outcome);
+    TEXT_END(member->broker_state);
     TEXT_END(member->running_version.text);
     TEXT_END(member->installed_version.text);
     TEXT_END(member->levels.rollback_to.text);

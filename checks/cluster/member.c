@@ -67,6 +67,8 @@ bool member_parse(int64_t node_id, struct span json, struct fact_sink *sink)
         .time = text_parse_time(text_in(report, "time")),
         .interval_s = interval_s > 0 ? (uint32_t)MIN(interval_s, INT32_MAX) : DEFAULT_INTERVAL_S,
         .broker_running = json_is_true(json_object_get(report, "broker_running")),
+        .is_broker = strstr(text_in(report, "role"), "broker") != NULL,
+        .muted_until = text_parse_time(text_in(report, "muted_until")),
     };
     if (json_integer_value(json_object_get(report, "schema")) < 1 || !member.time || !json_is_array(findings) ||
         !*text_in(report, "status"))
@@ -74,6 +76,7 @@ bool member_parse(int64_t node_id, struct span json, struct fact_sink *sink)
 
     TEXT_COPY(member.host, text_in(report, "host"));
     TEXT_COPY(member.outcome, text_in(report, "outcome"));
+    TEXT_COPY(member.broker_state, text_in(report, "broker_state"));
     take_versions(report, &member);
     for (size_t i = 0; i < json_array_size(findings); i++)
         take_finding(json_array_get(findings, i), &member);

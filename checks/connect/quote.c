@@ -45,6 +45,31 @@ static const char vocabulary[] =
     " unrecognized unrecoverable unsupported up update url user valid value values version violates waiting was were"
     " when which while with within without write writing ";
 
+/* What a broker's and a JVM's errors have besides. */
+static const char brokers_vocabulary[] =
+    " about above acceptor acceptors acknowledge acquire acquired active address agent allocate allocation also"
+    " always appear appearing appears applied apply argument assign base64-encoded below binary bind boolean"
+    " bootstrap both brokermetadata brokers bytes caused change changes character checkpoint checksum children clean"
+    " cleaner collectors committing compiled completed computed configured consistent contain context continue"
+    " controller controllers copy corrupt corrupted crc created current damaged decoded default defined delete"
+    " deleted deleting deletion deprecated detected device different dir directories dirs either enabled encoding"
+    " encountered ended endpoints ensure entries environment ephemeral epoch equal established exit exited fault"
+    " feature files form further future garbage got greater had halting happen happened if ignoring include included"
+    " info initial initialization input installation instead insufficient int intended invoke io jaas jar java jks"
+    " jni just keystore kraft larger least left less level likely line list listener listeners listening loaded"
+    " loading locking logs machine main malformed manifest map mapping marked matching may mechanism merged"
+    " meta-address minimum more most moved multiple native needed needs non-empty nonroutable obtained occurred"
+    " opening option options other over overhead own parsing pem per pkcs12 possible prematurely prepare prevent"
+    " previous program protocol provided quorum range rebuild received recent record recover recovering recovery"
+    " register registered registration remove removed replace replacing replica requirement reserve returned role"
+    " roles routable routeable run running runtime same sasl security segment segments selected semi-colon serving"
+    " settings shared shut shutting signal since smaller snapshot some specified sslengine started starting startup "
+    "stopped"
+    " stopping storage stored string supports sure system take terminated terminating their them then there these"
+    " they thread threads through topic-partition trace transition tried truststore try two unflushed unhandled until"
+    " use used username using validate validation validity verification via virtual vm voters warn we where will"
+    " would wrong you your zero zip zookeeper ";
+
 #define PACKAGE "(java|javax|jakarta|org|com|io|net|oracle|software|sun)\\.([a-z][a-z0-9_]*\\.)*"
 #define CLASS "[A-Z][A-Za-z0-9_$]*"
 #define IPV4 "[0-9]{1,3}(\\.[0-9]{1,3}){3}"
@@ -53,7 +78,12 @@ static const char vocabulary[] =
 #define NAME "[A-Za-z_][A-Za-z0-9_.-]*"
 #define PATH "/[A-Za-z0-9_./+=-]*"
 
-enum form { FORM_CODE, FORM_PHRASE, FORM_ORIGIN, FORM_COUNT };
+#define ID "[A-Za-z0-9_-]{22}"
+#define KEY_FAMILIES                                                                                                   \
+    "(advertised|authorizer|broker|cluster|compression|controller|directory|group|inter|listener|log|meta|metadata"    \
+    "|metrics?|node|num|offsets|process|remote|replica|reserved|sasl|socket|ssl|transaction|zookeeper)"
+
+enum form { FORM_CODE, FORM_PHRASE, FORM_ORIGIN, FORM_BROKERS_CODE, FORM_BROKERS_PHRASE, FORM_COUNT };
 
 static const char *const patterns[FORM_COUNT] = {
     /* These count even among data. */
@@ -72,6 +102,18 @@ static const char *const patterns[FORM_COUNT] = {
 
     /* Of a URL. Its user, path and query can each be the secret. */
     [FORM_ORIGIN] = "^((jdbc:)?[a-z][a-z0-9+]*://" HOST "(" PORT ")?)([/?;]|[,.:]?($| ))",
+
+    [FORM_BROKERS_CODE] = "^(\\((Permission denied|No such file or directory|Read-only file system|Is a directory"
+                          "|Not a directory|No space left on device|Too many open files|Input/output error)\\)"
+                          "|\\([0-9]{1,3}\\)|\\((" HOST ")?/" IPV4 PORT "\\))([,.:;]?($| ))",
+    [FORM_BROKERS_PHRASE] =
+        "^([[`]?(/[A-Za-z0-9_.+-]+){2,}[]`]?|(`|Configuration ')?" KEY_FAMILIES "(\\.[a-z0-9]+)+[`']?"
+        "|([Nn]ode|[Bb]roker|id|ID|broker\\.id|node\\.id|version|level|offset|epoch|size|least|most) -?[0-9]{1,19}"
+        "|(Expected|read|ID|clusterId) " ID "|(error|state:) [A-Z]+(_[A-Z]+)*|KeeperErrorCode = [A-Za-z]+"
+        "|VM option '[+-]?[A-Za-z0-9]+'|thread \"main\"|SIG[A-Z]{3,4}|kafka\\.([a-z]+\\.)*" CLASS
+        "|java\\.lang\\.NoClassDefFoundError: ([a-z0-9]+/)+" CLASS "|" PACKAGE CLASS "(\\$[A-Za-z]+)*"
+        "|[A-Z][A-Za-z]*(Server|Manager|Publisher)|Kafka|for [A-Za-z0-9._]+(-[A-Za-z0-9._]+)*-[0-9]{1,6} are"
+        ")([,.:;]?($| ))",
 };
 
 /* The length of the form at the start of `text`, without what ends it, or 0. */
@@ -86,7 +128,7 @@ static size_t form_size(enum form form, const char *text)
     return regexec(&compiled[form], text, ARRAY_SIZE(match), match, 0) == 0 ? (size_t)match[1].rm_eo : 0;
 }
 
-static size_t plain_word_size(const char *text)
+static size_t plain_word_size(const char *text, const char *words)
 {
     char word[24] = " ";
     size_t size = strcspn(text, BLANKS);
@@ -98,15 +140,26 @@ static size_t plain_word_size(const char *text)
     for (size_t i = 0; i < size; i++)
         word[i + 1] = (char)tolower((unsigned char)text[i]);
     word[size + 1] = ' ';
-    return strstr(vocabulary, word) ? size : 0;
+    return strstr(words, word) ? size : 0;
+}
+
+static size_t brokers_size(const char *text, bool is_among_data)
+{
+    size_t code = form_size(FORM_BROKERS_CODE, text);
+    if (is_among_data)
+        return code;
+
+    size_t phrase = form_size(FORM_BROKERS_PHRASE, text), word = plain_word_size(text, brokers_vocabulary);
+    return MAX(code, MAX(phrase, word));
 }
 
 /* How much is harmless from the start of a word on. */
-static size_t harmless_size(const char *text, bool is_among_data)
+static size_t harmless_size(const char *text, bool is_among_data, bool is_brokers)
 {
-    size_t size = form_size(FORM_CODE, text);
+    size_t size = form_size(FORM_CODE, text), brokers = is_brokers ? brokers_size(text, is_among_data) : 0;
+    size = MAX(size, brokers);
     if (!is_among_data) {
-        size_t phrase = form_size(FORM_PHRASE, text), word = plain_word_size(text);
+        size_t phrase = form_size(FORM_PHRASE, text), word = plain_word_size(text, vocabulary);
 
         /* Before an @, what looks like a host and a port may be a user and the start of a password. */
         size_t origin = strchr(text, '@') ? 0 : form_size(FORM_ORIGIN, text);
@@ -121,19 +174,35 @@ static void mark(bool *is_shown, size_t size)
     memset(is_shown, true, size);
 }
 
-static void mark_harmless(const char *line, const char *known, bool is_among_data, bool *is_shown)
+/* Kafka and Java repeat after these words what they could not make sense of, which may look like a path or a key. */
+static bool follows_complaint(const char *line, size_t at)
 {
+    static const char *const words[] = {
+        "nvalid value ", "for key ", "string: ", "main class ", "ClassNotFoundException: ", "option: "};
+    for (size_t i = 0; i < ARRAY_SIZE(words); i++)
+        if (at >= strlen(words[i]) && text_starts_with(line + at - strlen(words[i]), words[i]))
+            return true;
+    return false;
+}
+
+enum dialect { FIRST_LINE, LATER_LINE, BROKERS_LINE };
+
+static void mark_harmless(const char *line, const char *known, enum dialect dialect, bool *is_shown)
+{
+    bool is_among_data = dialect == LATER_LINE && form_size(FORM_CODE, line) == 0;
     const char *found = known ? strstr(line, known) : NULL;
     if (found) {
         /* A quote that ends a signature still opens data. */
         size_t size = strlen(known);
         bool opens_data = size > 1 && known[size - 2] == ' ' && strchr(OPENS_DATA, known[size - 1]);
-        mark(is_shown + (found - line), size - opens_data);
+        bool ends_sentence = found[size] && strchr(".:", found[size]) && strchr(BLANKS, found[size + 1]);
+        mark(is_shown + (found - line), size - opens_data + ends_sentence);
     }
 
     for (size_t at = 0; line[at]; at++) {
         if (at == 0 || strchr(BLANKS, line[at - 1]))
-            mark(is_shown + at, harmless_size(line + at, is_among_data && !is_shown[at]));
+            mark(is_shown + at, harmless_size(line + at, is_among_data && !is_shown[at],
+                                              dialect == BROKERS_LINE && !follows_complaint(line, at)));
         is_among_data |= !is_shown[at] && strchr(OPENS_DATA, line[at]);
     }
 }
@@ -152,12 +221,12 @@ static void append_shown(const char *line, const bool *is_shown, struct buffer *
     }
 }
 
-static void quote_line(const char *text, const char *known, bool is_among_data, char *to, size_t size)
+static void quote_line(const char *text, const char *known, enum dialect dialect, char *to, size_t size)
 {
     cleanup(free_pointer) char *line = xstrndup(text, MIN(strcspn(text, "\r\n"), QUOTE_MAX_BYTES));
     cleanup(buffer_done) struct buffer quote = {0};
     bool is_shown[QUOTE_MAX_BYTES] = {0};
-    mark_harmless(line, known, is_among_data, is_shown);
+    mark_harmless(line, known, dialect, is_shown);
     buffer_append_text(&quote, "");
     append_shown(line, is_shown, &quote);
     if (quote.size >= size) {
@@ -171,10 +240,15 @@ static void quote_line(const char *text, const char *known, bool is_among_data, 
 
 void cause_quote(const char *text, const char *known, char *to, size_t size)
 {
-    quote_line(text, known, false, to, size);
+    quote_line(text, known, FIRST_LINE, to, size);
 }
 
 void cause_quote_later_line(const char *text, const char *known, char *to, size_t size)
 {
-    quote_line(text, known, form_size(FORM_CODE, text) == 0, to, size);
+    quote_line(text, known, LATER_LINE, to, size);
+}
+
+void cause_quote_broker(const char *text, const char *known, char *to, size_t size)
+{
+    quote_line(text, known, BROKERS_LINE, to, size);
 }

@@ -1,5 +1,7 @@
 #include "format/kernel_message.h"
 
+#include <stdlib.h>
+
 static const struct pattern {
     const char *before_device;
     const char *after_device; /* Somewhere after it. */
@@ -41,4 +43,20 @@ enum kernel_message_kind kernel_message_parse(const char *message, struct span *
         }
     }
     return KERNEL_MESSAGE_OTHER;
+}
+
+bool kernel_message_is_oom_kill(const char *message, struct oom_victim *out)
+{
+    const char *process = strstr(message, "Killed process ");
+    if (!process)
+        return false;
+
+    const char *uid = strstr(process, " UID:");
+    *out = (struct oom_victim){
+        .pid = (int32_t)strtol(process + strlen("Killed process "), NULL, 10),
+        .uid = uid ? strtoll(uid + strlen(" UID:"), NULL, 10) : -1,
+        .is_java = strstr(process, " (java)") != NULL,
+        .is_for_cgroup = text_starts_with(message, "Memory cgroup"),
+    };
+    return true;
 }

@@ -249,7 +249,7 @@ static bool follow_builtin(struct launch *launch, struct shell *shell, struct re
 static void follow_script(struct launch *launch, const char *script, unsigned depth)
 {
     cleanup(words_done) struct words words = {0};
-    struct shell shell = {script, &launch->environment, false};
+    struct shell shell = {.at = script, .environment = &launch->environment};
     while (shell_next_command(&shell, &words)) {
         struct rest rest = {words.all.items, words.all.items + words.all.count};
         const char *working_dir = launch->working_dir;
@@ -265,6 +265,8 @@ static void follow_script(struct launch *launch, const char *script, unsigned de
             launch->prepares |= !is_after_start;
             shell.has_branched = true;
         }
+        if (!is_after_start && launch->starts > 0 && shell.output && !launch->output)
+            launch->output = absolute(launch, shell.output);
         launch->leaves_host = was_elsewhere;
         if (is_after_start)
             launch->working_dir = working_dir;

@@ -141,16 +141,23 @@ static bool skip_redirection(struct shell *shell)
     if (*at != '<' && *at != '>')
         return false;
 
+    bool is_stderr = shell->at[0] == '2' || shell->at[0] == '&';
+    bool is_output = *at == '>' && (at == shell->at || (at == shell->at + 1 && strchr("12&", *shell->at)));
     at += strspn(at, "<>");
+    is_output &= *at != '&';
     at += *at == '&' || *at == '|';
     shell->at = at + strspn(at, BLANKS);
     take_word(shell, &target);
+    if (is_output && target.all.count == 1 && !text_starts_with(target.all.items[0], "/dev/") &&
+        (is_stderr || !shell->output))
+        shell->output = target.all.items[0];
     return true;
 }
 
 bool shell_next_command(struct shell *shell, struct words *out)
 {
     out->all.count = 0;
+    shell->output = NULL;
     while (*(shell->at += strspn(shell->at, BLANKS))) {
         if (skip_redirection(shell))
             continue;

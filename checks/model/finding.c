@@ -75,6 +75,17 @@ bool finding_is_shared(enum finding_id id)
     return catalogue[id].area == AREA_CLUSTER || catalogue[id].area == AREA_CONNECT;
 }
 
+const char *finding_scope(enum finding_id id)
+{
+    return finding_is_shared(id) ? "cluster" : "node";
+}
+
+void finding_blame_node(struct finding *finding, int64_t node_id)
+{
+    finding->has_cause_node = node_id >= 0;
+    finding->cause_node = (int32_t)node_id;
+}
+
 const char *severity_name(enum severity severity)
 {
     static const char *const names[] = {"info", "warning", "critical"};

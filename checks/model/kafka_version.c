@@ -42,6 +42,7 @@ static const struct {
     [KAFKA_COMPARES_STORED_VOTERS] = {FIRST, V(3, 8, 0)},
     [KAFKA_READS_SNAPSHOT_AT_START] = {V(3, 6, 2), END},
     [KAFKA_CAPS_MIN_ISR] = {V(3, 7, 0), END},
+    [KAFKA_HAS_TWO_RECOVERY_THREADS] = {V(4, 0, 0), END},
 };
 
 static struct behaviours behaviours_of(uint32_t release)

@@ -45,6 +45,14 @@ static const char *copy_text(struct report *report, const char *text)
     return text ? pool_adopt(&report->pool, xstrdup(text)) : NULL;
 }
 
+void report_copy_evidence(struct report *report, const struct finding *from, struct finding *to)
+{
+    to->cause = from->cause;
+    to->log = copy_text(report, from->log);
+    for (size_t i = 0; i < from->evidence.count; i++)
+        ARRAY_PUSH(to->evidence, copy_text(report, from->evidence.items[i]));
+}
+
 struct finding *report_add_copy(struct report *report, const struct finding *finding)
 {
     struct finding *copy =
@@ -52,17 +60,21 @@ struct finding *report_add_copy(struct report *report, const struct finding *fin
     copy->needs_stop = finding->needs_stop;
     copy->severity = finding->severity;
     copy->since = finding->since;
+    copy->has_cause_node = finding->has_cause_node;
+    copy->cause_node = finding->cause_node;
     copy->remedy = copy_text(report, finding->remedy);
     copy->correction = copy_text(report, finding->correction);
     copy->command = copy_text(report, finding->command);
     for (size_t i = 0; i < finding->paths.count; i++)
         ARRAY_PUSH(copy->paths, copy_text(report, finding->paths.items[i]));
+    report_copy_evidence(report, finding, copy);
     return copy;
 }
 
 static void finding_free(struct finding *finding)
 {
     free(finding->paths.items);
+    free(finding->evidence.items);
     free(finding->actions.items);
     free(finding);
 }
@@ -158,6 +170,10 @@ void report_conclude(struct report *report)
     for (size_t i = 0; i < report->findings.count; i++) {
         struct finding *finding = report->findings.items[i];
         finding->severity = MAX(finding->severity, least_severity(finding->effect));
+        if (report->muted_until)
+            finding->severity = SEVERITY_INFO;
+        if (catalogue_entry(finding->id)->tells_of_outage)
+            finding_blame_node(finding, report->node_id);
         worst = MAX(worst, finding->severity);
         report->outcome = MAX(report->outcome, finding->effect);
     }
@@ -165,7 +181,7 @@ void report_conclude(struct report *report)
 
     if (worst == SEVERITY_CRITICAL)
         report->status = STATUS_CRITICAL;
-    else if (report->outcome == OUTCOME_UNKNOWN)
+    else if (report->outcome == OUTCOME_UNKNOWN && !report->muted_until)
         report->status = STATUS_UNKNOWN;
     else
         report->status = worst == SEVERITY_WARNING ? STATUS_WARNING : STATUS_OK;
@@ -220,6 +236,46 @@ const char *coverage_name(enum coverage coverage)
 {
     static const char *const names[] = {NULL, "storage", "partial", "all"};
     return names[coverage];
+}
+
+const char *recovery_state_name(enum recovery_state state)
+{
+    static const char *const names[RECOVERY_STATE_COUNT] = {NULL, "running", "stalled", "finished"};
+    return names[state];
+}
+
+const char *broker_state_name(enum broker_state state)
+{
+    static const char *const names[BROKER_STATE_COUNT] = {NULL,      "stopped",      "starting", "recovering",
+                                                          "serving", "unresponsive", "stopping"};
+    return names[state];
+}
+
+enum broker_state broker_state_named(const char *name)
+{
+    for (enum broker_state state = BROKER_STOPPED; name && state < BROKER_STATE_COUNT; state++)
+        if (text_equal(name, broker_state_name(state)))
+            return state;
+    return BROKER_NOT_KNOWN;
+}
+
+const char *broker_state_advice(enum broker_state state, bool is_overdue)
+{
+    switch (state) {
+    case BROKER_STARTING:
+        return is_overdue ? "See in its log what it waits for, and with kwarden cluster whether it can reach the "
+                            "controllers."
+                          : "Give it time. kwarden wait returns once it is back in the cluster.";
+    case BROKER_RECOVERING:
+        return is_overdue ? "Let it finish if it makes progress, which kwarden wait shows. If it has stalled, check "
+                            "the disk, and in its log the heap."
+                          : "Let it finish, and do not restart it. kwarden wait shows how far it has got.";
+    case BROKER_STOPPING:
+        return is_overdue ? "See in its log what it waits for. If you kill it, its next start has to recover its logs."
+                          : "Give it time. If it is killed, its next start has to recover its logs.";
+    default:
+        return catalogue_entry(FINDING_BROKER_NOT_SERVING)->action;
+    }
 }
 
 void report_done(struct report *report)

@@ -1,5 +1,7 @@
 #include <kwarden/report_reader.h>
 
+#include <sys/param.h>
+
 static const char *text_at(const json_t *object, const char *key)
 {
     return json_string_value(json_object_get(object, key));
@@ -22,6 +24,27 @@ static bool is_named(const json_t *object, const char *key, const char *name)
     return text && text_equal(text, name);
 }
 
+static uint64_t amount_at(const json_t *object, const char *key, uint64_t most)
+{
+    int64_t number = number_at(object, key);
+    return number == NOT_KNOWN ? 0 : MIN((uint64_t)number, most);
+}
+
+static struct recovery_progress read_recovery(const json_t *object)
+{
+    struct recovery_progress progress = {
+        .is_coarse = json_is_true(json_object_get(object, "whole_segments_only")),
+        .total_bytes = amount_at(object, "total_bytes", INT64_MAX),
+        .seconds_left = (uint32_t)amount_at(object, "remaining_seconds", UINT32_MAX),
+        .stalled_seconds = (uint32_t)amount_at(object, "stalled_seconds", UINT32_MAX),
+    };
+    progress.done_bytes = amount_at(object, "done_bytes", progress.total_bytes);
+    for (enum recovery_state state = RECOVERY_RUNNING; state < RECOVERY_STATE_COUNT; state++)
+        if (is_named(object, "state", recovery_state_name(state)))
+            progress.state = state;
+    return progress;
+}
+
 static bool read_dir(const json_t *object, struct report *out)
 {
     struct report_dir dir = {
@@ -36,6 +59,8 @@ static bool read_dir(const json_t *object, struct report *out)
         .total_inodes = number_at(object, "total_inodes"),
         .partitions = number_at(object, "partitions"),
         .recovery_bytes = number_at(object, "recovery_bytes"),
+        .recovery_seconds = number_at(object, "recovery_seconds"),
+        .recovery = read_recovery(json_object_get(object, "recovery")),
         .muted_until = time_from_json(json_object_get(object, "muted_until")),
     };
     ARRAY_PUSH(out->dirs, dir);
@@ -58,6 +83,21 @@ static const char *const commands[] = {[AREA_NODE] = "check",
                                        [AREA_WORKER] = "connect",
                                        [AREA_CONNECT] = "connect"};
 
+static void read_evidence(const json_t *object, struct finding *finding, struct pool *pool)
+{
+    enum finding_id cause;
+    const json_t *lines = json_object_get(object, "evidence");
+    if (text_at(object, "cause") && catalogue_find(text_at(object, "cause"), &cause)) {
+        finding->cause = catalogue_entry(cause);
+        finding->remedy = finding->cause->action;
+    }
+    if (text_at(object, "log"))
+        finding->log = text_without_labels(pool, text_at(object, "log"));
+    for (size_t i = 0; i < json_array_size(lines); i++)
+        if (json_is_string(json_array_get(lines, i)))
+            ARRAY_PUSH(finding->evidence, text_without_labels(pool, json_string_value(json_array_get(lines, i))));
+}
+
 static bool read_finding(const json_t *object, struct report *out)
 {
     enum finding_id id;
@@ -73,9 +113,12 @@ static bool read_finding(const json_t *object, struct report *out)
             finding->severity = severity;
     finding->since = time_from_json(json_object_get(object, "since"));
     finding->is_held = json_is_true(json_object_get(object, "held"));
-    if (!text_equal(remedy, finding->remedy))
+    read_evidence(object, finding, &out->pool);
+    if (id == FINDING_BROKER_NOT_SERVING)
+        finding->remedy = broker_state_advice(out->broker_state, finding->severity == SEVERITY_CRITICAL);
+    else if (!text_equal(remedy, finding->remedy) && (id != FINDING_BROKER_DIED || finding->cause))
         finding->remedy = pool_printf(&out->pool, "%s kwarden %s gives the steps for this case.", finding->remedy,
-                                      commands[catalogue_entry(id)->area]);
+                                      finding->cause ? "why" : commands[catalogue_entry(id)->area]);
     finding->needs_stop = json_is_true(json_object_get(object, "needs_stop"));
     if (finding->needs_stop && out->broker_running)
         finding->remedy = pool_printf(&out->pool, STOP_THE_BROKER "%s", finding->remedy);
@@ -109,6 +152,10 @@ bool report_from_json(const json_t *document, struct report *out)
         if (is_named(document, "checked", coverage_name(coverage)))
             out->coverage = coverage;
     out->broker_running = json_is_true(json_object_get(document, "broker_running"));
+    out->muted_until = time_from_json(json_object_get(document, "muted_until"));
+    out->broker_state = broker_state_named(text_at(document, "broker_state"));
+    if (text_at(document, "broker_state_reason"))
+        out->state_reason = text_without_labels(&out->pool, text_at(document, "broker_state_reason"));
 
     out->status = STATUS_UNKNOWN;
     for (enum status status = STATUS_OK; status < STATUS_UNKNOWN; status++)

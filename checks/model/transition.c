@@ -80,23 +80,22 @@ static bool is_alike(const struct finding *a, const struct finding *b, enum like
     return text_equal(a->subject, b->subject) && (likeness == SAME_SUBJECT || text_equal(a->message, b->message));
 }
 
-/* Sets, for each previous finding, the fresh one that continues it. One that is taken has a `since`. */
-static void pair_up(const struct report *previous, const struct report *fresh, struct finding **successors)
+void findings_pair_up(const struct report *previous, struct finding **fresh, size_t count, struct finding **successors,
+                      bool *is_taken)
 {
     for (enum likeness likeness = 0; likeness < LIKENESS_COUNT; likeness++) {
         for (size_t i = 0; i < previous->findings.count; i++) {
-            for (size_t j = 0; !successors[i] && j < fresh->findings.count; j++) {
-                struct finding *finding = fresh->findings.items[j];
-                if (!finding->since && is_alike(previous->findings.items[i], finding, likeness)) {
-                    finding->since = previous->findings.items[i]->since;
-                    successors[i] = finding;
+            for (size_t j = 0; !successors[i] && j < count; j++) {
+                if (!is_taken[j] && is_alike(previous->findings.items[i], fresh[j], likeness)) {
+                    is_taken[j] = true;
+                    successors[i] = fresh[j];
                 }
             }
         }
     }
 }
 
-static bool is_unwatched(const struct report *report, const struct finding *finding)
+bool finding_is_unwatched(const struct report *report, const struct finding *finding)
 {
     for (size_t i = 0; i < finding->paths.count; i++) {
         const struct report_dir *dir = report_find_dir(report, finding->paths.items[i]);
@@ -109,7 +108,7 @@ static bool is_unwatched(const struct report *report, const struct finding *find
 static void follow_absent(const struct comparison *comparison, const struct finding *old)
 {
     struct report *fresh = comparison->fresh;
-    bool unwatched = is_unwatched(fresh, old);
+    bool unwatched = finding_is_unwatched(fresh, old);
     if (unwatched || (report_could_show(fresh, old) && may_ease(comparison, old)))
         ARRAY_PUSH(comparison->out->all, (struct transition){CHANGE_CLEARED, old, unwatched});
     else
@@ -118,6 +117,7 @@ static void follow_absent(const struct comparison *comparison, const struct find
 
 static void follow_present(const struct comparison *comparison, const struct finding *old, struct finding *now)
 {
+    now->since = old->since;
     if (now->severity >= old->severity) {
         note_bad(comparison, now, now->severity > old->severity);
     } else if (!may_ease(comparison, old)) {
@@ -133,8 +133,9 @@ void tracker_compare(struct tracker *tracker, const struct report *previous, str
 {
     struct comparison comparison = {tracker, fresh, now_s, out};
     cleanup(free_pointer) struct finding **successors = xcalloc(previous->findings.count, sizeof(struct finding *));
+    cleanup(free_pointer) bool *is_taken = xcalloc(fresh->findings.count, sizeof(*is_taken));
     forget_old_relapses(tracker, now_s);
-    pair_up(previous, fresh, successors);
+    findings_pair_up(previous, fresh->findings.items, fresh->findings.count, successors, is_taken);
 
     for (size_t i = 0; i < previous->findings.count; i++) {
         if (successors[i])

@@ -1,6 +1,7 @@
 #include <kwarden/crash_loop.h>
 
 #include <string.h>
+#include <sys/param.h>
 
 #define SHORT_RUN_S 120
 
@@ -9,60 +10,122 @@
 #define WEIGHT_OF_A_DOUBT 1
 #define WEIGHT_OF_A_LOOP 6
 
-static unsigned weight_of_end(const struct crash_loop *loop, uint64_t now_s, enum broker_state state)
+struct tally {
+    unsigned count, weight;
+};
+
+static unsigned weight_of_end(enum run_state state, bool was_short)
 {
-    bool was_short = loop->started_s && now_s - loop->started_s < SHORT_RUN_S;
-    if (state == BROKER_STOPPED_UNCLEANLY)
+    if (state == RUN_CRASHED)
         return WEIGHT_OF_A_CRASH;
-    return was_short || state != BROKER_STOPPED_CLEANLY ? WEIGHT_OF_A_DOUBT : 0;
+    return was_short || state != RUN_ENDED_CLEANLY ? WEIGHT_OF_A_DOUBT : 0;
 }
 
-static void forget_first(struct crash_loop *loop)
+static void forget_first(struct ends *ends)
 {
-    memmove(loop->ends, loop->ends + 1, --loop->count * sizeof(*loop->ends));
+    memmove(ends->all, ends->all + 1, --ends->count * sizeof(*ends->all));
 }
 
-unsigned crash_loop_observe(struct crash_loop *loop, uint64_t now_s, enum broker_state state, int32_t pid)
+static void add_end(struct ends *ends, uint64_t now_s, unsigned weight)
 {
-    bool is_running = state == BROKER_RUNNING;
-    bool is_same_run = is_running && loop->was_running && pid == loop->pid;
-    unsigned weight = loop->was_running && !is_same_run ? weight_of_end(loop, now_s, state) : 0;
-    while (loop->count > 0 && (now_s - loop->ends[0].time_s >= CRASH_LOOP_WINDOW_S || loop->count == MAX_ENDS))
-        forget_first(loop);
-    if (weight > 0) {
-        loop->ends[loop->count].time_s = now_s;
-        loop->ends[loop->count++].weight = weight;
-    }
+    if (weight == 0)
+        return;
+    if (ends->count == MAX_ENDS)
+        forget_first(ends);
+    ends->all[ends->count].time_s = now_s;
+    ends->all[ends->count++].weight = weight;
+}
+
+static struct tally tally_ends(struct ends *ends, uint64_t now_s)
+{
+    while (ends->count > 0 && now_s - ends->all[0].time_s >= CRASH_LOOP_WINDOW_S)
+        forget_first(ends);
+
+    struct tally tally = {ends->count, 0};
+    for (unsigned i = 0; i < ends->count; i++)
+        tally.weight += ends->all[i].weight;
+    return tally;
+}
+
+static void observe_lock(struct crash_loop *loop, const struct crash_look *look)
+{
+    bool is_running = look->state == RUN_GOES_ON;
+    bool is_same_run = is_running && loop->was_running && look->pid == loop->pid;
+    bool was_short = loop->started_s && look->uptime_s - loop->started_s < SHORT_RUN_S;
+    if (loop->was_running && !is_same_run)
+        add_end(&loop->by_lock, look->uptime_s, weight_of_end(look->state, was_short));
     if (is_running && !is_same_run)
-        loop->started_s = loop->has_looked ? now_s : 0;
+        loop->started_s = loop->has_looked ? look->uptime_s : 0;
     loop->has_looked = true;
     loop->was_running = is_running;
-    loop->pid = pid;
+    loop->pid = look->pid;
+}
 
-    unsigned sum = 0;
-    for (unsigned i = 0; i < loop->count; i++)
-        sum += loop->ends[i].weight;
-    loop->is_looping = sum >= WEIGHT_OF_A_LOOP || (loop->is_looping && sum > 0);
-    return loop->is_looping ? loop->count : 0;
+/* systemd also counts the starts that the gate has blocked, in which Kafka never ran. */
+static void observe_unit(struct crash_loop *loop, const struct crash_look *look)
+{
+    const struct unit_state *unit = look->unit;
+    bool has_run = unit->main_started_us && unit->main_started_us != loop->main_started_us;
+    bool was_blocked = unit->was_refused || (look->start_is_blocked && !has_run);
+
+    /* Until Kafka runs again, it cannot be told what the new restarts were. */
+    if (loop->knows_unit && !has_run && !was_blocked)
+        return;
+
+    /* A start by hand sets the count back. */
+    uint32_t added = unit->restarts >= loop->restarts ? unit->restarts - loop->restarts : unit->restarts;
+    for (uint32_t i = 0; loop->knows_unit && !was_blocked && i < MIN(added, MAX_ENDS); i++)
+        add_end(&loop->by_unit, look->uptime_s, WEIGHT_OF_A_CRASH);
+    loop->knows_unit = true;
+    loop->restarts = unit->restarts;
+    loop->main_started_us = unit->main_started_us;
+}
+
+/* Each start but the first shows that a run has ended. */
+static struct tally tally_starts(const struct starts *starts, int64_t now_s)
+{
+    struct tally tally = {0};
+    for (unsigned i = 1; starts && i < starts->count; i++) {
+        const struct start *start = &starts->all[i];
+        unsigned weight = weight_of_end(start->after, start->time_s - start[-1].time_s < SHORT_RUN_S);
+        if (weight > 0 && start->time_s <= now_s && now_s - start->time_s < CRASH_LOOP_WINDOW_S) {
+            tally.count++;
+            tally.weight += weight;
+        }
+    }
+    return tally;
+}
+
+unsigned crash_loop_observe(struct crash_loop *loop, const struct crash_look *look)
+{
+    observe_lock(loop, look);
+    if (look->unit && reading_is_known(look->unit->reading))
+        observe_unit(loop, look);
+
+    struct tally most = {0};
+    const struct tally tallies[] = {tally_ends(&loop->by_lock, look->uptime_s),
+                                    tally_ends(&loop->by_unit, look->uptime_s),
+                                    tally_starts(look->starts, look->now_s)};
+    for (size_t i = 0; i < ARRAY_SIZE(tallies); i++)
+        most = (struct tally){MAX(most.count, tallies[i].count), MAX(most.weight, tallies[i].weight)};
+    loop->is_looping = most.weight >= WEIGHT_OF_A_LOOP || (loop->is_looping && most.weight > 0);
+    return loop->is_looping ? most.count : 0;
 }
 
 /* A dir that was offline has no marker, however the broker stopped. */
-static enum broker_state state_of_stopped(const struct snapshot *snapshot)
+enum run_state run_state_of(const struct snapshot *snapshot)
 {
-    enum broker_state state = BROKER_STOPPED;
+    enum run_state state = RUN_ENDED;
+    if (snapshot_broker_lock(snapshot))
+        return RUN_GOES_ON;
+
     for (size_t i = 0; i < snapshot->node.dir_count; i++) {
         if (!node_loads_dir(&snapshot->node, &snapshot->node.dirs[i]) ||
             !reading_is_known(snapshot->dirs[i].dir.reading))
             continue;
         if (snapshot->dirs[i].dir.has_marker)
-            return BROKER_STOPPED_CLEANLY;
-        state = BROKER_STOPPED_UNCLEANLY;
+            return RUN_ENDED_CLEANLY;
+        state = RUN_CRASHED;
     }
     return state;
-}
-
-unsigned crash_loop_observe_node(struct crash_loop *loop, uint64_t now_s, const struct snapshot *snapshot)
-{
-    const struct lock_fact *lock = snapshot_broker_lock(snapshot);
-    return crash_loop_observe(loop, now_s, lock ? BROKER_RUNNING : state_of_stopped(snapshot), lock ? lock->pid : 0);
 }

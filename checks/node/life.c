@@ -26,18 +26,23 @@ static enum life_stage stage_of_missing(const struct life *life, uint64_t now_ms
     return life->was_seen || now_ms - life->began_ms >= LIFE_GRACE_MS ? LIFE_DOWN : LIFE_ABSENT;
 }
 
-static void enter_ended(struct life *life, enum life_stage stage, const struct unit_state *unit)
+const char *unit_end_text(struct pool *pool, const struct unit_state *unit)
 {
     if (unit->was_refused)
-        enter(life, stage, "Its start was blocked by the gate, or by another ExecStartPre= command of its unit.");
-    else if (text_equal(unit->result, "exit-code") && !unit->was_killed)
-        enter(life, stage, "Kafka has exited with status %d.", unit->status);
-    else if (text_equal(unit->result, "signal") || text_equal(unit->result, "core-dump"))
-        enter(life, stage, "Kafka was killed by signal %d.", unit->status);
-    else if (!text_equal(unit->result, "success"))
-        enter(life, stage, "Its unit has failed with the result \"%s\".", unit->result);
-    else
-        enter(life, stage, "Its unit is stopped.");
+        return "Its start was blocked by the gate, or by another ExecStartPre= command of its unit.";
+    if (text_equal(unit->result, "exit-code") && !unit->was_killed)
+        return pool_printf(pool, "Kafka has exited with status %d.", unit->status);
+    if (text_equal(unit->result, "signal") || text_equal(unit->result, "core-dump"))
+        return pool_printf(pool, "Kafka was killed by signal %d.", unit->status);
+    if (!text_equal(unit->result, "success"))
+        return pool_printf(pool, "Its unit has failed with the result \"%s\".", unit->result);
+    return "Its unit is stopped.";
+}
+
+static void enter_ended(struct life *life, enum life_stage stage, const struct unit_state *unit)
+{
+    cleanup(pool_done) struct pool pool = {0};
+    enter(life, stage, "%s", unit_end_text(&pool, unit));
 }
 
 static void observe_unit(struct life *life, const struct life_fact *fact, uint64_t now_ms)
@@ -91,6 +96,14 @@ static void observe_process(struct life *life, const struct life_fact *fact, uin
     } else {
         enter(life, stage_of_missing(life, now_ms), "No process holds Kafka's lock, or runs Kafka with this config.");
     }
+}
+
+void unit_state_end_texts(struct unit_state *unit)
+{
+    TEXT_END(unit->active);
+    TEXT_END(unit->sub);
+    TEXT_END(unit->result);
+    TEXT_END(unit->job);
 }
 
 bool unit_state_tells(const struct unit_state *unit)

@@ -28,6 +28,7 @@ static const char *const names[SETTING_COUNT] = {
     [SETTING_ADVERTISED_LISTENERS] = "advertised.listeners",
     [SETTING_INTER_BROKER_LISTENER] = "inter.broker.listener.name",
     [SETTING_INTER_BROKER_PROTOCOL] = "security.inter.broker.protocol",
+    [SETTING_PROTOCOL_MAP] = "listener.security.protocol.map",
 };
 
 const char *setting_name(enum setting_key key)
@@ -176,6 +177,39 @@ static void resolve_endpoints(const struct setting *setting, struct node_config 
     }
 }
 
+static bool is_word(struct span text, const char *word)
+{
+    return text.size == strlen(word) && strncasecmp(text.data, word, text.size) == 0;
+}
+
+/* Without a map, a listener is named after its protocol, or is a controller's and plain. */
+static struct span protocol_of(const struct setting *map, const struct endpoint *listener)
+{
+    if (!map->value)
+        return span_of(listener->is_for_controllers && !strstr(listener->name, "SSL") ? "PLAINTEXT" : listener->name);
+
+    for (struct span rest = span_of(map->value), item; !map->unresolved && java_next_item(&rest, &item);) {
+        const char *colon = memchr(item.data, ':', item.size);
+        size_t name_size = colon ? (size_t)(colon - item.data) : 0;
+        if (colon && is_word(java_trim((struct span){item.data, name_size}), listener->name))
+            return java_trim((struct span){colon + 1, item.size - name_size - 1});
+    }
+    return span_of("");
+}
+
+static void describe_listener(const struct setting settings[static SETTING_COUNT], struct endpoint *listener)
+{
+    for (struct span rest = value_or(&settings[SETTING_CONTROLLER_LISTENERS], ""), item; java_next_item(&rest, &item);)
+        listener->is_for_controllers |= is_word(item, listener->name);
+
+    struct span protocol = protocol_of(&settings[SETTING_PROTOCOL_MAP], listener);
+    listener->security = ENDPOINT_MAY_SPEAK_TLS;
+    if (is_word(protocol, "PLAINTEXT"))
+        listener->security = ENDPOINT_PLAIN;
+    else if (is_word(protocol, "SASL_PLAINTEXT"))
+        listener->security = ENDPOINT_WANTS_LOGIN;
+}
+
 void node_config_resolve(const struct setting settings[static SETTING_COUNT], const char *working_dir,
                          struct node_config *out)
 {
@@ -185,6 +219,8 @@ void node_config_resolve(const struct setting settings[static SETTING_COUNT], co
     resolve_dirs(settings, working_dir, out);
     resolve_voters(&settings[SETTING_VOTERS], out);
     resolve_endpoints(&settings[SETTING_LISTENERS], out, &out->listeners);
+    for (size_t i = 0; i < out->listeners.count; i++)
+        describe_listener(settings, &out->listeners.items[i]);
 
     bool has_advertised = settings[SETTING_ADVERTISED_LISTENERS].value != NULL;
     resolve_endpoints(&settings[has_advertised ? SETTING_ADVERTISED_LISTENERS : SETTING_LISTENERS], out,

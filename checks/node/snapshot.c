@@ -33,6 +33,7 @@ void snapshot_free(struct snapshot **snapshot)
     facts_clear(&jvm_table, &s->jvm);
     facts_clear(&kernel_table, &s->kernel);
     facts_clear(&pin_table, &s->pins);
+    facts_clear(&measurement_table, &s->recoveries);
     facts_clear(&standing_table, &s->standings);
     free(s->dirs);
     node_config_done(&s->node);

@@ -1,6 +1,7 @@
 /* Questions about a snapshot that both the rules and the repair planner ask. */
 #include <kwarden/snapshot.h>
 
+#include <errno.h>
 #include <sys/param.h>
 
 bool dir_facts_hold_metadata(const struct dir_facts *facts)
@@ -11,6 +12,16 @@ bool dir_facts_hold_metadata(const struct dir_facts *facts)
 bool dir_facts_hold_data(const struct dir_facts *facts)
 {
     return facts->partitions.count > 0 || facts->totals.partitions_listed > 0 || dir_facts_hold_metadata(facts);
+}
+
+bool dir_facts_are_read_only(const struct dir_facts *facts)
+{
+    return facts->place.read_only || facts->write.reading.error == EROFS;
+}
+
+bool dir_facts_tell_space(const struct dir_facts *facts)
+{
+    return reading_is_known(facts->space.reading) && (facts->space.free_bytes > 0 || !dir_facts_are_read_only(facts));
 }
 
 uint64_t dir_facts_ample_room(const struct dir_facts *facts)
@@ -46,7 +57,8 @@ bool config_facts_equal(const struct config_facts *a, const struct config_facts 
     bool equal = a->file.reading.reached == b->file.reading.reached && a->file.reading.error == b->file.reading.error &&
                  a->file.syntax_error_line == b->file.syntax_error_line && a->notes.count == b->notes.count &&
                  a->jar.ambiguous == b->jar.ambiguous && text_equal(a->jar.libs, b->jar.libs) &&
-                 text_equal(a->jar.version.text, b->jar.version.text);
+                 text_equal(a->jar.version.text, b->jar.version.text) &&
+                 a->recovery_threads.count == b->recovery_threads.count;
     for (size_t key = 0; equal && key < SETTING_COUNT; key++)
         equal = settings_equal(&a->settings[key], &b->settings[key]);
     for (size_t i = 0; equal && i < a->notes.count; i++)

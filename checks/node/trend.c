@@ -133,6 +133,11 @@ static void close_buckets(struct trend *trend, uint64_t count, float next_share)
     }
 }
 
+bool trend_has_lapsed(const struct trend *trend, uint64_t now_s)
+{
+    return now_s / TREND_BUCKET_S - trend->number > LONGEST_GAP_BUCKETS;
+}
+
 struct forecast trend_add(struct trend *trend, uint64_t now_s, uint64_t free, uint64_t total)
 {
     uint64_t number = now_s / TREND_BUCKET_S;
@@ -140,7 +145,7 @@ struct forecast trend_add(struct trend *trend, uint64_t now_s, uint64_t free, ui
     if (total == 0)
         return (struct forecast){0};
 
-    bool starts_over = number - trend->number > LONGEST_GAP_BUCKETS || (double)total > trend->total + resize ||
+    bool starts_over = trend_has_lapsed(trend, now_s) || (double)total > trend->total + resize ||
                        (double)total < trend->total - resize;
     if (starts_over) {
         trend->count = 0;
@@ -149,7 +154,7 @@ struct forecast trend_add(struct trend *trend, uint64_t now_s, uint64_t free, ui
     }
 
     float share = (float)((double)free / trend->total);
-    if (starts_over || number > trend->number) {
+    if (starts_over || number != trend->number) {
         close_buckets(trend, starts_over ? 0 : number - trend->number, share);
         make_forecast(trend);
         trend->number = number;

@@ -67,6 +67,7 @@ static void keep_launch(struct launch *launch, struct unit_launch *out)
     TEXT_COPY(out->working_dir, launch->working_dir ? launch->working_dir : "/");
     TEXT_COPY(out->libs, launch->libs ? launch->libs : "");
     TEXT_COPY(out->script, launch->script ? launch->script : "");
+    TEXT_COPY(out->output, launch->output ? launch->output : "");
     out->formats = launch->formats;
     out->prepares = launch->prepares;
     out->switches_user = launch->user != NULL;
@@ -217,6 +218,7 @@ static bool check_unit(const void *section, void *fact)
     TEXT_END(unit->launch.working_dir);
     TEXT_END(unit->launch.libs);
     TEXT_END(unit->launch.script);
+    TEXT_END(unit->launch.output);
     END_LIST(unit->launch.jvm);
     TEXT_END(unit->launch.doubt);
     TEXT_END(unit->launch.user);

@@ -45,7 +45,7 @@ static bool was_refused(struct bus *bus)
     return false;
 }
 
-struct unit_state unit_read_state(struct bus *bus, const char *name)
+static struct unit_state read_state(struct bus *bus, const char *name)
 {
     cleanup(free_pointer) char *id = xasprintf("%s" UNIT_SUFFIX, name);
     struct unit_state state = {0};
@@ -54,6 +54,7 @@ struct unit_state unit_read_state(struct bus *bus, const char *name)
     bus_select_unit(bus, id);
     state.main_pid = bus_get_count(bus, BUS_SERVICE, "MainPID");
     state.restarts = bus_get_count(bus, BUS_SERVICE, "NRestarts");
+    state.main_started_us = bus_get_number(bus, BUS_SERVICE, "ExecMainStartTimestampMonotonic");
     TEXT_COPY(state.result, bus_get_text(bus, BUS_SERVICE, "Result"));
     if (!text_equal(state.result, "success")) {
         state.was_refused = was_refused(bus);
@@ -62,4 +63,12 @@ struct unit_state unit_read_state(struct bus *bus, const char *name)
     }
     state.reading = reading_of(is_listed && !bus->problem ? 0 : -EIO);
     return state;
+}
+
+/* A connection of its own for each look survives a restart of the bus, and lets no memory pile up. */
+struct unit_state unit_ask_state(const char *name)
+{
+    cleanup(bus_close) struct bus bus;
+    bus_open(&bus);
+    return read_state(&bus, name);
 }

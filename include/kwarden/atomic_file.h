@@ -20,6 +20,7 @@ struct atomic_file {
     struct span label; /* The SELinux label, or empty for the one that a new file gets. */
     bool is_fleeting;  /* It is written again soon, so it need not outlast a power cut, and is not synced. */
     const struct timespec *written; /* Its modification time, or NULL for now. */
+    bool is_exclusive;              /* It replaces nothing, and fails with EEXIST instead. */
 };
 
 /*

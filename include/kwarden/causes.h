@@ -58,3 +58,6 @@ void cause_quote(const char *text, const char *known, char *to, size_t size);
 
 /* The same for a later line of a message. Unless it begins with an exception's class, it may be within a record. */
 void cause_quote_later_line(const char *text, const char *known, char *to, size_t size);
+
+/* The same for a line of a broker's log, of which paths, ids and the names of settings are shown too. */
+void cause_quote_broker(const char *text, const char *known, char *to, size_t size);

@@ -57,7 +57,11 @@ struct cluster_input {
     int64_t now;
     const char *worker_file;
     bool is_registered_as_broker; /* By its own metadata log. Its config may have been edited since. */
+    bool may_have_been_down; /* While the facts were gathered. Only the daemon says so, which reports that apart. */
 };
+
+/* Whether it leads to one of this node's listeners, and fails as it would while the node is down. */
+bool link_is_own_and_down(const struct link_fact *link, const struct node_config *node);
 
 #define CLUSTER_FAILURE ((struct job_failure){FINDING_LINK_INCOMPLETE, OUTCOME_NONE, "the cluster"})
 
@@ -85,7 +89,7 @@ enum status cluster_judge_return(const struct cluster_facts *facts, const struct
                                  struct report *out);
 
 /* Worst first. */
-enum fleet_state { FLEET_CRITICAL, FLEET_SILENT, FLEET_UNKNOWN, FLEET_NO_AGENT, FLEET_WARNING, FLEET_OK };
+enum fleet_state { FLEET_CRITICAL, FLEET_SILENT, FLEET_UNKNOWN, FLEET_NO_AGENT, FLEET_WARNING, FLEET_MUTED, FLEET_OK };
 
 struct fleet_node {
     int64_t node_id;

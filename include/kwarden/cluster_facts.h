@@ -102,7 +102,10 @@ struct topic_fact {
     uint32_t placed_replicas, placed_observers; /* As Confluent's placement constraints ask, or 0. */
 };
 
-/* A partition with no replica to spare, with one out of sync, or on this node if asked for. Others are only counted. */
+/* A cluster may have no margin in any partition. So many are sent to be named, and the rest are counted. */
+#define NAMED_WITHOUT_MARGIN 3
+
+/* A partition that lacks a replica or has too few, or is on this node if asked for. Others are only counted. */
 struct replicas_fact {
     uint32_t topic; /* Index. */
     int32_t number, leader;
@@ -124,6 +127,7 @@ struct cluster_fact {
     char id[64];
     unsigned denied;
     uint32_t partitions, partitions_of_node;
+    uint32_t without_margin; /* Partitions with just as many replicas as min.insync.replicas. */
     uint32_t preferring_node,
         led_by_node;              /* Partitions whose first replica is this node, and those of them it leads. */
     int32_t zookeeper_controller; /* It means nothing in KRaft mode, where a broker names any broker. */
@@ -179,7 +183,9 @@ struct worker_fact {
 struct member_fact {
     int64_t node_id, time;
     uint32_t interval_s;
-    bool broker_running;
+    int64_t muted_until;
+    bool broker_running, is_broker;
+    char broker_state[16]; /* Empty if it is not known. */
     char host[HOST_SIZE], outcome[16];
     struct kafka_version running_version, installed_version;
     struct upgrade_levels levels;

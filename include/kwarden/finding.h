@@ -70,6 +70,8 @@ struct catalogue_entry {
 
     /* Optional. */
     bool is_measured;            /* It comes from a number that moves, and may cross its threshold again and again. */
+    bool takes_time;             /* The daemon raises it only after it has watched for a while. */
+    bool tells_of_outage;        /* It comes with this node's being down, and is no cause of its own. */
     const char *kafka_errors[8]; /* What Kafka or its clients say in this case, for `explain` to find it by. */
 };
 
@@ -82,6 +84,9 @@ bool catalogue_entry_matches(const struct catalogue_entry *entry, const char *se
 
 /* Whether every node reports it alike, because it is about the cluster or about Connect as a whole. */
 bool finding_is_shared(enum finding_id id);
+
+/* "cluster" for those, and else "node". */
+const char *finding_scope(enum finding_id id);
 
 const char *severity_name(enum severity severity);
 const char *outcome_name(enum outcome outcome);
@@ -114,6 +119,15 @@ struct finding {
     ARRAY(struct action) actions; /* That cure it. A copy of the finding has none. */
     bool is_partly_cured;         /* Some of what it stands for has no action. */
 
+    /* The node whose being down or behind is all there is to it. Alerts are grouped by that. */
+    bool has_cause_node;
+    int32_t cause_node;
+
+    /* Only for one that says why the broker died. */
+    const struct catalogue_entry *cause; /* Its own entry, unless it is broker.died. NULL if that is not known. */
+    ARRAY(const char *) evidence;        /* The lines that show it, without secrets. */
+    const char *log;                     /* Where they are from. */
+
     struct log_place place;
     int64_t since; /* When the daemon first saw it, or 0. */
     bool is_held;  /* The daemon does not see it now, and has reason not to clear it. */
@@ -126,3 +140,6 @@ struct finding {
     bool has_error_count, has_kernel_errors; /* Its message already tells of these signs of a damaged filesystem. */
     bool may_pass; /* Kafka may get past it by itself, so it never makes a start fail for certain. */
 };
+
+/* Sets its cause_node, unless the id is negative, which means that it is not known. */
+void finding_blame_node(struct finding *finding, int64_t node_id);

@@ -62,6 +62,9 @@ ssize_t read_at(int fd, void *data, size_t size, off_t position);
 
 int write_all(int fd, const void *data, size_t size);
 
+/* Puts the directory's entries on the disk. A bare fsync() may pass on an XFS that has shut down. */
+int sync_dir(int dir_fd);
+
 /* Returns a descriptor of a file that has these contents and no name, and is on no disk. It is closed on exec. */
 int memory_file(struct span contents);
 

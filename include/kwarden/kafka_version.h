@@ -34,7 +34,8 @@ enum behaviour {
     KAFKA_BAD_QUORUM_STATE_IS_FATAL,
     KAFKA_COMPARES_STORED_VOTERS,
     KAFKA_READS_SNAPSHOT_AT_START,
-    KAFKA_CAPS_MIN_ISR, /* At the number of a partition's replicas. */
+    KAFKA_CAPS_MIN_ISR,             /* At the number of a partition's replicas. */
+    KAFKA_HAS_TWO_RECOVERY_THREADS, /* For each dir, by default. Before, it had one. */
 };
 
 struct behaviours {

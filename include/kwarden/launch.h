@@ -17,6 +17,7 @@ struct launch {
     const char *libs;       /* Where Kafka's jars may be, with colons between, or NULL. */
     const char *script;     /* The path of Kafka's start script, if it is started by that. */
     struct words jvm;       /* Or else java and its options, if the command has them. */
+    const char *output;     /* The file to which a shell redirects the node's output, or NULL. */
     const char *user;       /* If the command switches to one. */
     bool formats;           /* It runs kafka-storage format. */
     bool prepares;          /* Some other program runs before the node, and may change what the node finds. */

@@ -10,8 +10,9 @@ struct unit_state {
     char active[32], sub[32], result[32];
     char job[32]; /* The type of the job that is queued or running, or empty. */
     uint32_t main_pid, restarts;
-    bool was_refused; /* By one of its ExecStartPre= commands, such as the gate. */
-    bool was_killed;  /* Its main process was, and `status` is the signal. */
+    uint64_t main_started_us; /* When Kafka was last run, or 0 if its latest start has not got that far. */
+    bool was_refused;         /* By one of its ExecStartPre= commands, such as the gate. */
+    bool was_killed;          /* Its main process was, and `status` is the signal. */
     int32_t status;
 };
 
@@ -30,9 +31,17 @@ struct life_fact {
 /* Whether systemd would notice the node's end. It would not if the unit's command has left Kafka behind and exited. */
 bool unit_state_tells(const struct unit_state *unit);
 
+/* How its latest run has ended, as a sentence. */
+const char *unit_end_text(struct pool *pool, const struct unit_state *unit);
+
+/* For one that came from another process. */
+void unit_state_end_texts(struct unit_state *unit);
+
 /* In a worker. */
-struct bus;
-struct unit_state unit_read_state(struct bus *bus, const char *name);
+struct unit_state unit_ask_state(const char *name);
+
+/* In a worker: the process that runs Kafka with this config, or 0. */
+int32_t process_find_by_command(const char *config_path);
 
 /* In a worker: updates `process`. One that has had Kafka's lock is followed without touching a disk. */
 void probe_node_process(const char *config_path, const struct node_config *node, struct node_process *process);

@@ -15,6 +15,9 @@ __attribute__((returns_nonnull)) char *xstrndup(const char *text, size_t size);
 __attribute__((returns_nonnull)) char *xstrdup(const char *text);
 __attribute__((returns_nonnull)) PRINTF_LIKE(1) char *xasprintf(const char *format, ...);
 
+/* Ends the program as those do, for a library that could not allocate. */
+__attribute__((noreturn)) void out_of_memory(void);
+
 /* For cleanup(): frees the pointer that `variable` points to. */
 void free_pointer(void *variable);
 

@@ -29,6 +29,7 @@ enum setting_key {
     SETTING_ADVERTISED_LISTENERS,
     SETTING_INTER_BROKER_LISTENER,
     SETTING_INTER_BROKER_PROTOCOL,
+    SETTING_PROTOCOL_MAP,
     SETTING_COUNT,
 };
 
@@ -99,4 +100,10 @@ static inline bool node_needs_controllers(const struct node_config *node)
 static inline bool node_loads_dir(const struct node_config *node, const struct log_dir *dir)
 {
     return node->broker && dir->is_listed;
+}
+
+/* Whether it is open only while the node serves. A combined node's controller listens long before its broker does. */
+static inline bool node_serves_on(const struct node_config *node, const struct endpoint *listener)
+{
+    return !node->broker || !listener->is_for_controllers;
 }

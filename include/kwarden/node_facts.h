@@ -17,6 +17,7 @@
 /* clang-format off */
 #define CONFIG_FACTS(FACT) \
     FACT(CONFIG_FILE, config_file_fact, file) \
+    FACT(RECOVERY_THREADS, recovery_threads_fact, recovery_threads) \
     FACT(JAR, jar_fact, jar)
 
 #define HOST_FACTS(FACT) \
@@ -78,6 +79,13 @@ enum {
 struct config_file_fact {
     struct reading reading;
     uint32_t syntax_error_line;
+};
+
+#define RECOVERY_THREADS_KEY "num.recovery.threads.per.data.dir"
+
+/* It is no setting_key, as it has no bearing on whether the node starts, or on which node this is. */
+struct recovery_threads_fact {
+    uint32_t count; /* 0 if it is not set, or not to a number that kwarden can know. */
 };
 
 struct setting_fact {
@@ -408,6 +416,7 @@ struct totals_fact {
     uint64_t metadata_snapshots; /* 1 if there is one other than that which formatting writes. */
     uint64_t spare_snapshots;    /* 1 if the metadata log would be whole without its newest snapshot. */
     uint64_t recovery_bytes;
+    uint64_t largest_recovery_bytes;    /* Of one log. */
     uint64_t recovered_logs;            /* Those with a segment that Kafka checks and indexes anew. */
     uint64_t new_snapshots;             /* Those of them that then need one more producer snapshot. */
     uint64_t unread_logs, unread_bytes; /* What kwarden has not read of them. */

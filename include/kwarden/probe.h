@@ -55,6 +55,12 @@ bool probe_listener_on(int32_t port, uint32_t *uid);
 void probe_kernel(struct fact_sink *sink);
 
 /*
+ * probe_place() does this itself, so that the daemon does not carry libmount and the three libraries under it through
+ * every fork. A command does it first, for its workers to share. Returns 0 or -ELIBACC.
+ */
+int mount_library_load(void);
+
+/*
  * Finds the mount that a path lies on, and one that it should lie on. Opens nothing that the broker can write, so it
  * runs before privileges are dropped: only root can list lost+found.
  */

@@ -5,6 +5,7 @@
 #include <kwarden/features.h>
 #include <kwarden/finding.h>
 #include <kwarden/pin.h>
+#include <kwarden/recovery.h>
 
 #include <time.h>
 
@@ -25,6 +26,8 @@ struct report_dir {
     bool is_metadata, read_only, is_configured;
     int64_t free_bytes, total_bytes, free_inodes, total_inodes, partitions, segments, recovery_bytes;
     int64_t write_latency_us, full_in_seconds, inodes_full_in_seconds;
+    int64_t recovery_seconds; /* The forecast for recovery_bytes. */
+    struct recovery_progress recovery;
     int64_t muted_until; /* 0 if it is not muted. */
     unsigned known;      /* Which of SECTION_MOUNT, SECTION_DIR and SECTION_FILES. */
 };
@@ -64,6 +67,27 @@ enum coverage {
 /* NULL for COVERAGE_NONE. */
 const char *coverage_name(enum coverage coverage);
 
+/* NULL for RECOVERY_NONE. */
+const char *recovery_state_name(enum recovery_state state);
+
+enum broker_state {
+    BROKER_NOT_KNOWN, /* The report is not about a node, or it could not be told. */
+    BROKER_STOPPED,
+    BROKER_STARTING,
+    BROKER_RECOVERING,
+    BROKER_SERVING,
+    BROKER_UNRESPONSIVE,
+    BROKER_STOPPING,
+    BROKER_STATE_COUNT,
+};
+
+/* NULL for BROKER_NOT_KNOWN, which any other name than these gives. */
+const char *broker_state_name(enum broker_state state);
+enum broker_state broker_state_named(const char *name);
+
+/* The remedy of broker.not_serving. */
+const char *broker_state_advice(enum broker_state state, bool is_overdue);
+
 struct report {
     time_t time;
     const char *host, *role, *cluster_id;
@@ -73,8 +97,12 @@ struct report {
     enum coverage coverage;
     const char *unchecked; /* For COVERAGE_STORAGE, why the rest was not. For COVERAGE_PARTIAL, what was not. */
     int64_t node_id;
-    bool broker_running;
-    bool has_no_node; /* Its outcome is then OUTCOME_NONE. */
+    bool broker_running; /* It holds the lock of a log dir. */
+    bool is_recovering;  /* And is recovering the logs of one. */
+    enum broker_state broker_state;
+    const char *state_reason; /* How that is known, in one or more sentences. May be NULL. */
+    int64_t muted_until;      /* Of the whole node, or 0. Until then every finding is only info. */
+    bool has_no_node;         /* Its outcome is then OUTCOME_NONE. */
     enum status status;
     enum outcome outcome;
     unsigned known; /* The sections that were read. Each dir has its own as well. */
@@ -110,6 +138,10 @@ void report_add_sample(struct report *report, const struct metric *metric, const
 
 /* Adds a finding of another report. */
 struct finding *report_add_copy(struct report *report, const struct finding *finding);
+
+/* Gives a finding of this report the cause and the lines of the log that another has. */
+void report_copy_evidence(struct report *report, const struct finding *from, struct finding *to);
+
 struct finding *report_find(const struct report *report, enum finding_id id, const char *subject);
 bool report_has(const struct report *report, enum finding_id id);
 void report_remove(struct report *report, size_t index);

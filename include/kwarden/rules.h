@@ -21,6 +21,7 @@ struct thresholds {
 /* What the daemon knows beyond the snapshot. */
 struct watch_input {
     const struct report *previous; /* Its latest report. A finding of that one takes more to clear than to raise. */
+    const struct report *earlier;  /* So does one that an earlier run has left. May be NULL. */
     bool wants_pins;
     unsigned crashes, crash_window_seconds; /* How often the broker has ended, if that amounts to a loop. */
 };

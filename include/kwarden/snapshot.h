@@ -3,6 +3,7 @@
 
 #include <kwarden/jvm_facts.h>
 #include <kwarden/node_facts.h>
+#include <kwarden/recovery.h>
 
 struct snapshot {
     struct user_facts user;
@@ -14,6 +15,8 @@ struct snapshot {
     struct host_facts host;
     struct jvm_facts jvm;
     struct kernel_facts kernel;
+    struct recovery_facts recovery;
+    struct measurement_facts recoveries;
     struct dir_facts *dirs; /* One for each of node.dirs. */
 
     /*
@@ -68,6 +71,11 @@ bool dir_facts_hold_metadata(const struct dir_facts *facts);
 
 /* Whether a broker has really used the dir: it holds partitions or metadata records. */
 bool dir_facts_hold_data(const struct dir_facts *facts);
+
+bool dir_facts_are_read_only(const struct dir_facts *facts);
+
+/* A filesystem that has turned read-only may claim that nothing is free, whatever it holds. */
+bool dir_facts_tell_space(const struct dir_facts *facts);
 
 /* More than the recovery of the dir can need, and enough for the broker to get going. */
 uint64_t dir_facts_ample_room(const struct dir_facts *facts);

@@ -41,5 +41,12 @@ struct tracker {
 void tracker_compare(struct tracker *tracker, const struct report *previous, struct report *fresh, uint64_t now_s,
                      struct transitions *out);
 
+/* Sets, for each finding of `previous`, the one of `fresh` that continues it, and marks that one as taken. */
+void findings_pair_up(const struct report *previous, struct finding **fresh, size_t count, struct finding **successors,
+                      bool *is_taken);
+
+/* Whether all the dirs of an earlier finding are now muted, or have left the config. */
+bool finding_is_unwatched(const struct report *report, const struct finding *finding);
+
 void transitions_done(struct transitions *transitions);
 void tracker_done(struct tracker *tracker);

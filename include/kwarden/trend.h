@@ -17,13 +17,16 @@ struct trend_bucket {
 struct trend {
     struct trend_bucket ring[TREND_BUCKETS];
     size_t count;    /* How many buckets were ever closed. */
-    uint64_t number; /* Of the open bucket, in TREND_BUCKET_S of the clock. */
+    uint64_t number; /* Of the open bucket, in TREND_BUCKET_S of the clock. It wraps if that was before this boot. */
     struct trend_bucket open;
     uint64_t latest_stride; /* How many buckets were last closed at once. */
     double total;
     struct forecast forecast;
     float void_above; /* More than this is free only once the climb has been undone. */
 };
+
+/* Whether its latest sample is so old that the next one starts it over. */
+bool trend_has_lapsed(const struct trend *trend, uint64_t now_s);
 
 /* Takes a sample, and returns the forecast. `now_s` is from a clock that never jumps. */
 struct forecast trend_add(struct trend *trend, uint64_t now_s, uint64_t free, uint64_t total);

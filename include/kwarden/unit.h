@@ -12,6 +12,7 @@ struct unit_launch {
     char working_dir[PATH_MAX];
     char libs[PATH_MAX];
     char script[PATH_MAX];
+    char output[PATH_MAX];
     char jvm[32768]; /* A list: java and its options, if no script builds them. It may hold secrets. */
     char doubt[120]; /* Why the broker may get other variables or files than these, or empty. */
     char user[64], group[64];
@@ -30,6 +31,9 @@ struct unit_sandbox {
 
 /* How the drop-in's command begins. The seconds follow. */
 #define GATE_KILLER "/usr/bin/timeout -s KILL "
+
+/* The MESSAGE_ID with which the gate tells the journal that it has blocked a start. */
+#define MESSAGE_GATE_BLOCKED "d5a03b79c4e1468f82f6195ce7b04a3d"
 
 /* What systemd does after a blocked start. It gives up at more than `burst` starts within `interval_ms`. */
 struct unit_retry {

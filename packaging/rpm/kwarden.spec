@@ -17,7 +17,9 @@ BuildRequires:  java-devel >= 1:11
 BuildRequires:  make
 BuildRequires:  pkgconfig(inih)
 BuildRequires:  pkgconfig(jansson) >= 2.11
+BuildRequires:  pkgconfig(libarchive) >= 3.3
 BuildRequires:  pkgconfig(libcurl) >= 7.58
+BuildRequires:  pkgconfig(libevent) >= 2.1.8
 BuildRequires:  pkgconfig(libisal)
 BuildRequires:  pkgconfig(libssl) >= 1.1.1
 BuildRequires:  pkgconfig(libsystemd)
@@ -32,7 +34,10 @@ BuildRequires:  pkgconfig(cmocka)
 %endif
 
 # These are loaded with dlopen, which the dependency generator cannot see.
+Requires:       libarchive%{?_isa} >= 3.3
 Requires:       libcurl%{?_isa} >= 7.58
+Requires:       libevent%{?_isa} >= 2.1.8
+Requires:       libmount%{?_isa} >= 2.32
 Requires:       librdkafka%{?_isa} >= 1.6.1
 Requires:       openssl-libs%{?_isa}
 

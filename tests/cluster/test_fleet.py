@@ -52,13 +52,15 @@ def test_fleet_marks_the_silent_finds_clones_and_skips_what_it_cannot_read(clust
     old = report | {"time": "2020-01-01T00:00:00Z", "dirs": [], "host": "\x1b[2J" + "é" * 300}
     with cluster.topic("mixed", "1:2:3", cleanup_policy="compact"):
         assert cluster.write("mixed", "1", json.dumps(report), "2", json.dumps(old), "3", json.dumps(report),
+                             "7", json.dumps(report | {"dirs": []}),
                              "1", "{not json", "no id", "{}", "9", "[]") == "written"
 
         seen = cluster[1].run("fleet", "--set", "report.topic=mixed")
         text = cluster[1].run("fleet", "--set", "report.topic=mixed", text=True)
 
     assert (seen.status, seen.report["unreadable_records"]) == (2, 3)
-    assert rows(seen) == [(2, "silent"), (1, "ok"), (3, "ok")]
+    assert rows(seen) == [(2, "silent"), (7, "warning"), (1, "ok"), (3, "ok")]
+    assert "not registered" in text.stdout
     assert sorted(seen.ids) == ["fleet.shared_directory_id"] * 2 + ["fleet.silent"]
     assert (text.status, "3 records" in text.stdout, "\x1b" in text.stdout) == (2, True, False)
 

@@ -1,7 +1,9 @@
 """Brokers that stop, freeze or lose a disk. Each stop takes seconds, so each test looks at all that one shows."""
 
+import re
 import subprocess
 
+from support.alerts import assert_alerts
 from support.kafka import jars
 from support.wait import eventually
 
@@ -14,11 +16,47 @@ def test_a_frozen_broker_forbids_a_stop_before_the_cluster_has_noticed(cluster):
     try:
         # The quorum alone would forbid it.
         seen = cluster[1].run("can-stop", "--set", "cluster.timeout=1s")
+        own = cluster[3].run("check")
     finally:
         cluster[3].jvm.thaw()
 
     assert seen.status == 2 and {"link.incomplete", "stop.partitions", "link.silent"} & set(seen.ids), seen
+    assert own["broker_state"] == "unresponsive" and "by a signal" in own.only("broker.unresponsive").message
     cluster.make_whole()
+
+
+def test_a_broker_is_seen_to_serve_on_listeners_that_want_a_login(cluster):
+    for name in ("SASL", "MUTUAL"):
+        listeners = ",".join(f"{each}://{cluster[1].address(each)}" for each in ("CONTROLLER", name))
+        seen = cluster[1].run("check", "--override", f"listeners={listeners}")
+        assert seen["broker_state_reason"] == f"Kafka answers on port {cluster[1].ports[name]}."
+
+
+def test_a_planned_restart_alerts_nobody_and_one_that_drags_on_alerts_once(cluster):
+    def fleet(*expected):
+        return eventually(lambda: cluster[1].run("fleet", "--set", "report.topic=planned"),
+                          lambda seen: rows(seen) == list(expected))
+
+    def pages():
+        return [(broker.lab.root / "kwarden.prom").read_text() for broker in cluster.brokers]
+
+    with cluster.topic("planned", "1:2:3", cleanup_policy="compact"), \
+            reporting(cluster, "planned", 1, 2, 3, should_serve=True) as daemons:
+        fleet((1, "ok"), (2, "ok"), (3, "ok"))
+        cluster[3].stop()
+        try:
+            seen = eventually(lambda: fleet((3, "warning"), (1, "ok"), (2, "ok")),
+                              lambda seen: seen["nodes"][0]["broker_state"] == "stopped")
+            assert (seen.status, seen["nodes"][0]["worst"]["id"]) == (1, "broker.not_serving")
+            signs = "cluster.at_min_isr", r"_under_replicated_partitions{.*} [4-9]\n", r"_offline_partitions{.*} 0\n"
+            stopped = eventually(pages, lambda texts: all(re.search(sign, text) for sign in signs for text in texts))
+        finally:
+            cluster.make_whole()
+        for daemon in daemons:
+            daemon.wait_for(lambda report: report["status"] == "ok")
+
+    assert not re.search("critical|link.refused|member.unregistered", daemons[2].log), daemons[2].log
+    assert_alerts(cluster[1].lab.root, stopped, {9: [], 30: ["KwardenNodeNotBack"]})
 
 
 def test_a_broker_with_a_read_only_disk_is_explained_from_another_node(cluster, disk, client_host):

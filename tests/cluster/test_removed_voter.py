@@ -48,7 +48,8 @@ def test_the_daemon_stops_counting_a_voter_that_was_removed(make_lab, client):
         await_checks(3)
         assert "link.quorum_" not in daemon.log
 
+        # The node's state tells of the only voter. Were the other still counted, the quorum would be lost.
         kept.jvm.kill()
-        found = daemon.wait_for(lambda report: "link.quorum_lost" in report.ids).finding("link.quorum_lost")
-        assert found.message.startswith("0 of 1 respond")
-        daemon.wait_for(lambda report: "metadata" not in report.report and "link.quorum_lost" in daemon.log)
+        daemon.wait_for(lambda report: "metadata" not in report.report and report["broker_state"] == "stopped")
+        await_checks(2)
+        assert "link.quorum_" not in daemon.log

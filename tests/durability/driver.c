@@ -3,6 +3,8 @@
  *
  * The linker sends the writer's system calls here. Each is printed as "CALL TARGET ERRNO", and may meet a fault:
  *   FAULT=once|onwards|kill-before|kill-after, at call number FAULT_AT (from 1), with the errno FAULT_ERROR
+ *   FAULT=stop-before, at that call, for the test to do something meanwhile
+ *   EXCLUSIVE=1, to replace nothing, and with ONLY_LINKS=1 as on NFS, which has no rename for that
  *   WRITE_LIMIT=BYTES, the most that one write takes
  *   DEFAULT_LABEL=LABEL, which a new file then gets, as under an SELinux policy
  */
@@ -52,6 +54,8 @@ static bool begin(void)
         abort();
     if (fault_is("kill-before"))
         raise(SIGKILL);
+    if (fault_is("stop-before"))
+        raise(SIGSTOP);
     if (!fault_is("once") && !fault_is("onwards"))
         return true;
 
@@ -148,6 +152,19 @@ WRAP(int, renameat, int from_fd, const char *from, int to_fd, const char *to)
     return (int)end("rename", role_of_name(to), begin() ? real_renameat(from_fd, from, to_fd, to) : -1);
 }
 
+WRAP(int, renameat2, int from_fd, const char *from, int to_fd, const char *to, unsigned flags)
+{
+    errno = EINVAL;
+    if (number_from("ONLY_LINKS", 0))
+        return -1;
+    return (int)end("rename", role_of_name(to), begin() ? real_renameat2(from_fd, from, to_fd, to, flags) : -1);
+}
+
+WRAP(int, linkat, int from_fd, const char *from, int to_fd, const char *to, int flags)
+{
+    return (int)end("link", role_of_name(to), begin() ? real_linkat(from_fd, from, to_fd, to, flags) : -1);
+}
+
 int main(int argc, char **argv)
 {
     if (argc != 9)
@@ -162,6 +179,7 @@ int main(int argc, char **argv)
                                 .owner = (uid_t)strtol(argv[5], NULL, 10),
                                 .group = (gid_t)strtol(argv[6], NULL, 10),
                                 .label = span_of(argv[7]),
-                                .written = written.tv_sec ? &written : NULL};
+                                .written = written.tv_sec ? &written : NULL,
+                                .is_exclusive = number_from("EXCLUSIVE", 0)};
     return -atomic_file_write(&file);
 }

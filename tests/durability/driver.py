@@ -1,10 +1,12 @@
 """Builds driver.c around the real writer or a mutant of it, and runs it."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from support import host
+from support.processes import Process
 
 HERE = Path(__file__).parent
 BASE = HERE.parents[1] / "checks/base"
@@ -13,13 +15,13 @@ TEMPORARY = f".{NAME}.kwarden-new"
 LABEL_XATTR = "user.label"
 
 WRAPPED = ("unlinkat", "openat", "fchown", "fchmod", "fgetxattr", "fsetxattr", "write", "futimens", "fsync", "close",
-           "renameat")
+           "renameat", "renameat2", "linkat")
 
 # Fortifying would turn some calls into others, which are not wrapped.
 FLAGS = ("-std=gnu11", "-D_GNU_SOURCE", "-U_FORTIFY_SOURCE", "-fno-stack-protector", f"-I{HERE.parents[1]}/include")
 
 # The call that each mutant lacks.
-MUTANTS = {"no-file-fsync": "fsync(fd)", "no-dir-fsync": "fsync(file->dir_fd)"}
+MUTANTS = {"no-file-fsync": "fsync(fd)", "no-dir-fsync": "sync_dir(file->dir_fd)"}
 
 
 class Call(NamedTuple):
@@ -51,6 +53,13 @@ class Driver:
                             env={key.upper(): str(value) for key, value in faults.items()})
         lines = map(str.split, done.stdout.splitlines())
         return Run(done.returncode, [Call(name, target, int(error)) for name, target, error in lines])
+
+    def start_until(self, path: Path, contents: str, call: int) -> Process:
+        """Return a writer that has stopped before that call."""
+        process = Process([self.program, path, NAME, contents, f"{MODE:o}", -1, -1, "", 0],
+                          env={"FAULT": "stop-before", "FAULT_AT": str(call)})
+        os.waitid(os.P_PID, process.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
+        return process
 
     def imports(self) -> set[str]:
         """Return the functions that the writer calls."""

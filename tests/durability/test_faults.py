@@ -120,7 +120,8 @@ def trial(drivers, lab) -> Trial:
 
 
 def test_every_call_of_the_writer_can_be_made_to_fail(drivers):
-    no_system_call = {"xasprintf", "free_pointer", "write_all", "memcmp", "__errno_location", "_GLOBAL_OFFSET_TABLE_"}
+    no_system_call = {"xasprintf", "free_pointer", "write_all", "sync_dir", "memcmp", "__errno_location",
+                      "_GLOBAL_OFFSET_TABLE_"}
     assert drivers["real"].imports() - no_system_call <= set(WRAPPED)
 
 
@@ -149,6 +150,26 @@ def test_a_kill_at_any_step_leaves_the_file_wholly_old_or_wholly_new(trial, star
     for number, fault in cases:
         assert trial.attempt(fault=fault, fault_at=number).status == -signal.SIGKILL
     record_property("kills", len(cases))
+
+
+@pytest.mark.parametrize("only_links", [0, 1], ids=["rename", "link"])
+def test_an_exclusive_write_replaces_nothing_and_reports_each_failure(trial, only_links):
+    def write(**faults):
+        return trial.write(exclusive=1, only_links=only_links, **faults)
+
+    trial.path.mkdir()
+    (trial.path / NAME).write_text(OLD)
+    assert write().status == errno.EEXIST
+    assert {path.name: path.read_text() for path in trial.path.iterdir()} == {NAME: OLD}
+
+    (trial.path / NAME).unlink()
+    sound = write()
+    assert (sound.status, sound.calls[-1], os.listdir(trial.path)) == (0, Call("fsync", "dir"), [NAME])
+    for number in range(1, len(sound.calls) + 1):
+        (trial.path / NAME).unlink(missing_ok=True)
+        assert write(fault="once", fault_at=number).status == errno.EIO
+        if (trial.path / NAME).exists():
+            trial.check_new_file()
 
 
 @pytest.mark.parametrize("limit", [1, 7, len(NEW) - 1])

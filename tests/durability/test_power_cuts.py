@@ -1,6 +1,7 @@
 """Power cuts on real ext4 and XFS. A kill keeps the page cache, so only these can show that a file is on the disk."""
 
 import collections
+import contextlib
 import os
 import random
 import select
@@ -11,7 +12,7 @@ import time
 import pytest
 
 from sample import records, storage
-from support import kwarden
+from support import devices, kwarden
 from support.lab import Lab
 from support.processes import Process
 from support.wait import PATIENCE_SECONDS
@@ -115,6 +116,17 @@ def cut_after_each_step(driver: Driver, machine: Machine, commit_journal: bool) 
 def test_a_cut_after_any_step_leaves_the_file_wholly_old_or_wholly_new(drivers, machine, commit_journal):
     outcomes = cut_after_each_step(drivers["real"], machine, commit_journal)
     assert set(outcomes) == {"old", "new"} and outcomes[-1] == "new"
+
+
+def test_a_filesystem_that_shuts_down_just_before_the_dir_is_synced_is_no_success(drivers, machine):
+    last_call = len(drivers["real"].write(machine.path, "old").calls)
+    with drivers["real"].start_until(machine.path, "new", last_call) as writer, devices.opened(machine.path) as other:
+        machine.cut_power()
+        # Some kernels fail only the fsync that finds a change still waiting for XFS's log.
+        with contextlib.suppress(OSError):
+            os.fsync(other)
+        writer.thaw()
+        assert finish(writer) > 0
 
 
 @pytest.mark.parametrize("mutant", MUTANTS)

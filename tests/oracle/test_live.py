@@ -8,8 +8,10 @@ from support.kafka import verdict
 from support.kafka.baseline import KILLED, STOPPED
 from support.kafka.versions import Flavour
 
-from . import table
-from .record import as_row, try_scenario
+from . import table, why
+from .faults import right_causes
+from .record import as_row
+from .two_starts import start_twice
 
 SAMPLE = [
     ("foreign-files-in-log-dir", "4.4.0-kraft"),
@@ -26,10 +28,18 @@ SAMPLE = [
 
 
 @pytest.mark.parametrize("scenario, flavour", SAMPLE)
-def test_kafka_does_what_the_table_says(scenario, flavour, baselines, runnable):
+def test_kafka_does_what_the_table_says(scenario, flavour, baselines, runnable, kwarden):
     recorded = next(row for row in table.load() if row.key == (scenario, flavour))
-    seen = as_row(scenario, flavour, try_scenario(baselines, runnable(scenario), Flavour.named(flavour)))
-    assert astuple(seen)[:-1] == astuple(recorded)[:-1], seen.log_line
+    with runnable(scenario).prepare(baselines, Flavour.named(flavour)) as node:
+        starts = start_twice(node, baselines.sound_records(node))
+        seen = as_row(scenario, flavour, starts)
+        assert astuple(seen)[:-1] == astuple(recorded)[:-1], seen.log_line
+
+        if seen.first == seen.second == verdict.DIES:
+            log = node.root / "server.log"
+            log.write_text("".join(each.log for each in starts.verdicts))
+            for answer in (why.ask(kwarden, node, log), why.ask_of_log_alone(kwarden, node, log)):
+                assert why.cause_in(answer) in right_causes(scenario), answer
 
 
 @pytest.mark.parametrize("flavour, stage", [("4.4.0-kraft", KILLED), ("3.6.2-zk", STOPPED)])

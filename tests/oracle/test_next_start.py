@@ -52,7 +52,7 @@ def test_an_upgrade_is_judged_beside_the_old_broker_and_the_versions_stay_apart(
         assert "log.segment.bytes" in answer.finding("config.invalid").remedy
 
         node.set("log.segment.bytes", None)
-        assert f"Kafka {OLD}, running: the next start, with Kafka {NEW}, SUCCEEDS" in would_upgrade_start().stdout
+        assert f"Kafka {OLD}, serving: the next start, with Kafka {NEW}, SUCCEEDS" in would_upgrade_start().stdout
 
         with watching(kwarden, node, NO_REGULAR_LOOK) as daemon:
             daemon.wait_for(lambda report: versions(report) == (OLD, OLD, OLD))

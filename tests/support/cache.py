@@ -7,8 +7,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from . import host
 from .run import DISK
 from .trees import remove_tree
+
+_FIRST_MOUNTS = os.open("/proc/thread-self/ns/mnt", os.O_RDONLY)
 
 
 def cache_dir() -> Path:
@@ -40,3 +43,11 @@ def building(target: Path) -> Iterator[Path | None]:
         yield draft
         subprocess.run(["chmod", "-R", "a+rX", draft], check=True)
         draft.rename(target)
+
+
+def download(name: str, *arguments: object) -> None:
+    """Run a package manager with the mounts that the run began with: a test's own may hide how names are looked up."""
+    command = [host.tool(name), *arguments]
+    if not os.path.samestat(os.fstat(_FIRST_MOUNTS), os.stat("/proc/thread-self/ns/mnt")):
+        command = ["nsenter", f"--mount=/proc/{os.getpid()}/fd/{_FIRST_MOUNTS}", *command]
+    host.call(*command, timeout=None)

@@ -22,8 +22,12 @@ class Daemon:
     patience: float = PATIENCE_SECONDS
 
     def __init__(self, lab: NodeDir, *options: object, interval: str | None = INTERVAL, has_node: bool = True,
-                 binary: Path | None = None, drop_old_report: bool = False, **how: Any) -> None:
-        """A Lab has a binary of its own. `how` is for kwarden.start()."""
+                 binary: Path | None = None, drop_old_report: bool = False, should_serve: bool = False,
+                 **how: Any) -> None:
+        """A Lab has a binary of its own. `how` is for kwarden.start().
+
+        Most tests watch a node that is stopped, which is a finding only with `should_serve`.
+        """
         self.lab = lab
         self.log_file = lab.root / f"daemon-{len(list(lab.root.glob('daemon-*.log')))}.log"
         if drop_old_report:
@@ -31,7 +35,9 @@ class Daemon:
         lab.hand_over()
         self.process = kwarden.start(
             binary or lab.binary, lab, "run", *(lab.arguments() if has_node else []), *lab.common_options(),
-            *(["--set", f"agent.interval={interval}"] if interval else []), *options, log=self.log_file, **how)
+            *(["--set", f"agent.interval={interval}"] if interval else []),
+            *([] if should_serve else ["--set", "findings.broker.not_serving=off"]), *options,
+            log=self.log_file, **how)
         lab.cleanup.callback(self._end)
 
     def __enter__(self) -> "Daemon":

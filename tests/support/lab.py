@@ -18,7 +18,7 @@ SETTINGS = "[agent]\nio_timeout = 20s\n[findings]\nconfig.temporary_dir = off\nl
            "fsck.journal_unread = off\n"
 
 COMMANDS = ("check", "gate", "explain", "meta", "accept", "run", "status", "mute", "bypass", "cluster", "can-stop",
-            "fleet", "connect", "verify", "fix", "move", "wait")
+            "fleet", "connect", "verify", "fix", "move", "bundle", "wait", "why")
 
 # What the filesystem under the scratch directory could add to a report.
 HOST_DISK_FINDINGS = ("space.low", "inodes.low", "fs.volatile", "fs.network", "fsck.ext4_errors", "fsck.xfs_health",

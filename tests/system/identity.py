@@ -111,9 +111,10 @@ def fix_command(lab: Lab, applies: bool = True) -> str:
 
 
 def footprint(lab: Lab) -> tuple[dict, dict]:
-    """Return all that a write to any log dir or to the state dir would alter."""
+    """Return all that a write to any log dir or to the state dir would alter, but for the gate's count of starts."""
     lab.hand_over()
-    return describe_tree(lab.data), describe_tree(lab.state)
+    return describe_tree(lab.data), {path: entry for path, entry in describe_tree(lab.state).items()
+                                     if path not in (lab.state, lab.state / "starts.json")}
 
 
 def prose(result: Result) -> str:

@@ -3,6 +3,7 @@
 import contextlib
 import select
 import socket
+import struct
 import threading
 
 import pytest
@@ -15,6 +16,8 @@ from support.wait import wait_until
 from .test_footprint import trace_gate
 
 QUICK = "--set", "cluster.timeout=1s"
+METADATA, API_VERSIONS = 3, 18
+UNSUPPORTED_VERSION = 35
 
 
 @pytest.fixture
@@ -73,6 +76,51 @@ def test_a_server_that_never_answers_is_silent(lab, serve, protocol):
                          ids=["HTTP", "SSH", "noise"])
 def test_a_server_that_is_not_kafka_is_named(lab, serve, answer):
     assert look(lab, serve(answer)) == ("not_kafka", "link.protocol")
+
+
+def hang_up_at_a_request(server, answered, on_all):
+    """Tell the versions of the API to the calls in `answered`. At any other, close that connection, or all."""
+    peers = []
+    with contextlib.suppress(OSError), contextlib.ExitStack() as stack:
+        while True:
+            peer = select.select([server, *peers], [], [])[0][0]
+            if peer is server:
+                peers.append(stack.enter_context(server.accept()[0]))
+            elif (request := peer.recv(4096))[4:6] in answered:
+                error = UNSUPPORTED_VERSION if request[6:8] != bytes(2) else 0
+                peer.sendall(struct.pack(">i4shi6h", 22, request[8:12], error, 2, METADATA, 0, 4, API_VERSIONS, 0, 0))
+            else:
+                for ended in [*(other for other in peers if on_all and other is not peer), peer]:
+                    peers.remove(ended)
+                    ended.close()
+
+
+@pytest.fixture
+def serve_briefly(lab):
+    def start(*answered, on_all=False):
+        server = lab.cleanup.enter_context(socket.create_server(("127.0.0.1", 0)))
+        keys = [struct.pack(">h", key) for key in answered]
+        thread = threading.Thread(target=hang_up_at_a_request, args=(server, keys, on_all), daemon=True)
+        thread.start()
+        lab.cleanup.callback(thread.join)
+        lab.cleanup.callback(server.shutdown, socket.SHUT_RDWR)
+        return f"127.0.0.1:{server.getsockname()[1]}"
+    return start
+
+
+def test_a_broker_that_goes_down_while_it_is_asked_is_not_said_to_want_a_login(lab, serve_briefly):
+    assert look(lab, serve_briefly(API_VERSIONS))[1:] == ("link.sasl",)
+    assert look(lab, serve_briefly(API_VERSIONS, on_all=True)) == ("failed", "link.failed")
+
+
+def test_a_voter_that_goes_down_while_it_is_asked_is_not_taken_for_another_service(node, serve, serve_briefly,
+                                                                                   closed_port):
+    point_at(node, f"127.0.0.1:{closed_port}", serve_briefly(), serve(b"SSH-2.0-OpenSSH_9.2\r\n"))
+
+    result = node.run("cluster", node.config, "--json")
+
+    voters = [link["result"] for link in result.report["cluster"]["addresses"] if link["kind"] == "voter"]
+    assert voters == ["failed", "not_kafka"] and "hangs up" in result.finding("link.quorum_lost").message
 
 
 @pytest.mark.parametrize("command", ["can-stop --wait 1s", "fleet", "meta repair --from-cluster"])

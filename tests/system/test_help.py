@@ -5,9 +5,9 @@ import shlex
 
 import pytest
 
-COMMANDS = ["check", "gate", "run", "status", "mute", "explain", "fix", "move", "meta show", "meta repair",
+COMMANDS = ["check", "gate", "run", "status", "why", "mute", "explain", "fix", "move", "meta show", "meta repair",
             "meta write", "accept", "verify", "setup", "bypass", "note-stop", "cluster", "can-stop", "wait", "fleet",
-            "connect"]
+            "connect", "bundle"]
 
 
 def help_of(lab, command):

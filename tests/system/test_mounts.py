@@ -126,6 +126,17 @@ def test_a_mount_table_that_cannot_be_read_is_said(node):
     assert (result.status, result.only("mount.unchecked").subject) == (0, "/proc/self/mountinfo")
 
 
+def test_so_is_a_libmount_that_cannot_be_loaded_and_the_gate_still_judges(node):
+    (node.root / "libmount.so.1").touch()
+    node.env["LD_LIBRARY_PATH"] = str(node.root)
+    (node.dirs[1] / "backup").mkdir()
+
+    result = node.gate()
+
+    assert (result.status, result.ids) == (2, ["dir.foreign", "mount.unchecked"])
+    assert "libmount.so.1" in result.finding("mount.unchecked").message
+
+
 def test_a_journal_that_may_not_be_read_is_said(node, mounts):
     mounts.set_machine_id("1" * 32)
     mounts.tmpfs(Path("/run"))

@@ -129,7 +129,7 @@ def test_check_reads_the_pins_and_leaves_them_alone(pinned):
     assert identity.footprint(pinned) == before
 
 
-def test_an_unchanged_node_leaves_the_state_dir_untouched(pinned):
+def test_an_unchanged_node_leaves_the_pins_untouched(pinned):
     before = identity.footprint(pinned)
 
     assert_passes(pinned)

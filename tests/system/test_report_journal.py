@@ -16,7 +16,8 @@ from . import cures, journal
 
 ROOT = Path(__file__).parents[2]
 CATALOGUE = ROOT / "packaging/systemd/kwarden.catalog"
-IDS = dict(re.findall(r'#define MESSAGE_(\w+) "(\w{32})"', (ROOT / "agent/output/journal.h").read_text()))
+IDS = dict(pair for header in ("agent/output/journal.h", "include/kwarden/unit.h")
+           for pair in re.findall(r'#define MESSAGE_(\w+) "(\w{32})"', (ROOT / header).read_text()))
 
 
 @pytest.fixture

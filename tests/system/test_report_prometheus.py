@@ -75,6 +75,9 @@ def test_promtool_accepts_the_rules_and_they_pass_their_tests():
     host.call("promtool", "check", "rules", "--lint-fatal", RULES)
     host.call("promtool", "test", "rules", Path(__file__).with_name("kwarden.rules.test.yml"))
 
+    tests = Path(__file__).with_name("kwarden.rules.test.yml").read_text()
+    assert set(re.findall(r"- alert: (\w+)", RULES.read_text())) == set(re.findall(r"- alertname: (\w+)", tests))
+
 
 def test_the_manual_lists_every_metric_and_the_rules_use_no_other(node, file):
     start(node, file)
@@ -82,6 +85,8 @@ def test_the_manual_lists_every_metric_and_the_rules_use_no_other(node, file):
     written = set(re.findall(r"^# TYPE (\w+)", file.read_text(), re.MULTILINE))
     # This one needs a real Kafka, so oracle/test_next_start.py has it.
     written.add("kwarden_certificate_expiry_timestamp_seconds")
+    # And cluster/test_outages.py has these.
+    written |= {"kwarden_under_replicated_partitions", "kwarden_offline_partitions"}
 
     assert set(re.findall(r"^\| `(kwarden_\w+)`", (ROOT / "docs/reporting.md").read_text(), re.MULTILINE)) == written
     assert set(re.findall(r"kwarden_\w+", RULES.read_text())) <= written
@@ -105,8 +110,8 @@ def test_a_scrape_through_node_exporter_says_what_the_report_says(node, file):
         "starts": 0, "degraded": 0, "unknown": 0, "unsafe": 0, "fails": 1}
     assert by_label(text, "kwarden_findings", "severity") == {"info": 0, "warning": 0, "critical": 1}
     assert samples(text, "kwarden_finding_since_timestamp_seconds") == [
-        ({**of_node, "id": "dir.foreign", "severity": "critical", "subject": finding["subject"]},
-         seconds(finding["since"]))]
+        ({**of_node, "id": "dir.foreign", "severity": "critical", "subject": finding["subject"], "scope": "node",
+          "cluster_id": storage.CLUSTER_ID, "cause_node": ""}, seconds(finding["since"]))]
     for name in "partitions", "segments", "recovery_bytes", "read_only":
         assert by_label(text, f"kwarden_dir_{name}", "dir") == {entry["path"]: entry[name] for entry in report["dirs"]}
 

@@ -44,8 +44,11 @@ def test_a_state_dir_that_hangs_at_a_reload_does_not_hold_up_the_log_dirs(node, 
     armed.touch()
     daemon.reload()
     daemon.wait_rounds(3)
+    stalled_at = daemon.log.count("job mutes ")
 
     (node.dirs[1] / "meta.properties").write_text("")
 
     daemon.wait_for(lambda report: "meta.empty" in report.ids)
-    assert daemon.log.count("job mutes ") == daemon.log.partition("reloaded")[0].count("job mutes ")
+    daemon.reload()
+    daemon.wait_rounds(3)
+    assert daemon.log.count("job mutes ") == stalled_at

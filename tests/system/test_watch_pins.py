@@ -108,3 +108,4 @@ def test_a_full_state_disk_costs_a_warning_and_the_pins_are_written_once_there_i
     host.call("sync", "-f", disk.path)
     daemon.expect()
     wait_for_pin(node, node.dirs[1], 3)
+    assert daemon.transitions("history.unsaved") == []

@@ -11,7 +11,7 @@ SOURCE = Path(__file__).parents[2]
 INSTALLED = ["bin/kwarden", "lib/systemd/system/kwarden@.service", "lib/systemd/catalog/kwarden.catalog",
              "share/man/man8/kwarden.8", "share/man/man5/kwarden.conf.5", "share/bash-completion/completions/kwarden",
              "share/kwarden/report.schema.json", "share/kwarden/kwarden.rules.yml",
-             "lib/systemd/system/kwarden-connect.service"]
+             "share/kwarden/kwarden.dashboard.json", "lib/systemd/system/kwarden-connect.service"]
 
 
 def package(suffix: str) -> Path:

@@ -18,7 +18,7 @@ KAFKA_VERSION = "4.4.0"
 
 # systemd, and what the DEB depends on. The containers have no network.
 PACKAGES = ["systemd", "systemd-sysv", "dbus", "libuv1", "libinih1", "libjansson4", "libisal2", "libcurl4",
-            "librdkafka1"]
+            "libarchive13", "libevent-2.1-7", "librdkafka1"]
 UNNEEDED = ["./var/cache/apt/archives/*.deb", "./var/lib/apt/lists/*", "./usr/share/locale/*", "./usr/share/doc/*",
             "./dev/*", "./etc/machine-id", "./var/lib/dbus/machine-id"]
 

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from support import faults
+from support.pages import await_page
 
 from . import nodes
 from .built import SOURCE
@@ -39,7 +40,7 @@ def test_the_agent_sees_a_log_dir_anywhere(machine, parent):
     try:
         report = node.await_agent()
         assert report["outcome"] == "starts"
-        assert [finding["id"] for finding in report["findings"]] == node.findings()
+        assert {finding["id"] for finding in report["findings"]} == {*node.findings(), "broker.not_serving"}
     finally:
         machine.run(f"rm -r {node.log_dir}")
 
@@ -73,8 +74,8 @@ def test_without_a_drop_in_the_agent_looks_as_the_brokers_user(machine):
     machine.run(f"systemctl stop {node.agent}; rm -r /etc/systemd/system/{node.agent}.d /run/kwarden; "
                 f"chown root: {node.log_dir}/orders-0/*; systemctl daemon-reload; systemctl start {node.agent}")
     assert node.agent_user() == "root"
-    findings = [finding["id"] for finding in node.await_agent()["findings"]]
-    assert findings == node.findings() != []
+    findings = {finding["id"] for finding in node.await_agent()["findings"]}
+    assert findings - {"broker.not_serving"} == set(node.findings()) == {"access.denied"}
 
 
 def test_the_watchdog_restarts_an_agent_that_has_stopped_running(machine):
@@ -95,9 +96,10 @@ def test_the_watchdog_restarts_an_agent_that_has_stopped_running(machine):
 def test_a_reload_reads_the_settings_without_a_restart(machine):
     node = nodes.guarded(machine)
     agent = machine.show(node.agent, "MainPID")
-    nodes.configure(machine, "[report]\nprometheus_file = /var/log/kafka/kwarden.prom\n")
+    nodes.configure(machine, "[report]\nprometheus_file = /var/log/kafka/kwarden.prom\nlisten = 127.0.0.1:8469\n")
     machine.run("systemctl reload 'kwarden@*'")
     wait_until(machine.path("/var/log/kafka/kwarden.prom").exists, "the metrics are written")
+    assert "kwarden_status" in machine.on_loopback(lambda: await_page(8469, "/metrics")).text
     assert machine.show(node.agent, "MainPID") == agent
 
 

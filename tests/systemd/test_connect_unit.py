@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from support.fake_worker import StandIn
+from support.pages import await_page
 
 from . import nodes
 from .container import wait_until
@@ -27,7 +28,8 @@ def test_it_heals_without_privileges_and_follows_the_package(machine, upgrade, r
         machine.write_unit(f"{UNIT}.d/login.conf", "LoadCredential=password:/srv/password")
         cleanup.callback(machine.run, f"rm -rf /etc/systemd/system/{UNIT}.d")
         nodes.configure(machine, f"[connect]\nurl = {worker.url}\nrestart = yes\nbackoff = 10m\nuser = admin\n"
-                                 f"password_file = /run/credentials/{UNIT}/password\n")
+                                 f"password_file = /run/credentials/{UNIT}/password\n"
+                                 "[report]\nlisten = 127.0.0.1:8469\n")
         machine.run(f"systemctl enable --now {UNIT}")
         machine.await_entry(f"_SYSTEMD_UNIT={UNIT}", saying="restarted task 0 of connector orders")
         wait_until(lambda: not machine.attempt("test -s /var/lib/kwarden-connect/restarts.json").returncode, "it saves")
@@ -42,6 +44,7 @@ def test_it_heals_without_privileges_and_follows_the_package(machine, upgrade, r
         ask = "kwarden status --run-dir /run/kwarden-connect --json"
         wait_until(lambda: "connect.task_failed" in machine.attempt(ask).stdout, "the new agent reports")
         assert [found["id"] for found in json.loads(machine.run(ask, 2))["findings"]] == ["connect.task_failed"]
+        assert "connect.task_failed" in machine.on_loopback(lambda: await_page(8469, "/metrics")).text
         assert worker.restarts() == ["orders"]
 
     remove(machine)

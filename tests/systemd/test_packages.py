@@ -44,7 +44,7 @@ def test_the_packages_have_the_version_of_the_tarball():
     assert built.package("rpm").name.startswith(f"kwarden-{version}-")
 
 
-@pytest.mark.parametrize("library", ["libcurl", "librdkafka", "ssl"])
+@pytest.mark.parametrize("library", ["libarchive", "libcurl", "libevent", "libmount", "librdkafka", "ssl"])
 def test_the_packages_depend_on_what_is_loaded_with_dlopen(library):
     assert library in shell(f"dpkg-deb --field {built.package('deb')} Depends")
     assert library in shell(f"rpm --query --package --requires {built.package('rpm')}")

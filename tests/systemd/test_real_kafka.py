@@ -6,7 +6,7 @@ import socket
 
 import pytest
 
-from support.kafka import layouts, wire
+from support.kafka import layouts, unflushed, wire
 from support.kafka.node import CLUSTER_ID
 from support.kafka.versions import Flavour
 
@@ -195,6 +195,23 @@ def test_after_sigkill_the_unclean_stop_is_reported_and_the_restart_let_through(
     machine.await_entry(nodes.GATE_PASSED)
     assert kafka.read_records() == records
     assert kafka.jvm_starts() == 2
+
+
+def test_the_agent_may_read_how_far_a_recovery_is_and_saves_its_speed(kafka, machine):
+    machine.run(f"rm {LOG_DIR}/.kafka_cleanshutdown")
+    unflushed.append(machine.path(f"{LOG_DIR}/orders-0"), 96 << 20, 72)
+    kafka.assert_starts()
+    # The eighth digit of what a thread has read is ten megabytes.
+    machine.run(f"""cd /proc/{machine.show("kafka", "MainPID")}/task
+        until thread=$(grep -ls ^log-recovery */comm) && grep -Eqs '^rchar: [0-9]{{8}}' ${{thread//comm/io}}; do
+            sleep 0.02
+        done; kill -STOP {machine.show("kafka", "MainPID")}""")
+
+    wait_until(lambda: "recovery at" in machine.show(kafka.agent, "StatusText"), "systemd is told of the recovery")
+    progress = kafka.report("status")["dirs"][0]["recovery"]
+    assert 0 < progress["done_bytes"] < progress["total_bytes"] and not progress["whole_segments_only"]
+    machine.signal("kafka", "CONT")
+    wait_until(machine.path("/var/lib/kwarden/kafka/recoveries.json").exists, "the speed is saved")
 
 
 def test_nothing_that_happens_to_kwarden_keeps_the_broker_down(kafka, machine):

@@ -155,6 +155,7 @@ def test_a_kill_by_systemd_is_named_as_the_cause_of_an_unclean_stop(machine):
     wait_until(lambda: comm.read_text() == "sleep\n", "the stand-in ignores SIGTERM")
     machine.run(f"rm {node.log_dir}/.kafka_cleanshutdown; systemctl stop kafka")
     assert {"shutdown.unclean", "unit.killed"} <= set(node.findings())
+    assert "shutdown timed out" in node.report("why")["findings"][0]["message"]
 
     machine.write_unit("kafka.service.d/heed.conf", "Environment=DEAF=", "TimeoutStopSec=30min")
     node.assert_starts()

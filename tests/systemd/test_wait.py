@@ -32,11 +32,13 @@ def test_wait_tells_a_blocked_start_and_a_crash_from_a_slow_start(machine):
     begin()
     await_line("Kafka is running")
     machine.signal("kafka", "KILL")
-    down = finish()["wait.down"]
+    findings = finish()
+    assert findings["broker.died"]["cause"] == "broker.killed"
+    down = findings["wait.down"]
     assert (down["subject"], down["message"]) == ("kafka.service", "Kafka was killed by signal 9.")
 
     node.stop()
     node.damage()
     begin()
     findings = finish()
-    assert "blocked by the gate" in findings["wait.down"]["message"] and "meta.empty" in findings
+    assert "blocked by the gate" in findings["wait.down"]["message"] and findings["meta.empty"]["cause"] == "meta.empty"

@@ -78,6 +78,7 @@ struct topic_fact *cluster_add_topic(struct cluster *cluster, const char *name, 
         partition.in_sync |= (uint32_t)(strchr(in_sync, replicas[partition.count]) != NULL) << partition.count;
     }
     TEXT_COPY(topic.name, name);
+    facts->cluster.without_margin += (int)partition.count == min_isr;
     ARRAY_PUSH(facts->partitions, partition);
     ARRAY_PUSH(facts->topics, topic);
     return &facts->topics.items[facts->topics.count - 1];

@@ -16,6 +16,15 @@ TEST(test_a_missing_replica_is_judged_against_the_minimum)
     assert_string_equal(found_for(1, "3", ""), "cluster.offline cluster.no_margin");
 }
 
+TEST(test_partitions_without_margin_that_were_only_counted_are_in_the_sum)
+{
+    struct cluster *cluster = CLUSTER(KRAFT);
+    for (int i = 0; i < NAMED_WITHOUT_MARGIN; i++)
+        cluster_add_topic(cluster, "thin", 2, "12", "12");
+    cluster->facts.cluster.without_margin = 4000;
+    assert_contains(finding_in(cluster_report(cluster), FINDING_CLUSTER_NO_MARGIN)->message, "thin-0 and 3997 more");
+}
+
 TEST(test_a_broker_that_is_down_is_told_from_one_that_lags_and_has_its_agents_cause)
 {
     struct cluster *cluster = CLUSTER(KRAFT);

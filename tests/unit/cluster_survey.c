@@ -55,6 +55,20 @@ TEST(test_observers_are_the_last_replicas_if_the_constraints_fit_the_partition)
     assert_int_equal(read_rows(TWO_BROKERS ORDERS MINIMUM PLACED(1, 2))->facts.partitions.count, 0);
 }
 
+TEST(test_whole_partitions_without_margin_are_counted_and_only_the_first_are_kept)
+{
+    cleanup(buffer_done) struct buffer rows = {0};
+    buffer_append_text(&rows, TWO_BROKERS "[\"topic\",\"orders\",0]\n");
+    for (int number = 0; number < 99; number++)
+        buffer_printf(&rows, "[\"partition\",%d,1,[1],[1]]\n", number);
+    buffer_append_text(&rows, "[\"partition\",99,-1,[3],[3]]\n" MINIMUM);
+
+    const struct cluster_facts *facts = &read_rows(rows.data)->facts;
+    assert_int_equal(facts->cluster.without_margin, 100);
+    assert_int_equal(facts->partitions.count, NAMED_WITHOUT_MARGIN + 1);
+    assert_int_equal(facts->partitions.items[NAMED_WITHOUT_MARGIN].number, 99);
+}
+
 TEST(test_a_topic_without_its_settings_does_not_pass_for_a_healthy_one)
 {
     assert_contains(read_rows(TWO_BROKERS ORDERS)->facts.cluster.problem, "orders is incomplete");

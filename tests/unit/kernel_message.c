@@ -32,3 +32,15 @@ TEST(test_routine_kernel_messages_are_ignored)
     assert_string_equal(meaning("EXT4-fs (sda1): re-mounted. Opts: errors=remount-ro"), "other");
     assert_string_equal(meaning("EXT4-fs error (device "), "other");
 }
+
+TEST(test_the_oom_killer_names_its_victim)
+{
+    struct oom_victim victim;
+    assert_true(kernel_message_is_oom_kill("Memory cgroup out of memory: Killed process 812 (java) total-vm:9kB, "
+                                           "anon-rss:8kB, file-rss:0kB, shmem-rss:0kB, UID:998 pgtables:1kB",
+                                           &victim));
+    assert_true(victim.pid == 812 && victim.uid == 998 && victim.is_java && victim.is_for_cgroup);
+    assert_true(kernel_message_is_oom_kill("Out of memory: Killed process 7 (javac) total-vm:9kB", &victim));
+    assert_true(victim.pid == 7 && victim.uid == -1 && !victim.is_java && !victim.is_for_cgroup);
+    assert_false(kernel_message_is_oom_kill("java invoked oom-killer: gfp_mask=0xcc0(GFP_KERNEL), order=0", &victim));
+}

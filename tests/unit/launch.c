@@ -200,4 +200,13 @@ TEST(test_the_jars_are_looked_for_where_the_command_looks)
     assert_string_equal(FOLLOW("", "/bin/java", "-cp", "/l/a.jar:/l/b.jar:m/*", "kafka.Kafka", "/k")->libs,
                         "/l:/srv/m");
 }
+
+TEST(test_the_file_that_a_shell_sends_kafkas_output_to_is_known)
+{
+    assert_string_equal(SHELL(START " s.properties > kafka.log 2>&1")->output, "/srv/kafka.log");
+    assert_string_equal(SHELL("date >/tmp/d; exec " START " s.properties >>/var/out 2>/var/err")->output, "/var/err");
+    assert_string_equal(SHELL(START " s.properties &>/var/all </dev/null; date >/tmp/d")->output, "/var/all");
+    assert_null(SHELL(START " s.properties >/dev/null 2>&1")->output);
+    assert_null(SHELL(START " s.properties >/var/log/$(date +%F).log")->output);
+}
 /* NOLINTEND(bugprone-suspicious-missing-comma) */

@@ -93,6 +93,17 @@ TEST(test_network_and_memory_filesystems_only_warn)
     assert_findings(node, "fs.network:starts fs.volatile:starts");
 }
 
+TEST(test_a_read_only_filesystem_that_claims_no_free_space_is_not_low_on_it)
+{
+    struct node *node = NODE(KRAFT);
+    node->dirs[0].write.reading.error = EROFS;
+    node->dirs[0].space.free_bytes = 1;
+    assert_findings(node, "fs.read_only:fails space.low:starts");
+    node->dirs[0].space.free_bytes = 0;
+    assert_findings(node, "fs.read_only:fails");
+    assert_int_equal(judged(node)->dirs.items[0].free_bytes, NOT_KNOWN);
+}
+
 TEST(test_a_read_only_filesystem_is_one_finding_for_all_its_dirs)
 {
     struct node *node = NODE(.settings[SETTING_LOG_DIRS] = "/m/kafka,/d/a,/d/b");

@@ -190,6 +190,33 @@ TEST(test_values_that_the_daemon_cannot_use_are_refused)
     }
 }
 
+TEST(test_a_listener_is_a_numeric_address_and_a_port)
+{
+    static const char *const good[][2] = {
+        {"127.0.0.1:8469", "127.0.0.1:8469"},
+        {"0.0.0.0:65535", "0.0.0.0:65535"},
+        {"[0:0::1]:01", "[::1]:1"},
+        {"[ffff:ffff:ffff:ffff:ffff:ffff:ffff:ffff]:65535", "[ffff:ffff:ffff:ffff:ffff:ffff:ffff:ffff]:65535"},
+        {"", ""},
+    };
+    static const char *const bad[] = {"8469",        ":8469",          "127.0.0.1",          "127.0.0.1:",
+                                      "127.0.0.1:0", "127.0.0.1:-1",   "127.0.0.1:65536",    "127.1:8469",
+                                      "::1:8469",    "[::1]",          "[127.0.0.1]:8469",   "[:8469",
+                                      "[]:8469",     "localhost:8469", "http://127.0.0.1:1", "127.0.0.1:1/metrics"};
+    assert_string_equal(parsed("")->listen.text, "");
+    for (size_t i = 0; i < ARRAY_SIZE(good); i++) {
+        struct settings *settings = parsed("[report]\nlisten = 127.0.0.1:2");
+        assert_true(settings_set(settings, "report.listen", good[i][0], "--set"));
+        assert_string_equal(settings->listen.text, good[i][1]);
+    }
+    for (size_t i = 0; i < ARRAY_SIZE(bad); i++) {
+        struct settings *settings = parsed("");
+        settings_set(settings, "report.listen", bad[i], "--set");
+        assert_contains(errors_of(settings), "must be an IP address and a port, such as");
+        assert_string_equal(settings->listen.text, "");
+    }
+}
+
 TEST(test_an_empty_value_turns_an_outlet_off_again)
 {
     const struct settings *settings = parsed(

@@ -126,3 +126,8 @@ enum dialect dial_listen(int fd, int timeout_ms)
             return DIALECT_KAFKA;
     return got == sizeof(answer) ? DIALECT_CONTROLLER : DIALECT_KAFKA;
 }
+
+bool dial_has_ended(int fd)
+{
+    return poll(&(struct pollfd){fd, POLLRDHUP, 0}, 1, 0) > 0;
+}

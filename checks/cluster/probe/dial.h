@@ -17,3 +17,6 @@ enum dialect { DIALECT_KAFKA, DIALECT_CONTROLLER, DIALECT_TLS, DIALECT_OTHER, DI
 /* Asks for the versions of Kafka's API, which needs no login, and then tells from the answer what listens there. */
 void dial_ask_versions(int fd);
 enum dialect dial_listen(int fd, int timeout_ms);
+
+/* Whether the other end has closed the connection, even if some of its answer is still unread. */
+bool dial_has_ended(int fd);

@@ -103,6 +103,10 @@ static enum link_result judge_failure(const struct handle *handle, int spare_fd)
     enum dialect dialect = dial_listen(spare_fd, timed_out ? 0 : handle->client->timeout_ms);
     if (timed_out && (dialect == DIALECT_KAFKA || dialect == DIALECT_HANGS_UP))
         return LINK_SILENT;
+
+    /* A listener that wants a login keeps the spare connection. A broker that has just gone down has closed both. */
+    if (dialect == DIALECT_KAFKA && !has_tls && dial_has_ended(spare_fd))
+        return LINK_FAILED;
     return judge_dialect(client, dialect,
                          !strstr(handle->error, "HANDSHAKE") && !strstr(handle->error, "APIVERSION") &&
                              handle->code != RD_KAFKA_RESP_ERR__SSL);
@@ -147,13 +151,17 @@ static void try_broker(struct attempt *attempt, struct link_fact *link, int fd, 
 }
 
 /* A controller's listener has credentials of its own. That it answers at all is what counts. */
-static enum link_result try_voter(int fd, int timeout_ms)
+static void try_voter(struct link_fact *link, int fd, int timeout_ms)
 {
     dial_ask_versions(fd);
     enum dialect dialect = dial_listen(fd, timeout_ms);
-    if (dialect == DIALECT_KAFKA || dialect == DIALECT_CONTROLLER || dialect == DIALECT_TLS)
-        return LINK_WORKS;
-    return dialect == DIALECT_SILENT ? LINK_SILENT : LINK_NOT_KAFKA;
+    if (dialect == DIALECT_HANGS_UP) {
+        /* As one does that is going down, or a proxy in front of one that is down. */
+        link->result = LINK_FAILED;
+        TEXT_COPY(link->detail, "it hangs up without an answer");
+    } else {
+        link->result = dialect == DIALECT_SILENT ? LINK_SILENT : dialect == DIALECT_OTHER ? LINK_NOT_KAFKA : LINK_WORKS;
+    }
 }
 
 static void *run(void *argument)
@@ -174,7 +182,7 @@ static void *run(void *argument)
         link.result = LINK_SILENT;
         tell(attempt, &link, false);
         if (link.kind == LINK_VOTER)
-            link.result = try_voter(fd, timeout_ms);
+            try_voter(&link, fd, timeout_ms);
         else if (link.kind == LINK_ZOOKEEPER)
             zookeeper_try(&link, fd, timeout_ms);
         else

@@ -183,7 +183,8 @@ static void send_partition(struct survey *survey, struct replicas_fact *partitio
     /* ZooKeeper's controller announces that a broker is gone before it takes it out of any partition. */
     partition->in_sync &= bits_of(partition, live);
     partition->observers = observers_of(partition, topic);
-    if (lacks_replicas(partition) || __builtin_popcount(partition->in_sync) <= MAX(topic->min_isr, 1) ||
+    bool is_named = (int)partition->count == topic->min_isr && cluster->without_margin++ < NAMED_WITHOUT_MARGIN;
+    if (is_named || lacks_replicas(partition) || __builtin_popcount(partition->in_sync) < topic->min_isr ||
         (own && survey->job->is_about_node))
         FACT_SEND(sink, FACT_REPLICAS, partition);
 }

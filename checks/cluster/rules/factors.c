@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#define MOST_NAMED 3
 #define MOST_TOPICS_REPORTED 20
 #define MOST_IN_A_PLAN 100
 #define OFFSETS_TOPIC "__consumer_offsets"
@@ -13,19 +12,6 @@
 static int live_brokers(const struct view *view)
 {
     return (int)cluster_count_links(view->facts, LINK_ADVERTISED);
-}
-
-/* A broker that is not registered is known only by its replicas. */
-static int brokers_down(const struct view *view)
-{
-    struct replicas_fact down = {0};
-    for (size_t at = 0; at < view->facts->partitions.count; at++) {
-        const struct replicas_fact *partition = &view->facts->partitions.items[at];
-        for (uint32_t i = 0; i < partition->count && down.count < MAX_REPLICAS; i++)
-            if (!replica_bit(&down, partition->ids[i]) && !cluster_find_broker(view->facts, partition->ids[i]))
-                down.ids[down.count++] = partition->ids[i];
-    }
-    return (int)down.count;
 }
 
 /* The replicas that it has stay, and stay first. Returns false if there are too few brokers. */
@@ -115,7 +101,7 @@ static void rule_existing_topics(const struct view *view)
     for (size_t i = 0; i < count; i++) {
         int min_isr = view->facts->topics.items[partitions[i].topic].min_isr;
         if ((int)partitions[i].count == min_isr)
-            tally_add(&tight, view, &partitions[i], MOST_NAMED);
+            tally_add(&tight, view, &partitions[i], NAMED_WITHOUT_MARGIN);
         if ((int)partitions[i].count >= min_isr || partitions[i].topic == reported)
             continue;
 
@@ -130,16 +116,20 @@ static void rule_existing_topics(const struct view *view)
         report_add(view->report, FINDING_CLUSTER_MIN_ABOVE_FACTOR, OUTCOME_NONE, cluster_subject(view),
                    "%zu more topics have a min.insync.replicas above their replication factor.",
                    wrong_topics - MOST_TOPICS_REPORTED);
-    if (tight.count > 0)
-        report_add(view->report, FINDING_CLUSTER_NO_MARGIN, OUTCOME_NONE, cluster_subject(view),
-                   "The replication factor equals min.insync.replicas for %s (%s). They go offline or reject acks=all "
-                   "writes whenever one of their brokers is down.",
-                   text_count(view->pool, tight.count, "partition"), tally_names(&tight, view, MOST_NAMED));
+    if (tight.count == 0)
+        return;
+
+    tight.count = view->facts->cluster.without_margin;
+    report_add(view->report, FINDING_CLUSTER_NO_MARGIN, OUTCOME_NONE, cluster_subject(view),
+               "The replication factor equals min.insync.replicas for %s (%s). They go offline or reject acks=all "
+               "writes whenever one of their brokers is down.",
+               text_count(view->pool, tight.count, "partition"), tally_names(&tight, view, NAMED_WITHOUT_MARGIN));
 }
 
 struct finding *rule_room(const struct view *view, const char *subject, const char *key, int factor, const char *cost)
 {
-    int live = live_brokers(view), down = factor > live ? brokers_down(view) : 0;
+    int32_t only = NOT_KNOWN;
+    int live = live_brokers(view), down = factor > live ? brokers_down(view, &only) : 0;
     if (factor <= live)
         return NULL;
 
@@ -153,6 +143,8 @@ struct finding *rule_room(const struct view *view, const char *subject, const ch
     finding->remedy = live + down >= factor
                           ? "Bring the missing brokers back. Do not change the replication factor."
                           : pool_printf(view->pool, "Add brokers, or lower %s to %d.", key, live + down);
+    if (live + down >= factor)
+        finding_blame_node(finding, only);
     return finding;
 }
 

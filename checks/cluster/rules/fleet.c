@@ -27,15 +27,19 @@ static void rule_shared_ids(const struct view *view)
 }
 
 /* Every agent reports the cluster's troubles, so only a node's own set it apart. */
-static enum fleet_state state_of(const struct member_fact *member, int64_t now)
+static enum fleet_state state_of(const struct member_fact *member, bool is_registered, int64_t now)
 {
+    if (member->muted_until > now)
+        return FLEET_MUTED;
     if (member->own_severity == SEVERITY_CRITICAL)
         return FLEET_CRITICAL;
     if (member_is_silent(member, now))
         return FLEET_SILENT;
     if (text_equal(member->outcome, outcome_name(OUTCOME_UNKNOWN)))
         return FLEET_UNKNOWN;
-    return member->own_severity == SEVERITY_WARNING ? FLEET_WARNING : FLEET_OK;
+
+    /* The last report of a host that has lost power stands until it has missed three. */
+    return member->own_severity == SEVERITY_WARNING || (member->is_broker && !is_registered) ? FLEET_WARNING : FLEET_OK;
 }
 
 static int compare_nodes(const void *left, const void *right)
@@ -49,10 +53,10 @@ void fleet_list(const struct cluster_facts *facts, int64_t now, struct fleet *ou
 {
     for (size_t i = 0; i < facts->members.count; i++) {
         const struct member_fact *member = &facts->members.items[i];
-        enum fleet_state state = state_of(member, now);
+        enum fleet_state state = state_of(member, cluster_find_broker(facts, member->node_id) != NULL, now);
         ARRAY_PUSH(out->nodes, (struct fleet_node){member->node_id, state, member_is_silent(member, now), member,
                                                    cluster_find_broker(facts, member->node_id)});
-        if (state != FLEET_OK && state != FLEET_SILENT)
+        if (state != FLEET_OK && state != FLEET_SILENT && state != FLEET_MUTED)
             out->status = status_worse(out->status, state == FLEET_CRITICAL ? STATUS_CRITICAL : STATUS_WARNING);
     }
     for (size_t i = 0; i < facts->links.count; i++) {
@@ -68,7 +72,7 @@ void fleet_judge(const struct cluster_facts *facts, int64_t now, struct report *
     struct view view = {.facts = facts, .report = out, .pool = &out->pool};
     for (size_t i = 0; i < facts->members.count; i++) {
         const struct member_fact *member = &facts->members.items[i];
-        if (member_is_silent(member, now))
+        if (member_is_silent(member, now) && member->muted_until <= now)
             report_add(view.report, FINDING_FLEET_SILENT, OUTCOME_NONE,
                        pool_printf(view.pool, "node %" PRId64, member->node_id),
                        "Its daemon has not reported since %s.", text_time(view.pool, member->time));

@@ -77,6 +77,27 @@ static const struct link_fact *find_at(const struct cluster_facts *facts, enum l
     return NULL;
 }
 
+/* What a client meets at a node that is down, as against one that is set up wrongly. */
+static bool seems_down(const struct link_fact *link)
+{
+    return link->result == LINK_REFUSED || link->result == LINK_NO_ROUTE || link->result == LINK_TIMED_OUT ||
+           link->result == LINK_SILENT || link->result == LINK_FAILED;
+}
+
+bool link_is_own_and_down(const struct link_fact *link, const struct node_config *node)
+{
+    for (size_t i = 0; i < node->listeners.count; i++)
+        if (link->is_local && link->port == node->listeners.items[i].port)
+            return seems_down(link);
+    return false;
+}
+
+/* The daemon reports its own node's state once, and not again for each of its addresses. */
+static bool is_told_by_state(const struct view *view, const struct link_fact *link)
+{
+    return view->input->may_have_been_down && link_is_own_and_down(link, &view->input->snapshot->node);
+}
+
 static void rule_broken(const struct view *view, const struct link_fact *link, const char *address)
 {
     const struct cluster_facts *facts = view->facts;
@@ -102,6 +123,10 @@ static void rule_broken(const struct view *view, const struct link_fact *link, c
         if (!has_other)
             finding->severity = SEVERITY_CRITICAL;
     }
+    if (seems_down(link) && link->kind == LINK_ADVERTISED)
+        finding_blame_node(finding, link->node_id);
+    else if (seems_down(link))
+        blame_only_broker_down(view, finding);
     if (remedy)
         finding->remedy = remedy;
     if (is_scram_trap(view, link))
@@ -133,7 +158,7 @@ void rule_links(const struct view *view)
     for (const struct link_fact *link = facts->links.items; link < facts->links.items + facts->links.count; link++) {
         bool counts =
             link->kind == LINK_ADVERTISED || (link->kind == LINK_BOOTSTRAP && !find_at(facts, LINK_ADVERTISED, link));
-        if (!counts || find_at(facts, link->kind, link) != link)
+        if (!counts || find_at(facts, link->kind, link) != link || is_told_by_state(view, link))
             continue;
         if (link->result == LINK_WORKS)
             rule_working(view, link, link_address(view->pool, link));
@@ -148,12 +173,16 @@ static bool rule_majority(const struct view *view, enum link_kind kind)
     size_t count = cluster_count_links(facts, kind), working = count_working(facts, kind);
     cleanup(buffer_done) struct buffer silent = {0};
     size_t unknown = 0;
+    const struct link_fact *failed = NULL;
     for (const struct link_fact *link = facts->links.items; link < facts->links.items + facts->links.count; link++) {
-        if (link->kind == kind && link->result != LINK_WORKS)
-            buffer_printf(&silent, " %s: %s.", link_address(view->pool, link), link_trouble(view, link));
-        unknown += link->kind == kind && link->result == LINK_HANGS_UP;
+        if (link->kind != kind || link->result == LINK_WORKS)
+            continue;
+
+        buffer_printf(&silent, " %s: %s.", link_address(view->pool, link), link_trouble(view, link));
+        unknown += link->result == LINK_HANGS_UP;
+        failed = link;
     }
-    if (working == count)
+    if (!failed || (working + 1 == count && is_told_by_state(view, failed)))
         return true;
 
     /* Those that hang up may all be serving, so they cannot be what makes the quorum weak or lost. */
@@ -166,9 +195,12 @@ static bool rule_majority(const struct view *view, enum link_kind kind)
     }
 
     bool has_majority = working > count / 2;
-    report_add(view->report, has_majority ? FINDING_LINK_QUORUM_WEAK : FINDING_LINK_QUORUM_LOST, OUTCOME_NONE,
-               kind == LINK_VOTER ? "the controller quorum" : "the ZooKeeper ensemble", "%zu of %zu respond%s.%s",
-               working, count, has_majority ? "" : ", which is not a majority", silent.data);
+    struct finding *finding =
+        report_add(view->report, has_majority ? FINDING_LINK_QUORUM_WEAK : FINDING_LINK_QUORUM_LOST, OUTCOME_NONE,
+                   kind == LINK_VOTER ? "the controller quorum" : "the ZooKeeper ensemble", "%zu of %zu respond%s.%s",
+                   working, count, has_majority ? "" : ", which is not a majority", silent.data);
+    if (kind == LINK_VOTER && working + 1 == count && seems_down(failed))
+        finding_blame_node(finding, failed->node_id);
     return true;
 }
 

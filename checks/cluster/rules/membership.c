@@ -61,7 +61,7 @@ bool rule_cluster_id(const struct view *view)
 void rule_registration(const struct view *view)
 {
     if (view->node_id == NOT_KNOWN || !view->input->snapshot->node.broker ||
-        cluster_find_broker(view->facts, view->node_id))
+        cluster_find_broker(view->facts, view->node_id) || view->input->may_have_been_down)
         return;
 
     bool is_running = view->input->node->broker_running;

@@ -54,6 +54,9 @@ static const char *reported_cause(const struct view *view, int32_t broker)
         member_is_silent(member, view->input->now)
             ? pool_printf(view->pool, " at %s, and has been silent since", text_time(view->pool, member->time))
             : "";
+    if (member->muted_until > view->input->now)
+        return pool_printf(view->pool, " It is muted for maintenance until %s.",
+                           text_time(view->pool, member->muted_until));
     if (member->own_count == 0)
         return pool_printf(view->pool, " Its daemon found no fault%s, with the broker %s.", age,
                            member->broker_running ? "running" : "stopped");
@@ -61,7 +64,7 @@ static const char *reported_cause(const struct view *view, int32_t broker)
                        member->subject, member->message);
 }
 
-static void report_absence(const struct view *view, const struct absence *absence)
+static void report_absence(const struct view *view, const struct absence *absence, bool is_alone)
 {
     cleanup(buffer_done) struct buffer text = {0};
     enum harm worst = HARM_COUNT;
@@ -79,9 +82,14 @@ static void report_absence(const struct view *view, const struct absence *absenc
     if (worst == HARM_COUNT)
         return;
 
-    report_add(view->report, harms[worst].id, OUTCOME_NONE, pool_printf(view->pool, "broker %d", absence->broker),
-               "%s%s", text.data, reported_cause(view, absence->broker))
-        ->remedy =
+    struct finding *finding =
+        report_add(view->report, harms[worst].id, OUTCOME_NONE, pool_printf(view->pool, "broker %d", absence->broker),
+                   "%s%s", text.data, reported_cause(view, absence->broker));
+
+    /* Two planned restarts at once are an outage that nobody has planned. */
+    if (is_alone || finding->severity < SEVERITY_CRITICAL)
+        finding_blame_node(finding, absence->broker);
+    finding->remedy =
         pool_printf(view->pool,
                     is_up ? "If broker %d has just started or is being given replicas, let it catch up. If "
                             "not, run kwarden check on its host. Stop no other broker meanwhile."
@@ -104,11 +112,28 @@ void rule_missing_brokers(const struct view *view)
                           MOST_NAMED);
     }
     for (size_t i = 0; i < absences.all.count; i++) {
-        report_absence(view, &absences.all.items[i]);
+        report_absence(view, &absences.all.items[i], absences.all.count == 1);
         for (enum harm harm = 0; harm < HARM_COUNT; harm++)
             tally_done(&absences.all.items[i].harmed[harm]);
     }
     free(absences.all.items);
+}
+
+void rule_partition_gauges(const struct view *view)
+{
+    static const struct metric under_replicated_metric = {
+        "under_replicated_partitions", "How many of the cluster's partitions have a replica that is out of sync.",
+        "cluster_id"};
+    static const struct metric offline_metric = {"offline_partitions",
+                                                 "How many of the cluster's partitions have no leader.", "cluster_id"};
+    size_t under_replicated = 0, offline = 0;
+    for (size_t i = 0; i < view->facts->partitions.count; i++) {
+        const struct replicas_fact *partition = &view->facts->partitions.items[i];
+        offline += partition->leader < 0;
+        under_replicated += partition->leader >= 0 && lagging_replicas(partition) != 0;
+    }
+    report_add_sample(view->report, &under_replicated_metric, view->facts->cluster.id, (double)under_replicated);
+    report_add_sample(view->report, &offline_metric, view->facts->cluster.id, (double)offline);
 }
 
 void rule_offline_dirs(const struct view *view)

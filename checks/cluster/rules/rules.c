@@ -71,6 +71,8 @@ bool cluster_judge(const struct cluster_facts *facts, const struct cluster_input
     if (rule_cluster_id(&view))
         rule_registration(&view);
     rule_missing_brokers(&view);
+    if (!(facts->cluster.denied & DENIED_SOME_TOPICS))
+        rule_partition_gauges(&view);
     rule_offline_dirs(&view);
     rule_factors(&view);
     rule_asked_topics(&view);

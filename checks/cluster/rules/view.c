@@ -58,6 +58,27 @@ int needed_in_sync(const struct view *view, const struct replicas_fact *partitio
     return view->caps_min_isr == ANSWER_NO ? configured : MIN(configured, (int)partition->count);
 }
 
+/* A broker that is not registered is known only by its replicas. */
+int brokers_down(const struct view *view, int32_t *only)
+{
+    struct replicas_fact down = {0};
+    for (size_t at = 0; at < view->facts->partitions.count; at++) {
+        const struct replicas_fact *partition = &view->facts->partitions.items[at];
+        for (uint32_t i = 0; i < partition->count && down.count < MAX_REPLICAS; i++)
+            if (!replica_bit(&down, partition->ids[i]) && !cluster_find_broker(view->facts, partition->ids[i]))
+                down.ids[down.count++] = partition->ids[i];
+    }
+    *only = down.count == 1 ? down.ids[0] : NOT_KNOWN;
+    return (int)down.count;
+}
+
+void blame_only_broker_down(const struct view *view, struct finding *finding)
+{
+    int32_t only;
+    brokers_down(view, &only);
+    finding_blame_node(finding, only);
+}
+
 void tally_add(struct tally *tally, const struct view *view, const struct replicas_fact *partition, size_t most_named)
 {
     if (tally->count++ < most_named)

@@ -48,6 +48,12 @@ static inline uint32_t lagging_replicas(const struct replicas_fact *partition)
 /* How many must be in sync for a write with acks=all, or NOT_TOLD. */
 int needed_in_sync(const struct view *view, const struct replicas_fact *partition);
 
+/* How many brokers have replicas and are not registered. If it is one, `only` is its id, and else NOT_KNOWN. */
+int brokers_down(const struct view *view, int32_t *only);
+
+/* Blames the broker that is down, if there is exactly one. */
+void blame_only_broker_down(const struct view *view, struct finding *finding);
+
 void tally_add(struct tally *tally, const struct view *view, const struct replicas_fact *partition, size_t most_named);
 const char *tally_names(const struct tally *tally, const struct view *view, size_t most_named);
 void tally_done(struct tally *tally);
@@ -57,6 +63,7 @@ bool rule_coverage(const struct view *view);
 void rule_links(const struct view *view);
 bool rule_quorum_links(const struct view *view); /* Returns whether it could tell. */
 void rule_missing_brokers(const struct view *view);
+void rule_partition_gauges(const struct view *view);
 void rule_offline_dirs(const struct view *view);
 
 void rule_factors(const struct view *view);

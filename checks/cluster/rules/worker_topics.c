@@ -43,8 +43,10 @@ static void rule_worker_topic(const struct view *view, enum worker_topic which, 
 {
     size_t unwritable = count_unwritable(view, topic);
     if (unwritable > 0) {
-        report_add(view->report, FINDING_CLUSTER_CONNECT_TOPIC, OUTCOME_NONE, subject,
-                   "Connect cannot write to %s of its %s topic.", text_count(view->pool, unwritable, "partition"), key);
+        struct finding *finding = report_add(view->report, FINDING_CLUSTER_CONNECT_TOPIC, OUTCOME_NONE, subject,
+                                             "Connect cannot write to %s of its %s topic.",
+                                             text_count(view->pool, unwritable, "partition"), key);
+        blame_only_broker_down(view, finding);
     } else if (topic->min_isr != NOT_TOLD && !topic->is_compacted) {
         struct finding *finding = report_add(view->report, FINDING_CLUSTER_CONNECT_TOPIC, OUTCOME_NONE, subject,
                                              "Connect's %s topic has a cleanup.policy other than compact, so it loses "

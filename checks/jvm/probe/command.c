@@ -151,11 +151,10 @@ static bool follow_script(struct finder *finder, const char *bin, const char *na
     return true;
 }
 
-static const char *home_of(struct finder *finder)
+const char *jvm_home_of(struct pool *pool, const char *libs)
 {
-    const char *libs = finder->fact->libs, *confluent = strstr(libs, CONFLUENT_JARS);
-    return confluent ? pool_printf(finder->pool, "%.*s", (int)(confluent - libs), libs)
-                     : path_parent(finder->pool, libs);
+    const char *confluent = strstr(libs, CONFLUENT_JARS);
+    return confluent ? pool_printf(pool, "%.*s", (int)(confluent - libs), libs) : path_parent(pool, libs);
 }
 
 /* EXTRA_ARGS begins with the second script's own flags. Returns the index of the first word that goes to Java. */
@@ -180,7 +179,7 @@ static void add_default_log(struct finder *finder, bool has_scripts, bool logs_g
     if (!*dir && !has_scripts)
         return;
 
-    finder->out->made_dir = *dir ? dir : path_join(finder->pool, home_of(finder), "logs");
+    finder->out->made_dir = *dir ? dir : path_join(finder->pool, jvm_home_of(finder->pool, finder->fact->libs), "logs");
     if (logs_gc && !*variable(finder, "KAFKA_GC_LOG_OPTS"))
         ARRAY_PUSH(finder->words.all,
                    pool_printf(finder->pool, "-Xloggc:%s/kafkaServer-gc.log", finder->out->made_dir));
@@ -218,8 +217,8 @@ static void follow_scripts(struct finder *finder)
     cleanup(words_done) struct words dirs = {0};
     struct start_script script = {0};
     const char *named = finder->job->config->home ? NULL : finder->job->script;
-    const char *bin =
-        named && *named ? path_parent(finder->pool, named) : path_join(finder->pool, home_of(finder), "bin");
+    const char *bin = named && *named ? path_parent(finder->pool, named)
+                                      : path_join(finder->pool, jvm_home_of(finder->pool, finder->fact->libs), "bin");
     bool has_script = follow_script(finder, bin, "kafka-server-start", &script, &dirs);
     bool has_both = follow_script(finder, bin, RUN_CLASS, &script, &dirs) && has_script;
     if (!has_both && !finder->job->config->home)

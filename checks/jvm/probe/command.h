@@ -19,4 +19,7 @@ struct jvm_command {
 /* Fills in what `fact` says of the jars and of doubts. Returns false, with `unchecked` set, if there is no Kafka. */
 bool jvm_command_find(const struct jvm_job *job, struct jvm_command *out, struct jvm_fact *fact);
 
+/* Kafka's directory, from that of its jars. */
+const char *jvm_home_of(struct pool *pool, const char *libs);
+
 void jvm_command_done(struct jvm_command *command);

@@ -32,7 +32,7 @@ static const struct {
     {"num.io.threads", TYPE_INT},
     {"num.network.threads", TYPE_INT},
     {"num.partitions", TYPE_INT},
-    {"num.recovery.threads.per.data.dir", TYPE_INT},
+    {RECOVERY_THREADS_KEY, TYPE_INT},
     {"num.replica.fetchers", TYPE_INT},
     {"offsets.topic.replication.factor", TYPE_INT},
     {"replica.fetch.max.bytes", TYPE_INT},
@@ -56,19 +56,12 @@ static const struct {
 
 /* What kwarden reads besides those and the settings: to fill in values, and to connect as the brokers do. */
 static const char *const other_keys[] = {
-    "config.providers",
-    "listener.security.protocol.map",
-    "sasl.mechanism.inter.broker.protocol",
-    "ssl.client.auth",
-    "ssl.endpoint.identification.algorithm",
-    "ssl.key.password",
-    "ssl.keystore.certificate.chain",
-    "ssl.keystore.key",
-    "ssl.keystore.location",
-    "ssl.keystore.password",
-    "ssl.truststore.certificates",
-    "ssl.truststore.location",
-    "ssl.truststore.password",
+    "config.providers",        "sasl.mechanism.inter.broker.protocol",
+    "ssl.client.auth",         "ssl.endpoint.identification.algorithm",
+    "ssl.key.password",        "ssl.keystore.certificate.chain",
+    "ssl.keystore.key",        "ssl.keystore.location",
+    "ssl.keystore.password",   "ssl.truststore.certificates",
+    "ssl.truststore.location", "ssl.truststore.password",
 };
 
 struct reader {
@@ -254,20 +247,35 @@ static void send_setting(struct reader *reader, enum setting_key key)
     if (!property)
         return;
 
+    /* The map only tells how to ask a running broker, and there is a way for any listener. */
+    bool is_judged = key != SETTING_PROTOCOL_MAP;
     providers_expand(&reader->config, property->value, &expansion);
-    if (expansion.status == EXPANSION_UNRESOLVED)
+    if (expansion.status == EXPANSION_UNRESOLVED && is_judged)
         note_about(reader, NOTE_UNRESOLVED, property, expansion.problem);
 
     struct span trimmed = java_trim(span_of(expansion.value.data));
     const char *value = text_without_secrets(&pool, pool_adopt(&pool, xstrndup(trimmed.data, trimmed.size)));
     bool is_cut = !span_is(trimmed, value);
-    if (is_cut)
+    if (is_cut && is_judged)
         note_about(reader, NOTE_SWALLOWED_LINE, property, "");
 
     struct setting_fact header = {key, property->line, expansion.status != EXPANSION_DONE || is_cut};
     buffer_append(&message, &header, offsetof(struct setting_fact, value));
     buffer_append(&message, value, strlen(value) + 1);
     reader->sink->send(reader->sink, FACT_SETTING, message.data, message.size);
+}
+
+static void send_recovery_threads(struct reader *reader)
+{
+    cleanup(expansion_done) struct expansion expansion = {0};
+    const struct property *property = properties_find(&reader->config, RECOVERY_THREADS_KEY);
+    int32_t count;
+    if (!property)
+        return;
+
+    providers_expand(&reader->config, property->value, &expansion);
+    if (java_parse_int(java_trim(span_of(expansion.value.data)), &count) && count > 0)
+        FACT_SEND(reader->sink, FACT_RECOVERY_THREADS, &(struct recovery_threads_fact){(uint32_t)count});
 }
 
 static void examine(const struct config_job *job, struct reader *reader)
@@ -281,6 +289,7 @@ static void examine(const struct config_job *job, struct reader *reader)
     note_wrong_types(reader);
     for (enum setting_key key = 0; key < SETTING_COUNT; key++)
         send_setting(reader, key);
+    send_recovery_threads(reader);
 }
 
 void config_job_enter(const struct config_job *job)

@@ -1,11 +1,12 @@
 /* Host-wide limits, and whether the listeners' addresses are this host's, and their ports free. */
+#include "base/sockets.h"
+
 #include <kwarden/io.h>
 #include <kwarden/probe.h>
 
 #include <arpa/inet.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <netinet/tcp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -15,41 +16,12 @@
 
 #define BLANKS " \t\r\n"
 
-/* Fields of a line of /proc/net/tcp. */
-enum { FIELD_LOCAL = 1, FIELD_STATE = 3, FIELD_UID = 7, FIELD_COUNT };
-
-static bool split_socket_line(char *line, char *fields[static FIELD_COUNT])
-{
-    char *rest = NULL;
-    for (size_t i = 0; i < FIELD_COUNT; i++)
-        if (!(fields[i] = strtok_r(i == 0 ? line : NULL, " ", &rest)))
-            return false;
-    return strchr(fields[FIELD_LOCAL], ':') != NULL;
-}
-
-static bool find_listener_in(const char *table, int32_t port, uint32_t *uid)
-{
-    FILE *file = fopen(table, "re");
-    bool found = false;
-    char line[512], *fields[FIELD_COUNT];
-    while (file && !found && fgets(line, sizeof(line), file)) {
-        if (!split_socket_line(line, fields))
-            continue;
-
-        /* Listening sockets come first, and the rest can run to hundreds of thousands. */
-        if (strtol(fields[FIELD_STATE], NULL, 16) != TCP_LISTEN)
-            break;
-        found = strtol(strchr(fields[FIELD_LOCAL], ':') + 1, NULL, 16) == port;
-        *uid = (uint32_t)strtoul(fields[FIELD_UID], NULL, 10);
-    }
-    if (file)
-        fclose(file);
-    return found;
-}
-
 bool probe_listener_on(int32_t port, uint32_t *uid)
 {
-    return find_listener_in("/proc/net/tcp", port, uid) || find_listener_in("/proc/net/tcp6", port, uid);
+    struct listening_socket listener = {0};
+    bool is_found = sockets_listening_on(0, port, &listener, 1) > 0;
+    *uid = listener.uid;
+    return is_found;
 }
 
 /* Binds as Kafka does, but never listens: two such sockets can share a port, so a starting broker is not hindered. */

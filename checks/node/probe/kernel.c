@@ -1,4 +1,5 @@
 /* Storage errors that the kernel has logged since each filesystem was mounted. */
+#include "node/probe/kernel.h"
 #include "format/kernel_message.h"
 
 #include <kwarden/io.h>
@@ -8,7 +9,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <systemd/sd-id128.h>
-#include <systemd/sd-journal.h>
 #include <unistd.h>
 
 #define MAX_MESSAGES 20000
@@ -52,14 +52,17 @@ static void note_message(struct devices *devices, const char *message)
         TEXT_COPY(device->errors.latest, message);
 }
 
-static int seek_to_newest_kernel_message(sd_journal *journal)
+int journal_open_at_newest_kernel_message(sd_journal **out)
 {
     sd_id128_t boot;
     char boot_text[SD_ID128_STRING_MAX], match[64];
-    int r = sd_id128_get_boot(&boot);
+    int r = sd_journal_open(out, SD_JOURNAL_LOCAL_ONLY | SD_JOURNAL_SYSTEM);
+    if (r >= 0)
+        r = sd_id128_get_boot(&boot);
     if (r < 0)
         return r;
 
+    sd_journal *journal = *out;
     snprintf(match, sizeof(match), "_BOOT_ID=%s", sd_id128_to_string(boot, boot_text));
     r = sd_journal_add_match(journal, match, 0);
     if (r >= 0)
@@ -83,7 +86,7 @@ static void read_messages(sd_journal *journal, struct devices *devices)
 
 /* libsystemd passes over the files that it may not open, and says nothing. A host without a journal has nothing to
  * read. */
-static int check_journal_files(void)
+int journal_check_access(void)
 {
     static const char *const places[] = {"/run/log/journal", "/var/log/journal"};
     sd_id128_t machine;
@@ -102,11 +105,8 @@ void probe_kernel(struct fact_sink *sink)
 {
     cleanup(sd_journal_closep) sd_journal *journal = NULL;
     probe_step(sink, "reading the journal");
-    int r = sd_journal_open(&journal, SD_JOURNAL_LOCAL_ONLY | SD_JOURNAL_SYSTEM);
-    if (r >= 0)
-        r = seek_to_newest_kernel_message(journal);
-
-    struct reading reading = reading_of(r < 0 ? r : check_journal_files());
+    int r = journal_open_at_newest_kernel_message(&journal);
+    struct reading reading = reading_of(r < 0 ? r : journal_check_access());
     FACT_SEND(sink, FACT_JOURNAL, &reading);
     if (r < 0)
         return;

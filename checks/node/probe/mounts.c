@@ -2,6 +2,7 @@
 
 #include <kwarden/io.h>
 #include <kwarden/path.h>
+#include <kwarden/probe.h>
 
 #include <errno.h>
 #include <stdio.h>
@@ -11,34 +12,36 @@
 
 void table_free(struct libmnt_table **table)
 {
-    mnt_unref_table(*table);
+    if (*table)
+        libmount.mnt_unref_table(*table);
 }
 
 void iterator_free(struct libmnt_iter **iterator)
 {
-    mnt_free_iter(*iterator);
+    libmount.mnt_free_iter(*iterator);
 }
 
 /* A unit's sandbox binds directories onto themselves, which attaches nothing that was not there already. */
 static bool is_bound_to_itself(struct libmnt_fs *fs, struct libmnt_fs *parent)
 {
     cleanup(pool_done) struct pool pool = {0};
-    const char *root = mnt_fs_get_root(fs), *parent_root = mnt_fs_get_root(parent);
-    const char *below = mnt_fs_get_target(fs) + strlen(mnt_fs_get_target(parent));
-    return root && parent_root && mnt_fs_get_devno(fs) == mnt_fs_get_devno(parent) &&
+    const char *root = libmount.mnt_fs_get_root(fs), *parent_root = libmount.mnt_fs_get_root(parent);
+    const char *below = libmount.mnt_fs_get_target(fs) + strlen(libmount.mnt_fs_get_target(parent));
+    return root && parent_root && libmount.mnt_fs_get_devno(fs) == libmount.mnt_fs_get_devno(parent) &&
            text_equal(root, path_absolute(&pool, "/", path_join(&pool, parent_root, below)));
 }
 
 static struct libmnt_fs *next_mount_down(struct libmnt_table *table, struct libmnt_fs *parent, const char *path)
 {
-    cleanup(iterator_free) struct libmnt_iter *iterator = mnt_new_iter(MNT_ITER_FORWARD);
+    cleanup(iterator_free) struct libmnt_iter *iterator = libmount.mnt_new_iter(MNT_ITER_FORWARD);
     struct libmnt_fs *fs, *next = NULL;
-    while (iterator && mnt_table_next_fs(table, iterator, &fs) == 0) {
-        const char *target = mnt_fs_get_target(fs);
-        bool is_child = !parent || (fs != parent && mnt_fs_get_parent_id(fs) == mnt_fs_get_id(parent));
+    while (iterator && libmount.mnt_table_next_fs(table, iterator, &fs) == 0) {
+        const char *target = libmount.mnt_fs_get_target(fs);
+        bool is_child =
+            !parent || (fs != parent && libmount.mnt_fs_get_parent_id(fs) == libmount.mnt_fs_get_id(parent));
         if (is_child && target && path_is_within(path, target) &&
-            (!parent || path_is_within(target, mnt_fs_get_target(parent))) &&
-            (!next || strlen(target) < strlen(mnt_fs_get_target(next))))
+            (!parent || path_is_within(target, libmount.mnt_fs_get_target(parent))) &&
+            (!next || strlen(target) < strlen(libmount.mnt_fs_get_target(next))))
             next = fs;
     }
     return next;
@@ -71,17 +74,22 @@ static int read_mounts_above(const char *path, struct libmnt_table *table)
     cleanup(close_file) FILE *stream = fmemopen(kept.data, kept.size, "r");
     if (!stream || !table)
         return -ENOMEM;
-    return mnt_table_parse_stream(table, stream, MOUNT_TABLE);
+    return libmount.mnt_table_parse_stream(table, stream, MOUNT_TABLE);
 }
 
 int find_mounts(const char *path, struct mounts *out)
 {
-    *out = (struct mounts){.table = mnt_new_table()};
-    int r = read_mounts_above(path, out->table);
+    *out = (struct mounts){0};
+    int r = mount_library_load();
     if (r < 0)
         return r;
 
-    for (int depth = 0; depth < mnt_table_get_nents(out->table); depth++) {
+    out->table = libmount.mnt_new_table();
+    r = read_mounts_above(path, out->table);
+    if (r < 0)
+        return r;
+
+    for (int depth = 0; depth < libmount.mnt_table_get_nents(out->table); depth++) {
         struct libmnt_fs *next = next_mount_down(out->table, out->top, path);
         if (!next)
             break;
@@ -101,5 +109,5 @@ void mounts_done(struct mounts *mounts)
 
 bool has_option(const char *options, const char *name)
 {
-    return options && mnt_optstr_get_option((char *)options, name, NULL, NULL) == 0;
+    return options && libmount.mnt_optstr_get_option((char *)options, name, NULL, NULL) == 0;
 }

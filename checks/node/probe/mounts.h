@@ -1,9 +1,9 @@
 /* The mount table and fstab, through libmount. */
 #pragma once
 
-#include <kwarden/node_facts.h>
+#include "node/probe/libmount.h"
 
-#include <libmount.h>
+#include <kwarden/node_facts.h>
 
 struct mounts {
     struct libmnt_table *table; /* Owns the others. */
@@ -21,6 +21,9 @@ int find_mounts(const char *path, struct mounts *out);
 
 /* Looks for a line of fstab that the dir depends on and that is not mounted. `place` has its real path. */
 void find_missing_mount(const struct mounts *mounts, const char *path, struct place_fact *place);
+
+/* libmount must be loaded. */
+const char *fstab_path(void);
 
 bool has_option(const char *options, const char *name);
 

@@ -19,17 +19,18 @@
 static void describe_mount(struct pool *pool, struct mounts mounts, struct place_fact *place)
 {
     struct libmnt_fs *fs = mounts.top;
-    const char *source = mnt_fs_get_source(fs), *type = mnt_fs_get_fstype(fs);
-    TEXT_COPY(place->mount, mnt_fs_get_target(mounts.home));
-    TEXT_COPY(place->beneath, mounts.beneath ? mnt_fs_get_target(mounts.beneath) : "");
+    const char *source = libmount.mnt_fs_get_source(fs), *type = libmount.mnt_fs_get_fstype(fs);
+    TEXT_COPY(place->mount, libmount.mnt_fs_get_target(mounts.home));
+    TEXT_COPY(place->beneath, mounts.beneath ? libmount.mnt_fs_get_target(mounts.beneath) : "");
     TEXT_COPY(place->source, source ? source : "");
     TEXT_COPY(place->fs_type, type ? type : "");
-    place->read_only = has_option(mnt_fs_get_vfs_options(fs), "ro") || has_option(mnt_fs_get_fs_options(fs), "ro") ||
-                       has_option(mnt_fs_get_fs_options(fs), "emergency_ro");
+    place->read_only = has_option(libmount.mnt_fs_get_vfs_options(fs), "ro") ||
+                       has_option(libmount.mnt_fs_get_fs_options(fs), "ro") ||
+                       has_option(libmount.mnt_fs_get_fs_options(fs), "emergency_ro");
 
     /* btrfs gives each mount a number that belongs to no block device. */
     struct stat status;
-    dev_t number = mnt_fs_get_devno(fs);
+    dev_t number = libmount.mnt_fs_get_devno(fs);
     if (major(number) == 0 && text_starts_with(place->source, "/dev/") && stat(place->source, &status) == 0)
         number = status.st_rdev;
     devices_list(pool, number, place);

@@ -14,12 +14,10 @@
 /* One that its parent has yet to reap has ended too. /proc may hide another user's, and kill() does not. */
 static bool is_alive(int32_t pid)
 {
-    cleanup(buffer_done) struct buffer status = {0};
-    if (process_read(pid, "stat", &status) < 0 || status.size == 0)
+    struct process_status status;
+    if (process_read_status(pid, 0, &status) < 0)
         return kill(pid, 0) == 0 || errno == EPERM;
-
-    const char *after_name = strrchr(status.data, ')');
-    return !after_name || !text_starts_with(after_name, ") Z");
+    return status.state != 'Z';
 }
 
 static struct node_process find_by_lock(const struct node_config *node)
@@ -52,7 +50,7 @@ static bool runs_config(int32_t pid, const char *config_path)
 {
     cleanup(buffer_done) struct buffer command = {0};
     const char *named = process_read(pid, "cmdline", &command) == 0 ? config_in_command(&command) : NULL;
-    if (!named)
+    if (!named || !*named)
         return false;
 
     /* The same path may be another node's file, in a container. */
@@ -63,7 +61,7 @@ static bool runs_config(int32_t pid, const char *config_path)
     return stat(config_path, &ours) == 0 && ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino;
 }
 
-static int32_t find_by_command(const char *config_path)
+int32_t process_find_by_command(const char *config_path)
 {
     cleanup(close_dir) DIR *processes = open_dir(AT_FDCWD, "/proc");
     for (const struct dirent *entry; processes && (entry = next_entry(processes));) {
@@ -84,6 +82,6 @@ void probe_node_process(const char *config_path, const struct node_config *node,
     }
 
     *process = find_by_lock(node);
-    if (!process->is_found && (pid || (pid = find_by_command(config_path))))
+    if (!process->is_found && (pid || (pid = process_find_by_command(config_path))))
         *process = (struct node_process){reading_of(0), .is_found = true, .pid = pid};
 }

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 
 static const enum anomaly_kind blocking_kinds[] = {
@@ -147,6 +148,7 @@ static void add_counts(struct totals_fact *totals, const struct totals_fact *fou
     totals->metadata_snapshots += found->metadata_snapshots;
     totals->spare_snapshots += found->spare_snapshots;
     totals->recovery_bytes += found->recovery_bytes;
+    totals->largest_recovery_bytes = MAX(totals->largest_recovery_bytes, found->recovery_bytes);
     totals->recovered_logs += found->recovered_logs;
     totals->new_snapshots += found->new_snapshots;
     totals->unread_logs += found->unread_logs;

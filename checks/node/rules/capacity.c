@@ -83,7 +83,7 @@ void rule_capacity(struct dir_view *view)
 {
     const struct dir_facts *facts = view->facts;
     rule_type(view);
-    if (!reading_is_known(facts->space.reading) || facts->write.reading.error == ENOSPC)
+    if (!dir_facts_tell_space(facts) || facts->write.reading.error == ENOSPC)
         return;
 
     rule_space(view, &facts->space, &view->judge->input->thresholds);

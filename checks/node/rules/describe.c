@@ -42,7 +42,7 @@ static struct report_dir describe_dir(const struct dir_view *view)
 {
     const struct judge *judge = view->judge;
     const struct dir_facts *facts = view->facts;
-    bool has_space = reading_is_known(facts->space.reading), has_inodes = has_space && facts->space.total_inodes > 0;
+    bool has_space = dir_facts_tell_space(facts), has_inodes = has_space && facts->space.total_inodes > 0;
     bool counted = facts->totals.complete && !view->disk_failed;
     return (struct report_dir){
         .path = words(judge, "%s", view->dir->path),
@@ -53,7 +53,7 @@ static struct report_dir describe_dir(const struct dir_view *view)
         .fs_type = text_or_null(judge, facts->place.fs_type),
         .shutdown = shutdown_state(view),
         .is_metadata = view->dir->is_metadata,
-        .read_only = facts->place.read_only || facts->write.reading.error == EROFS,
+        .read_only = dir_facts_are_read_only(facts),
         .free_bytes = number_if(has_space, facts->space.free_bytes),
         .total_bytes = number_if(has_space, facts->space.total_bytes),
         .free_inodes = number_if(has_inodes, facts->space.free_inodes),
@@ -61,6 +61,9 @@ static struct report_dir describe_dir(const struct dir_view *view)
         .partitions = number_if(counted, facts->totals.partitions),
         .segments = number_if(counted, facts->totals.segments),
         .recovery_bytes = number_if(counted && !facts->lock.held, facts->totals.recovery_bytes),
+        .recovery_seconds = recovery_forecast_of(view),
+        .recovery = judge->report->is_recovering ? recovery_of_dir(&judge->snapshot->recovery, view->dir->path)
+                                                 : (struct recovery_progress){0},
         .is_configured = view->index < judge->node->dir_count,
         .write_latency_us = number_if(reading_is_known(facts->write.reading), facts->write.latency_us),
         .full_in_seconds = seconds_left(&facts->history.bytes),
@@ -108,6 +111,9 @@ static const struct {
     {{"dir_recovery_bytes", "What the next start reads to recover, while the broker is stopped.", "dir"},
      DIR_FIELD(recovery_bytes),
      1},
+    {{"dir_recovery_forecast_seconds", "How long that takes, going by the last recovery.", "dir"},
+     DIR_FIELD(recovery_seconds),
+     1},
     {{"dir_write_latency_seconds", "How long the latest test write took, with its fsync.", "dir"},
      DIR_FIELD(write_latency_us),
      1e6},
@@ -120,6 +126,20 @@ static const struct {
     {{"dir_muted_until_timestamp_seconds", "When the mute ends, or 0.", "dir"}, DIR_FIELD(muted_until), 1},
 };
 
+static void add_recovery_samples(struct report *report, const struct report_dir *dir)
+{
+    static const struct metric done = {"dir_recovered_bytes", "What the recovery under way has read.", "dir"};
+    static const struct metric total = {"dir_recovery_total_bytes", "What it reads in all.", "dir"};
+    static const struct metric left = {"dir_recovery_remaining_seconds", "Its time left, unless it has stalled.",
+                                       "dir"};
+    const struct recovery_progress *progress = &dir->recovery;
+    bool is_on = progress->state != RECOVERY_NONE;
+    report_add_sample(report, &done, dir->path, is_on ? (double)progress->done_bytes : NAN);
+    report_add_sample(report, &total, dir->path, is_on ? (double)progress->total_bytes : NAN);
+    report_add_sample(report, &left, dir->path,
+                      recovery_has_time_left(progress) ? (double)progress->seconds_left : NAN);
+}
+
 static void add_samples(struct report *report, const struct report_dir *dir)
 {
     static const struct metric read_only = {"dir_read_only", "1 if its filesystem takes no writes.", "dir"};
@@ -129,6 +149,7 @@ static void add_samples(struct report *report, const struct report_dir *dir)
                           value == NOT_KNOWN ? NAN : (double)value / dir_metrics[i].divisor);
     }
     report_add_sample(report, &read_only, dir->path, dir->mount ? (double)dir->read_only : NAN);
+    add_recovery_samples(report, dir);
 }
 
 void describe_node(struct judge *judge)

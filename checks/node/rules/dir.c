@@ -206,7 +206,12 @@ static void rule_mounts_unread(struct dir_view *view)
                    "the log dir has a pin.",
                    place->fstab_bad_line)
             ->remedy = "Correct the line. findmnt --verify checks the file.";
-    if (error)
+    if (error == ELIBACC)
+        report_add(judge->report, FINDING_MOUNT_UNCHECKED, OUTCOME_NONE, subject,
+                   "It cannot be read, because libmount.so.1 cannot be loaded. An unmounted volume is not detected.")
+            ->remedy =
+            "Install util-linux's libmount. If that was upgraded under a running daemon, restart the daemon.";
+    else if (error)
         report_add(judge->report, FINDING_MOUNT_UNCHECKED, OUTCOME_NONE, subject,
                    "It cannot be read: %s. An unmounted volume is %s.",
                    read_error_text(judge->pool, error, FSTAB_MAX_BYTES),

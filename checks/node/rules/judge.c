@@ -165,8 +165,10 @@ bool seen_twice(struct judge *judge, enum finding_id id, const char *subject)
 
 bool stands(const struct judge *judge, enum finding_id id, const char *subject, enum severity least)
 {
-    const struct finding *finding =
-        judge->input->watch ? report_find(judge->input->watch->previous, id, subject) : NULL;
+    const struct watch_input *watch = judge->input->watch;
+    const struct finding *finding = watch ? report_find(watch->previous, id, subject) : NULL;
+    if (!finding && watch && watch->earlier)
+        finding = report_find(watch->earlier, id, subject);
     return finding && finding->severity >= least;
 }
 

@@ -177,6 +177,9 @@ void rule_remade_partitions(struct judge *judge);
 void describe_node(struct judge *judge);
 const char *shutdown_state(const struct dir_view *view);
 
+/* For a dir that was stopped uncleanly: the seconds that its recovery will take, or NOT_KNOWN. */
+int64_t recovery_forecast_of(const struct dir_view *view);
+
 /* Findings and advice that several rules give. */
 void found_xfs_shutdown(struct dir_view *view, enum outcome effect);
 void advise_fsck(const struct dir_view *view, struct finding *finding);

@@ -127,6 +127,9 @@ static void judge_as(const struct snapshot *snapshot, const struct rules_input *
     judge->as_broker = looks_as_broker(snapshot);
     judge->running = input->before_start ? NULL : broker_lock;
     out->broker_running = broker_lock != NULL;
+    out->broker_state = broker_lock ? BROKER_NOT_KNOWN : BROKER_STOPPED;
+    out->is_recovering = broker_lock && broker_lock->pid == snapshot->recovery.latest.pid &&
+                         recovery_is_under_way(&snapshot->recovery.latest);
 
     for (size_t i = 0; i < snapshot->node.dir_count + snapshot->former_count; i++) {
         const struct log_dir *dir = &snapshot->node.dirs[i];

@@ -99,19 +99,6 @@ const char *shutdown_state(const struct dir_view *view)
     return facts->totals.complete && !view->disk_failed ? "fresh" : NULL;
 }
 
-void rule_shutdown(struct dir_view *view)
-{
-    const struct totals_fact *totals = &view->facts->totals;
-    const char *state = shutdown_state(view);
-    if (!state || !text_equal(state, "unclean") || view->disk_failed || view->is_unused)
-        return;
-
-    found_in(view, FINDING_SHUTDOWN_UNCLEAN, OUTCOME_STARTS, view->dir->path,
-             "It was not shut down cleanly, so the next start reads %s%s to recover %s.",
-             totals->complete ? "" : "at least ", text_bytes(view->judge->pool, totals->recovery_bytes),
-             text_count(view->judge->pool, totals->partitions, "partition"));
-}
-
 static const char *const cost_of_removal[CHECKPOINT_KIND_COUNT] = {
     [CHECKPOINT_RECOVERY_POINT] = "After a clean shutdown that is harmless, and Kafka writes a new one.",
     [CHECKPOINT_LOG_START] = "Records that were removed with DeleteRecords may then reappear.",

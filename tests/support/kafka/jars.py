@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 from support import host
-from support.cache import building, cache_dir
+from support.cache import building, cache_dir, download
 
 HERE = Path(__file__).parent
 COPY_DEPENDENCIES = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies"
@@ -27,9 +27,9 @@ def fetched(name: str, pom: Path, *options: str) -> Path:
     target = cache_dir() / f"{name}-{_digest(pom)}"
     with building(target) as draft:
         if draft:
-            host.call("mvn", "--batch-mode", "--quiet", "--file", pom, COPY_DEPENDENCIES, *options,
-                      f"-DoutputDirectory={draft}", "-DincludeScope=runtime",
-                      f"-DexcludeArtifactIds={RIVAL_LOG_BACKENDS}", timeout=None)
+            download("mvn", "--batch-mode", "--quiet", "--file", pom, COPY_DEPENDENCIES, *options,
+                     f"-DoutputDirectory={draft}", "-DincludeScope=runtime",
+                     f"-DexcludeArtifactIds={RIVAL_LOG_BACKENDS}")
     return target
 
 

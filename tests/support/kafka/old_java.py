@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 from support import host
-from support.cache import building, cache_dir
+from support.cache import building, cache_dir, download
 
 
 def _target() -> Path:
@@ -21,6 +21,6 @@ def home() -> Path:
     with building(_target()) as draft:
         if draft:
             # Copies, because the cache opens its files to every user, and hard links would open micromamba's too.
-            host.call("micromamba", "create", "--yes", "--quiet", "--always-copy", "--prefix", draft / "jdk",
-                      "--override-channels", "--channel", "conda-forge", "openjdk=8", timeout=None)
+            download("micromamba", "create", "--yes", "--quiet", "--always-copy", "--prefix", draft / "jdk",
+                     "--override-channels", "--channel", "conda-forge", "openjdk=8")
     return _target() / "jdk"

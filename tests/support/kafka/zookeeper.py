@@ -35,9 +35,9 @@ class ZooKeeper:
                           [*(f"-Dzookeeper.{option}" for option in own), *options])
         return Jvm(program, [str(config)], self.root / "zookeeper.out", train)
 
-    def start(self, train: bool = False, settings: Sequence[str] = ()) -> Jvm:
+    def start(self, train: bool = False, settings: Sequence[str] = (), options: Sequence[str] = ()) -> Jvm:
         """Start a standalone server and wait until it answers."""
-        server = self.launch(settings, train=train)
+        server = self.launch(settings, options, train)
         try:
             self._await(server, lambda dump: True)
         except BaseException:
