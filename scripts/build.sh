@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # The three builds: plain, under ASan and UBSan, and for libFuzzer. Sourced by ./dev.
 
-SANITIZE='-O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all'
+SANITIZE='-O1 -g1 -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all'
 
 # configure_in DIR [CONFIGURE_ARGUMENT...]
 configure_in() {

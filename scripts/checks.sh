@@ -38,9 +38,10 @@ check_format() {
     c_files | xargs clang-format --dry-run --Werror
 }
 
-# With its default budget of paths for each function, the analyzer takes three times as long.
+# With its default budget of paths for each function, the analyzer takes three times as long. Huge pages save an eighth.
 check_tidy() {
     local flags
+    local -x GLIBC_TUNABLES=glibc.malloc.hugetlb=1
     flags="$(make -s -C "$BUILD" print-lint-flags) -Xclang -analyzer-config -Xclang max-nodes=50000"
     c_files | grep '\.c$' | xargs -P "$JOBS" -I{} sh -c "clang-tidy --quiet \"\$0\" -- $flags" {} 2>&1 |
         { grep -v 'warnings\? generated' || true; }

@@ -22,7 +22,7 @@ make_deb() {
     local source=$PACKAGE_WORK/kwarden-$1
     tar -xf "$PACKAGE_DIR/kwarden-$1.tar.gz" -C "$PACKAGE_WORK" &&
         cp -r "$source/packaging/debian" "$source" &&
-        (cd "$source" && DEB_BUILD_OPTIONS="nocheck noautodbgsym parallel=$JOBS" \
+        (cd "$source" && DEB_BUILD_OPTIONS="nocheck noautodbgsym parallel=$JOBS" DEB_CFLAGS_APPEND=-g0 \
             dpkg-buildpackage --build=binary --no-sign --no-check-builddeps) &&
         mv "$PACKAGE_WORK"/*.deb "$PACKAGE_DIR"
 }

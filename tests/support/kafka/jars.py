@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import os
 import shutil
 from pathlib import Path
 
@@ -27,7 +28,8 @@ def fetched(name: str, pom: Path, *options: str) -> Path:
     target = cache_dir() / f"{name}-{_digest(pom)}"
     with building(target) as draft:
         if draft:
-            download("mvn", "--batch-mode", "--quiet", "--file", pom, COPY_DEPENDENCIES, *options,
+            download("env", f"MAVEN_OPTS={os.environ.get('MAVEN_OPTS', '')} -XX:TieredStopAtLevel=1",
+                     host.tool("mvn"), "--batch-mode", "--quiet", "--file", pom, COPY_DEPENDENCIES, *options,
                      f"-DoutputDirectory={draft}", "-DincludeScope=runtime",
                      f"-DexcludeArtifactIds={RIVAL_LOG_BACKENDS}")
     return target
