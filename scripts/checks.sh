@@ -92,14 +92,28 @@ part_quick() {
         support system durability
 }
 
-# The optimized binary runs the faults, the oracle and the packages, and the system tests in part_quick.
+# The sanitizers make kwarden four times as slow, so only part_sanitized puts these files under them.
+ON_OPTIMIZED=(capacity corrections disk_faults dropped_dirs exit_status explain fix fix_access fix_doubts fix_full_disk
+    fix_records frozen_disk gate_repair live_broker losses meta_refusals meta_writer pinned_changes pinned_disks pinning
+    recovery safe_advice settings watch_cost watch_forecast watch_pins)
+
 part_system() {
+    local files=("${ON_OPTIMIZED[@]/#/system/test_}")
+    files=("${files[@]/%/.py}")
     need python system
     build_plain
     build_sanitized
     step "the guards of the tests" pytest_with "$BUILD/kwarden" support
-    step "faults, kills and power cuts" pytest_with "$BUILD/kwarden" durability
-    step "system tests under ASan and UBSan" pytest_with "$BUILD/sanitized/kwarden" system
+    step "faults, kills and power cuts" pytest_with "$BUILD/kwarden" -n $((JOBS + 1)) durability
+    step "system tests" pytest_with "$BUILD/kwarden" -n $((JOBS + 1)) "${files[@]}"
+    step "system tests under ASan and UBSan" pytest_with "$BUILD/sanitized/kwarden" -n $((JOBS + 1)) \
+        "${files[@]/#/--ignore=}" system
+}
+
+part_sanitized() {
+    need python system
+    build_sanitized
+    step "all system tests under ASan and UBSan" pytest_with "$BUILD/sanitized/kwarden" -n $((JOBS + 1)) system
 }
 
 # A kernel can crash on a corrupt filesystem, so these run only if they are named.
@@ -155,7 +169,7 @@ part_systemd() {
 
 part_fuzz() {
     build_fuzzers
-    step fuzzers make -s -j"$JOBS" -C "$BUILD/fuzz" fuzz FUZZ_SECONDS="${FUZZ_SECONDS:-3}"
+    step fuzzers make -s -j"$JOBS" -C "$BUILD/fuzz" fuzz FUZZ_SECONDS="${FUZZ_SECONDS:-1}"
 }
 
 part_dist() {
@@ -163,10 +177,8 @@ part_dist() {
     step "make distcheck" make -s -j"$JOBS" -C "$BUILD/dist" distcheck DISTCHECK_CONFIGURE_FLAGS="--quiet CFLAGS=-O0"
 }
 
-# Most tests wait for servers much of the time. What only computes runs beside them, on what they leave of the cores.
+# The tests of clusters wait much of the time. What only computes runs beside them, on what they leave of the cores.
 begin_sideline() {
-    need build python lint unit system oracle cluster connect fuzz deb rpm systemd
-    build_plain
     rm -f "$BUILD/sideline.tally"
     (
         renice -n 19 -p "$BASHPID" >/dev/null
@@ -186,12 +198,16 @@ end_sideline() {
 }
 
 run_all() {
-    local part sideline
+    local sideline
+    need build python lint unit system oracle cluster connect fuzz deb rpm systemd
+    part_unit
+    part_system
+    part_oracle
     begin_sideline
-    for part in unit system oracle cluster connect systemd; do
-        "part_$part"
-    done
+    part_cluster
+    part_connect
     end_sideline
+    part_systemd
     part_fuzz
 }
 

@@ -4,7 +4,6 @@ import os
 
 from support.kafka import layouts
 from support.kafka.layouts import Layout
-from support.kafka.verdict import DIES
 from support.kafka.versions import Flavour
 
 from . import table
@@ -33,6 +32,8 @@ STAND_INS: dict[tuple[Flavour, Layout], Flavour] = {} if WHOLE else {
 
 # Between them, these have the helper make all its calls.
 ON_EVERY_RELEASE = ("tls-mutual", "sasl-logins-in-jaas-file")
+# Nothing else needs the jars of these, and each lies between two releases whose Java is asked.
+BETWEEN = ("3.1.2-zk", "3.3.2-kraft", "4.1.1-kraft", "4.2.0-kraft")
 NEWEST = "4.4.0-kraft"
 ON_NEWEST = {row.scenario: row.first for row in table.load() if row.flavour == NEWEST}
 BY_KEY = {row.key: row for row in table.load()}
@@ -59,9 +60,11 @@ def is_judged(row: Row) -> bool:
     scenario = SCENARIOS[row.scenario]
     if not WHOLE and not scenario.asks_java and _is_like_its_neighbours(row):
         return False
-    if WHOLE or not scenario.asks_java or row.flavour == NEWEST or scenario.name in ON_EVERY_RELEASE:
+    if WHOLE or not scenario.asks_java or row.flavour == NEWEST:
         return True
+    if scenario.name in ON_EVERY_RELEASE:
+        return row.flavour not in BETWEEN
     if scenario.name not in ON_NEWEST:
         return row.flavour.startswith("3.9.2")
-    is_same_refusal = row.first == ON_NEWEST[scenario.name] == DIES and row.key not in KNOWN
-    return row.flavour == "3.9.2-zk" and scenario.layout == layouts.TWO_DIRS and not is_same_refusal
+    is_repeat = row.first == ON_NEWEST[scenario.name] and row.key not in KNOWN
+    return row.flavour == "3.9.2-zk" and scenario.layout == layouts.TWO_DIRS and not is_repeat

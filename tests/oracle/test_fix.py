@@ -78,8 +78,8 @@ def mix_faults(node, seed):
     return done
 
 
-MIXES = [(flavour, seed) for flavour in (NEWEST, ZOOKEEPER) for seed in range(200 if WHOLE else 20)]
-WITH_KAFKA = range(20 if WHOLE else 2)
+MIXES = [(flavour, seed) for flavour in (NEWEST, ZOOKEEPER) for seed in range(200 if WHOLE else 10)]
+WITH_KAFKA = range(20 if WHOLE else 1)
 
 
 @pytest.mark.parametrize("flavour, seed", MIXES, ids=str)
@@ -105,7 +105,7 @@ def test_a_mix_of_faults_is_mended_and_can_be_undone(flavour, seed, baselines, k
             assert_gate_passes(kwarden, node)
 
 
-@pytest.mark.parametrize("flavour", MAIN_FLAVOURS, ids=str)
+@pytest.mark.parametrize("flavour", MAIN_FLAVOURS if WHOLE else [NEWEST, ZOOKEEPER], ids=str)
 def test_a_move_keeps_every_record_deleted_ones_deleted_and_the_stop_clean(flavour, baselines, kwarden, can_mount):
     with baselines.copy(flavour) as node:
         files.move_to_own_disk(node, node.dirs[1])

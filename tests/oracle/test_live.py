@@ -11,23 +11,26 @@ from support.kafka.versions import Flavour
 from . import table, why
 from .faults import right_causes
 from .record import as_row
+from .shortcuts import WHOLE
 from .two_starts import start_twice
 
 SAMPLE = [
-    ("foreign-files-in-log-dir", "4.4.0-kraft"),
     ("meta-empty", "4.4.0-kraft"),
-    ("lock-unwritable", "4.4.0-kraft"),
-    ("tail-zeroed", "3.9.2-kraft"),
     ("dir-lost-and-found", "3.9.2-zk"),
-    ("leader-epochs-nul-filled", "3.9.2-zk"),
     ("timeindex-ends-in-zeros", "4.4.0-kraft"),
-    ("tail-torn", "3.9.2-zk"),
     ("dir-hidden", "3.6.2-kraft"),
     ("partition-in-two-dirs", "3.6.2-zk"),
 ]
+MORE = [
+    ("foreign-files-in-log-dir", "4.4.0-kraft"),
+    ("lock-unwritable", "4.4.0-kraft"),
+    ("tail-zeroed", "3.9.2-kraft"),
+    ("leader-epochs-nul-filled", "3.9.2-zk"),
+    ("tail-torn", "3.9.2-zk"),
+]
 
 
-@pytest.mark.parametrize("scenario, flavour", SAMPLE)
+@pytest.mark.parametrize("scenario, flavour", SAMPLE + MORE if WHOLE else SAMPLE)
 def test_kafka_does_what_the_table_says(scenario, flavour, baselines, runnable, kwarden):
     recorded = next(row for row in table.load() if row.key == (scenario, flavour))
     with runnable(scenario).prepare(baselines, Flavour.named(flavour)) as node:

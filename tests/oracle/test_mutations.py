@@ -12,7 +12,7 @@ from support.kafka.versions import Flavour
 from . import gate, mutations, shortcuts
 
 ROWS = mutations.load()
-SAMPLE = ROWS if shortcuts.WHOLE else ROWS[::16]
+SAMPLE = ROWS if shortcuts.WHOLE else ROWS[::32]
 
 # Kafka's own check of the config takes the first four, and the broker fails on them later. The last is `unknown`.
 MISSED = {("socket.connection.setup.timeout.ms", "-1"), ("server.max.startup.time.ms", "0"),

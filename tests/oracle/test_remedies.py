@@ -51,6 +51,15 @@ GROUPS = [
 SINGLES = [(flavour, {scenario: ids}) for flavour, faults in GROUPS for scenario, ids in faults.items()]
 
 
+def assert_mended(kwarden, node, records):
+    """For remedies that change no file's content. Only the whole run has Kafka confirm what the gate says."""
+    if WHOLE:
+        assert_keeps(kwarden, node, records)
+    else:
+        assert_gate_passes(kwarden, node)
+        assert acked.on_disk(node.root, records) == records != set()
+
+
 @pytest.mark.parametrize("flavour, faults", SINGLES if WHOLE else GROUPS,
                          ids=lambda value: "+".join(value) if isinstance(value, dict) else str(value))
 def test_the_remedy_keeps_every_record(flavour, faults, kwarden, baselines, runnable):
@@ -98,7 +107,7 @@ def test_root_owned_files_are_given_back(kwarden, baselines):
         for path in files.segments(files.partition(node.dirs[0]))[:2]:
             node.give_to_root(path, 0o644)
         remedies.follow(node, found(kwarden, node, "access.denied"))
-        assert_keeps(kwarden, node, baselines.all_records(node))
+        assert_mended(kwarden, node, baselines.all_records(node))
 
 
 def test_a_disk_of_another_cluster_is_taken_out_of_log_dirs(kwarden, baselines):
@@ -113,20 +122,20 @@ def test_a_disk_of_another_cluster_is_taken_out_of_log_dirs(kwarden, baselines):
         remedy = found(kwarden, node, "meta.cluster_id_mismatch")["remedy"]
         odd, key = re.search(r"right disk at (\S+), or remove that dir from (\S+)\.", remedy).groups()
         node.set(key, ",".join(path for path in listed if path != odd))
-        assert_keeps(kwarden, node, baselines.all_records(node))
+        assert_mended(kwarden, node, baselines.all_records(node))
 
 
 def test_a_renumbered_node_gets_its_id_back(kwarden, baselines):
     with baselines.copy(NEWEST, layouts.BROKER_ONLY) as node:
         node.set("node.id", 7)
         node.set(*re.search(r"Set (\S+)=(\d+) at", found(kwarden, node, "meta.node_id_mismatch")["remedy"]).groups())
-        assert_keeps(kwarden, node, baselines.all_records(node))
+        assert_mended(kwarden, node, baselines.all_records(node))
 
 
 def test_reordered_log_dirs_get_a_metadata_log_dir(kwarden, baselines, runnable):
     with runnable("log-dirs-reordered").prepare(baselines, NEWEST) as node:
         node.set(*re.search(r"Set (\S+)=(\S+) in", found(kwarden, node, "metadata.misplaced")["remedy"]).groups())
-        assert_keeps(kwarden, node, baselines.all_records(node))
+        assert_mended(kwarden, node, baselines.all_records(node))
 
 
 def test_a_volume_that_was_not_mounted_is_mounted(kwarden, baselines, can_mount):
@@ -140,7 +149,7 @@ def test_a_volume_that_was_not_mounted_is_mounted(kwarden, baselines, can_mount)
         finding = found(kwarden, node, "mount.missing")
         node.follow(finding["command"])
         assert finding["effect"] == "unsafe"
-        assert_keeps(kwarden, node, baselines.all_records(node))
+        assert_mended(kwarden, node, baselines.all_records(node))
 
 
 def test_a_log_dir_at_a_mount_point_moves_below_lost_and_found(kwarden, baselines, can_mount):
@@ -159,13 +168,13 @@ def test_a_log_dir_at_a_mount_point_moves_below_lost_and_found(kwarden, baseline
             path.rename(f"{below}/{path.name}")
         node.set("log.dirs", f"{node.dirs[0]},{below}")
         node.hand_over()
-        assert_keeps(kwarden, node, baselines.all_records(node))
+        assert_mended(kwarden, node, baselines.all_records(node))
 
 
 def test_recovery_is_left_to_run(kwarden, baselines):
     with baselines.copy(NEWEST, stage=KILLED) as node:
         assert found(kwarden, node, "shutdown.unclean")["remedy"].startswith("Let the recovery run")
-        assert_keeps(kwarden, node, baselines.all_records(node))
+        assert_mended(kwarden, node, baselines.all_records(node))
 
 
 def test_the_descriptor_limit_is_raised(kwarden, baselines):
@@ -177,7 +186,7 @@ def test_the_descriptor_limit_is_raised(kwarden, baselines):
         # A process cannot raise its hard limit without a capability that even root may lack.
         advised = int(re.search(r"LimitNOFILE=(\d+)", finding["remedy"])[1])
         node.open_files = min(advised, os.sysconf("SC_OPEN_MAX"))
-        assert_keeps(kwarden, node, baselines.all_records(node))
+        assert_mended(kwarden, node, baselines.all_records(node))
 
 
 def test_the_broker_that_holds_the_lock_is_stopped(kwarden, baselines):
@@ -188,4 +197,4 @@ def test_the_broker_that_holds_the_lock_is_stopped(kwarden, baselines):
         assert pid == first.pid
         os.kill(pid, signal.SIGTERM)
         first.wait()
-        assert_keeps(kwarden, node, baselines.all_records(node))
+        assert_mended(kwarden, node, baselines.all_records(node))

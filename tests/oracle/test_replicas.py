@@ -13,12 +13,15 @@ from .replicas.cluster import log_of, partition_of
 from .replicas.record import found_in, observe
 from .replicas.scenarios import SCENARIOS, UNDAMAGED, UNFLUSHED_FLIP, UNFLUSHED_FLIP_HITS
 from .replicas.stages import ALL_STOPPED, Stage
+from .shortcuts import WHOLE
 from .steps import recovered_logs, start_telling_of_recovery
 
 ROWS = table.load()
 # The rule: a follower fetches this again, so it passes unless the broker may lead. In ZooKeeper mode it cannot tell.
 LEFT_TO_REPLICATION = (scenarios.REMOVED, scenarios.FLUSHED_FLIP)
 MAY_LEAD = (isr_state.ISR, isr_state.ELR, isr_state.LAST_KNOWN_ELR, isr_state.NO_LOG)
+REPLAYED = [("4.4.0-kraft:all-stopped:2:partition-removed:first", True),
+            ("4.4.0-kraft:all-stopped:1:partition-removed:first", False)]
 
 each_scenario = pytest.mark.parametrize("scenario", SCENARIOS, ids=str)
 
@@ -73,8 +76,7 @@ def test_fresh_storage_shows_the_broker_as_the_table_does(scenario, baselines):
     assert (fresh in MAY_LEAD) == (ROWS[scenario.key].isr_state in MAY_LEAD), fresh
 
 
-@pytest.mark.parametrize("name, loses", [("4.4.0-kraft:all-stopped:2:partition-removed:first", True),
-                                         ("4.4.0-kraft:all-stopped:1:partition-removed:first", False)])
+@pytest.mark.parametrize("name, loses", REPLAYED if WHOLE else REPLAYED[:1])
 def test_a_real_cluster_does_what_the_table_says(name, loses, baselines):
     scenario = next(scenario for scenario in SCENARIOS if str(scenario) == name)
     seen = observe(baselines, scenario)

@@ -65,14 +65,11 @@ def test_the_rpm_holds_every_file_and_keeps_an_edited_config(tmp_path):
     assert "cn /etc/kwarden/kwarden.conf" in flags.splitlines()
 
 
-@pytest.mark.parametrize("origin", ["clone", "tarball"])
-def test_make_install_gives_a_working_program(origin, tmp_path):
-    if origin == "tarball":
-        shell(f"mkdir source; tar -xf {built.package('tar.gz')} -C source --strip-components=1", tmp_path)
-    elif (SOURCE / ".git").exists():
-        shell(f"git clone --quiet --depth=1 file://{SOURCE} source; autoreconf --install source", tmp_path)
-    else:
+def test_make_install_gives_a_working_program(tmp_path):
+    """From a clone. Both packages and `make distcheck` install from the tarball."""
+    if not (SOURCE / ".git").exists():
         host.unavailable("needs a git checkout")
+    shell(f"git clone --quiet --depth=1 file://{SOURCE} source; autoreconf --install source", tmp_path)
     source, prefix = tmp_path / "source", tmp_path / "prefix"
     settings = prefix / "etc/kwarden/kwarden.conf"
 
