@@ -177,16 +177,19 @@ part_dist() {
     step "make distcheck" make -s -j"$JOBS" -C "$BUILD/dist" distcheck DISTCHECK_CONFIGURE_FLAGS="--quiet CFLAGS=-O0"
 }
 
-# The tests of clusters wait much of the time. What only computes runs beside them, on what they leave of the cores.
+# The later tests wait much of the time. What only computes runs beside them, on what they leave of the cores.
+run_sideline() {
+    local passed=0 failed=0 skipped=0
+    renice -n 19 -p "$BASHPID" >/dev/null
+    build_fuzzers
+    part_lint
+    part_dist
+    echo "$passed $failed $skipped" >"$BUILD/sideline.tally"
+}
+
 begin_sideline() {
     rm -f "$BUILD/sideline.tally"
-    (
-        renice -n 19 -p "$BASHPID" >/dev/null
-        build_fuzzers
-        part_lint
-        part_dist
-        echo "$passed $failed $skipped" >"$BUILD/sideline.tally"
-    ) >"$BUILD/sideline.log" 2>&1 </dev/null &
+    run_sideline >"$BUILD/sideline.log" 2>&1 </dev/null &
     sideline=$!
 }
 
@@ -206,8 +209,8 @@ run_all() {
     begin_sideline
     part_cluster
     part_connect
-    end_sideline
     part_systemd
+    end_sideline
     part_fuzz
 }
 
