@@ -3,6 +3,7 @@
 #include "state/pins.h"
 #include "state/starts.h"
 
+#include <kwarden/clock.h>
 #include <kwarden/io.h>
 
 #include <fcntl.h>
@@ -30,9 +31,11 @@ uint64_t period_of_timed_file(const struct source *source, bool has_failed)
     return has_failed || times_are_stuck ? EVERY_ROUND : every_scan_interval(source);
 }
 
+/* One that has only just changed may change again unseen, so its digest will differ once more at the next round. */
 static uint64_t digest_of(int dir_fd, const char *name)
 {
     struct stat status = {0};
+    int64_t now_ms = clock_wall_ms();
     uint64_t error = fstatat(dir_fd, name, &status, 0) < 0 ? (uint64_t)errno : 0;
     uint64_t parts[] = {
         error,
@@ -41,6 +44,7 @@ static uint64_t digest_of(int dir_fd, const char *name)
         (uint64_t)status.st_size,
         (uint64_t)status.st_ctim.tv_sec,
         (uint64_t)status.st_ctim.tv_nsec,
+        now_ms - clock_ms_of(status.st_ctim) <= FILE_CLOCK_TICK_MS,
     };
     return span_digest((struct span){(const char *)parts, sizeof(parts)});
 }

@@ -16,5 +16,8 @@ uint64_t clock_uptime_s(void);
 int64_t clock_wall_ms(void);
 int64_t clock_ms_of(struct timespec time);
 
+/* A file's times come from a clock that ticks at least this often. Two changes within one tick look like one. */
+#define FILE_CLOCK_TICK_MS 10
+
 /* Waits that long for a thread to end, and returns whether it was joined. */
 bool clock_join_within(pthread_t thread, uint64_t us);

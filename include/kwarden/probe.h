@@ -28,6 +28,9 @@ void probe_config(const struct config_job *job, struct fact_sink *sink);
 /* Looks for the broker's jar in the job's home or its libs, or else beside the config and under $KAFKA_HOME. */
 void probe_jar(const struct config_job *job, struct fact_sink *sink);
 
+/* Adds every directory in which probe_jar() may look. */
+void jar_list_places(struct pool *pool, const struct config_job *job, struct words *out);
+
 /* Adds what one directory holds, or an installation of Kafka. */
 void jar_look_in(const char *path, struct jar_fact *jar);
 void jar_look_in_home(const char *home, struct jar_fact *jar);

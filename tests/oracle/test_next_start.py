@@ -87,6 +87,23 @@ def test_what_a_wrapper_gave_the_running_broker_counts_for_its_next_start(kwarde
         assert broker.alive()
 
 
+def test_the_daemon_asks_again_when_java_or_a_script_that_was_missing_is_installed(kwarden, baselines):
+    with in_scenario(baselines) as node:
+        programs = node.root / "programs"
+        programs.mkdir()
+        node.env["PATH"] = str(programs)
+        node.env.pop("JAVA_HOME", None)
+        with watching(kwarden, node, NO_REGULAR_LOOK) as daemon:
+            assert finding_ids(daemon.wait_rounds(10)) == {"jvm.missing"}
+            (programs / "java").symlink_to(shutil.which("java"))
+            daemon.wait_for(lambda report: not finding_ids(report) and report["checked"] == "all")
+
+            daemon.wait_rounds(10)
+            (node.home / "bin").mkdir()
+            (node.home / "bin/kafka-server-start.sh").write_text("export KAFKA_OPTS=-XX:+NoSuchOption\n")
+            daemon.wait_for(lambda report: finding_ids(report) == {"jvm.option_refused"})
+
+
 def test_the_daemon_asks_again_when_an_input_changes_and_at_no_other_time(kwarden, baselines):
     with in_scenario(baselines, "tls-mutual") as node:
         java, metrics, keystore = SpiedJava(node), node.root / "kwarden.prom", node.root / "broker.jks"

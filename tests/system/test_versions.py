@@ -1,8 +1,12 @@
 """How Kafka's version is learnt, and what blocks when it is not known."""
 
+import shutil
+
 import pytest
 
 from sample import storage
+
+from .clock import SteppedDaemon
 
 
 def install(lab, config, *jars):
@@ -34,6 +38,28 @@ def test_the_version_comes_from_kafka_home_if_no_jar_is_near(lab):
     lab.env["KAFKA_HOME"] = str(lab.root / "opt")
 
     assert lab.check().report["kafka_version"] == "3.9.1"
+
+
+@pytest.mark.parametrize("removes_libs", [False, True])
+@pytest.mark.parametrize("found_by", ["config", "variable", "option"])
+def test_the_daemon_sees_new_jars_that_come_a_while_after_the_old_ones_went(lab, found_by, removes_libs):
+    home = lab.root / "opt"
+    config = "opt/config/server.properties" if found_by == "config" else "site/conf/server.properties"
+    install(lab, config, "opt/libs/kafka_2.13-3.9.1.jar")
+    if found_by == "variable":
+        lab.env["KAFKA_HOME"] = str(home)
+    daemon = SteppedDaemon(lab, *(["--kafka-home", home] if found_by == "option" else []))
+    daemon.expect_that(lambda report: report["installed_version"] == "3.9.1")
+
+    (home / "libs/kafka_2.13-3.9.1.jar").unlink()
+    if removes_libs:
+        shutil.rmtree(home / "libs")
+    daemon.expect_that(lambda report: report["installed_version"] is None)
+    daemon.step(5)
+
+    (home / "libs").mkdir(exist_ok=True)
+    (home / "libs/kafka_2.13-4.1.0.jar").touch()
+    daemon.expect_that(lambda report: report["installed_version"] == "4.1.0")
 
 
 def test_jars_of_several_versions_leave_it_unknown_unless_the_option_settles_it(lab):

@@ -138,10 +138,14 @@ static bool follow_script(struct finder *finder, const char *bin, const char *na
 {
     cleanup(buffer_done) struct buffer text = {0};
     const char *path = pool_printf(finder->pool, "%s/%s.sh", bin, name);
-    if (check_access(AT_FDCWD, path, F_OK) < 0)
+    if (check_access(AT_FDCWD, path, F_OK) < 0) {
+        ARRAY_PUSH(finder->out->absent.all, path);
         path = path_join(finder->pool, bin, name);
-    if (read_bounded(AT_FDCWD, path, SCRIPT_MAX_BYTES, &text) < 0)
+    }
+    if (read_bounded(AT_FDCWD, path, SCRIPT_MAX_BYTES, &text) < 0) {
+        ARRAY_PUSH(finder->out->absent.all, path);
         return false;
+    }
 
     start_script_follow(text.data, text_equal(name, RUN_CLASS), &finder->out->environment, script);
     find_confluent_dirs(finder, text.data, dirs);
@@ -379,6 +383,8 @@ bool jvm_command_find(const struct jvm_job *job, struct jvm_command *out, struct
     }
     words_done(&finder.words);
 
+    if (!jar->libs[0])
+        jar_list_places(finder.pool, job->config, &out->absent);
     is_found &= fact->libs[0] != '\0';
     fact->is_trouble = !is_found && job->config->home;
     if (fact->is_trouble)
@@ -393,5 +399,6 @@ void jvm_command_done(struct jvm_command *command)
     jvm_options_done(&command->options);
     words_done(&command->class_path);
     words_done(&command->sources);
+    words_done(&command->absent);
     environment_done(&command->environment);
 }

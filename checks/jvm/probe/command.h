@@ -12,6 +12,7 @@ struct jvm_command {
     struct jvm_options options;
     struct words class_path;   /* Without wildcards. */
     struct words sources;      /* The scripts and directories that it was made from. */
+    struct words absent;       /* Where Java, a script or the jars were looked for in vain, as during an upgrade. */
     const char *made_dir;      /* The script creates this one for its logs. NULL if it does not. */
     bool is_of_running_broker; /* Which has this process's user. */
 };

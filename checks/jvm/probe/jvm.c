@@ -18,9 +18,6 @@
 /* For an answer that is no pass. It may change unseen, as when a certificate becomes valid. */
 #define UNSURE_LASTS_S 600
 
-/* A file's times come from a clock that ticks no faster than this. */
-#define CLOCK_TICK_MS 10
-
 struct probe {
     const struct jvm_job *job;
     struct fact_sink *sink;
@@ -72,7 +69,7 @@ static void offer_for_reuse(struct probe *probe, struct fingerprint inputs, int6
     }
     if (!answer.is_pass)
         answer.until_s = MIN(answer.until_s, answer.asked_s + UNSURE_LASTS_S);
-    if (print.changed_ms < began_ms - CLOCK_TICK_MS || print.changed_ms > clock_wall_ms())
+    if (print.changed_ms < began_ms - FILE_CLOCK_TICK_MS || print.changed_ms > clock_wall_ms())
         jvm_answer_send(&answer, probe->sink);
 }
 
@@ -158,11 +155,20 @@ static void add_fresh_lines(struct probe *probe, const char *no_java)
     if (keys)
         unknown_keys_find(&probe->config, keys->text, &text);
     option_files_check(&probe->command, java ? java->path : "", &text);
+    answer_parse(text.data ? text.data : "", &probe->lines);
+}
 
-    answer_append(&text, (struct answer_line){.kind = JVM_FILE, .path = probe->fact.java});
-    for (size_t i = 0; i < probe->command.sources.all.count; i++)
-        answer_append(&text, (struct answer_line){.kind = JVM_FILE, .path = probe->command.sources.all.items[i]});
-    answer_parse(text.data, &probe->lines);
+/* The daemon asks again when one of these changes. That matters most while there is no answer for want of one. */
+static void add_own_files(struct probe *probe)
+{
+    cleanup(buffer_done) struct buffer text = {0};
+    const char *java = probe->fact.java;
+    const struct words *lists[] = {&(struct words){{&java, *java != '\0', 1}}, &probe->command.sources,
+                                   &probe->command.absent};
+    for (size_t list = 0; list < ARRAY_SIZE(lists); list++)
+        for (size_t i = 0; i < lists[list]->all.count; i++)
+            answer_append(&text, (struct answer_line){.kind = JVM_FILE, .path = lists[list]->all.items[i]});
+    answer_parse(text.data ? text.data : "", &probe->lines);
 }
 
 /* Sends the lines that name a file, or the others, as far as there is room. Returns how many it sent. */
@@ -213,8 +219,9 @@ void probe_jvm(const struct jvm_job *job, struct fact_sink *sink)
             give_up(probe, false, "there is no Java to ask");
         compare_levels(probe);
         add_fresh_lines(probe, no_java);
-        send_notes(probe);
     }
+    add_own_files(probe);
+    send_notes(probe);
     FACT_SEND(sink, FACT_JVM, &probe->fact);
 
     answer_done(&probe->lines);

@@ -40,16 +40,60 @@ void jar_look_in(const char *path, struct jar_fact *jar)
     }
 }
 
+static void list_home(struct pool *pool, const char *home, struct words *out)
+{
+    ARRAY_PUSH(out->all, path_join(pool, home, "libs"));
+    ARRAY_PUSH(out->all, path_join(pool, home, "share/java/kafka"));
+}
+
+static void list_named(struct pool *pool, const struct config_job *job, struct words *out)
+{
+    char *rest = NULL, *libs = pool_printf(pool, "%s", job->libs && !job->home ? job->libs : "");
+    for (const char *dir = strtok_r(libs, ":", &rest); dir; dir = strtok_r(NULL, ":", &rest))
+        ARRAY_PUSH(out->all, dir);
+    if (job->home)
+        list_home(pool, job->home, out);
+}
+
+static void list_near(struct pool *pool, const char *config, struct words *out)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(jar_dirs); i++)
+        if (!strstr(jar_dirs[i], "share") || strstr(config, "etc/kafka/"))
+            ARRAY_PUSH(out->all, path_join(pool, path_parent(pool, config), jar_dirs[i]));
+}
+
+static void list_by_variable(struct pool *pool, struct words *out)
+{
+    const char *home = getenv("KAFKA_HOME");
+    if (home && *home)
+        ARRAY_PUSH(out->all, path_join(pool, home, "libs"));
+}
+
+void jar_list_places(struct pool *pool, const struct config_job *job, struct words *out)
+{
+    list_named(pool, job, out);
+    if (!job->home) {
+        list_near(pool, job->path, out);
+        list_by_variable(pool, out);
+    }
+}
+
+static void look_in_each(const struct words *dirs, struct jar_fact *jar)
+{
+    for (size_t i = 0; i < dirs->all.count; i++)
+        jar_look_in(dirs->all.items[i], jar);
+}
+
 /* The nearest wins: a tarball under /opt must not be taken for a package under /usr. */
 static void guess(struct pool *pool, const char *config, struct jar_fact *jar)
 {
+    cleanup(words_done) struct words by_variable = {0}, near = {0};
     struct jar_fact named = {0};
-    const char *home = getenv("KAFKA_HOME");
-    if (home && *home)
-        jar_look_in(path_join(pool, home, "libs"), &named);
-    for (size_t i = 0; i < ARRAY_SIZE(jar_dirs) && !jar->libs[0]; i++)
-        if (!strstr(jar_dirs[i], "share") || strstr(config, "etc/kafka/"))
-            jar_look_in(path_join(pool, path_parent(pool, config), jar_dirs[i]), jar);
+    list_by_variable(pool, &by_variable);
+    look_in_each(&by_variable, &named);
+    list_near(pool, config, &near);
+    for (size_t i = 0; i < near.all.count && !jar->libs[0]; i++)
+        jar_look_in(near.all.items[i], jar);
 
     if (!jar->libs[0])
         *jar = named;
@@ -61,25 +105,22 @@ static void guess(struct pool *pool, const char *config, struct jar_fact *jar)
 void jar_look_in_home(const char *home, struct jar_fact *jar)
 {
     cleanup(pool_done) struct pool pool = {0};
-    jar_look_in(path_join(&pool, home, "libs"), jar);
-    jar_look_in(path_join(&pool, home, "share/java/kafka"), jar);
+    cleanup(words_done) struct words dirs = {0};
+    list_home(&pool, home, &dirs);
+    look_in_each(&dirs, jar);
 }
 
 void probe_jar(const struct config_job *job, struct fact_sink *sink)
 {
     cleanup(pool_done) struct pool pool = {0};
+    cleanup(words_done) struct words named = {0};
     struct jar_fact jar = {0};
 
     probe_step(sink, "looking for Kafka's jar");
-    if (job->home) {
-        jar_look_in_home(job->home, &jar);
-    } else {
-        char *rest = NULL, *libs = pool_printf(&pool, "%s", job->libs ? job->libs : "");
-        for (const char *dir = strtok_r(libs, ":", &rest); dir; dir = strtok_r(NULL, ":", &rest))
-            jar_look_in(dir, &jar);
-        if (!jar.libs[0])
-            guess(&pool, job->path, &jar);
-    }
+    list_named(&pool, job, &named);
+    look_in_each(&named, &jar);
+    if (!job->home && !jar.libs[0])
+        guess(&pool, job->path, &jar);
     if (jar.ambiguous)
         jar.version = (struct kafka_version){0};
     FACT_SEND(sink, FACT_JAR, &jar);
