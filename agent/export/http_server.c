@@ -42,14 +42,13 @@
 /* Wakes the daemon for one socket. It is on the heap because libuv closes a handle only in its next round. */
 struct watch {
     uv_poll_t poll;
-    uint64_t ready_ms; /* When it last was ready. */
     bool is_ready;
 };
 
 struct client {
     struct bufferevent *stream; /* The reference that is held here keeps the socket open. */
     struct watch *watch;        /* NULL until it has to be waited for. */
-    uint64_t accepted_ms;
+    uint64_t accepted_ms, active_ms;
 };
 
 struct http_server {
@@ -114,7 +113,6 @@ static void on_ready(uv_poll_t *poll, int status, int events)
     (void)events;
     uv_poll_stop(poll);
     watch->is_ready = true;
-    watch->ready_ms = clock_now_ms();
 }
 
 static void watch_start(struct watch *watch, int events)
@@ -165,6 +163,17 @@ static void drop_client(struct http_server *server, size_t index, const char *wh
     forget_client(server, index);
 }
 
+/* The daemon's loop does not see the bytes that libevent moves in a turn that was for another client. */
+static void on_bytes_moved(struct evbuffer *buffer, const struct evbuffer_cb_info *change, void *context)
+{
+    struct http_server *server = context;
+    (void)change;
+    for (struct client *client = server->clients; client < server->clients + server->count; client++)
+        if (buffer == libevent.bufferevent_get_input(client->stream) ||
+            buffer == libevent.bufferevent_get_output(client->stream))
+            client->active_ms = clock_now_ms();
+}
+
 /*
  * A newcomer takes the place of the oldest, so that those who only sit on connections keep no probe out. libevent would
  * go on accepting for as long as clients keep coming, so it is stopped after a few.
@@ -178,10 +187,12 @@ static struct bufferevent *on_accept(struct event_base *base, void *context)
         drop_client(server, 0, "a newer one needs its place");
 
     struct bufferevent *stream = libevent.bufferevent_socket_new(base, -1, BEV_OPT_CLOSE_ON_FREE);
-    if (!stream)
+    if (!stream || !libevent.evbuffer_add_cb(libevent.bufferevent_get_input(stream), on_bytes_moved, server) ||
+        !libevent.evbuffer_add_cb(libevent.bufferevent_get_output(stream), on_bytes_moved, server))
         out_of_memory();
     libevent.bufferevent_incref(stream);
-    server->clients[server->count++] = (struct client){stream, .accepted_ms = clock_now_ms()};
+    uint64_t now_ms = clock_now_ms();
+    server->clients[server->count++] = (struct client){stream, .accepted_ms = now_ms, .active_ms = now_ms};
     return stream;
 }
 
@@ -229,8 +240,7 @@ static void on_request(struct evhttp_request *request, void *context)
 
 static uint64_t deadline_of(const struct client *client)
 {
-    uint64_t active_ms = MAX(client->accepted_ms, client->watch ? client->watch->ready_ms : 0);
-    return MIN(client->accepted_ms + TOTAL_MS, active_ms + IDLE_MS);
+    return MIN(client->accepted_ms + TOTAL_MS, client->active_ms + IDLE_MS);
 }
 
 /* Returns why it is to be dropped, or NULL once it is being waited for. */

@@ -20,6 +20,7 @@
     X(bufferevent_incref)                                                                                              \
     X(bufferevent_socket_new)                                                                                          \
     X(bufferevent_trigger_event)                                                                                       \
+    X(evbuffer_add_cb)                                                                                                 \
     X(evbuffer_add_reference)                                                                                          \
     X(evbuffer_get_length)                                                                                             \
     X(evconnlistener_disable)                                                                                          \

@@ -38,6 +38,7 @@ def connect(lab, port, sending=b""):
     client = lab.cleanup.enter_context(socket.socket())
     client.settimeout(PATIENCE_SECONDS)
     client.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+    client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     client.connect((LOOPBACK, port))
     client.sendall(sending)
     return client
@@ -276,7 +277,18 @@ def test_a_request_that_is_too_large_or_no_http_is_refused_at_once(node, port):
     assert "it has sent too much" in daemon.log and "its time is up" not in daemon.log
 
 
-def test_a_client_that_is_idle_drips_or_does_not_read_is_dropped_in_time(lab, port):
+def take_precedence(lab, daemon):
+    """Each answer then interrupts the daemon, so what the test sends next comes in the middle of its turn."""
+    cores = os.sched_getaffinity(0)
+    lab.cleanup.callback(os.sched_setaffinity, 0, cores)
+    lab.cleanup.callback(os.setpriority, os.PRIO_PROCESS, 0, os.getpriority(os.PRIO_PROCESS, 0))
+    for pid in 0, daemon.process.pid:
+        os.sched_setaffinity(pid, {min(cores)})
+    os.setpriority(os.PRIO_PROCESS, 0, -20)
+
+
+@pytest.mark.parametrize("interrupts", [False, pytest.param(True, marks=pytest.mark.needs_root)])
+def test_a_client_that_is_idle_drips_or_does_not_read_is_dropped_in_time(lab, port, interrupts):
     def let_pass(seconds):
         for _ in range(seconds):
             with contextlib.suppress(ConnectionError):
@@ -291,6 +303,8 @@ def test_a_client_that_is_idle_drips_or_does_not_read_is_dropped_in_time(lab, po
     daemon = SteppedDaemon(lab, *listening(port), "--set", f"connect.url={worker.url}", "--set", "connect.interval=1h",
                            has_node=False, interval_s=HOUR)
     assert get(port, "/report").text == daemon.first.stdout and len(daemon.first.stdout) > 100_000
+    if interrupts:
+        take_precedence(lab, daemon)
 
     silent, deaf = connect(lab, port), connect(lab, port, b"GET /report HTTP/1.1\r\n\r\n")
     dripping = connect(lab, port, b"GET /")
