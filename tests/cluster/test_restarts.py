@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from support.kafka import wire
 from support.kafka.client import VERSION
 from support.kafka.cluster import CLUSTER_ID, KRAFT, Broker
 from support.wait import eventually
@@ -85,6 +86,8 @@ def test_no_broker_may_stop_while_the_one_before_it_is_away(cluster, fourth):
 
 def test_a_broker_with_a_dead_disk_may_stop_for_repair(cluster, fourth):
     with cluster.topic("spread", "4:1:2,4:2:3"):
+        # Kafka never tells the controller of a replica whose dir fails while its log is being made.
+        eventually(lambda: len(wire.end_offsets(fourth.ports["PLAINTEXT"], {"spread": 2})) == 2, ignoring=OSError)
         dead = holder(fourth, "spread-0")
         dead.chmod(0)
         try:

@@ -102,7 +102,9 @@ def test_every_query_has_data_and_the_panels_say_what_the_daemons_do(kwarden, ba
         return Lab(lab.root / name, kwarden, lab.cleanup)
 
     def shown(title, port):
-        series, = run_panel(prometheus, PANELS[title], {"job": JOB, "instance": f"{LOOPBACK}:{port}"})
+        """A scrape that times out leaves a panel of the present empty until the next."""
+        choices = {"job": JOB, "instance": f"{LOOPBACK}:{port}"}
+        series, = eventually(lambda: run_panel(prometheus, PANELS[title], choices), all)
         return series
 
     def word_in(title, port):

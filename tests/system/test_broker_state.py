@@ -99,6 +99,7 @@ def test_a_crash_is_critical_at_once_and_is_no_planned_restart(node):
     broker = serve(node, port)
     daemon = SteppedDaemon(node, "--set", f"report.prometheus_file={node.root}/kwarden.prom", should_serve=True)
     planned = "kwarden_restart_planned_until_timestamp_seconds"
+    wait_until((node.root / "kwarden.prom").exists)
     end(daemon, broker, cleanly=True)
     daemon.wait_for(lambda _: gauge(node, "kwarden_broker_state")[
         'kwarden_broker_state{node_id="3",state="stopped"}'] == 1 and sum(gauge(node, planned).values()) > 0)

@@ -12,7 +12,7 @@ from support.processes import processes_naming
 from support.trees import describe_tree
 from support.wait import wait_until
 
-IMPATIENT = ("--set", "agent.io_timeout=1s")
+IMPATIENT = ("--set", "agent.io_timeout=4s")
 
 
 def attempt(node, *options, file=None, **how):
@@ -166,7 +166,7 @@ def test_a_disk_that_does_not_answer_a_read_leaves_a_gap_that_the_manifest_expla
 
     members = pack(node, *IMPATIENT)
 
-    assert f"dirs/2/, from {node.dirs[1]}: there was no progress for 1 s" in bundle.missing(members)
+    assert f"dirs/2/, from {node.dirs[1]}: there was no progress for 4 s" in bundle.missing(members)
     assert "dirs/2/meta.properties" in members and "orders-0/" in members["dirs/1/listing.txt"]
 
 

@@ -33,13 +33,19 @@ def again(daemon, seconds, *options, **how):
     return SteppedDaemon(daemon.lab, *options, drop_old_report=True, **how)
 
 
+def kill(daemon):
+    """A worker would outlive it, and could put its report in the place of the successor's."""
+    with daemon.paused():
+        daemon.process.kill()
+
+
 def test_after_a_kill_what_stands_keeps_its_since_and_what_went_away_is_listed_as_cleared(node):
     (node.dirs[1] / "backup").mkdir()
     node.configure("num.io.threads=1", "num.io.threads=2")
     first = SteppedDaemon(node)
     raised = [("raised", "dir.foreign"), ("raised", "config.duplicate_key")]
     wait_until(lambda: sorted(events(node)) == sorted(raised), "both are saved")
-    first.process.kill()
+    kill(first)
     node.configure(without="num.io.threads")
 
     central = controller.Controller(node)
@@ -129,7 +135,7 @@ def test_the_forecast_outlasts_a_stop_a_kill_and_a_reboot_but_not_another_filesy
         assert successor.first.dir(lab.dirs[0])["full_in_seconds"] == pytest.approx(5 * HOUR, rel=0.4)
         return successor
 
-    resumed(10).process.kill()
+    kill(resumed(10))
 
     # Seen from the next boot, the earlier one has another id, and an uptime that this one has not reached.
     stored = json.loads(file.read_text())
@@ -148,7 +154,7 @@ def test_the_forecast_outlasts_a_stop_a_kill_and_a_reboot_but_not_another_filesy
 def test_a_full_or_frozen_state_dir_is_one_finding_and_loses_nothing(node, mounts):
     disk = mounts.disk(node.state)
     identity.pin(node)
-    daemon = Daemon(node, "--set", "agent.io_timeout=1s")
+    daemon = Daemon(node, "--set", "agent.io_timeout=4s")
     daemon.wait_for_ids()
     with daemon.paused():
         disk.freeze()
