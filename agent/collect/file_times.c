@@ -49,13 +49,27 @@ static uint64_t digest_of(int dir_fd, const char *name)
     return span_digest((struct span){(const char *)parts, sizeof(parts)});
 }
 
-/* Of the directories with the jars, the scripts, the stores and all else that Kafka's latest answer names. */
+/* A jar that is written in place leaves its directory's time as it was. */
+static uint64_t digest_of_jars(const char *path)
+{
+    cleanup(close_dir) DIR *dir = open_dir(AT_FDCWD, path);
+    uint64_t digest = 0;
+    const struct dirent *entry;
+    for (size_t count = 0; dir && count < MAX_JARS && (entry = next_entry(dir)); count++)
+        if (text_ends_with(entry->d_name, ".jar"))
+            digest += digest_of(dirfd(dir), entry->d_name);
+    return digest;
+}
+
+/* Of Java, the jars, the scripts, the stores and all else that Kafka's latest answer names. */
 static uint64_t digest_of_jvm_files(const struct jvm_facts *facts)
 {
     uint64_t digest = 0;
-    for (size_t i = 0; i < facts->notes.count; i++)
-        if (facts->notes.items[i].kind == JVM_FILE)
-            digest += digest_of(AT_FDCWD, facts->notes.items[i].path);
+    for (size_t i = 0; i < facts->notes.count; i++) {
+        const struct jvm_note_fact *note = &facts->notes.items[i];
+        if (note->kind == JVM_FILE)
+            digest += digest_of(AT_FDCWD, note->path) + (note->number ? digest_of_jars(note->path) : 0);
+    }
     return digest;
 }
 

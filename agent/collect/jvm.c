@@ -3,10 +3,17 @@
 #include <kwarden/clock.h>
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 /* A JVM reads tens of megabytes before it says a word. The daemon's also gets little of a busy processor. */
 #define SLOWER_THAN_A_DISK 2
 #define SLOWER_IN_THE_DAEMON 6
+
+#define FIRST_RETRY_MS ((uint64_t)30000)
+
+struct state {
+    uint64_t retry_ms; /* 0 unless the latest look ended in trouble. */
+};
 
 /* It outlasts the collection, since a command may check the node again and again. Its fingerprint keeps it honest. */
 static struct jvm_answer latest;
@@ -21,10 +28,12 @@ const struct jvm_answer *jvm_new_pass(void)
     return latest.is_pass ? &latest : NULL;
 }
 
-/* A JVM that hangs is not started again at every round. */
+/* A JVM that dies or hangs, as one that is half installed, names no file to watch. It is tried less and less often. */
 static uint64_t period_ms(const struct source *source)
 {
-    return settings_of(source)->scan_interval_ms;
+    const struct state *state = source->state;
+    uint64_t scan_ms = settings_of(source)->scan_interval_ms;
+    return state->retry_ms ? MIN(state->retry_ms, scan_ms) : scan_ms;
 }
 
 static bool prepare(struct source *source)
@@ -71,6 +80,9 @@ static void probe(const void *collection, struct fact_sink *sink)
 static void take(struct source *source)
 {
     struct jvm_facts *fresh = source->fresh;
+    struct state *state = source->state;
+    bool is_trouble = job_has_failed(&fresh->job) || fresh->jvm.is_trouble;
+    state->retry_ms = is_trouble ? MAX(FIRST_RETRY_MS, state->retry_ms ? 2 * period_ms(source) : 0) : 0;
     if (fresh->answer.text) {
         free(latest.text);
         latest = fresh->answer;
@@ -85,6 +97,7 @@ const struct collector jvm_collector = {
     .as_broker = true,
     .table = &jvm_table,
     IN_SNAPSHOT(jvm),
+    .state_size = sizeof(struct state),
     .in_check = true,
     .needs = COLLECT_CONFIG | COLLECT_DIRS | COLLECT_WATCHED_DIRS | COLLECT_JVM_PASS,
     .period_ms = period_ms,

@@ -12,7 +12,7 @@ enum { FACT_JVM = FIRST_OWN_FACT, FACT_JVM_NOTE, FACT_JVM_ANSWER };
 /* clang-format off */
 #define JVM_NOTES(NOTE) \
     NOTE(JAVA, "java")                         /* number: Java's release. path: its home. */ \
-    NOTE(FILE, "file")                         /* path: the answer depends on it. */ \
+    NOTE(FILE, "file")                         /* path: the answer depends on it. number: 1 if also on its jars. */ \
     NOTE(KEYS, "keys")                         /* text: all that this Kafka knows. It stays in the worker. */ \
     NOTE(METADATA_VERSION, "metadata_version") /* number, text: a level that it can read. So does this. */ \
     NOTE(EXPIRY, "expiry")                     /* number: when a certificate does. And so does this. */ \
@@ -50,6 +50,7 @@ enum jvm_note_kind { JVM_NOTES(AS_JVM_KIND) JVM_NOTE_KIND_COUNT };
 
 #define FIRST_JVM_FAULT JVM_UNKNOWN_API
 #define MAX_JVM_NOTES 512
+#define MAX_JARS 4096 /* In one directory. */
 
 /* It holds no secret, and no value of the config. */
 struct jvm_note_fact {

@@ -19,7 +19,7 @@ struct config_job {
 #define COMPUTED_PROVIDER "start-command"
 #define COMPUTED_VALUE "${" COMPUTED_PROVIDER ":value}"
 
-/* Takes on the unit's variables and working directory, which the config's providers use. */
+/* Takes on the unit's variables, and the working directory, which the daemon has left. Paths in the config use both. */
 void config_job_enter(const struct config_job *job);
 
 /* Reads server.properties as Kafka does, with the providers reading this process's environment. */

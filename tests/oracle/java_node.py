@@ -15,6 +15,8 @@ from . import gate
 from .scenarios import SCENARIOS
 
 NEWEST = Flavour.named("4.4.0-kraft")
+ENV_PROVIDER = {"config.providers": "env",
+                "config.providers.env.class": "org.apache.kafka.common.config.provider.EnvVarConfigProvider"}
 
 
 @contextmanager

@@ -17,12 +17,10 @@ from support.wait import wait_until
 
 from . import gate
 from .gate import BLOCKS, LETS_THROUGH, finding_ids
-from .java_node import SpiedJava, ask_without_home, in_scenario, use_pem_stores
+from .java_node import ENV_PROVIDER, SpiedJava, ask_without_home, in_scenario, use_pem_stores
 from .scenarios import SCENARIOS
 
 SECRETS = (pki.PASSWORD, pki.KEY_PASSWORD, "l0gin-s3cret", "an0ther-s3cret", "pr0perty-s3cret")
-ENV_PROVIDER = {"config.providers": "env",
-                "config.providers.env.class": "org.apache.kafka.common.config.provider.EnvVarConfigProvider"}
 CHANGES = "creat,mkdir,mkdirat,rename,renameat,renameat2,unlink,unlinkat,link,linkat,symlink,symlinkat,truncate"
 
 

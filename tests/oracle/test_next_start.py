@@ -5,6 +5,8 @@ import shutil
 import time
 from pathlib import Path
 
+import pytest
+
 from support import host, kwarden as runner, pki
 from support.kafka import jars, verdict
 from support.kafka.versions import Flavour
@@ -12,7 +14,7 @@ from support.kafka.versions import Flavour
 from . import gate
 from .daemon import watching
 from .gate import finding_ids
-from .java_node import SpiedJava, ask_without_home, in_scenario, use_pem_stores
+from .java_node import ENV_PROVIDER, SpiedJava, ask_without_home, in_scenario, use_pem_stores
 
 OLD, NEW = "3.9.2", "4.4.0"
 # Only the daemon's own triggers can bring a new answer.
@@ -102,6 +104,35 @@ def test_the_daemon_asks_again_when_java_or_a_script_that_was_missing_is_install
             (node.home / "bin").mkdir()
             (node.home / "bin/kafka-server-start.sh").write_text("export KAFKA_OPTS=-XX:+NoSuchOption\n")
             daemon.wait_for(lambda report: finding_ids(report) == {"jvm.option_refused"})
+
+
+@pytest.mark.parametrize("place", ["kafka/libs", "plugins"])
+def test_the_daemon_asks_again_when_a_jar_is_written_in_place(place, kwarden, baselines):
+    with in_scenario(baselines) as node:
+        link, = (node.home / "libs").glob("kafka-clients-*.jar")
+        content, jar = link.read_bytes(), node.root / place / link.name
+        link.unlink()
+        jar.parent.mkdir(exist_ok=True)
+        jar.write_bytes(content[:1000])
+        if place == "plugins":
+            node.env["CLASSPATH"] = str(jar)
+        with watching(kwarden, node, NO_REGULAR_LOOK) as daemon:
+            assert finding_ids(daemon.wait_rounds(10)) == {"jvm.jars_broken"}
+            jar.write_bytes(content)
+            daemon.wait_for(lambda report: not finding_ids(report) and report["checked"] == "all")
+
+
+@pytest.mark.parametrize("location", ["stores/broker.jks", "${env:STORE}"])
+def test_the_daemon_sees_a_store_appear_whose_path_is_relative_or_from_a_provider(location, kwarden, baselines):
+    with in_scenario(baselines, "tls-mutual") as node:
+        store = node.root / "stores/broker.jks"
+        store.parent.mkdir()
+        node.env["STORE"] = str(store)
+        node.update({"ssl.keystore.location": location, **ENV_PROVIDER})
+        with watching(kwarden, node, NO_REGULAR_LOOK) as daemon:
+            assert finding_ids(daemon.wait_rounds(10)) == {"tls.store_unusable"}
+            (node.root / "broker.jks").rename(store)
+            daemon.wait_for(lambda report: not finding_ids(report))
 
 
 def test_the_daemon_asks_again_when_an_input_changes_and_at_no_other_time(kwarden, baselines):

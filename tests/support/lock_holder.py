@@ -55,9 +55,9 @@ for order, *port in map(str.split, sys.stdin):
 
 
 def holding_locks(dirs: Sequence[Path], main_class: str = "kafka.Kafka", open_files: int | None = None,
-                  kind: str = "LOCK_EX", **how: Any) -> Process:
+                  kind: str = "LOCK_EX", python: Path | str = sys.executable, **how: Any) -> Process:
     """Start it on these log dirs, and return it once it has their locks."""
-    process = Process([sys.executable, "-c", HOLDER, main_class, open_files or "", kind, *dirs],
+    process = Process([python, "-c", HOLDER, main_class, open_files or "", kind, *dirs],
                       stdin=subprocess.PIPE, stdout=subprocess.PIPE, **how)
     assert process.stdout.readline() == b"locked\n"
     return process

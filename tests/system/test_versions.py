@@ -1,10 +1,13 @@
 """How Kafka's version is learnt, and what blocks when it is not known."""
 
 import shutil
+import sys
 
 import pytest
 
 from sample import storage
+from support.lock_holder import hold_locks
+from support.wait import wait_until
 
 from .clock import SteppedDaemon
 
@@ -41,13 +44,16 @@ def test_the_version_comes_from_kafka_home_if_no_jar_is_near(lab):
 
 
 @pytest.mark.parametrize("removes_libs", [False, True])
-@pytest.mark.parametrize("found_by", ["config", "variable", "option"])
+@pytest.mark.parametrize("found_by", ["config", "variable", "option", "broker"])
 def test_the_daemon_sees_new_jars_that_come_a_while_after_the_old_ones_went(lab, found_by, removes_libs):
     home = lab.root / "opt"
     config = "opt/config/server.properties" if found_by == "config" else "site/conf/server.properties"
     install(lab, config, "opt/libs/kafka_2.13-3.9.1.jar")
     if found_by == "variable":
         lab.env["KAFKA_HOME"] = str(home)
+    if found_by == "broker":
+        (lab.root / "java").symlink_to(sys.executable)
+        hold_locks(lab, python=lab.root / "java", cwd=home, env={"CLASSPATH": "libs/kafka_2.13-3.9.1.jar"})
     daemon = SteppedDaemon(lab, *(["--kafka-home", home] if found_by == "option" else []))
     daemon.expect_that(lambda report: report["installed_version"] == "3.9.1")
 
@@ -60,6 +66,25 @@ def test_the_daemon_sees_new_jars_that_come_a_while_after_the_old_ones_went(lab,
     (home / "libs").mkdir(exist_ok=True)
     (home / "libs/kafka_2.13-4.1.0.jar").touch()
     daemon.expect_that(lambda report: report["installed_version"] == "4.1.0")
+
+
+def test_the_daemon_tries_a_java_that_dies_again_and_less_and_less_often(lab):
+    install(lab, "opt/config/server.properties", "opt/libs/kafka_2.13-4.1.0.jar", "jdk/bin/java", "runs")
+    (lab.root / "opt/libs/kafka_2.13-4.1.0.jar").write_text("classes")
+    (lab.root / "jdk/bin/java").write_text(f'#!/bin/sh\ncase "$*" in *Helper) echo >>{lab.root}/runs; exit 1;; esac\n')
+    (lab.root / "jdk/bin/java").chmod(0o755)
+    lab.env["JAVA_HOME"] = str(lab.root / "jdk")
+    daemon = SteppedDaemon(lab, "--kafka-home", lab.root / "opt")
+
+    def runs_within(minutes):
+        before = (lab.root / "runs").stat().st_size
+        for _ in range(minutes):
+            assert daemon.step().ids == ["jvm.unchecked"]
+            wait_until(lambda: not daemon.workers(), "it is at rest")
+        return (lab.root / "runs").stat().st_size - before
+
+    runs_within(3)
+    assert 1 <= runs_within(30) <= 4
 
 
 def test_jars_of_several_versions_leave_it_unknown_unless_the_option_settles_it(lab):

@@ -33,8 +33,6 @@ final class Stores {
         throws ReflectiveOperationException, Refusal {
         String path = pathOf("ssl.keystore.location");
         String truststore = pathOf("ssl.truststore.location");
-        Answer.file(path);
-        Answer.file(truststore);
         Answer.file(System.getProperty("javax.net.ssl.trustStore",
             System.getProperty("java.home") + "/lib/security/cacerts"));
         if (listener.hasUnresolved("ssl.") || listener.isSet("ssl.engine.factory.class")
@@ -66,10 +64,19 @@ final class Stores {
         }
     }
 
-    /** What names no file may be a key, or may have swallowed the line of a password. */
+    /**
+     * What names no file may be a key, or may have swallowed the line of a password. The answer then depends on the
+     * directory in which the file would appear.
+     */
     private String pathOf(String key) {
         String path = values.get(key) == null ? "" : values.get(key).toString();
-        return new File(path).exists() ? path : listener.config.hideSecrets(path);
+        String shown = new File(path).exists() ? path : listener.config.hideSecrets(path);
+        File nearest = new File(path).getAbsoluteFile();
+        while (!nearest.exists() && nearest.getParentFile() != null) {
+            nearest = nearest.getParentFile();
+        }
+        Answer.file(shown.equals(path) ? path : nearest.getPath());
+        return shown;
     }
 
     /** With `shakesHands`, Kafka connects a client and a server with these stores, in memory. */

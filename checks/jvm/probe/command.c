@@ -12,7 +12,6 @@
 #include <unistd.h>
 
 #define SCRIPT_MAX_BYTES ((size_t)1 << 20)
-#define MAX_JARS 4096
 #define RUN_CLASS "kafka-run-class"
 #define CONFLUENT_JARS "/share/java/"
 
@@ -274,6 +273,8 @@ static bool follow_command(struct finder *finder, const struct words *command, b
         finder->fact->version = jar.ambiguous ? (struct kafka_version){0} : jar.version;
         finder->fact->jars_are_guessed = false;
         TEXT_COPY(finder->fact->libs, jar.libs);
+        if (!jar.libs[0])
+            ARRAY_PUSH(finder->out->absent.all, libs);
     }
     finder->out->java = command->all.items[0];
     add_class_path(finder, entries, libs);
@@ -383,7 +384,7 @@ bool jvm_command_find(const struct jvm_job *job, struct jvm_command *out, struct
     }
     words_done(&finder.words);
 
-    if (!jar->libs[0])
+    if (!jar->libs[0] || jar->is_guessed)
         jar_list_places(finder.pool, job->config, &out->absent);
     is_found &= fact->libs[0] != '\0';
     fact->is_trouble = !is_found && job->config->home;

@@ -9,11 +9,13 @@
 #include "node/probe/replay.h"
 
 #include <kwarden/clock.h>
+#include <kwarden/path.h>
 
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <sys/sysinfo.h>
+#include <unistd.h>
 
 /* For an answer that is no pass. It may change unseen, as when a certificate becomes valid. */
 #define UNSURE_LASTS_S 600
@@ -158,22 +160,36 @@ static void add_fresh_lines(struct probe *probe, const char *no_java)
     answer_parse(text.data ? text.data : "", &probe->lines);
 }
 
+static void add_file(struct probe *probe, const char *path, bool with_jars)
+{
+    if (*path)
+        ARRAY_PUSH(probe->lines.all,
+                   ((struct answer_line){.kind = JVM_FILE, .key = "", .number = with_jars, .path = path, .text = ""}));
+}
+
 /* The daemon asks again when one of these changes. That matters most while there is no answer for want of one. */
 static void add_own_files(struct probe *probe)
 {
-    cleanup(buffer_done) struct buffer text = {0};
-    const char *java = probe->fact.java;
-    const struct words *lists[] = {&(struct words){{&java, *java != '\0', 1}}, &probe->command.sources,
-                                   &probe->command.absent};
-    for (size_t list = 0; list < ARRAY_SIZE(lists); list++)
-        for (size_t i = 0; i < lists[list]->all.count; i++)
-            answer_append(&text, (struct answer_line){.kind = JVM_FILE, .path = lists[list]->all.items[i]});
-    answer_parse(text.data ? text.data : "", &probe->lines);
+    const struct jvm_command *command = &probe->command;
+    add_file(probe, probe->fact.java, false);
+    for (size_t i = 0; i < command->sources.all.count; i++)
+        add_file(probe, command->sources.all.items[i], true);
+    for (size_t i = 0; i < command->absent.all.count; i++)
+        add_file(probe, command->absent.all.items[i], false);
+
+    /* A note for each of Kafka's own jars would cost the daemon 150 KiB. A directory of classes may change all day. */
+    for (size_t i = 0; i < command->class_path.all.count; i++) {
+        const char *path = command->class_path.all.items[i];
+        if (text_ends_with(path, ".jar") && !words_contain(&command->sources, path_parent(&probe->lines.pool, path)))
+            add_file(probe, path, false);
+    }
 }
 
 /* Sends the lines that name a file, or the others, as far as there is room. Returns how many it sent. */
 static size_t send_lines(const struct probe *probe, bool files, size_t room)
 {
+    cleanup(pool_done) struct pool pool = {0};
+    cleanup(free_pointer) char *here = getcwd(NULL, 0);
     size_t count = 0;
     for (size_t i = 0; i < probe->lines.all.count && count < room; i++) {
         const struct answer_line *line = &probe->lines.all.items[i];
@@ -185,7 +201,7 @@ static size_t send_lines(const struct probe *probe, bool files, size_t room)
         struct jvm_note_fact note = {line->kind, property != NULL, property ? property->line : 0, line->number, "", "",
                                      ""};
         TEXT_COPY(note.key, line->key);
-        TEXT_COPY(note.path, line->path);
+        TEXT_COPY(note.path, files && here ? path_absolute(&pool, here, line->path) : line->path);
         TEXT_COPY(note.text, line->text);
         FACT_SEND(probe->sink, FACT_JVM_NOTE, &note);
         count++;

@@ -53,6 +53,8 @@ static void check_jmx_passwords(struct jvm_command *command, const char *java_ho
 
     const char *path = named ? named : default_jmx_passwords(&command->environment.pool, java_home), *fault = NULL;
     struct stat status;
+    if (path)
+        answer_append(answer, (struct answer_line){.kind = JVM_FILE, .path = path});
     if (path && (stat(path, &status) < 0 || check_access(AT_FDCWD, path, R_OK) < 0))
         fault = named ? "The JMX password file is missing or cannot be read"
                       : "JMX has a port and no password file, and -D" JMX "authenticate=false is not set";
@@ -85,6 +87,8 @@ void option_files_check(struct jvm_command *command, const char *java_home, stru
     for (size_t i = 0; i < options->native_agents.all.count; i++) {
         const char *path = options->native_agents.all.items[i];
         int r = strchr(path, '/') ? check_access(AT_FDCWD, path, R_OK) : 0;
+        if (strchr(path, '/'))
+            answer_append(answer, (struct answer_line){.kind = JVM_FILE, .path = path});
         if (r < 0)
             answer_append(answer, (struct answer_line){.kind = JVM_BAD_AGENT, .path = path, .text = error_text(-r)});
         else

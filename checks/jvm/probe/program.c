@@ -31,12 +31,15 @@ static const char *find_java(struct jvm_command *command, const char **problem)
 
     const char *path = environment_get(&command->environment, span_of("PATH"));
     char *rest = NULL, *dirs = pool_printf(pool, "%s", *path ? path : DEFAULT_PATH);
+    cleanup(words_done) struct words tried = {0};
     for (const char *dir = strtok_r(dirs, ":", &rest); dir; dir = strtok_r(NULL, ":", &rest)) {
         const char *java = path_join(pool, dir, command->java);
         if (require_program(java) == 0)
             return java;
-        ARRAY_PUSH(command->absent.all, java);
+        ARRAY_PUSH(tried.all, java);
     }
+    for (size_t i = 0; i < tried.all.count; i++)
+        ARRAY_PUSH(command->absent.all, tried.all.items[i]);
     *problem = pool_printf(pool, "JAVA_HOME is not set, and no directory of the PATH has it: %s", path);
     return NULL;
 }

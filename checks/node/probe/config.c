@@ -294,7 +294,7 @@ static void examine(const struct config_job *job, struct reader *reader)
 
 void config_job_enter(const struct config_job *job)
 {
-    if (job->environment && chdir(job->working_dir) == 0)
+    if (job->working_dir && chdir(job->working_dir) == 0 && job->environment)
         environ = (char **)job->environment;
 }
 
