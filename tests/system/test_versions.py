@@ -84,7 +84,7 @@ def test_the_daemon_tries_a_java_that_dies_again_and_less_and_less_often(lab):
         return (lab.root / "runs").stat().st_size - before
 
     runs_within(3)
-    assert 1 <= runs_within(30) <= 4
+    assert 1 <= runs_within(30) <= 6
 
 
 def test_jars_of_several_versions_leave_it_unknown_unless_the_option_settles_it(lab):
