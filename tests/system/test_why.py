@@ -227,7 +227,8 @@ def test_the_daemons_finding_stands_through_a_crash_loop(node, server_log):
         report = daemon.wait_for(lambda report: report["broker_state"] == "serving")
         log(server_log, NO_HEAP)
         broker.kill()
-        daemon.wait_for(lambda report: not report["broker_running"] and "broker.died" in report.ids)
+        daemon.wait_for(lambda report: report["broker_state"] == "stopped" and not report["broker_running"]
+                        and "broker.died" in report.ids)
 
     assert {"broker.crash_loop", "broker.died"} <= set(report.ids)
     assert not re.search(r"broker\.crash_loop.*cleared\W+broker\.died", daemon.log, re.S), daemon.log
